@@ -1,0 +1,3 @@
+//! Mistakes in the input and on the command line.
+
+codes! {}

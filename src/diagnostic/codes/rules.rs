@@ -1,0 +1,3 @@
+//! Mistakes in a rule file.
+
+codes! {}

@@ -1,0 +1,3 @@
+//! Failures of a run, and the limits that end one.
+
+codes! {}

@@ -1,0 +1,80 @@
+//! Errors and warnings as values: what is wrong, where, and what to write.
+
+pub(crate) mod codes;
+
+/// A stretch of the rule file, in bytes of its decoded text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start, end: end.max(start) }
+    }
+
+    /// The smallest span that covers both.
+    pub fn to(self, other: Span) -> Span {
+        Span::new(self.start.min(other.start), self.end.max(other.end))
+    }
+
+    pub fn contains(self, other: Span) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+}
+
+/// What a diagnostic is about. The command's exit code follows from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Warning,
+    /// Wrong usage, or a file that cannot be read or written.
+    Usage,
+    Rules,
+    Input,
+    Run,
+    Limit,
+}
+
+/// The stable name of one sort of mistake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Code {
+    pub name: &'static str,
+    pub class: Class,
+}
+
+/// An underlined place in the rule file.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+/// One error or warning.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Diagnostic {
+    pub code: Code,
+    pub message: String,
+    /// The first is the primary place.
+    pub labels: Vec<Label>,
+    pub help: Option<String>,
+}
+
+/// Boxed, so that results stay small on the paths where nothing fails.
+pub(crate) type Result<T> = std::result::Result<T, Box<Diagnostic>>;
+
+impl Diagnostic {
+    pub fn new(code: Code, message: impl Into<String>) -> Box<Self> {
+        Box::new(Self { code, message: message.into(), labels: Vec::new(), help: None })
+    }
+
+    pub fn label(mut self: Box<Self>, span: Span, text: impl Into<String>) -> Box<Self> {
+        self.labels.push(Label { span, text: text.into() });
+        self
+    }
+
+    pub fn help(mut self: Box<Self>, help: impl Into<String>) -> Box<Self> {
+        self.help = Some(help.into());
+        self
+    }
+}

@@ -1,0 +1,5 @@
+//! How cells are stored.
+
+mod column;
+
+pub(crate) use column::*;

@@ -1,0 +1,205 @@
+//! The one graph that holds every expression and range of a file.
+//!
+//! Equal expressions are one node, however they were written, so a `let` and its written-out form
+//! cost the same. A node's parts always have lower ids than it has.
+
+use std::ops::Index;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{NodeId, Op, Range, RangeId, Type, Value};
+use crate::diagnostic::Span;
+
+bitflags::bitflags! {
+    /// What an expression's value depends on.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Uses: u16 {
+        /// The cell at which it is evaluated.
+        const CELL = 1;
+        /// A `my` that no range inside it closes.
+        const OWNER = 1 << 1;
+        /// A `drow`, `dcol`, `dlayer` or `dist` that no range inside it closes.
+        const OFFSET = 1 << 2;
+        const KINDS = 1 << 3;
+        const FIELDS = 1 << 4;
+        const VARS = 1 << 5;
+        const TIME = 1 << 6;
+        const AGE = 1 << 7;
+        const IDLE = 1 << 8;
+        const DRAW = 1 << 9;
+        const PERIOD = 1 << 10;
+        /// `row`, `col`, `layer`, `edge` or `outside`.
+        const POSITION = 1 << 11;
+        /// A query, `at` or `E[r, c]`.
+        const OTHER_CELLS = 1 << 12;
+
+        const IN_RANGE = Self::OWNER.bits() | Self::OFFSET.bits();
+        const PLACE = Self::CELL.bits() | Self::IN_RANGE.bits();
+        const CLOCK = Self::TIME.bits() | Self::AGE.bits() | Self::IDLE.bits() | Self::DRAW.bits();
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub ty: Type,
+    pub uses: Uses,
+    /// Where it was first written.
+    pub span: Span,
+    /// The longest chain of nodes below it, itself included.
+    pub depth: u32,
+}
+
+impl Node {
+    pub fn is_whole_grid(&self) -> bool {
+        !self.uses.intersects(Uses::PLACE)
+    }
+
+    /// Made only of literals, params, names that were read, sizes and `case`.
+    pub fn is_constant(&self) -> bool {
+        self.uses.is_empty()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct RangeNode {
+    pub range: Range,
+    /// `OWNER` and `OFFSET` here are those of its conditions, which the query over it closes.
+    pub uses: Uses,
+    pub span: Span,
+    pub depth: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Graph {
+    nodes: Vec<Node>,
+    ranges: Vec<RangeNode>,
+    node_ids: FxHashMap<(Op, Type), NodeId>,
+    range_ids: FxHashMap<Range, RangeId>,
+    /// The second and later places at which a node was written.
+    repeats: Vec<(NodeId, Span)>,
+}
+
+impl Graph {
+    pub fn add(&mut self, op: Op, ty: Type, span: Span) -> NodeId {
+        let key = (op, ty);
+        if let Some(&id) = self.node_ids.get(&key) {
+            self.repeats.push((id, span));
+            return id;
+        }
+        let op = key.0.clone();
+        let (inner, depth) = self.combine(&op.operands(), op.range().as_slice());
+        let uses = self.uses_of(&op, inner);
+        let id = NodeId::new(self.nodes.len());
+        self.nodes.push(Node { op, ty, uses, span, depth });
+        self.node_ids.insert(key, id);
+        id
+    }
+
+    pub fn add_range(&mut self, range: Range, span: Span) -> RangeId {
+        if let Some(&id) = self.range_ids.get(&range) {
+            return id;
+        }
+        let (nodes, ranges) = range.parts();
+        let (mut uses, depth) = self.combine(&nodes, &ranges);
+        if matches!(range, Range::Region { .. }) {
+            uses -= Uses::IN_RANGE;
+        }
+        let id = RangeId::new(self.ranges.len());
+        self.range_ids.insert(range.clone(), id);
+        self.ranges.push(RangeNode { range, uses, span, depth });
+        id
+    }
+
+    fn combine(&self, nodes: &[NodeId], ranges: &[RangeId]) -> (Uses, u32) {
+        let nodes = nodes.iter().map(|&id| (self[id].uses, self[id].depth));
+        let ranges = ranges.iter().map(|&id| (self[id].uses, self[id].depth));
+        nodes
+            .chain(ranges)
+            .fold((Uses::empty(), 1), |(uses, depth), part| (uses | part.0, depth.max(part.1 + 1)))
+    }
+
+    fn uses_of(&self, op: &Op, inner: Uses) -> Uses {
+        let closed = (inner - Uses::PLACE) | Uses::OTHER_CELLS;
+        match op {
+            Op::Var(_) => Uses::VARS,
+            Op::Time => Uses::TIME,
+            Op::Idle => Uses::IDLE,
+            Op::Period => Uses::PERIOD,
+            Op::Kind | Op::IsKind(_) => Uses::CELL | Uses::KINDS,
+            Op::Field(_) => Uses::CELL | Uses::FIELDS,
+            Op::Coordinate(_) | Op::Edge | Op::Outside => Uses::CELL | Uses::POSITION,
+            Op::Age => Uses::CELL | Uses::AGE,
+            Op::Offset(_) | Op::Dist => Uses::OFFSET,
+            Op::Random { .. } | Op::Pick { .. } => inner | Uses::CELL | Uses::DRAW,
+            Op::At(..) => inner | Uses::CELL | Uses::OTHER_CELLS,
+            Op::My(_) => (inner - Uses::PLACE) | Uses::OWNER,
+            Op::Cell(..) | Op::Total { .. } | Op::List { .. } | Op::Regions(_) => closed,
+            Op::Around { .. } | Op::First(_) | Op::Label(_) | Op::Distance(..) | Op::Reached(_) => {
+                closed | Uses::CELL
+            }
+            _ => inner,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
+        self.nodes.iter().enumerate().map(|(i, node)| (NodeId::new(i), node))
+    }
+
+    pub fn literal(&self, id: NodeId) -> Option<&Value> {
+        match &self[id].op {
+            Op::Literal(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Where `id` is written inside `statement`, or else where it was first written.
+    pub fn span_within(&self, id: NodeId, statement: Span) -> Span {
+        let first = self[id].span;
+        let repeats = self.repeats.iter().filter(|repeat| repeat.0 == id).map(|repeat| repeat.1);
+        [first].into_iter().chain(repeats).find(|&span| statement.contains(span)).unwrap_or(first)
+    }
+
+    /// The roots and every node below them, through ranges too, each once, parts first.
+    pub fn below(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        let mut open: Vec<NodeId> = roots.into_iter().collect();
+        let (mut seen, mut seen_ranges) = (FxHashSet::default(), FxHashSet::default());
+        while let Some(id) = open.pop() {
+            if !seen.insert(id) {
+                continue;
+            }
+            open.extend(self[id].op.operands());
+            let mut ranges: Vec<RangeId> = self[id].op.range().into_iter().collect();
+            while let Some(range) = ranges.pop() {
+                if seen_ranges.insert(range) {
+                    let (nodes, inner) = self[range].range.parts();
+                    open.extend(nodes);
+                    ranges.extend(inner);
+                }
+            }
+        }
+        let mut found: Vec<NodeId> = seen.into_iter().collect();
+        found.sort_unstable();
+        found
+    }
+}
+
+impl Index<NodeId> for Graph {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+impl Index<RangeId> for Graph {
+    type Output = RangeNode;
+
+    fn index(&self, id: RangeId) -> &RangeNode {
+        &self.ranges[id.index()]
+    }
+}

@@ -1,0 +1,62 @@
+//! A checked rule file: the one typed form that the planner and every plan read.
+
+mod declaration;
+mod direction;
+mod display;
+mod graph;
+mod ids;
+mod node;
+mod statement;
+mod value;
+
+pub(crate) use declaration::*;
+pub(crate) use direction::*;
+pub(crate) use graph::*;
+pub(crate) use ids::*;
+pub(crate) use node::*;
+pub(crate) use statement::*;
+pub(crate) use value::*;
+
+use crate::diagnostic::Span;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    pub graph: Graph,
+    /// At least one.
+    pub kinds: Vec<Kind>,
+    pub fields: Vec<Field>,
+    pub vars: Vec<Var>,
+    /// The order in which vars take their first values: file order, each after those it uses.
+    pub var_order: Vec<VarId>,
+    pub params: Vec<Param>,
+    pub reads: Vec<ReadName>,
+    /// The `let`s, so that a node can be called by the user's name for it.
+    pub lets: Vec<(String, NodeId)>,
+    pub edges: Edges,
+    /// 0 or 1.
+    pub origin: i64,
+    pub is_3d: bool,
+    pub cases: Cases,
+    pub setup: Vec<Setup>,
+    /// Loose rules and `set`s are one phase. A file with neither has none.
+    pub phases: Vec<Phase>,
+    /// At least one, in file order.
+    pub stops: Vec<Stop>,
+    pub everys: Vec<Every>,
+    pub prints: Vec<Print>,
+    pub examples: Vec<Example>,
+    /// The first read of the clock that makes the file clocked, if there is one.
+    pub clocked: Option<Span>,
+    /// Expressions given from outside the file, such as that of `--track`, in the order given.
+    pub probes: Vec<NodeId>,
+}
+
+impl Program {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.phases.iter().flat_map(|phase| &phase.rules)
+    }
+
+    pub fn sets(&self) -> impl Iterator<Item = &Set> {
+        self.phases.iter().flat_map(|phase| &phase.sets)
+    }
+}

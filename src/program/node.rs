@@ -1,0 +1,284 @@
+//! The expressions and ranges of a checked file.
+//!
+//! Sugar is gone by here. `is` and `[r, c]` are comparisons joined by `and` and `or`; `size(R)` is
+//! a count; `min(a, b, c)` is a chain; a `let` is a shared node; every conversion is a node.
+
+use super::{Direction, FieldId, KindId, NodeId, ParamId, RangeId, ReadId, Value, VarId};
+
+/// Positions and offsets are always `[layer, row, col]`; a flat grid has one layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Axis {
+    Layer,
+    Row,
+    Col,
+}
+
+/// Kinds in rising order, each once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct KindSet(Vec<KindId>);
+
+impl KindSet {
+    pub fn contains(&self, kind: KindId) -> bool {
+        self.0.binary_search(&kind).is_ok()
+    }
+
+    pub fn kinds(&self) -> &[KindId] {
+        &self.0
+    }
+}
+
+impl FromIterator<KindId> for KindSet {
+    fn from_iter<I: IntoIterator<Item = KindId>>(kinds: I) -> Self {
+        let mut kinds: Vec<KindId> = kinds.into_iter().collect();
+        kinds.sort_unstable();
+        kinds.dedup();
+        Self(kinds)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Literal(Value),
+    Param(ParamId),
+    /// The value last read under this name.
+    Read(ReadId),
+    Var(VarId),
+    Time,
+    Idle,
+    Case,
+    Period,
+    /// The built-in `layers`, `rows` or `cols`.
+    Size(Axis),
+
+    Kind,
+    /// A kind's name. `_` is the literal `true`.
+    IsKind(KindId),
+    Field(FieldId),
+    /// `layer`, `row` or `col`, counted from the origin.
+    Coordinate(Axis),
+    Edge,
+    Outside,
+    Age,
+    /// `dlayer`, `drow` or `dcol`.
+    Offset(Axis),
+    Dist,
+    Random {
+        site: u32,
+    },
+    /// The items have the node's type.
+    Pick {
+        site: u32,
+        items: Vec<NodeId>,
+    },
+
+    Unary(Unary, NodeId),
+    /// Both sides have one type, except in char ± integer (the char is on the left).
+    Binary(Binary, NodeId, NodeId),
+    And(NodeId, NodeId),
+    Or(NodeId, NodeId),
+    /// Both branches have the node's type.
+    If(NodeId, NodeId, NodeId),
+    /// `A ?? B`. `B` has the node's type. `A` keeps its own, so that its head and its infinity
+    /// stay visible, and is converted when it is the result.
+    Fallback(NodeId, NodeId),
+    /// Text: the parts, one after the other, each as `print` shows it or with so many decimals.
+    Text(Vec<(NodeId, Option<u16>)>),
+    /// `L[i]`.
+    Item {
+        list: NodeId,
+        index: NodeId,
+    },
+
+    At(NodeId, Toward),
+    My(NodeId),
+    /// `E[r, c]`, counted from the origin. On a flat grid the layer is the literal origin.
+    Cell(NodeId, [NodeId; 3]),
+
+    /// A query over a range. Its `where` is part of the range.
+    Around {
+        fold: Fold,
+        term: NodeId,
+        range: RangeId,
+    },
+    /// A query over the whole grid.
+    Total {
+        fold: Fold,
+        term: NodeId,
+        filter: Option<NodeId>,
+    },
+    /// `list(E where C)`. `sorted(E)` is [`Unary::Sorted`] of it.
+    List {
+        term: NodeId,
+        filter: Option<NodeId>,
+    },
+    /// These three take a plain [`Range::Region`].
+    Regions(RangeId),
+    First(RangeId),
+    Label(RangeId),
+    /// The cost has the node's type; left out, it is the literal 1.
+    Distance(Paths, NodeId),
+    Reached(Paths),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Toward {
+    Direction(NodeId),
+    /// Constants.
+    Offset([NodeId; 3]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Paths {
+    pub from: NodeId,
+    pub through: NodeId,
+    pub via: RangeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Unary {
+    Not,
+    Negate,
+    Abs,
+    /// `int(C)`.
+    Int,
+    /// An integer, widened.
+    Float,
+    Digit,
+    /// These three take a float and give an integer.
+    Floor,
+    Ceil,
+    Round,
+    /// These seven take a float.
+    Sqrt,
+    Exp,
+    Log,
+    Sin,
+    Cos,
+    Tan,
+    Atan,
+    TurnLeft,
+    TurnRight,
+    Reverse,
+    Length,
+    Sorted,
+    Reversed,
+    /// A float, unchanged; a run error outside 0..1.
+    Chance,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    /// `/`, on floats.
+    Divide,
+    FloorDivide,
+    Remainder,
+    Power,
+    Min,
+    Max,
+    Atan2,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+/// The term of `Count`, `Any` and `All` is a truth, and of the others a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fold {
+    Count,
+    Any,
+    All,
+    Sum,
+    Product,
+    Min,
+    Max,
+    Mean,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Range {
+    /// Radii and offsets are constants; only a disc's may be a float.
+    Rays(Rays, NodeId),
+    Box(NodeId),
+    Diamond(NodeId),
+    Disc(NodeId),
+    Knight,
+    Hex {
+        odd_rows_shifted: bool,
+    },
+    /// `here` is the one offset of zeros.
+    Offsets(Vec<[NodeId; 3]>),
+    /// Holds no region.
+    Union(RangeId, RangeId),
+    /// The inner range is made of rays, through unions and other `Blocked`s.
+    Blocked(RangeId, NodeId),
+    Where(RangeId, NodeId),
+    Region {
+        member: NodeId,
+        via: RangeId,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Rays {
+    Cross,
+    Star,
+    One(Direction),
+}
+
+impl Op {
+    /// The nodes that this one is made of, without those inside its range.
+    pub fn operands(&self) -> Vec<NodeId> {
+        match self {
+            Op::Pick { items, .. } => items.clone(),
+            Op::Text(parts) => parts.iter().map(|part| part.0).collect(),
+            Op::Unary(_, a) | Op::My(a) | Op::Around { term: a, .. } => vec![*a],
+            Op::Binary(_, a, b)
+            | Op::And(a, b)
+            | Op::Or(a, b)
+            | Op::Fallback(a, b)
+            | Op::Item { list: a, index: b }
+            | Op::At(a, Toward::Direction(b)) => vec![*a, *b],
+            Op::If(a, b, c) => vec![*a, *b, *c],
+            Op::At(a, Toward::Offset([l, r, c])) | Op::Cell(a, [l, r, c]) => vec![*a, *l, *r, *c],
+            Op::Total { term, filter, .. } | Op::List { term, filter } => {
+                filter.iter().copied().chain([*term]).collect()
+            }
+            Op::Distance(paths, cost) => vec![paths.from, paths.through, *cost],
+            Op::Reached(paths) => vec![paths.from, paths.through],
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn range(&self) -> Option<RangeId> {
+        match self {
+            Op::Around { range, .. } | Op::Regions(range) | Op::First(range) | Op::Label(range) => {
+                Some(*range)
+            }
+            Op::Distance(paths, _) | Op::Reached(paths) => Some(paths.via),
+            _ => None,
+        }
+    }
+}
+
+impl Range {
+    /// The nodes and the ranges that this one is made of.
+    pub fn parts(&self) -> (Vec<NodeId>, Vec<RangeId>) {
+        match self {
+            Range::Rays(_, r) | Range::Box(r) | Range::Diamond(r) | Range::Disc(r) => {
+                (vec![*r], Vec::new())
+            }
+            Range::Knight | Range::Hex { .. } => (Vec::new(), Vec::new()),
+            Range::Offsets(offsets) => (offsets.concat(), Vec::new()),
+            Range::Union(a, b) => (Vec::new(), vec![*a, *b]),
+            Range::Blocked(range, node)
+            | Range::Where(range, node)
+            | Range::Region { member: node, via: range } => (vec![*node], vec![*range]),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! What a file does: its set-up, rules, stops and prints.
+
+use super::{FieldId, KindId, NodeId, ParamId, ReadId, Value, VarId};
+use crate::diagnostic::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Chars,
+    Digits,
+    Numbers,
+    Floats,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Setup {
+    pub action: Action,
+    pub span: Span,
+}
+
+/// The checker spells out the implied `read grid of chars` and when each field gets its first
+/// value, so the set-up is simply these in order. Vars follow, in [`Program::var_order`].
+///
+/// [`Program::var_order`]: super::Program::var_order
+#[derive(Clone, Debug)]
+pub(crate) enum Action {
+    ReadValues(Vec<(ReadId, Span)>),
+    /// A length of `None` is `_`.
+    ReadList {
+        name: ReadId,
+        length: Option<NodeId>,
+        format: Format,
+    },
+    /// The first grid, read or filled, sets the kinds. A size of `None` is taken from the text.
+    /// The layers of a flat grid are the literal 1.
+    ReadGrid {
+        size: [Option<NodeId>; 3],
+        format: Format,
+        field: Option<FieldId>,
+    },
+    Fill {
+        size: [NodeId; 3],
+        kind: KindId,
+    },
+    FirstValue(FieldId),
+    Start(Rule),
+    /// A count of `None` is `until end`.
+    Repeat {
+        count: Option<NodeId>,
+        body: Vec<Setup>,
+    },
+    Require {
+        condition: NodeId,
+        message: NodeId,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cases {
+    One,
+    Counted(Span),
+    /// Tested after the first `read` statement of each case.
+    Until(NodeId, Span),
+    UntilEnd(Span),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub name: Option<String>,
+    pub subject: NodeId,
+    pub condition: Option<NodeId>,
+    /// An integer.
+    pub after: Option<NodeId>,
+    pub chance: Option<Chance>,
+    pub kind: Option<KindId>,
+    /// `+=` and `-=` are spelt out. Each value has its field's type.
+    pub writes: Vec<(FieldId, NodeId)>,
+    pub movement: Option<Move>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Chance {
+    /// A float in 0..1: `Chance(P)`, or with `per`, `1 - product(1 - Chance(P) in RANGE where C)`.
+    pub probability: NodeId,
+    pub site: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Move {
+    pub direction: NodeId,
+    /// Evaluated at the target, with no range open.
+    pub into: NodeId,
+    pub alone: bool,
+}
+
+impl Rule {
+    /// The expressions that decide whether it matches.
+    pub fn tests(&self) -> impl Iterator<Item = NodeId> + use<> {
+        let movement = self.movement.into_iter().flat_map(|step| [step.direction, step.into]);
+        let chance = self.chance.map(|chance| chance.probability);
+        [self.subject]
+            .into_iter()
+            .chain(self.condition)
+            .chain(movement)
+            .chain(self.after)
+            .chain(chance)
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.tests().chain(self.writes.iter().map(|write| write.1))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Set {
+    pub var: VarId,
+    /// `+=` and `-=` are spelt out. It has the var's type.
+    pub value: NodeId,
+    pub condition: Option<NodeId>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Phase {
+    pub name: Option<String>,
+    pub until_stable: bool,
+    pub condition: Option<NodeId>,
+    pub rules: Vec<Rule>,
+    pub sets: Vec<Set>,
+    /// Its head; for loose rules, the first of them.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stop {
+    pub test: StopTest,
+    pub prints: Vec<Print>,
+    /// `None` for the `stop when stable` of a file with no stop, and for `--steps`.
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StopTest {
+    When(NodeId),
+    /// An integer.
+    After(NodeId),
+    Stable,
+    Repeated,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Every {
+    /// A constant integer; the literal 1 for `every step`.
+    pub gap: NodeId,
+    pub prints: Vec<Print>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Print {
+    pub what: Printed,
+    pub condition: Option<NodeId>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Printed {
+    Line(Vec<NodeId>),
+    Each(NodeId),
+    /// Without `of`, every kind has a face. The separator is settled, defaults included.
+    Grid {
+        of: Option<NodeId>,
+        crop: Option<NodeId>,
+        separator: String,
+    },
+}
+
+impl Print {
+    pub fn nodes(&self) -> Vec<NodeId> {
+        let shown = match &self.what {
+            Printed::Line(items) => items.clone(),
+            Printed::Each(list) => vec![*list],
+            Printed::Grid { of, crop, .. } => of.iter().chain(crop).copied().collect(),
+        };
+        shown.into_iter().chain(self.condition).collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Example {
+    pub name: String,
+    pub input: String,
+    pub output: Option<String>,
+    pub seed: u64,
+    pub params: Vec<(ParamId, Value)>,
+    pub span: Span,
+}
