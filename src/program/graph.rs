@@ -157,6 +157,39 @@ impl Graph {
         }
     }
 
+    /// The member test and the links of a plain region.
+    pub fn region(&self, id: RangeId) -> Option<(NodeId, RangeId)> {
+        match self[id].range {
+            Range::Region { member, via } => Some((member, via)),
+            _ => None,
+        }
+    }
+
+    /// The region that a range is, if it is one, and the `where`s on it, innermost first.
+    pub fn region_in(&self, mut id: RangeId) -> Option<(RangeId, Vec<NodeId>)> {
+        let mut filters = Vec::new();
+        while let Range::Where(inner, filter) = self[id].range {
+            filters.insert(0, filter);
+            id = inner;
+        }
+        self.region(id).map(|_| (id, filters))
+    }
+
+    /// The tests that `and` joins, in the order in which they are made.
+    pub fn conjuncts(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        let mut open: Vec<NodeId> = roots.into_iter().collect();
+        open.reverse();
+        let (mut tests, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some(id) = open.pop() {
+            match self[id].op {
+                _ if !seen.insert(id) => {}
+                Op::And(a, b) => open.extend([b, a]),
+                _ => tests.push(id),
+            }
+        }
+        tests
+    }
+
     /// Where `id` is written inside `statement`, or else where it was first written.
     pub fn span_within(&self, id: NodeId, statement: Span) -> Span {
         let first = self[id].span;

@@ -59,4 +59,15 @@ impl Program {
     pub fn sets(&self) -> impl Iterator<Item = &Set> {
         self.phases.iter().flat_map(|phase| &phase.sets)
     }
+
+    /// Whether a cell that follows this rule cannot be moved into.
+    pub fn holds_its_cell(&self, rule: &Rule) -> bool {
+        let carried = rule.writes.iter().any(|write| self.fields[write.0.index()].carried);
+        carried || rule.kind.is_some() || rule.movement.is_some()
+    }
+
+    /// Everything that these nodes depend on.
+    pub fn uses(&self, nodes: impl IntoIterator<Item = NodeId>) -> Uses {
+        nodes.into_iter().fold(Uses::empty(), |uses, id| uses | self.graph[id].uses)
+    }
 }

@@ -55,8 +55,7 @@ impl Hash for Value {
         match self {
             Value::Text(text) => text.hash(state),
             Value::List(items) => items.hash(state),
-            Value::Float(x) => x.to_bits().hash(state),
-            other => other.code().hash(state),
+            other => other.bits().hash(state),
         }
     }
 }
@@ -68,6 +67,14 @@ impl Value {
 
     pub fn is_true(&self) -> bool {
         matches!(self, Value::Truth(true))
+    }
+
+    /// The values of a list; any other value has none.
+    pub fn items(&self) -> &[Value] {
+        match self {
+            Value::List(items) => items,
+            _ => &[],
+        }
     }
 
     pub fn is_infinite(&self) -> bool {
@@ -87,6 +94,14 @@ impl Value {
             Value::Direction(direction) => direction as i64,
             Value::Kind(kind) => kind.index() as i64,
             Value::Float(_) | Value::Text(_) | Value::List(_) => 0,
+        }
+    }
+
+    /// Its code, or the bits of a float.
+    pub fn bits(&self) -> i64 {
+        match self {
+            Value::Float(x) => x.to_bits() as i64,
+            other => other.code(),
         }
     }
 

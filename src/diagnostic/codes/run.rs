@@ -1,3 +1,23 @@
 //! Failures of a run, and the limits that end one.
 
-codes! {}
+codes! {
+    Input REQUIREMENT = "requirement";
+    Input BAD_SIZE = "bad-size";
+    Warning START_OFF_GRID = "start-off-grid";
+    Run OVERFLOW = "overflow";
+    Run DIVISION_BY_ZERO = "division-by-zero";
+    Run NO_VALUE = "no-value";
+    Run OFF_THE_GRID = "off-the-grid";
+    Run OUTSIDE_CELL = "outside-cell";
+    Run OUT_OF_RANGE = "out-of-range";
+    Run MOVE_TIE = "move-tie";
+    Run ENDLESS_BLANKS = "endless-blanks";
+    Run NEVER_STOPS = "never-stops";
+    Limit ENDLESS_PHASE = "endless-phase";
+    Limit TOO_LARGE = "too-large";
+    Limit MEMORY_LIMIT = "memory-limit";
+    Limit STEP_LIMIT = "step-limit";
+    Limit TIME_LIMIT = "time-limit";
+    Limit INTERRUPTED = "interrupted";
+    Usage CANNOT_PRINT = "cannot-print";
+}
