@@ -1,5 +1,6 @@
 //! An interpreter for a small declarative language of grid rules.
 
+mod check;
 mod diagnostic;
 mod grid;
 mod program;
