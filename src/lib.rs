@@ -3,5 +3,6 @@
 mod check;
 mod diagnostic;
 mod grid;
+mod input;
 mod program;
 mod stack;

@@ -1,6 +1,14 @@
 //! Errors and warnings as values: what is wrong, where, and what to write.
 
 pub(crate) mod codes;
+mod excerpt;
+mod json;
+mod render;
+mod snippets;
+
+pub(crate) use excerpt::{Excerpt, counted, printable, quoted};
+pub(crate) use json::to_json;
+pub(crate) use render::{Sources, Style, render};
 
 /// A stretch of the rule file, in bytes of its decoded text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,6 +30,14 @@ impl Span {
     pub fn contains(self, other: Span) -> bool {
         self.start <= other.start && other.end <= self.end
     }
+}
+
+/// The line and the column of a byte of `text`, counted from 1, in characters.
+pub(crate) fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let start = before.rfind('\n').map_or(0, |at| at + 1);
+    let line = memchr::memchr_iter(b'\n', before.as_bytes()).count();
+    (line + 1, before[start..].chars().count() + 1)
 }
 
 /// What a diagnostic is about. The command's exit code follows from it.
@@ -57,6 +73,8 @@ pub(crate) struct Diagnostic {
     pub message: String,
     /// The first is the primary place.
     pub labels: Vec<Label>,
+    /// The place in the input, which is shown before those in the rule file.
+    pub excerpt: Option<Excerpt>,
     pub help: Option<String>,
 }
 
@@ -65,11 +83,22 @@ pub(crate) type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
 impl Diagnostic {
     pub fn new(code: Code, message: impl Into<String>) -> Box<Self> {
-        Box::new(Self { code, message: message.into(), labels: Vec::new(), help: None })
+        Box::new(Self {
+            code,
+            message: message.into(),
+            labels: Vec::new(),
+            excerpt: None,
+            help: None,
+        })
     }
 
     pub fn label(mut self: Box<Self>, span: Span, text: impl Into<String>) -> Box<Self> {
         self.labels.push(Label { span, text: text.into() });
+        self
+    }
+
+    pub fn excerpt(mut self: Box<Self>, excerpt: Excerpt) -> Box<Self> {
+        self.excerpt = Some(excerpt);
         self
     }
 
