@@ -2,7 +2,10 @@
 
 mod check;
 mod diagnostic;
+mod engine;
 mod grid;
 mod input;
+mod output;
+mod plan;
 mod program;
 mod stack;

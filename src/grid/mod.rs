@@ -1,9 +1,19 @@
 //! How cells are stored.
 
 mod column;
+mod layout;
+mod log;
+mod plane;
 mod raster;
+mod simd;
+mod store;
 mod translate;
 
 pub(crate) use column::*;
+pub(crate) use layout::*;
+pub(crate) use log::*;
+pub(crate) use plane::*;
 pub(crate) use raster::*;
+pub(crate) use simd::*;
+pub(crate) use store::*;
 pub(crate) use translate::translate;

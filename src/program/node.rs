@@ -187,6 +187,23 @@ pub(crate) enum Binary {
     GreaterOrEqual,
 }
 
+impl Binary {
+    pub fn compares(self) -> bool {
+        self.mirrored() != self || matches!(self, Binary::Equal | Binary::NotEqual)
+    }
+
+    /// The comparison that says the same with its sides swapped.
+    pub fn mirrored(self) -> Binary {
+        match self {
+            Binary::Less => Binary::Greater,
+            Binary::LessOrEqual => Binary::GreaterOrEqual,
+            Binary::Greater => Binary::Less,
+            Binary::GreaterOrEqual => Binary::LessOrEqual,
+            other => other,
+        }
+    }
+}
+
 /// The term of `Count`, `Any` and `All` is a truth, and of the others a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Fold {

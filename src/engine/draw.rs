@@ -1,0 +1,54 @@
+//! Random draws. Each is a function of where and when it is made, so the order of visits, the plan
+//! and the number of threads cannot change it. Changing a formula here changes every seeded run.
+
+use crate::grid::Pos;
+
+#[inline(always)]
+pub(super) fn mix(hash: u64, x: u64) -> u64 {
+    let z = (hash ^ x).wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let z = (z ^ z >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let z = (z ^ z >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    z ^ z >> 31
+}
+
+/// The draws of one step and round.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Dice(u64);
+
+/// The draws of one site in one row.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RowDice(u64);
+
+const DRAWS: f64 = (1u64 << 53) as f64;
+
+impl Dice {
+    pub fn new(seed: u64, case: i64, step: i64, round: u64) -> Dice {
+        Dice([seed, case as u64, step as u64, round].into_iter().fold(0, mix))
+    }
+
+    #[inline(always)]
+    pub fn row(self, site: u32, layer: i64, row: i64) -> RowDice {
+        RowDice(mix(mix(mix(self.0, site.into()), layer as u64), row as u64))
+    }
+
+    pub fn draw(self, site: u32, [layer, row, col]: Pos) -> f64 {
+        self.row(site, layer, row).draw(col)
+    }
+}
+
+impl RowDice {
+    #[inline(always)]
+    pub fn bits(self, col: i64) -> i64 {
+        (mix(self.0, col as u64) >> 11) as i64
+    }
+
+    #[inline(always)]
+    pub fn draw(self, col: i64) -> f64 {
+        self.bits(col) as f64 / DRAWS
+    }
+}
+
+/// A draw is below `chance` exactly when its bits are below this.
+pub(crate) fn threshold(chance: f64) -> i64 {
+    (chance * DRAWS).ceil() as i64
+}

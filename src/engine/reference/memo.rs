@@ -1,0 +1,84 @@
+//! Results that are worth keeping while what they read stays the same.
+
+use std::cell::{Cell, RefCell};
+use std::hash::Hash;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Place;
+use super::regions::Regions;
+use super::shape::Shape;
+use crate::diagnostic::Result;
+use crate::engine::world::{Moment, World};
+use crate::program::{NodeId, Program, RangeId, Uses, Value};
+
+/// Keeps a result for each key until something that it uses changes.
+pub(crate) struct Cache<K, V>(RefCell<FxHashMap<K, (Moment, V)>>);
+
+const MOST_ENTRIES: usize = 1 << 20;
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Cache(RefCell::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Cache<K, V> {
+    pub fn get(
+        &self,
+        world: &World,
+        key: K,
+        uses: Uses,
+        make: impl FnOnce() -> Result<V>,
+    ) -> Result<V> {
+        if let Some((then, value)) = self.0.borrow().get(&key)
+            && world.unchanged_since(*then, uses)
+        {
+            return Ok(value.clone());
+        }
+        let value = make()?;
+        let mut entries = self.0.borrow_mut();
+        if entries.len() >= MOST_ENTRIES {
+            entries.clear();
+        }
+        entries.insert(key, (world.now(), value.clone()));
+        Ok(value)
+    }
+}
+
+pub(crate) struct Memo {
+    /// The last value of each node, so that a shared one is worked out once for a place.
+    pub(super) last: RefCell<Vec<Option<(Moment, Place, Value)>>>,
+    pub(super) is_shared: Vec<bool>,
+    /// Values of queries inside queries, which many neighbours ask for.
+    pub(super) nested: Cache<(NodeId, Place), Value>,
+    pub(super) nesting: Cell<u32>,
+    pub(super) shapes: Cache<RangeId, Arc<Shape>>,
+    pub(super) regions: Cache<RangeId, Arc<Regions>>,
+    /// A query's value for a whole region, by the region's number.
+    pub(super) per_region: Cache<(NodeId, usize), Value>,
+    /// By the index of a cell.
+    pub(super) distances: Cache<NodeId, Arc<Vec<Value>>>,
+}
+
+impl Memo {
+    pub fn new(program: &Program) -> Memo {
+        let graph = &program.graph;
+        let mut readers = vec![0_u32; graph.len()];
+        for (_, node) in graph.nodes() {
+            node.op.operands().into_iter().for_each(|operand| readers[operand.index()] += 1);
+        }
+        program.lets.iter().for_each(|(_, node)| readers[node.index()] += 1);
+        Memo {
+            last: RefCell::new(vec![None; graph.len()]),
+            is_shared: readers.into_iter().map(|readers| readers > 1).collect(),
+            nested: Cache::default(),
+            nesting: Cell::new(0),
+            shapes: Cache::default(),
+            regions: Cache::default(),
+            per_region: Cache::default(),
+            distances: Cache::default(),
+        }
+    }
+}

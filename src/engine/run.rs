@@ -1,0 +1,434 @@
+//! The run loop: time, stops, and the steps that need not be made.
+
+use rustc_hash::FxHashMap;
+
+use super::guard::during;
+use super::machine::Machine;
+use super::reference::{Eval, PassReport};
+use super::shadow::{STATE, Shadow, hash_of};
+use super::skip::{Skipping, Snapshots, same_steering};
+use super::step::Watcher;
+use super::{FastPaths, Options, Printer, Stats};
+use crate::diagnostic::codes::run as codes;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::grid::{PlaneSet, Pos, Raster, SINCE, Spots};
+use crate::program::{INF, NodeId, Program, Stop, StopTest, Uses, Value, VarId};
+
+/// The last time that can be counted.
+const END_OF_TIME: i64 = INF - 1;
+
+/// One case, from its set-up to its stop. A copy goes on from where the original was.
+#[derive(Clone)]
+pub(crate) struct Run<'p> {
+    machine: Machine<'p>,
+    has_begun: bool,
+    ended_by: Option<&'p Stop>,
+    max_steps: i64,
+    gaps: Vec<i64>,
+    /// The state after the last step, if phases may undo each other or a stop waits for a repeat.
+    shadow: Option<Shadow>,
+    hash: u128,
+    /// For `stop when repeated`: the time of each state so far, by its hash.
+    history: Option<FxHashMap<u128, i64>>,
+    /// What `stop when stable` goes back to.
+    last_busy: Busy,
+    skipping: Skipping,
+    snapshots: Snapshots,
+    tiles_when_tidied: usize,
+}
+
+/// The last step that was not idle.
+#[derive(Clone)]
+struct Busy {
+    time: i64,
+    vars: Vec<Value>,
+    ages: Option<Shadow>,
+}
+
+/// What the last step came to.
+struct Outcome {
+    report: PassReport,
+    is_idle: bool,
+    /// No pass of it changed anything but vars that do not steer.
+    is_still: bool,
+    vars_before: Vec<Value>,
+}
+
+impl Outcome {
+    fn proves_stable(&self) -> bool {
+        self.is_idle && !self.report.waited && !self.report.drew
+    }
+}
+
+impl<'p> Run<'p> {
+    pub(super) fn new(machine: Machine<'p>, options: &Options) -> Result<Run<'p>> {
+        let (world, program) = (&machine.world, machine.world.program);
+        let has_stop = |test: StopTest| program.stops.iter().any(|stop| stop.test == test);
+        let reads = |part: Uses| program.graph.nodes().any(|(_, node)| node.uses.contains(part));
+        let may_cancel =
+            program.phases.len() > 1 && (program.clocked.is_none() || reads(Uses::IDLE));
+        let idles_age =
+            program.phases.len() > 1 || program.rules().any(|rule| rule.movement.is_some());
+        let copy =
+            |needed: bool, planes: PlaneSet| needed.then(|| Shadow::new(world, planes)).transpose();
+        Ok(Run {
+            has_begun: false,
+            ended_by: None,
+            max_steps: options
+                .limits
+                .max_steps
+                .map_or(END_OF_TIME - 1, |most| most.min(END_OF_TIME as u64 - 1) as i64),
+            gaps: program
+                .everys
+                .iter()
+                .map(|every| machine.gap_of(every))
+                .collect::<Result<_>>()?,
+            shadow: copy(may_cancel || has_stop(StopTest::Repeated), STATE)?,
+            hash: 0,
+            history: has_stop(StopTest::Repeated).then(FxHashMap::default),
+            last_busy: Busy {
+                time: 0,
+                vars: world.vars().to_vec(),
+                ages: copy(
+                    has_stop(StopTest::Stable) && idles_age && reads(Uses::AGE),
+                    PlaneSet::of(SINCE),
+                )?,
+            },
+            skipping: Skipping::new(program, world.grid.planes[SINCE].is_used()),
+            snapshots: Snapshots::starting(&machine),
+            tiles_when_tidied: world.grid.layout.slabs(),
+            machine,
+        })
+    }
+
+    pub fn program(&self) -> &'p Program {
+        self.machine.world.program
+    }
+
+    pub fn time(&self) -> i64 {
+        self.machine.world.time()
+    }
+
+    pub fn ended_by(&self) -> Option<&'p Stop> {
+        self.ended_by
+    }
+
+    pub fn stats(&self) -> Stats {
+        let mut stats = self.machine.stats;
+        (stats.steps, stats.grid_bytes) = (self.time() as u64, self.machine.world.grid.bytes());
+        stats
+    }
+
+    /// Evaluates anything at any cell, as things stand.
+    pub fn eval(&self) -> Eval<'_> {
+        self.machine.eval()
+    }
+
+    /// The value of a whole-grid node.
+    pub fn value(&self, node: NodeId) -> Result<Value> {
+        self.eval().whole(node)
+    }
+
+    /// The kinds, with a node's values if one is given, and the position of the first cell. An
+    /// endless grid gives the smallest box around all that is not blank, which may hold no cells.
+    pub fn raster(&self, node: Option<NodeId>) -> Result<(Raster, Pos)> {
+        self.machine.raster(node)
+    }
+
+    /// Runs to the end, as fast as it can.
+    pub fn finish(&mut self, out: &mut dyn Printer) -> Result<()> {
+        while self.begin(out)? {
+            let outcome = match self.burst()? {
+                Some(outcome) => outcome,
+                None => self.one_step(None)?,
+            };
+            if self.conclude(&outcome, out)? {
+                self.look_ahead(&outcome, true)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Does what is due at time 0, unless that is done, and says whether the run goes on.
+    pub fn begin(&mut self, out: &mut dyn Printer) -> Result<bool> {
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.check_stops(out)?;
+        }
+        Ok(self.ended_by.is_none())
+    }
+
+    /// Makes one step, and says whether the run goes on. The step with which `stop when stable`
+    /// ends a run takes the time back.
+    pub fn step(&mut self, out: &mut dyn Printer, watcher: Option<Watcher>) -> Result<bool> {
+        if self.begin(out)? {
+            let outcome = self.one_step(watcher)?;
+            if self.conclude(&outcome, out)? {
+                self.look_ahead(&outcome, false)?;
+            }
+        }
+        Ok(self.ended_by.is_none())
+    }
+
+    fn one_step(&mut self, watcher: Option<Watcher>) -> Result<Outcome> {
+        let vars_before = self.machine.world.vars().to_vec();
+        self.machine.world.set_time(self.time() + 1);
+        self.machine.world.spend(16)?;
+        let step = self.machine.run_phases(watcher)?;
+        let world = &self.machine.world;
+        let hash = self.history.is_some().then_some(&mut self.hash);
+        let differs = self
+            .shadow
+            .as_mut()
+            .map_or(step.busy_phases > 0, |shadow| shadow.catch_up(&world.grid, hash));
+        let is_idle = !differs && same_steering(world.program, &vars_before, world.vars());
+        if !is_idle {
+            self.note_busy(self.time());
+        }
+        let is_still = step.passes.changed == PlaneSet::default() && !step.steered;
+        Ok(Outcome { report: step.passes, is_idle, is_still, vars_before })
+    }
+
+    fn note_busy(&mut self, time: i64) {
+        let (busy, world) = (&mut self.last_busy, &self.machine.world);
+        busy.time = time;
+        busy.vars.clone_from_slice(world.vars());
+        if let Some(ages) = &mut busy.ages {
+            ages.catch_up(&world.grid, None);
+        }
+    }
+
+    /// Makes as many steps in one go as nothing needs to see, if the plan has a way to.
+    fn burst(&mut self) -> Result<Option<Outcome>> {
+        let (program, start) = (self.program(), self.time());
+        let [phase] = &program.phases[..] else { return Ok(None) };
+        if phase.until_stable
+            || phase.condition.is_some()
+            || !phase.sets.is_empty()
+            || self.history.is_some()
+        {
+            return Ok(None);
+        }
+        let watches = |stop: &Stop| matches!(stop.test, StopTest::When(node) | StopTest::After(node) if !(program.graph[node].uses - Uses::TIME).is_empty());
+        let horizon = if program.stops.iter().any(watches) {
+            start + 1
+        } else {
+            self.horizon(self.next_stop_time())
+        };
+        let Some(burst) = self.machine.burst(0, horizon - start, true)? else { return Ok(None) };
+        self.machine.world.set_time(start + burst.passes);
+        if burst.last_busy > 0 {
+            self.note_busy(start + burst.last_busy);
+        }
+        let is_idle = burst.last_busy < burst.passes;
+        Ok(Some(Outcome {
+            report: burst.report,
+            is_idle,
+            is_still: is_idle,
+            vars_before: self.machine.world.vars().to_vec(),
+        }))
+    }
+
+    /// Does what is due after a step, and says whether the run goes on.
+    fn conclude(&mut self, outcome: &Outcome, out: &mut dyn Printer) -> Result<bool> {
+        self.machine.world.set_idle(outcome.is_idle);
+        let stable = self.program().stops.iter().find(|stop| stop.test == StopTest::Stable);
+        if let Some(stop) = stable.filter(|_| outcome.proves_stable()) {
+            self.go_back_to_last_busy()?;
+            return self.end(stop, out).map(|()| false);
+        }
+        if self.time() > self.max_steps {
+            return Err(Diagnostic::new(
+                codes::STEP_LIMIT,
+                format!("the limit of {} steps was reached", self.max_steps),
+            )
+            .help("raise `--max-steps`, or check that a `stop` can ever hold"));
+        }
+        self.check_stops(out)?;
+        Ok(self.ended_by.is_none())
+    }
+
+    fn go_back_to_last_busy(&mut self) -> Result<()> {
+        let (busy, world) = (&self.last_busy, &mut self.machine.world);
+        world.set_time(busy.time);
+        busy.vars
+            .iter()
+            .enumerate()
+            .for_each(|(var, value)| world.set_var(VarId::new(var), value.clone()));
+        let Some(ages) = busy.ages.as_ref().and_then(|ages| ages.plane(SINCE)) else {
+            return Ok(());
+        };
+        world.grid.planes[SINCE] = ages.clone();
+        world.wrote(PlaneSet::of(SINCE), Spots::Everywhere)
+    }
+
+    fn check_stops(&mut self, out: &mut dyn Printer) -> Result<()> {
+        let (program, time) = (self.program(), self.time());
+        for (every, gap) in program.everys.iter().zip(&self.gaps) {
+            if time % gap == 0 {
+                self.machine.print(&every.prints, out)?;
+            }
+        }
+        for stop in &program.stops {
+            let eval = self.eval().within(stop.span.unwrap_or_default());
+            let holds = match stop.test {
+                StopTest::When(condition) => eval.whole(condition)?.is_true(),
+                StopTest::After(steps) => time >= eval.integer(steps)?,
+                StopTest::Stable => false,
+                StopTest::Repeated => self.has_repeated()?,
+            };
+            if holds {
+                return self.end(stop, out);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_repeated(&mut self) -> Result<bool> {
+        let world = &mut self.machine.world;
+        let Some(history) = &mut self.history else { return Ok(false) };
+        let steering = world.program.vars.iter().zip(world.vars()).filter(|(var, _)| var.steers);
+        let values =
+            steering.flat_map(|(_, value)| value.items().iter().chain([value])).map(Value::bits);
+        world
+            .guard
+            .allow(world.grid.bytes() + 96 * history.len() as u64, "remembering every state")?;
+        let first = *history.entry(self.hash ^ hash_of(values)).or_insert(world.time());
+        if first < world.time() {
+            world.set_period(world.time() - first);
+        }
+        Ok(first < world.time())
+    }
+
+    fn end(&mut self, stop: &'p Stop, out: &mut dyn Printer) -> Result<()> {
+        self.ended_by = Some(stop);
+        self.machine.print(&stop.prints, out)?;
+        self.machine.print(&self.program().prints, out)
+    }
+
+    /// The next time at which a stop may say something else of the same state. `None` is never.
+    fn next_stop_time(&self) -> Option<i64> {
+        let (time, eval) = (self.time(), self.eval());
+        let Some(nodes) = &self.skipping.stop_times else { return Some(time + 1) };
+        let times = nodes.iter().map(|&node| eval.integer(node).unwrap_or(time));
+        times.filter(|&at| time <= at && at < INF).map(|at| at.max(time + 1)).min()
+    }
+
+    /// The next time that has to be reached by a real step, since something looks at it.
+    fn horizon(&self, stop_time: Option<i64>) -> i64 {
+        let prints = self.gaps.iter().map(|gap| (self.time() / gap + 1).saturating_mul(*gap));
+        prints.chain(stop_time).fold(self.max_steps + 1, i64::min)
+    }
+
+    /// Ends a run that can never stop and, if it `may_skip`, skips what is known to come.
+    fn look_ahead(&mut self, outcome: &Outcome, may_skip: bool) -> Result<()> {
+        let (program, time) = (self.program(), self.time());
+        let may_skip = may_skip && self.machine.world.tuning.allows(FastPaths::SKIP_STEPS);
+        self.tidy()?;
+        if program.clocked.is_some() || outcome.report.drew {
+            self.snapshots.last = None;
+            return Ok(());
+        }
+        if outcome.proves_stable() && self.history.is_none() && self.next_stop_time().is_none() {
+            return Err(self
+                .never_stops(format!("the grid is stable {}, and no stop holds", during(time)))
+                .help("add `stop when stable`, with a `{ print ... }` for this case"));
+        }
+        if outcome.is_still
+            && self.skipping.sets_repeat
+            && self.skipping.vars_repeat(&outcome.vars_before, self.machine.world.vars())
+        {
+            let due =
+                if outcome.report.waited { outcome.report.due.unwrap_or(time + 1) } else { INF };
+            let stop_time = self.next_stop_time();
+            if due == INF && stop_time.is_none() && self.history.is_none() {
+                return Err(self
+                    .never_stops(format!(
+                        "nothing changes {}, and a rule waits for ever",
+                        during(time)
+                    ))
+                    .help("give `after` a finite time"));
+            }
+            if may_skip && self.history.is_none() {
+                let steps = self.horizon(stop_time).min(due) - time - 1;
+                let steps = Skipping::advance_vars(&mut self.machine, &outcome.vars_before, steps);
+                self.leap(steps);
+            }
+            return Ok(());
+        }
+        if may_skip { self.skip_cycles() } else { Ok(()) }
+    }
+
+    fn skip_cycles(&mut self) -> Result<()> {
+        let (program, time) = (self.program(), self.time());
+        let Some(waits) = &self.skipping.waits else { return Ok(()) };
+        let Some(stop_times) = &self.skipping.stop_times else { return Ok(()) };
+        if self.history.is_some() || !program.uses(stop_times.iter().copied()).is_empty() {
+            return Ok(());
+        }
+        let eval = self.eval();
+        let Ok(waits) = waits.iter().map(|&wait| eval.integer(wait)).collect::<Result<Vec<i64>>>()
+        else {
+            return Ok(());
+        };
+        let Some(until) = self.snapshots.cycle(&self.machine, &waits) else { return Ok(()) };
+        let Some(then) = self.snapshots.last.take() else { return Ok(()) };
+        let period = time - then.time;
+        // The stops must have seen a whole turn as they will see the later ones.
+        let eval = self.eval();
+        if stop_times
+            .iter()
+            .any(|&node| eval.integer(node).map_or(true, |at| (then.time..=time).contains(&at)))
+        {
+            return Ok(());
+        }
+        let stop_time = self.next_stop_time();
+        if stop_time.is_none() && until == INF {
+            let error = self.never_stops(
+                "this run never stops: the grid goes round in a cycle, and no stop holds"
+                    .to_owned(),
+            );
+            let error = error.help(
+                "add `stop after N` or `stop when repeated`, or make one of these stop matching",
+            );
+            return Err(self.machine.name_what_fires(error, |machine, watcher| {
+                machine.world.set_time(machine.world.time() + 1);
+                machine.run_phases(Some(watcher)).map(|_| ())
+            }));
+        }
+        if self.skipping.vars_repeat(&then.vars, self.machine.world.vars()) {
+            // The last turn is made for real, which brings all that follows the steps up to date.
+            let turns = (self.horizon(stop_time).min(until) - time - 1) / period - 1;
+            let steps = period * Skipping::advance_vars(&mut self.machine, &then.vars, turns);
+            then.shift_ages(&mut self.machine, steps)?;
+            self.leap(steps);
+        }
+        Ok(())
+    }
+
+    fn leap(&mut self, steps: i64) {
+        self.machine.stats.skipped_steps += steps as u64;
+        self.machine.world.set_time(self.time() + steps);
+    }
+
+    fn never_stops(&self, message: String) -> Box<Diagnostic> {
+        let spans = self.program().stops.iter().filter_map(|stop| stop.span);
+        spans.fold(Diagnostic::new(codes::NEVER_STOPS, message), |error, span| {
+            error.label(span, "this never holds")
+        })
+    }
+
+    /// Drops the tiles that a pattern has left, whenever their number has doubled.
+    fn tidy(&mut self) -> Result<()> {
+        let world = &self.machine.world;
+        let spare = if world.tuning.eager { 0 } else { 64 };
+        if world.grid.layout.slabs() > 2 * self.tiles_when_tidied + spare {
+            self.machine.lay_out(world.grid.layout.halo)?;
+            self.tiles_when_tidied = self.machine.world.grid.layout.slabs();
+        }
+        let world = &self.machine.world;
+        if self.shadow.as_ref().is_some_and(|shadow| !shadow.fits(&world.grid)) {
+            self.shadow = Some(Shadow::new(world, STATE)?);
+        }
+        Ok(())
+    }
+}

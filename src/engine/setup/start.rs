@@ -1,0 +1,71 @@
+//! `start`: a rule applied once. One that names its cells costs only those.
+
+use super::SetUp;
+use crate::diagnostic::codes::run as codes;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::grid::Pos;
+use crate::program::{Binary, Op, Rule, Type, Uses};
+
+impl SetUp<'_, '_, '_> {
+    pub(super) fn start(&mut self, rule: &Rule) -> Result<()> {
+        let round = self.rounds.entry(rule.span).or_default();
+        self.machine.world.set_round(*round);
+        *round += 1;
+
+        let (low, high) = self.box_named_by(rule);
+        let world = &self.machine.world;
+        let last = world.grid.size.map(|side| side as i64 - 1);
+        let first_axis = usize::from(!world.program.is_3d);
+        let is_position = (first_axis..3).all(|axis| low[axis] == high[axis]);
+        let (low_inside, high_inside): (Pos, Pos) =
+            (low.map(|n| n.max(0)), std::array::from_fn(|axis| high[axis].min(last[axis])));
+        if (0..3).all(|axis| low_inside[axis] <= high_inside[axis]) {
+            self.machine.start(rule, low_inside, high_inside)?;
+        } else if is_position
+            && !self.warnings.iter().any(|warning| warning.labels[0].span == rule.span)
+        {
+            let help = format!(
+                "cells run from {} to {}, rows before columns; `origin` says whether they count from 0 or 1",
+                world.show([0; 3]),
+                world.show(last)
+            );
+            let warning = Diagnostic::new(
+                codes::START_OFF_GRID,
+                format!("the position {} is off the grid", world.show(low)),
+            );
+            self.warnings.push(*warning.label(rule.span, "so this changes nothing").help(help));
+        }
+        self.machine.world.set_round(0);
+        Ok(())
+    }
+
+    /// The corners of a box outside which the rule's tests of `row`, `col` and `layer` fail.
+    fn box_named_by(&self, rule: &Rule) -> (Pos, Pos) {
+        let (program, eval) = (self.machine.world.program, self.machine.eval());
+        let (mut low, mut high) = ([i64::MIN; 3], [i64::MAX; 3]);
+        for test in program.graph.conjuncts([rule.subject].into_iter().chain(rule.condition)) {
+            let Op::Binary(op, a, b) = eval.node(test).op else { continue };
+            let (axis, op, bound) = match (&eval.node(a).op, &eval.node(b).op) {
+                (Op::Coordinate(axis), _) => (*axis as usize, op, b),
+                (_, Op::Coordinate(axis)) => (*axis as usize, op.mirrored(), a),
+                _ => continue,
+            };
+            let is_simple =
+                eval.node(bound).ty == Type::Int && !eval.node(bound).uses.intersects(Uses::PLACE);
+            let Some(bound) = is_simple.then(|| eval.integer(bound).ok()).flatten() else {
+                continue;
+            };
+            let bound = bound.saturating_sub(program.origin);
+            let (least, most) = match op {
+                Binary::Equal => (bound, bound),
+                Binary::Less => (i64::MIN, bound.saturating_sub(1)),
+                Binary::LessOrEqual => (i64::MIN, bound),
+                Binary::Greater => (bound.saturating_add(1), i64::MAX),
+                Binary::GreaterOrEqual => (bound, i64::MAX),
+                _ => continue,
+            };
+            (low[axis], high[axis]) = (low[axis].max(least), high[axis].min(most));
+        }
+        (low, high)
+    }
+}

@@ -1,0 +1,160 @@
+//! Plain loops, compiled for each instruction set and chosen when the program runs.
+
+use fearless_simd::{Level, dispatch};
+
+/// Runs `work` with the widest vectors that `level` allows. The closure and whatever it calls must
+/// be `#[inline(always)]`, or they are compiled for the oldest CPU only.
+#[inline(always)]
+pub(crate) fn vectorized<T>(level: Level, work: impl FnOnce() -> T) -> T {
+    dispatch!(level, _ => work())
+}
+
+/// A value as it is stored in a column.
+pub(crate) trait Lane: bytemuck::Pod + PartialOrd + Default + Send + Sync {
+    /// An integer, cut to this width; for a float, its bits.
+    fn from_bits(bits: i64) -> Self;
+    fn from_int(n: i64) -> Self;
+    fn int(self) -> i64;
+    /// These three wrap, since lanes that hold no cell hold anything.
+    fn plus(self, other: Self) -> Self;
+    fn minus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    fn shifted_right(self, by: u32) -> Self;
+    fn masked(self, mask: Self) -> Self;
+
+    #[inline(always)]
+    fn least(self, other: Self) -> Self {
+        if other < self { other } else { self }
+    }
+
+    #[inline(always)]
+    fn greatest(self, other: Self) -> Self {
+        if other > self { other } else { self }
+    }
+}
+
+macro_rules! lane {
+    ($ty:ty, $from_bits:expr, $plus:expr, $minus:expr, $times:expr) => {
+        impl Lane for $ty {
+            #[inline(always)]
+            fn from_bits(bits: i64) -> Self {
+                $from_bits(bits)
+            }
+            #[inline(always)]
+            fn from_int(n: i64) -> Self {
+                n as $ty
+            }
+            #[inline(always)]
+            fn int(self) -> i64 {
+                self as i64
+            }
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                $plus(self, other)
+            }
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self {
+                $minus(self, other)
+            }
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                $times(self, other)
+            }
+            #[inline(always)]
+            fn shifted_right(self, by: u32) -> Self {
+                Self::from_int(self.int() >> (by % (8 * size_of::<Self>() as u32)))
+            }
+            #[inline(always)]
+            fn masked(self, mask: Self) -> Self {
+                Self::from_int(self.int() & mask.int())
+            }
+        }
+    };
+    ($($ty:ty),*) => {$(
+        lane!($ty, Self::from_int, <$ty>::wrapping_add, <$ty>::wrapping_sub, <$ty>::wrapping_mul);
+    )*};
+}
+
+lane!(u8, i16, i32, i64);
+lane!(f64, bytemuck::cast, std::ops::Add::add, std::ops::Sub::sub, std::ops::Mul::mul);
+
+/// Runs `$body` with `$lane` standing for the type that has this width.
+macro_rules! with_lane {
+    ($width:expr, $lane:ident => $body:expr) => {
+        $crate::grid::with_lane!(@ $width, $lane, $body, U8 u8, I16 i16, I32 i32, I64 i64, F64 f64)
+    };
+    (@ $width:expr, $lane:ident, $body:expr, $($name:ident $ty:ty),*) => {
+        match $width {
+            $($crate::grid::Width::$name => {
+                type $lane = $ty;
+                $body
+            })*
+        }
+    };
+}
+pub(crate) use with_lane;
+
+/// The least and the greatest of some values.
+pub(crate) fn extremes<T: Lane>(level: Level, values: &[T]) -> Option<(T, T)> {
+    let first = *values.first()?;
+    Some(vectorized(
+        level,
+        #[inline(always)]
+        || values.iter().fold((first, first), |(low, high), &x| (low.least(x), high.greatest(x))),
+    ))
+}
+
+/// A bit for each of 64 bytes that is not zero.
+#[inline(always)]
+fn bits_of_block<S: fearless_simd::Simd>(simd: S, block: &[u8]) -> u64 {
+    use fearless_simd::{prelude::*, u8x64};
+    !u8x64::from_slice(simd, block).simd_eq(0).to_bitmask()
+}
+
+/// Appends a bit for each byte that is not zero. The last word is filled up with zeros.
+pub(crate) fn pack_bits(level: Level, bytes: &[u8], words: &mut Vec<u64>) {
+    let (blocks, rest) = bytes.as_chunks::<64>();
+    let start = words.len();
+    words.resize(start + blocks.len(), 0);
+    dispatch!(level, simd => {
+        for (word, block) in words[start..].iter_mut().zip(blocks) {
+            *word = bits_of_block(simd, block);
+        }
+    });
+    if !rest.is_empty() {
+        words.push(rest.iter().rev().fold(0, |word, &byte| word << 1 | u64::from(byte != 0)));
+    }
+}
+
+/// Calls `found` with the place of each byte that is not zero.
+#[inline]
+pub(crate) fn each_set(level: Level, bytes: &[u8], mut found: impl FnMut(usize)) {
+    let (blocks, rest) = bytes.as_chunks::<64>();
+    dispatch!(level, simd => {
+        for (i, block) in blocks.iter().enumerate() {
+            for bit in ones(bits_of_block(simd, block)) {
+                found(64 * i + bit);
+            }
+        }
+    });
+    let start = bytes.len() - rest.len();
+    (start..bytes.len()).filter(|&i| bytes[i] != 0).for_each(found);
+}
+
+pub(crate) fn any_set(level: Level, bytes: &[u8]) -> bool {
+    vectorized(
+        level,
+        #[inline(always)]
+        || bytes.iter().fold(0, |seen, byte| seen | byte) != 0,
+    )
+}
+
+/// The places of the bits that are set, lowest first.
+#[inline(always)]
+pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(place)
+    })
+}

@@ -1,0 +1,251 @@
+//! The cells of a run: a layout, a plane for each thing that a cell has, and a log of changes.
+
+use super::{BLOCK, Border, Column, Layout, Log, Plane, PlaneSet, Pos, Spots, Strip, minus, plus};
+use crate::program::{FieldId, Type, Value};
+
+pub(crate) const KINDS: usize = 0;
+/// The time at which each cell took its kind. Unused unless the file needs ages.
+pub(crate) const SINCE: usize = 1;
+
+pub(crate) fn plane_of(field: FieldId) -> usize {
+    2 + field.index()
+}
+
+/// An endless grid would need this many bytes, which is more than it may use.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TooLarge(pub u64);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Grid {
+    /// The size as read or filled.
+    pub size: [usize; 3],
+    pub layout: Layout,
+    pub planes: Vec<Plane>,
+    pub log: Log,
+    /// Counts the times that cells moved in memory.
+    pub epoch: u64,
+    /// An endless grid stores every cell this near to one that is not blank.
+    reach: Pos,
+    max_bytes: u64,
+}
+
+impl Grid {
+    /// A grid whose planes are all unused.
+    pub fn new(size: [usize; 3], layout: Layout, fields: usize, max_bytes: u64) -> Grid {
+        let planes = vec![Plane::unused(); 2 + fields];
+        let reach = layout.halo.map(|halo| halo as i64);
+        Grid { size, layout, planes, log: Log::default(), epoch: 0, reach, max_bytes }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.planes.iter().map(|plane| plane.bytes() as u64).sum()
+    }
+
+    /// A value of a stored cell, or else the plane's blank one.
+    #[inline]
+    pub fn get(&self, plane: usize, pos: Pos, ty: Type) -> Value {
+        match self.layout.index(pos) {
+            Some(index) => self.planes[plane].cells.get(index, ty),
+            None => self.planes[plane].blank.clone(),
+        }
+    }
+
+    /// Fills a plane from a column of the grid's size, in reading order.
+    pub fn install(&mut self, plane: usize, cells: Column, blank: Value) -> Result<(), TooLarge> {
+        let mut source = Plane::holding(cells, blank);
+        if self.layout.border == Border::Tiled {
+            self.cover([0; 3], self.size.map(|side| side as i64 - 1))?;
+            let mut tiled = self.blank_like(&source);
+            let [_, rows, cols] = self.size;
+            for strip in self.strips_as_read() {
+                let [layer, row, col] = strip.pos.map(|n| n as usize);
+                let from = (layer * rows + row) * cols + col;
+                tiled.cells.copy_from(strip.index, &source.cells, from..from + strip.len);
+            }
+            source = tiled;
+        } else {
+            source.spread(&self.layout);
+        }
+        self.planes[plane] = source;
+        self.changed(PlaneSet::of(plane), Spots::Everywhere)
+    }
+
+    pub fn cut(&self, plane: usize, corner: Pos, size: [usize; 3]) -> Column {
+        self.planes[plane].cut(&self.layout, corner, size)
+    }
+
+    fn blank_like(&self, model: &Plane) -> Plane {
+        let mut plane = Plane::filled(model.blank.clone(), self.layout.len());
+        plane.admit(model.bounds);
+        plane.cells.widen(model.cells.width());
+        plane
+    }
+
+    /// The stored cells of the grid as it was read or filled, in reading order.
+    fn strips_as_read(&self) -> impl Iterator<Item = Strip> {
+        self.layout.reading_order().filter_map(|strip| {
+            let inside = (0..3).all(|axis| (0..self.size[axis] as i64).contains(&strip.pos[axis]));
+            inside.then(|| Strip {
+                len: strip.len.min(self.size[2] - strip.pos[2] as usize),
+                ..strip
+            })
+        })
+    }
+
+    /// Follows up writes to these planes: adds tiles, refreshes halos and logs the change.
+    pub fn changed(&mut self, planes: PlaneSet, mut spots: Spots) -> Result<(), TooLarge> {
+        if spots.is_empty() {
+            return Ok(());
+        }
+        if self.layout.border != Border::Closed {
+            self.follow_into_halos(planes, &mut spots)?;
+        }
+        self.log.push(planes, spots, self.layout.cells());
+        Ok(())
+    }
+
+    fn follow_into_halos(&mut self, planes: PlaneSet, spots: &mut Spots) -> Result<(), TooLarge> {
+        let layout = &self.layout;
+        let strips: Vec<Strip> = match &*spots {
+            Spots::Cells(cells) => cells
+                .iter()
+                .map(|&i| Strip { index: i as usize, len: 1, pos: layout.position(i as usize) })
+                .filter(|strip| self.nears_border(strip.pos))
+                .collect(),
+            Spots::Spans(spans) => {
+                spans.iter().flat_map(|span| layout.strips(span.clone())).collect()
+            }
+            Spots::Everywhere => layout.all_strips().collect(),
+        };
+        if self.layout.border == Border::Tiled {
+            for &strip in &strips {
+                if let Some(marked) = self.marked(strip) {
+                    self.surround(marked)?;
+                }
+            }
+        }
+        let written = self.planes.iter_mut().enumerate();
+        let written = written.filter(|(number, plane)| planes.has(*number) && plane.is_used());
+        for (nth, (_, plane)) in written.enumerate() {
+            for &strip in &strips {
+                plane.mirror(&self.layout, strip, |image| match spots {
+                    Spots::Cells(cells) if nth == 0 => cells.push(image.start as u32),
+                    Spots::Spans(spans) if nth == 0 => {
+                        if !spans
+                            .first()
+                            .is_some_and(|s| s.start <= image.start && image.end <= s.end)
+                        {
+                            spans.push(image);
+                        }
+                    }
+                    _ => {}
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn nears_border(&self, pos: Pos) -> bool {
+        let (low, high) = (minus(pos, self.reach), plus(pos, self.reach));
+        match self.layout.border {
+            Border::Tiled => !self.layout.in_one_tile(low, high),
+            _ => self.layout.index(low).is_none() || self.layout.index(high).is_none(),
+        }
+    }
+
+    /// The part of a strip from its first cell that is not blank to its last.
+    pub fn marked(&self, strip: Strip) -> Option<Strip> {
+        let used = self.planes.iter().filter(|plane| plane.is_used());
+        let ends = used.filter_map(|plane| plane.marked(strip.indices()));
+        let (first, last) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        let pos = plus(strip.pos, [0, 0, first as i64]);
+        Some(Strip { index: strip.index + first, len: last - first + 1, pos })
+    }
+
+    /// The corners of the smallest box around the cells that are not blank.
+    pub fn extent(&self) -> Option<(Pos, Pos)> {
+        let marked = self.layout.all_strips().filter_map(|strip| self.marked(strip));
+        box_around(
+            marked.flat_map(|strip| [strip.pos, plus(strip.pos, [0, 0, strip.len as i64 - 1])]),
+        )
+    }
+
+    fn surround(&mut self, strip: Strip) -> Result<(), TooLarge> {
+        let last = plus(strip.pos, [0, 0, strip.len as i64 - 1]);
+        self.cover(minus(strip.pos, self.reach), plus(last, self.reach))
+    }
+
+    /// Adds the tiles that the box from `low` to `high` needs.
+    pub fn cover(&mut self, low: Pos, high: Pos) -> Result<(), TooLarge> {
+        let before = self.layout.len();
+        let cell_bytes = (self.bytes() / before as u64).max(1);
+        let fits = |len: u64| {
+            // A growing column may be copied, and a pass writes into a second one.
+            let bytes = len.saturating_mul(3 * cell_bytes);
+            if bytes > self.max_bytes || len > u64::from(u32::MAX) {
+                Err(TooLarge(bytes))
+            } else {
+                Ok(())
+            }
+        };
+        fits((0..3).fold(1, |cells: u64, axis| {
+            cells.saturating_mul(high[axis].abs_diff(low[axis]).max(1))
+        }))?;
+        for corner in self.layout.tiles_over(low, high) {
+            self.layout.add_tile(corner);
+        }
+        let len = self.layout.len();
+        if len > before {
+            fits(len as u64)?;
+            self.planes
+                .iter_mut()
+                .filter(|plane| plane.is_used())
+                .for_each(|plane| plane.extend(len));
+            let added = Spots::Spans(std::iter::once(before - BLOCK..len - BLOCK).collect());
+            self.log.push(PlaneSet::ALL, added, self.layout.cells());
+        }
+        Ok(())
+    }
+
+    /// Makes an endless grid store every cell this near to one that is not blank.
+    pub fn require_reach(&mut self, reach: Pos) -> Result<(), TooLarge> {
+        if self.layout.border != Border::Tiled || (0..3).all(|axis| reach[axis] <= self.reach[axis])
+        {
+            return Ok(());
+        }
+        self.reach = std::array::from_fn(|axis| reach[axis].max(self.reach[axis]));
+        self.changed(PlaneSet::ALL, Spots::Everywhere)
+    }
+
+    /// Lays the cells out again with this halo. An endless grid drops the tiles that it has left.
+    pub fn lay_out(&mut self, halo: [usize; 3]) -> Result<(), TooLarge> {
+        let tiled = self.layout.border == Border::Tiled;
+        let kept = |strip| if tiled { self.marked(strip) } else { Some(strip) };
+        let strips: Vec<Strip> = self.layout.all_strips().filter_map(kept).collect();
+        self.layout = Layout::new(self.layout.border, self.layout.slab, halo);
+        self.reach = std::array::from_fn(|axis| self.reach[axis].max(halo[axis] as i64));
+        let unused = vec![Plane::unused(); self.planes.len()];
+        let old = std::mem::replace(&mut self.planes, unused);
+        if tiled {
+            strips.iter().try_for_each(|&strip| self.surround(strip))?;
+        }
+        for (number, old) in old.into_iter().enumerate().filter(|plane| plane.1.is_used()) {
+            let mut plane = self.blank_like(&old);
+            for strip in &strips {
+                if let Some(index) = self.layout.index(strip.pos) {
+                    plane.cells.copy_from(index, &old.cells, strip.indices());
+                }
+            }
+            self.planes[number] = plane;
+        }
+        self.epoch += 1;
+        self.changed(PlaneSet::ALL, Spots::Everywhere)
+    }
+}
+
+/// The lowest and the highest corner of the smallest box around these positions.
+pub(crate) fn box_around(positions: impl IntoIterator<Item = Pos>) -> Option<(Pos, Pos)> {
+    positions.into_iter().map(|pos| (pos, pos)).reduce(|(low, high), (pos, _)| {
+        (std::array::from_fn(|a| low[a].min(pos[a])), std::array::from_fn(|a| high[a].max(pos[a])))
+    })
+}
