@@ -18,6 +18,7 @@ mod shadow;
 mod skip;
 mod stats;
 mod step;
+mod threads;
 mod world;
 
 pub(crate) use options::*;
