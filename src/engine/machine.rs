@@ -1,6 +1,7 @@
 //! A world, and the chosen plan's way of changing it and reading from it.
 
 use super::guard::Guard;
+use super::kernels::{Kernels, Request};
 use super::reach::Reaches;
 use super::reference::{Cells, Eval, Memo, PassReport, Place};
 use super::stats::{Method, Stats};
@@ -18,13 +19,20 @@ pub(super) struct Machine<'p> {
     pub world: World<'p>,
     pub stats: Stats,
     pub choice: PlanChoice,
+    threads: usize,
     memo: Memo,
+    kernels: Kernels,
 }
 
 /// The copy starts with nothing cached.
 impl Clone for Machine<'_> {
     fn clone(&self) -> Self {
-        Machine { world: self.world.clone(), memo: Memo::new(self.world.program), ..*self }
+        Machine {
+            world: self.world.clone(),
+            memo: Memo::new(self.world.program),
+            kernels: Kernels::default(),
+            ..*self
+        }
     }
 }
 
@@ -52,7 +60,9 @@ impl<'p> Machine<'p> {
             world: World::new(program, options, case, guard),
             stats,
             choice: options.plan,
+            threads: options.threads,
             memo: Memo::new(program),
+            kernels: Kernels::default(),
         }
     }
 
@@ -112,8 +122,9 @@ impl<'p> Machine<'p> {
     /// Makes from 1 to `most` passes of a phase that has no `set`, if a kernel for whole runs of
     /// passes suits it now. With `as_steps`, pass `n` is made as step `time + n`; the caller then
     /// moves the clock. It ends early at a pass that proves the grid stable.
-    pub fn burst(&mut self, _phase: usize, _most: i64, _as_steps: bool) -> Result<Option<Burst>> {
-        Ok(None)
+    pub fn burst(&mut self, phase: usize, most: i64, as_steps: bool) -> Result<Option<Burst>> {
+        let request = Request { choice: self.choice, threads: self.threads, phase, most, as_steps };
+        self.kernels.burst(&mut self.world, &self.memo, &mut self.stats, request)
     }
 
     /// Applies a `start`, which can match only from `low` to `high`.

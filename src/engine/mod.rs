@@ -5,6 +5,7 @@
 
 mod draw;
 mod guard;
+mod kernels;
 mod machine;
 mod options;
 mod print;
