@@ -183,7 +183,7 @@ fn extend(column: &mut Column, codes: &[i64]) {
 }
 
 /// `3 by 5`, or with layers `2 by 3 by 5`.
-pub(super) fn size_in_words([layers, rows, cols]: [usize; 3]) -> String {
+pub(crate) fn size_in_words([layers, rows, cols]: [usize; 3]) -> String {
     if layers == 1 { format!("{rows} by {cols}") } else { format!("{layers} by {rows} by {cols}") }
 }
 

@@ -53,3 +53,13 @@ pub(crate) fn decode(what: &str, mut bytes: Vec<u8>) -> Result<(String, Option<D
         },
     }
 }
+
+/// The text with every line ending in LF, and without the marks of joined or DOS files.
+pub(crate) fn with_plain_lines(text: String) -> String {
+    if memchr::memchr3(b'\r', 0x1a, 0xef, text.as_bytes()).is_none() {
+        return text;
+    }
+    let text = text.trim_end_matches('\x1a').trim_start_matches('\u{feff}');
+    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    text.replace("\n\u{feff}", "\n")
+}

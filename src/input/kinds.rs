@@ -2,7 +2,7 @@
 
 use crate::diagnostic::codes::input::UNKNOWN_CELL;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::program::{Pattern, Program, Value};
+use crate::program::{Kind, Pattern, Program, Value};
 
 /// In a table of bytes: the plain path must decide.
 pub(super) const UNSURE: u8 = u8::MAX;
@@ -83,6 +83,19 @@ fn rounded(bound: &Value, round: fn(f64) -> f64) -> i64 {
         Value::Float(x) => round(*x) as i64,
         other => other.code(),
     }
+}
+
+/// The first value that a kind's pattern spells out.
+pub(crate) fn first_value(kind: &Kind) -> Option<&Value> {
+    kind.pattern.iter().find_map(|pattern| match pattern {
+        Pattern::Between(low, high) => low.as_ref().or(high.as_ref()),
+        Pattern::Any | Pattern::NoData => None,
+    })
+}
+
+/// The kind that a raster's missing cells take.
+pub(crate) fn nodata_kind(program: &Program) -> Option<usize> {
+    program.kinds.iter().position(|kind| kind.pattern.contains(&Pattern::NoData))
 }
 
 /// A value as a pattern would spell it.

@@ -2,18 +2,28 @@
 
 mod builder;
 mod decode;
+#[cfg(feature = "cli")]
+pub(crate) mod formats;
+mod grid_file;
 mod kinds;
 mod lines;
+mod margin;
 mod number;
+mod supply;
 mod text;
 
 use std::io::Read;
 
-pub(crate) use decode::decode;
+pub(crate) use builder::size_in_words;
+pub(crate) use decode::{decode, with_plain_lines};
+pub(crate) use grid_file::*;
+pub(crate) use kinds::{first_value, nodata_kind};
+pub(crate) use margin::Margin;
 
+use crate::diagnostic::codes::input::GRID_FILE_UNFIT;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::grid::Raster;
-use crate::program::{Format, Program, ReadId, Type, Value};
+use crate::program::{Action, FieldId, Format, NodeId, Op, Program, ReadId, Type, Value};
 use text::TextReader;
 
 /// What one `read grid` asks for.
@@ -29,26 +39,101 @@ pub(crate) struct GridRequest {
     pub span: Span,
 }
 
+/// The `read grid` that gives the kinds.
+#[derive(Clone, Copy)]
+pub(crate) struct FirstGrid {
+    size: [Option<NodeId>; 3],
+    pub format: Format,
+    pub field: Option<FieldId>,
+}
+
+impl FirstGrid {
+    /// `None` if the file fills its grid.
+    pub fn of(program: &Program) -> Option<FirstGrid> {
+        program.setup.iter().find_map(|setup| match setup.action {
+            Action::ReadGrid { size, format, field } => Some(Some(Self { size, format, field })),
+            Action::Fill { .. } => Some(None),
+            _ => None,
+        })?
+    }
+
+    /// For each axis, the name that was read to size it.
+    fn sizing_names(program: &Program) -> [Option<ReadId>; 3] {
+        let size = FirstGrid::of(program).map_or([None; 3], |grid| grid.size);
+        size.map(|node| match program.graph[node?].op {
+            Op::Read(name) => Some(name),
+            _ => None,
+        })
+    }
+}
+
+enum Source<'a> {
+    Text(Box<TextReader<'a>>),
+    File { file: &'a GridFile, is_used: bool },
+}
+
 /// The input of a run, read on demand.
 pub(crate) struct Input<'a> {
-    text: TextReader<'a>,
+    source: Source<'a>,
+    margin: Margin,
+    /// The files that fill fields. They must fit the first grid, which shares their missing cells.
+    field_files: &'a [GridFile],
 }
 
 impl<'a> Input<'a> {
     pub fn text(source: impl Read + 'a) -> Self {
-        Self { text: TextReader::new(Box::new(source)) }
+        Self::new(Source::Text(Box::new(TextReader::new(Box::new(source)))))
+    }
+
+    /// Supplies the first grid and the names that size it, and nothing else.
+    pub fn file(file: &'a GridFile) -> Self {
+        Self::new(Source::File { file, is_used: false })
+    }
+
+    fn new(source: Source<'a>) -> Self {
+        Self { source, margin: Margin::default(), field_files: &[] }
+    }
+
+    pub fn with_margin(self, margin: Margin) -> Self {
+        Self { margin, ..self }
+    }
+
+    pub fn beside(self, field_files: &'a [GridFile]) -> Self {
+        Self { field_files, ..self }
+    }
+
+    /// Limits the memory that one line or list of a text may take.
+    pub fn within(mut self, max_bytes: u64) -> Self {
+        if let Source::Text(text) = &mut self.source {
+            text.lines.max_bytes = max_bytes;
+        }
+        self
     }
 
     pub fn value(&mut self, program: &Program, name: ReadId, span: Span) -> Result<Value> {
-        let name = &program.reads[name.index()];
-        self.text.value(&format_args!("`{}`", name.name), name.ty, span)
+        let read = &program.reads[name.index()];
+        let axis = || FirstGrid::sizing_names(program).iter().position(|&id| id == Some(name));
+        let value = match &mut self.source {
+            Source::Text(text) => text.value(&format_args!("`{}`", read.name), read.ty, span)?,
+            Source::File { file, is_used } => match axis().filter(|_| !*is_used) {
+                Some(axis) => Value::Int(file.size[axis] as i64),
+                None => return Err(only_a_grid(file, &format!("`{}`", read.name), span)),
+            },
+        };
+        Ok(match value {
+            Value::Int(size @ 1..) if !self.margin.is_none() => {
+                Value::Int(size.saturating_add(axis().map_or(0, |axis| self.margin.across(axis))))
+            }
+            other => other,
+        })
     }
 
     /// The count that `cases counted` starts with.
     pub fn case_count(&mut self, span: Span) -> Result<u64> {
         let what = "the number of cases";
-        let count = self.text.value(&what, Type::Int, span)?.code();
-        u64::try_from(count).map_err(|_| self.text.size_too_small(what, count, 0, span))
+        let text = self.only_text(what, span)?;
+        let count = text.value(&what, Type::Int, span)?.code();
+        u64::try_from(count).map_err(|_| text.size_too_small(what, count, 0, span))
     }
 
     pub fn list(
@@ -59,28 +144,79 @@ impl<'a> Input<'a> {
         format: Format,
         span: Span,
     ) -> Result<Value> {
-        self.text.list(&program.reads[name.index()].name, length, format, span)
+        let name = &program.reads[name.index()].name;
+        self.only_text("a list", span)?.list(name, length, format, span)
+    }
+
+    fn only_text(&mut self, what: &str, span: Span) -> Result<&mut TextReader<'a>> {
+        match &mut self.source {
+            Source::Text(text) => Ok(text),
+            Source::File { file, .. } => Err(only_a_grid(file, what, span)),
+        }
     }
 
     pub fn grid(&mut self, program: &Program, request: &GridRequest) -> Result<Raster> {
-        self.text.grid(program, request).map_err(|mut error| {
+        self.grid_with_margin(program, request).map_err(|mut error| {
             // The implied `read grid of chars` has no place to point at.
             error.labels.retain(|label| label.span.end > label.span.start);
             error
         })
     }
 
+    fn grid_with_margin(&mut self, program: &Program, request: &GridRequest) -> Result<Raster> {
+        let request = &self.margin.taken_from(program, request);
+        let (mut raster, name) = match &mut self.source {
+            Source::Text(text) => (text.grid(program, request)?, "the input's grid"),
+            Source::File { file, is_used } if *is_used || request.first_size.is_some() => {
+                return Err(only_a_grid(file, "a second grid", request.span)
+                    .help("declare it as `field NAME = 0`, and fill it with `--field NAME=FILE`"));
+            }
+            Source::File { file, is_used } => {
+                *is_used = true;
+                (file.raster(program, request)?, file.name.as_str())
+            }
+        };
+        if let Some(kinds) = &mut raster.kinds {
+            for file in self.field_files {
+                file.must_have_size(raster.size, name)?;
+                file.mark_missing(program, kinds)?;
+            }
+        }
+        self.margin.around(raster, program, request)
+    }
+
     /// Whether only white space is left.
     pub fn at_end(&mut self) -> Result<bool> {
-        self.text.at_end()
+        match &mut self.source {
+            Source::Text(text) => text.at_end(),
+            Source::File { is_used, .. } => Ok(*is_used),
+        }
     }
 
     /// Refuses input that is left over.
     pub fn finish(&mut self, program: &Program) -> Result<()> {
-        self.text.finish(program)
+        match &mut self.source {
+            Source::Text(text) => text.finish(program),
+            Source::File { is_used: true, .. } => Ok(()),
+            Source::File { file, .. } => {
+                let message = format!("{} is a grid, but the rule file reads none", file.name);
+                Err(Diagnostic::new(GRID_FILE_UNFIT, message)
+                    .help("write `read grid` in place of `fill grid`, or leave the input out"))
+            }
+        }
     }
 
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
-        self.text.take_warnings()
+        match &mut self.source {
+            Source::Text(text) => text.take_warnings(),
+            Source::File { .. } => Vec::new(),
+        }
     }
+}
+
+fn only_a_grid(file: &GridFile, what: &str, span: Span) -> Box<Diagnostic> {
+    let message = format!("{} holds only a grid, but the rule file also reads {what}", file.name);
+    Diagnostic::new(GRID_FILE_UNFIT, message)
+        .label(span, "not in a grid file")
+        .help("make it a `param` and give it with `--set`, or give the whole input as text")
 }

@@ -4,13 +4,20 @@ codes! {
     Input INPUT_ENDS = "input-ends";
     Input INPUT_LEFT_OVER = "input-left-over";
     Input BAD_VALUE = "bad-value";
-    Input BAD_SIZE = "bad-size";
     Input GRID_MID_LINE = "grid-mid-line";
     Input ROW_LENGTH = "row-length";
     Input GRIDS_DIFFER = "grids-differ";
     Input UNKNOWN_CELL = "unknown-cell";
     Input NOT_TEXT = "not-text";
+    Input BAD_GRID_FILE = "bad-grid-file";
+    Input AMBIGUOUS_TABLE = "ambiguous-table";
+    Input GRID_FILE_UNFIT = "grid-file-unfit";
+    Input MISSING_CELL = "missing-cell";
     Limit INPUT_TOO_LARGE = "input-too-large";
     Usage CANNOT_READ = "cannot-read";
+    Usage CANNOT_WRITE = "cannot-write";
+    Usage BAD_USAGE = "bad-usage";
+    Usage BAD_RULESTRING = "bad-rulestring";
+    Warning OTHER_RULE = "other-rule";
     Warning LEGACY_ENCODING = "legacy-encoding";
 }

@@ -15,7 +15,8 @@ use std::sync::Arc;
 use super::builder::out_of_memory;
 use super::lines::{Lines, is_blank, is_space};
 use super::number;
-use crate::diagnostic::codes::input::{BAD_SIZE, INPUT_ENDS, INPUT_LEFT_OVER};
+use crate::diagnostic::codes::input::{INPUT_ENDS, INPUT_LEFT_OVER};
+use crate::diagnostic::codes::run::BAD_SIZE;
 use crate::diagnostic::{Diagnostic, Result, Span, counted};
 use crate::program::{Cases, Format, Program, Type, Value};
 
@@ -252,7 +253,7 @@ impl<'a> TextReader<'a> {
 }
 
 /// The type of a format's values.
-fn value_type(format: Format) -> Type {
+pub(super) fn value_type(format: Format) -> Type {
     match format {
         Format::Chars => Type::Char,
         Format::Digits | Format::Numbers => Type::Int,

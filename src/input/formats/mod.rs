@@ -1,0 +1,177 @@
+//! Readers for the grid files that people already have.
+
+mod asc;
+mod npy;
+mod pattern;
+mod picture;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub(crate) use table::{DecimalMark, TableOptions};
+
+use super::builder::{cell_count, out_of_memory};
+use super::{GridFile, Meaning, decode, number, with_plain_lines};
+use crate::diagnostic::codes::input::BAD_GRID_FILE;
+use crate::diagnostic::{Diagnostic, Excerpt, Result, line_and_column};
+use crate::grid::{Column, Width};
+use crate::program::{INF, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileFormat {
+    Rle,
+    Cells,
+    Csv,
+    Tsv,
+    Asc,
+    Npy,
+    Png,
+}
+
+impl FileFormat {
+    pub const ALL: [(&str, FileFormat); 7] = [
+        ("rle", Self::Rle),
+        ("cells", Self::Cells),
+        ("csv", Self::Csv),
+        ("tsv", Self::Tsv),
+        ("asc", Self::Asc),
+        ("npy", Self::Npy),
+        ("png", Self::Png),
+    ];
+
+    pub fn of_extension(extension: &str) -> Option<FileFormat> {
+        Self::ALL.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(extension)).map(|f| f.1)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ReadOptions {
+    pub table: TableOptions,
+    /// Whether a table's cells may be characters.
+    pub wants_chars: bool,
+    pub max_bytes: u64,
+}
+
+/// Reads a whole grid file. `name` is what messages call it.
+pub(crate) fn read(
+    format: FileFormat,
+    name: &str,
+    bytes: Vec<u8>,
+    options: &ReadOptions,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<GridFile> {
+    let read_text = match format {
+        FileFormat::Npy => return npy::read(name, &bytes, options),
+        FileFormat::Png => return picture::read(name, &bytes, options),
+        FileFormat::Rle => pattern::read_rle,
+        FileFormat::Cells => pattern::read_cells,
+        FileFormat::Csv | FileFormat::Tsv => table::read,
+        FileFormat::Asc => asc::read,
+    };
+    let (text, warning) = decode(name, bytes).map_err(|mut error| {
+        error.excerpt.iter_mut().for_each(|excerpt| excerpt.file = Some(name.into()));
+        error
+    })?;
+    warnings.extend(warning);
+    let text = with_plain_lines(text);
+    if text.trim().is_empty() {
+        return Err(damaged(format!("{name} is empty"), "check that it was saved whole"));
+    }
+    read_text(&TextFile { name, text: &text }, options)
+}
+
+fn damaged(message: String, help: &str) -> Box<Diagnostic> {
+    Diagnostic::new(BAD_GRID_FILE, message).help(help)
+}
+
+/// The number of cells, unless they are past the limits at so many bytes each.
+fn affordable(name: &str, size: [usize; 3], bytes: usize, options: &ReadOptions) -> Result<usize> {
+    let cells = cell_count(size).map_err(|mut error| {
+        error.message = format!("{name}: {}", error.message);
+        error
+    })?;
+    if cells as u64 * bytes as u64 > options.max_bytes {
+        return Err(out_of_memory(&format!("{name}, with {cells} cells,"), options.max_bytes));
+    }
+    Ok(cells)
+}
+
+/// A decoded file, whose lines end in LF.
+struct TextFile<'a> {
+    name: &'a str,
+    text: &'a str,
+}
+
+impl TextFile<'_> {
+    /// Where a slice of the text lies in it.
+    fn bytes_of(&self, part: &str) -> Range<usize> {
+        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        start..start + part.len()
+    }
+
+    fn excerpt(&self, part: &str, label: &str) -> Excerpt {
+        let bytes = self.bytes_of(part);
+        let start = self.text[..bytes.start].rfind('\n').map_or(0, |at| at + 1);
+        let line = self.text[start..].lines().next().unwrap_or_default();
+        let (number, _) = line_and_column(self.text, start);
+        let mark = bytes.start - start..bytes.end - start;
+        Excerpt { file: Some(self.name.into()), ..Excerpt::new(number, line, mark, label) }
+    }
+
+    /// The error for a slice of the text.
+    fn fault(&self, part: &str, message: &str, help: &str) -> Box<Diagnostic> {
+        let excerpt = self.excerpt(part, "here");
+        damaged(format!("line {} of {}: {message}", excerpt.line, self.name), help).excerpt(excerpt)
+    }
+}
+
+/// A number of a raster, which may be infinite. NaN is a missing value.
+fn raster_number(word: &str) -> Option<Value> {
+    let special = || {
+        let x: f64 = word.parse().ok()?;
+        word.ends_with(char::is_alphabetic).then_some(Value::Float(x))
+    };
+    (number::integer(word).map(Value::Int))
+        .or_else(|| number::float(word).map(Value::Float))
+        .or_else(special)
+}
+
+/// Cells as they are read, in a column that is as narrow as their values.
+struct Collector {
+    values: Column,
+    missing: Vec<bool>,
+}
+
+impl Collector {
+    fn new() -> Self {
+        Self { values: Column::zeros(Width::U8, 0), missing: Vec::new() }
+    }
+
+    #[inline]
+    fn push(&mut self, value: &Value) {
+        match *value {
+            Value::Float(x) if x.is_nan() => self.push_missing(),
+            Value::Float(x) => {
+                self.values.widen(Width::F64);
+                self.values.push(&Value::Float(x + 0.0));
+            }
+            Value::Int(n) => self.values.push(&Value::Int(n.max(-INF))),
+            _ => self.values.push(value),
+        }
+    }
+
+    fn push_missing(&mut self) {
+        self.missing.resize(self.values.len(), false);
+        self.missing.push(true);
+        self.values.push(&Value::Int(0));
+    }
+
+    fn finish(mut self, name: &str, size: [usize; 3], meaning: Meaning) -> GridFile {
+        if !self.missing.is_empty() {
+            self.missing.resize(self.values.len(), false);
+        }
+        GridFile { missing: self.missing, ..GridFile::new(name, size, self.values, meaning) }
+    }
+}

@@ -1,0 +1,163 @@
+//! The pattern files of Life and its kin: RLE and `.cells`.
+
+use super::{ReadOptions, TextFile, affordable};
+use crate::diagnostic::{Result, quoted};
+use crate::grid::Column;
+use crate::input::{GridFile, Header, Meaning};
+
+const RLE_HELP: &str = "RLE has `b` for a dead cell, `o` for a live one and `$` for a row's end, \
+    each perhaps straight after a count";
+
+/// So many cells of one state that is not 0, from this row and column on.
+struct Stretch {
+    row: usize,
+    col: usize,
+    length: usize,
+    state: u8,
+}
+
+pub(super) fn read_rle(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
+    let (mut header, mut size) = (Header::default(), [1; 3]);
+    let (mut has_header, mut body) = (false, Vec::new());
+    for line in file.text.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        if let Some(format) = other_format(line).filter(|_| body.is_empty() && !has_header) {
+            let message = format!("this is a {format} file, not RLE");
+            return Err(file.fault(line, &message, "open it in Golly, and save it as RLE"));
+        } else if let Some(rest) = line.strip_prefix("#CXRLE") {
+            header.position = position(rest).or(header.position);
+        } else if let Some(rule) = line.strip_prefix("#r ") {
+            header.rule.get_or_insert(rule.trim().into());
+        } else if is_header(line) && body.is_empty() {
+            let help = "write it as `x = 3, y = 2, rule = B3/S23`";
+            let (claimed, rule) = sizes_and_rule(line)
+                .ok_or_else(|| file.fault(line, "the header is damaged", help))?;
+            (size, header.rule, has_header) = (claimed, rule.or(header.rule), true);
+        } else if !line.starts_with('#') {
+            body.push(line);
+            if line.contains('!') {
+                break;
+            }
+        }
+    }
+    if body.is_empty() && !has_header {
+        return Err(file.fault(file.text.trim(), "there are only comments", RLE_HELP));
+    }
+    // The header's sizes need not be right, so a first pass finds how far the cells reach.
+    affordable(file.name, size, 1, options)?;
+    stretches(file, &body, |stretch| {
+        size[1] = size[1].max(stretch.row.saturating_add(1));
+        size[2] = size[2].max(stretch.col.saturating_add(stretch.length));
+    })?;
+    let mut cells = vec![0; affordable(file.name, size, 1, options)?];
+    stretches(file, &body, |Stretch { row, col, length, state }| {
+        cells[row * size[2] + col..][..length].fill(state);
+    })?;
+    Ok(GridFile { header, ..GridFile::new(file.name, size, Column::U8(cells), Meaning::States) })
+}
+
+fn other_format(line: &str) -> Option<&'static str> {
+    let marks = [("#Life 1.0", "Life 1.05 or 1.06"), ("#MCell", "MCell"), ("[M2]", "macrocell")];
+    let marks = marks.into_iter().chain([("!Name", "`.cells`")]);
+    marks.into_iter().find(|(mark, _)| line.starts_with(mark)).map(|(_, format)| format)
+}
+
+/// `xA` is a state, so the `=` decides.
+fn is_header(line: &str) -> bool {
+    line.strip_prefix(['x', 'X']).is_some_and(|rest| rest.trim_start().starts_with('='))
+}
+
+fn position(comment: &str) -> Option<[i64; 2]> {
+    let (x, y) = comment.split_once("Pos=")?.1.split_whitespace().next()?.split_once(',')?;
+    Some([y.parse().ok()?, x.parse().ok()?])
+}
+
+fn sizes_and_rule(line: &str) -> Option<([usize; 3], Option<String>)> {
+    fn value_of<'a>(key: &str, text: &'a str) -> Option<&'a str> {
+        let (name, value) = text.split_once('=')?;
+        let name = name.trim_matches(|c: char| c == ',' || c.is_whitespace());
+        name.eq_ignore_ascii_case(key).then(|| value.trim_start())
+    }
+    fn side(text: &str) -> Option<(usize, &str)> {
+        let (digits, rest) = leading_digits(text);
+        (!digits.is_empty()).then(|| (digits.parse().unwrap_or(usize::MAX).max(1), rest))
+    }
+    let (cols, rest) = side(value_of("x", line)?)?;
+    let (rows, rest) = side(value_of("y", rest)?)?;
+    let rule = value_of("rule", rest).and_then(|rule| rule.split_whitespace().next());
+    let is_whole = rule.is_some() || !rest.contains(['$', '!']);
+    is_whole.then(|| ([1, rows, cols], rule.map(|rule| rule.trim_end_matches(',').into())))
+}
+
+fn leading_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+}
+
+fn stretches(file: &TextFile, body: &[&str], mut found: impl FnMut(Stretch)) -> Result<()> {
+    let (mut row, mut col) = (0usize, 0usize);
+    // Mail and web pages break lines anywhere, so a count may end one.
+    let mut count: Option<usize> = None;
+    for &line in body {
+        let mut chars = line.char_indices().peekable();
+        while let Some((at, c)) = chars.next() {
+            let fault = |message: &str| file.fault(&line[at..at + c.len_utf8()], message, RLE_HELP);
+            let rank = |c: char, first: char| c as u32 - first as u32 + 1;
+            let state = match c {
+                '0' if count.is_none() => return Err(fault("a count starts with 0")),
+                '0'..='9' => {
+                    let tens = count.unwrap_or(0).saturating_mul(10);
+                    count = Some(tens.saturating_add(rank(c, '0') as usize - 1));
+                    continue;
+                }
+                '$' => {
+                    (row, col) = (row.saturating_add(count.take().unwrap_or(1)), 0);
+                    continue;
+                }
+                '!' => return Ok(()),
+                'b' | '.' => 0,
+                'o' | 'z' => 1,
+                'A'..='X' => rank(c, 'A'),
+                'p'..='y' => match chars.next_if(|(_, letter)| matches!(letter, 'A'..='X')) {
+                    Some((_, letter)) => 24 * rank(c, 'p') + rank(letter, 'A'),
+                    None => 1,
+                },
+                _ if !c.is_whitespace() => {
+                    return Err(fault(&format!("{} is no cell", quoted(&c.to_string()))));
+                }
+                _ if count.is_some() => return Err(fault("a count stands apart from its cell")),
+                _ => continue,
+            };
+            let state = u8::try_from(state).map_err(|_| fault("the last state is `yO`, 255"))?;
+            let length = count.take().unwrap_or(1);
+            if state != 0 {
+                found(Stretch { row, col, length, state });
+            }
+            col = col.saturating_add(length);
+        }
+    }
+    match body.last().filter(|_| count.is_some()) {
+        Some(line) => Err(file.fault(line, "the file ends after a count", "it may be cut short")),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn read_cells(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
+    let lines = file.text.trim().lines().map(str::trim);
+    let rows: Vec<&str> = lines.filter(|line| !line.starts_with(['!', '#'])).collect();
+    let size = [1, rows.len().max(1), rows.iter().map(|row| row.len()).max().unwrap_or(0).max(1)];
+    let mut cells = vec![0; affordable(file.name, size, 1, options)?];
+    for (row, cells) in rows.iter().zip(cells.chunks_exact_mut(size[2])) {
+        if let Some((_, odd)) = row.match_indices(|c| !matches!(c, '.' | 'O' | 'o' | '*')).next() {
+            let help = "a .cells file has `.` for a dead cell and `O` for a live one; \
+                        a comment starts with `!`";
+            return Err(file.fault(odd, &format!("{} is no cell", quoted(odd)), help));
+        }
+        cells.iter_mut().zip(row.bytes()).for_each(|(cell, byte)| *cell = u8::from(byte != b'.'));
+    }
+    // A line that starts with `#` may be a row of another picture format; it must not vanish.
+    let is_picture = |line: &&str| line.starts_with('#') && line.chars().all(|c| "#.".contains(c));
+    if let Some(line) = file.text.lines().map(str::trim).find(is_picture) {
+        let help = "write `O` for a live cell, or name the file `.txt` to have it read as text";
+        return Err(file.fault(line, "`#` is no cell", help));
+    }
+    Ok(GridFile::new(file.name, size, Column::U8(cells), Meaning::States))
+}

@@ -1,0 +1,124 @@
+//! A grid as a file holds it, before a rule file says what its values mean.
+
+use super::builder::size_in_words;
+use crate::diagnostic::codes::input::GRIDS_DIFFER;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::grid::Column;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    Numbers,
+    Chars,
+    /// State n is the nth kind declared.
+    States,
+    /// Each is `0xRRGGBB`.
+    Colors,
+    /// Numbers that are also shades, from 0 up to this white.
+    Greys(u16),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct GridFile {
+    pub name: String,
+    /// Layers, rows and columns.
+    pub size: [usize; 3],
+    /// In reading order. A missing cell holds 0.
+    pub values: Column,
+    pub meaning: Meaning,
+    /// One for each cell, or empty if none is missing.
+    pub missing: Vec<bool>,
+    pub header: Header,
+}
+
+/// What a file says besides its cells.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Header {
+    pub georeference: Option<Georeference>,
+    /// The value that stands for a missing one.
+    pub nodata: Option<f64>,
+    /// A pattern's rule string.
+    pub rule: Option<String>,
+    /// The row and column of a pattern's first cell, from the middle of a bounded grid.
+    pub position: Option<[i64; 2]>,
+}
+
+/// Where a raster lies on a map.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Georeference {
+    /// The x and y of the lower left cell: its centre if `is_centered`, else its outer corner.
+    pub origin: [f64; 2],
+    pub is_centered: bool,
+    pub cell_size: [f64; 2],
+}
+
+impl Georeference {
+    fn corner(&self) -> [f64; 2] {
+        let shift = if self.is_centered { 0.5 } else { 0.0 };
+        [0, 1].map(|axis| self.origin[axis] - shift * self.cell_size[axis])
+    }
+
+    /// Programs round these numbers differently, so cells may lie a thousandth of their size apart.
+    fn matches(&self, other: &Georeference, [_, rows, cols]: [usize; 3]) -> bool {
+        [(0, cols), (1, rows)].into_iter().all(|(axis, cells)| {
+            let near = self.corner()[axis] - other.corner()[axis];
+            let far = near + (self.cell_size[axis] - other.cell_size[axis]) * cells as f64;
+            near.abs().max(far.abs()) <= self.cell_size[axis] / 1000.0
+        })
+    }
+
+    fn in_words(&self) -> String {
+        let ([x, y], [width, height]) = (self.corner(), self.cell_size);
+        format!("its corner at {x}, {y} and cells of {width} by {height}")
+    }
+}
+
+impl GridFile {
+    pub fn new(name: &str, size: [usize; 3], values: Column, meaning: Meaning) -> Self {
+        let (name, missing, header) = (name.into(), Vec::new(), Header::default());
+        Self { name, size, values, meaning, missing, header }
+    }
+
+    pub fn is_missing(&self, index: usize) -> bool {
+        self.missing.get(index) == Some(&true)
+    }
+
+    /// Where a cell is, as someone who opens the file would count.
+    pub fn place(&self, index: usize) -> String {
+        let [layers, rows, cols] = self.size;
+        let layer = (layers > 1).then(|| format!("layer {}, ", index / cols / rows + 1));
+        let (layer, row, col) = (layer.unwrap_or_default(), index / cols % rows, index % cols);
+        format!("in {layer}row {}, column {} of {}", row + 1, col + 1, self.name)
+    }
+
+    pub fn must_have_size(&self, size: [usize; 3], other: &str) -> Result<()> {
+        if self.size == size {
+            return Ok(());
+        }
+        let (this, that) = (size_in_words(self.size), size_in_words(size));
+        Err(Diagnostic::new(
+            GRIDS_DIFFER,
+            format!("{} is {this}, but {other} is {that}", self.name),
+        )
+        .help("clip or resample one of them, so that they cover the same cells"))
+    }
+
+    /// Refuses a raster that covers other ground.
+    pub fn must_line_up_with(&self, other: &GridFile) -> Result<()> {
+        match (self.header.georeference, other.header.georeference) {
+            (Some(this), Some(that)) if self.size == other.size => {
+                if this.matches(&that, self.size) {
+                    return Ok(());
+                }
+                let (this, that) = (this.in_words(), that.in_words());
+                let message = format!(
+                    "the georeferences differ: {} has {this}, but {} has {that}",
+                    self.name, other.name
+                );
+                Err(Diagnostic::new(GRIDS_DIFFER, message).help(
+                    "resample one onto the other's cells, as `gdalwarp -te ... -tr ...` does",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+}
