@@ -1,6 +1,9 @@
 //! An interpreter for a small declarative language of grid rules.
 
 mod check;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod diagnostic;
 mod engine;
 mod grid;

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `gridrule` command.
+
+fn main() -> std::process::ExitCode {
+    gridrule::cli::main()
+}

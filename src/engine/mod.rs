@@ -28,3 +28,4 @@ pub(crate) use run::Run;
 pub(crate) use session::Session;
 pub(crate) use stats::Stats;
 pub(crate) use step::Watcher;
+pub(crate) use threads::count as thread_count;

@@ -1,0 +1,78 @@
+//! How much memory the process may use, and how much it has used.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+/// Three quarters of the least of the machine's memory, its cgroups' limits and `ulimit`'s.
+#[cfg(target_os = "linux")]
+pub(super) fn default_limit() -> Option<u64> {
+    use rustix::process::{Resource, getrlimit};
+
+    let system = rustix::system::sysinfo();
+    let installed = (system.totalram as u64).saturating_mul(system.mem_unit.into());
+    let ulimits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    let groups = small_file(Path::new("/proc/self/cgroup")).unwrap_or_default();
+    let cgroups = cgroup_limit(&groups, Path::new("/sys/fs/cgroup"));
+    Some(ulimits.into_iter().chain([cgroups]).flatten().fold(installed, u64::min) / 4 * 3)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn default_limit() -> Option<u64> {
+    None
+}
+
+/// The least limit of the process's memory cgroup and those above it.
+#[cfg(any(target_os = "linux", test))]
+fn cgroup_limit(groups: &str, root: &Path) -> Option<u64> {
+    let entries = || groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
+    let version_1 =
+        entries().find(|(controllers, _)| controllers.split(',').any(|c| c == "memory"));
+    let (root, group, file) = match version_1 {
+        Some((_, group)) => (root.join("memory"), group, "memory.limit_in_bytes"),
+        None => (root.into(), entries().find(|entry| entry.0.is_empty())?.1, "memory.max"),
+    };
+    // In a container the group's own folder is mounted as the root, which is the last one tried.
+    let folders = Path::new(group.trim_start_matches('/')).ancestors();
+    folders.filter_map(|up| small_file(&root.join(up).join(file))?.trim().parse().ok()).min()
+}
+
+/// The most bytes that have been resident at once.
+pub(super) fn peak() -> Option<u64> {
+    let status = small_file(Path::new("/proc/self/status"))?;
+    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
+}
+
+/// One read is enough for the kernel's own files, and these lie on the path of every start.
+fn small_file(path: &Path) -> Option<String> {
+    let mut bytes = [0; 2048];
+    let length = File::open(path).ok()?.read(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes[..length]).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn the_least_limit_above_the_process_counts() {
+        let root = tempfile::tempdir().unwrap();
+        for (file, limit) in [
+            ("a/b/memory.max", "max\n"),
+            ("a/memory.max", "700\n"),
+            ("memory.max", "900\n"),
+            ("memory/memory.limit_in_bytes", "500\n"),
+        ] {
+            let path = root.path().join(file);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, limit).unwrap();
+        }
+        assert_eq!(cgroup_limit("0::/a/b\n", root.path()), Some(700));
+        assert_eq!(cgroup_limit("0::/\n", root.path()), Some(900));
+        assert_eq!(cgroup_limit("4:cpu,memory:/docker/1\n0::/\n", root.path()), Some(500));
+        assert_eq!(cgroup_limit("", root.path()), None);
+    }
+}

@@ -1,0 +1,199 @@
+//! `sweep`: many runs of one file, as rows of CSV.
+
+mod columns;
+mod design;
+mod mean;
+mod ordered;
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::args::{JobArgs, assignment};
+use super::console::{self, Failure, Outcome};
+use super::job::Job;
+use super::save::Target;
+use crate::diagnostic::{Diagnostic, Result, counted};
+use crate::engine::{self, Monitor};
+use crate::input::GridFile;
+use crate::output::files::write_record;
+use crate::program::Cases;
+use columns::Columns;
+use design::{Design, Shard};
+use mean::Mean;
+
+const EXAMPLES: &str = "\
+Examples:
+  gridrule sweep percolation.rules --vary p=0.55..0.65:0.01 --runs 200 > runs.csv
+  gridrule sweep fire.rules fuel.asc --runs 1000 --mean burnt=probability.asc > runs.csv
+  seq 8 | parallel -k gridrule sweep m.rules --runs 80 --shard {}/8 | awk '!seen[$0]++'";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct SweepArgs {
+    /// Give a param each of these values: a,b,c or from..to:step
+    #[arg(long, value_name = "NAME=VALUES", value_parser = assignment)]
+    vary: Vec<(String, String)>,
+    /// Run each combination so often, with the seeds from --seed on
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    runs: u64,
+    /// Make only the Ith of N slices of the runs, counting from 1
+    #[arg(long, value_name = "I/N", value_parser = Shard::parse, default_value = "1/1")]
+    shard: Shard,
+    /// Write each cell's mean over the runs; {NAME} in FILE gives a file for each of its values
+    #[arg(long, value_name = "EXPR=FILE", value_parser = Mean::parse)]
+    mean: Vec<Target>,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+struct Sweep<'a> {
+    job: &'a Job,
+    design: &'a Design,
+    columns: &'a Columns,
+    means: &'a [Mean],
+    text: &'a [u8],
+    /// What the runs share, with each one's part of the memory.
+    options: engine::Options,
+}
+
+/// What one run gave.
+#[derive(Default)]
+struct Report {
+    cases: Vec<Case>,
+    error: Option<Box<Diagnostic>>,
+    warnings: Vec<Diagnostic>,
+}
+
+struct Case {
+    steps: i64,
+    values: Vec<String>,
+    /// One for each `--mean`.
+    grids: Vec<GridFile>,
+}
+
+pub(super) fn sweep(args: &SweepArgs) -> Outcome {
+    let probes: Vec<&str> = Target::expressions(&args.mean).collect();
+    let mut job = Job::prepare(&args.job, &probes)?;
+    let design = Design::new(&job, &args.vary, args.runs)?;
+    let means = Mean::prepare_all(&args.mean, &design, &mut job)?;
+    let columns = Columns::number_prints(&mut job.program, &job.file.text);
+    let text = job.read_text()?;
+
+    let runs = args.shard.of(design.len());
+    let workers = engine::thread_count(job.options.threads);
+    let workers = workers.min((runs.end - runs.start).try_into().unwrap_or(workers)).max(1);
+    let monitor = Arc::new(Monitor::default());
+    let mut options = job.options.clone();
+    (options.threads, options.monitor) = (1, Some(monitor.clone()));
+    if args.job.engine.max_memory.is_none() {
+        options.limits.max_memory = options.limits.max_memory.map(|all| all / workers as u64);
+    }
+    let sweep = Sweep {
+        job: &job,
+        design: &design,
+        columns: &columns,
+        means: &means,
+        text: &text,
+        options,
+    };
+
+    sweep.print_header()?;
+    let mut sums: Vec<_> = means.iter().map(Mean::sums).collect();
+    let (mut failures, mut outcome, mut warned) = (0_u64, Ok(()), Vec::new());
+    ordered::each(
+        runs,
+        workers,
+        |index| sweep.run(index),
+        |index, report| {
+            for warning in &report.warnings {
+                if !warned.contains(&warning.code) {
+                    warned.push(warning.code);
+                    job.show(warning);
+                }
+            }
+            let added = sweep.print_rows(index, &report).and_then(|()| {
+                let grids = report.cases.into_iter().map(|case| case.grids);
+                let mut grids = grids.flat_map(|grids| grids.into_iter().enumerate());
+                Ok(grids.try_for_each(|(nth, grid)| sums[nth].add(&design, index, grid, &job))?)
+            });
+            if let Some(error) = report.error {
+                failures += 1;
+                if outcome.is_ok() {
+                    outcome = Err(job.fail(&error));
+                }
+            }
+            added.inspect_err(|_| monitor.interrupt.store(true, Relaxed))
+        },
+    )?;
+    sums.into_iter().try_for_each(|sums| sums.write(&job))?;
+    if failures > 0 {
+        let runs = counted(failures, "run");
+        console::note(&format!("{runs} failed, the first as shown above; see the `error` column"));
+    }
+    outcome
+}
+
+impl Sweep<'_> {
+    fn run(&self, index: u64) -> Report {
+        let mut options = self.options.clone();
+        options.seed = self.design.seed(index);
+        options.params.extend(self.design.settings(index).map(|(id, value)| (id, value.clone())));
+        let mut session = self.job.session(self.text, options);
+        let mut cases = Vec::new();
+        let mut run_cases = || -> Result<()> {
+            while let Some(mut run) = session.next_case()? {
+                let mut row = self.columns.empty_row();
+                run.finish(&mut row)?;
+                let grids = self.means.iter().map(|mean| mean.sample(&run, self.job));
+                let grids = grids.collect::<Result<_>>()?;
+                cases.push(Case { steps: run.time(), values: row.values, grids });
+            }
+            Ok(())
+        };
+        let error = run_cases().err();
+        Report { cases, error, warnings: session.take_warnings() }
+    }
+
+    fn has_cases(&self) -> bool {
+        !matches!(self.job.program.cases, Cases::One)
+    }
+
+    fn print_header(&self) -> Outcome {
+        let params = self.design.names().map(String::from);
+        let own =
+            ["seed", "case", "steps"].into_iter().filter(|&n| n != "case" || self.has_cases());
+        let mut names: Vec<String> = Vec::new();
+        for name in params.chain(own.map(String::from)).chain(self.columns.names.iter().cloned()) {
+            let mut choices = (2..).map(|nth| format!("{name}_{nth}"));
+            let is_free = |name: &String| !names.contains(name) && name != "error";
+            let unique = Some(name.clone()).filter(is_free).or_else(|| choices.find(is_free));
+            names.extend(unique);
+        }
+        print_record(names.into_iter().chain(["error".into()]))
+    }
+
+    fn print_rows(&self, index: u64, report: &Report) -> Outcome {
+        let start = |nth: usize| {
+            let params = self.design.settings(index).map(|(_, value)| value.to_string());
+            let case = self.has_cases().then(|| (nth + 1).to_string());
+            params.chain([self.design.seed(index).to_string()]).chain(case)
+        };
+        for (nth, case) in report.cases.iter().enumerate() {
+            let values = [case.steps.to_string()].into_iter().chain(case.values.iter().cloned());
+            print_record(start(nth).chain(values).chain([String::new()]))?;
+        }
+        let Some(error) = &report.error else { return Ok(()) };
+        let blanks = std::iter::repeat_n(String::new(), 1 + self.columns.names.len());
+        let message = format!("{}: {}", error.code.name, error.message);
+        print_record(start(report.cases.len()).chain(blanks).chain([message]))
+    }
+}
+
+/// A row leaves in one write, so a sweep that is killed leaves whole rows.
+fn print_record(fields: impl Iterator<Item = String>) -> Outcome {
+    let mut line = Vec::new();
+    write_record(&mut line, ',', fields).map_err(|error: io::Error| Failure::of_writing(&error))?;
+    console::print(line)
+}

@@ -1,0 +1,201 @@
+//! `test`: a file's own examples, or a judge's cases.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use similar::TextDiff;
+
+use super::args::EngineArgs;
+use super::console::{self, Failure, Outcome, usage};
+use super::files;
+use super::rule_file::{RuleFile, settings};
+use crate::diagnostic::{Diagnostic, Result, printable, render};
+use crate::engine::{Options, Session};
+use crate::input::{Input, decode, with_plain_lines};
+use crate::output::TextPrinter;
+use crate::program::Program;
+
+const TIME_FOR_EACH: Duration = Duration::from_secs(60);
+/// A run that has printed this much more than twice what is wanted is not let go on.
+const SPARE_OUTPUT: usize = 64 << 10;
+const DIFF_LINES: usize = 40;
+const DIFF_COLUMNS: usize = 200;
+
+const EXAMPLES: &str = "\
+Examples:
+  gridrule test mine.rules
+  gridrule test rules/
+  gridrule test mine.rules --cases data/";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct TestArgs {
+    /// Rule files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Run this folder's pairs of NAME.in and NAME.out (or NAME.ans), in place of the examples
+    #[arg(long, value_name = "DIR")]
+    cases: Option<PathBuf>,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    failed: usize,
+}
+
+pub(super) fn test(args: &TestArgs) -> Outcome {
+    let cases = args.cases.as_deref().map(pairs_in).transpose()?;
+    let mut options = args.engine.options();
+    options.limits.timeout.get_or_insert(TIME_FOR_EACH);
+    let (mut tally, mut outcome) = (Tally::default(), Ok(()));
+    for path in files::rule_files(&args.paths)? {
+        let mut file = RuleFile::load(&path, &[])?;
+        let program = match file.take_program() {
+            Ok(program) => program,
+            Err(failure) => {
+                outcome = outcome.and(Err(failure));
+                continue;
+            }
+        };
+        let options = Options { params: settings(&program, &args.engine.set)?, ..options.clone() };
+        let mut tester = Tester { file: &file, program: &program, options, tally: &mut tally };
+        match &cases {
+            Some(cases) => cases.iter().try_for_each(|(input, answer)| tester.case(input, answer)),
+            None => tester.examples(),
+        }?;
+    }
+    console::print(format!("{} passed, {} failed\n", tally.passed, tally.failed))?;
+    outcome.and(if tally.failed > 0 { Err(Failure::DIFFERENCE) } else { Ok(()) })
+}
+
+fn pairs_in(folder: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
+    const HELP: &str = "each case is a NAME.in with a NAME.out or a NAME.ans beside it";
+    let mut inputs = files::entries(folder)?;
+    inputs.retain(|path| path.extension().is_some_and(|extension| extension == "in"));
+    if inputs.is_empty() {
+        return Err(usage(format!("there is no case in {}", folder.display()), HELP));
+    }
+    // So that case 10 follows case 9.
+    inputs.sort_by_key(|path| path.as_os_str().len());
+    let pair = |input: PathBuf| {
+        let answers = ["out", "ans"].map(|extension| input.with_extension(extension));
+        match answers.into_iter().find(|answer| answer.exists()) {
+            Some(answer) => Ok((input, answer)),
+            None => Err(usage(format!("{} has no answer", input.display()), HELP)),
+        }
+    };
+    inputs.into_iter().map(pair).collect()
+}
+
+struct Tester<'a> {
+    file: &'a RuleFile,
+    program: &'a Program,
+    options: Options,
+    tally: &'a mut Tally,
+}
+
+impl Tester<'_> {
+    fn examples(&mut self) -> Outcome {
+        if self.program.examples.is_empty() {
+            console::note(&format!("{} has no `example` to run", self.file.name));
+        }
+        for example in &self.program.examples {
+            let mut options = Options { seed: example.seed, ..self.options.clone() };
+            options.params.extend(example.params.iter().cloned());
+            let wanted = example.output.as_deref();
+            let fault = match self.output(example.input.as_bytes(), options, wanted) {
+                Ok(printed) => wanted.and_then(|wanted| diff(wanted, &printed)),
+                Err(error) => Some(self.rendered(&error, "the example's input")),
+            };
+            self.record(&example.name, fault)?;
+        }
+        Ok(())
+    }
+
+    /// As at a judge, white space at the ends of the lines and of the output does not count.
+    fn case(&mut self, input: &Path, answer: &Path) -> Outcome {
+        let trimmed = |text: &str| -> String {
+            text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
+        };
+        let max_bytes = self.options.limits.max_memory.unwrap_or(u64::MAX);
+        let bytes = files::read_all(files::open(answer)?, answer, max_bytes)?;
+        let wanted = with_plain_lines(decode(&answer.to_string_lossy(), bytes)?.0);
+        let name = input.to_string_lossy();
+        let fault = match self.output(files::open(input)?, self.options.clone(), Some(&wanted)) {
+            Ok(printed) => diff(&trimmed(&wanted), &trimmed(&printed)),
+            Err(error) => Some(self.rendered(&error, &name)),
+        };
+        self.record(&name, fault)
+    }
+
+    fn output(&self, input: impl Read, options: Options, wanted: Option<&str>) -> Result<String> {
+        let input = Input::text(input).within(options.limits.max_memory.unwrap_or(u64::MAX));
+        let mut session = Session::new(self.program, input, options);
+        let room = wanted.map(|wanted| 2 * wanted.len() + SPARE_OUTPUT);
+        let mut out = TextPrinter::new(Capture { bytes: Vec::new(), room });
+        while let Some(mut run) = session.next_case()? {
+            match run.finish(&mut out) {
+                Err(_) if out.is_closed => break,
+                finished => finished?,
+            }
+        }
+        Ok(String::from_utf8_lossy(&out.writer.bytes).into_owned())
+    }
+
+    fn rendered(&self, error: &Diagnostic, input_name: &str) -> String {
+        render(error, &self.file.sources(input_name), console::style_of(&io::stdout()))
+    }
+
+    fn record(&mut self, name: &str, fault: Option<String>) -> Outcome {
+        let (verdict, count) = match fault {
+            None => ("ok    ", &mut self.tally.passed),
+            Some(_) => ("FAILED", &mut self.tally.failed),
+        };
+        *count += 1;
+        let heading = printable(&format!("{verdict} {}: {name}", self.file.name));
+        let details = fault.iter().flat_map(|fault| fault.lines());
+        console::print(details.fold(heading + "\n", |text, line| text + "    " + line + "\n"))
+    }
+}
+
+/// Keeps what is printed until it has no more room, or nothing if it has `None`.
+struct Capture {
+    bytes: Vec<u8>,
+    room: Option<usize>,
+}
+
+impl Write for Capture {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.room {
+            Some(room) if self.bytes.len() > room => Err(io::ErrorKind::BrokenPipe.into()),
+            Some(_) => self.bytes.write(bytes),
+            None => Ok(bytes.len()),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn diff(wanted: &str, printed: &str) -> Option<String> {
+    if wanted == printed {
+        return None;
+    }
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(wanted, printed);
+    let diff = diff.unified_diff().context_radius(2).header("wanted", "printed").to_string();
+    let shown = |line: &str| match line.char_indices().nth(DIFF_COLUMNS) {
+        Some((end, _)) => format!("{}…\n", &line[..end]),
+        None if line.len() > 1 && line.ends_with(' ') => format!("{line}⏎\n"),
+        None => format!("{line}\n"),
+    };
+    let mut text: String = diff.lines().take(DIFF_LINES).map(shown).collect();
+    if let more @ 1.. = diff.lines().count().saturating_sub(DIFF_LINES) {
+        text += &format!("… and {more} more lines\n");
+    }
+    Some(printable(&text))
+}

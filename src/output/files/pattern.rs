@@ -1,0 +1,61 @@
+//! RLE, as Golly writes it, and `.cells`.
+
+use std::io::{self, Write};
+
+use super::rows;
+use crate::input::GridFile;
+
+const LINE_LENGTH: usize = 70;
+
+pub(super) fn write_rle(grid: &GridFile, out: &mut impl Write) -> io::Result<()> {
+    let state = |index| grid.values.code(index) as u8;
+    let has_two_states = (0..grid.values.len()).all(|index| state(index) < 2);
+    let rule = grid.header.rule.as_ref().map(|rule| format!(", rule = {rule}"));
+    writeln!(out, "x = {}, y = {}{}", grid.size[2], grid.size[1], rule.unwrap_or_default())?;
+
+    let mut line = String::new();
+    let mut put = |count: usize, symbol: &str| {
+        let item = if count == 1 { symbol.into() } else { format!("{count}{symbol}") };
+        if line.len() + item.len() > LINE_LENGTH {
+            writeln!(out, "{line}")?;
+            line.clear();
+        }
+        line += &item;
+        io::Result::Ok(())
+    };
+    let mut row_ends = 0;
+    for row in rows(grid) {
+        let states: Vec<u8> = row.map(state).collect();
+        let length = states.iter().rposition(|&state| state != 0).map_or(0, |last| last + 1);
+        if length > 0 && row_ends > 0 {
+            put(std::mem::take(&mut row_ends), "$")?;
+        }
+        for same in states[..length].chunk_by(|a, b| a == b) {
+            put(same.len(), &symbol(same[0], has_two_states))?;
+        }
+        row_ends += 1;
+    }
+    put(1, "!")?;
+    writeln!(out, "{line}")
+}
+
+fn symbol(state: u8, has_two_states: bool) -> String {
+    match state {
+        _ if has_two_states => if state == 0 { "b" } else { "o" }.into(),
+        0 => ".".into(),
+        _ => {
+            let (rank, letter) = ((state - 1) / 24, b'A' + (state - 1) % 24);
+            (rank > 0).then_some(b'o' + rank).into_iter().chain([letter]).map(char::from).collect()
+        }
+    }
+}
+
+pub(super) fn write_cells(grid: &GridFile, out: &mut impl Write) -> io::Result<()> {
+    let file = grid.name.rsplit(['/', '\\']).next().unwrap_or_default();
+    let name = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+    writeln!(out, "!Name: {}", name.replace(char::is_control, " "))?;
+    rows(grid).try_for_each(|row| {
+        let cells = row.map(|index| if grid.values.code(index) == 0 { '.' } else { 'O' });
+        writeln!(out, "{}", cells.collect::<String>())
+    })
+}

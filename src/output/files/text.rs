@@ -1,0 +1,81 @@
+//! CSV, TSV and ESRI ASCII.
+
+use std::io::{self, Write};
+
+use super::{rows, value_at};
+use crate::input::{Georeference, GridFile};
+use crate::program::Value;
+
+const USUAL_NODATA: f64 = -9999.0;
+
+/// One row of a table. Text that a spreadsheet would run as a formula gets an apostrophe.
+pub(crate) fn write_record(
+    out: &mut impl Write,
+    delimiter: char,
+    fields: impl IntoIterator<Item = impl AsRef<str>>,
+) -> io::Result<()> {
+    for (nth, field) in fields.into_iter().enumerate() {
+        if nth > 0 {
+            write!(out, "{delimiter}")?;
+        }
+        let text = field.as_ref();
+        let is_formula = (text.trim_start().starts_with(['=', '+', '-', '@'])
+            || text.starts_with(['\t', '\r']))
+            && (text.starts_with('+') || text.parse::<f64>().is_err());
+        let guard = if is_formula { "'" } else { "" };
+        if text.contains([delimiter, ';', '"', '\n', '\r']) {
+            write!(out, "\"{guard}{}\"", text.replace('"', "\"\""))?;
+        } else {
+            write!(out, "{guard}{text}")?;
+        }
+    }
+    writeln!(out)
+}
+
+pub(super) fn write_table(
+    grid: &GridFile,
+    delimiter: char,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    // An empty cell at a row's end would be taken for no cell at all.
+    let shown = |index| value_at(grid, index).map_or("NaN".into(), |value| value.to_string());
+    rows(grid).try_for_each(|row| write_record(out, delimiter, row.map(shown)))
+}
+
+pub(super) fn write_asc(grid: &GridFile, out: &mut impl Write) -> io::Result<()> {
+    let unplaced = Georeference { origin: [0.0; 2], is_centered: false, cell_size: [1.0; 2] };
+    let Georeference { origin: [x, y], is_centered, cell_size: [dx, dy] } =
+        grid.header.georeference.unwrap_or(unplaced);
+    let anchor = if is_centered { "center" } else { "corner" };
+    writeln!(out, "ncols        {}\nnrows        {}", grid.size[2], grid.size[1])?;
+    writeln!(out, "xll{anchor}    {x}\nyll{anchor}    {y}")?;
+    if dx == dy {
+        writeln!(out, "cellsize     {dx}")?;
+    } else {
+        writeln!(out, "dx           {dx}\ndy           {dy}")?;
+    }
+    let known = |index| value_at(grid, index).filter(|value| !value.is_infinite());
+    let values = || (0..grid.values.len()).map(known);
+    let nodata = nodata_for(grid.header.nodata, values().flatten().map(|value| value.float()));
+    let nodata = match nodata {
+        _ if nodata.is_nan() => "nan".into(),
+        _ if nodata.fract() == 0.0 && nodata.abs() < 1e15 => nodata.to_string(),
+        _ => Value::Float(nodata).to_string(),
+    };
+    if grid.header.nodata.is_some() || values().any(|value| value.is_none()) {
+        writeln!(out, "NODATA_value {nodata}")?;
+    }
+    rows(grid).try_for_each(|row| {
+        let shown = |index| known(index).map_or_else(|| nodata.clone(), |value| value.to_string());
+        // GDAL takes a first row that starts with a letter, as `nan` does, for more of the header.
+        let indent = if nodata.starts_with(char::is_alphabetic) { " " } else { "" };
+        writeln!(out, "{indent}{}", row.map(shown).collect::<Vec<_>>().join(" "))
+    })
+}
+
+/// The input's own, unless a cell really has that value.
+fn nodata_for(kept: Option<f64>, values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let others = std::iter::successors(Some(USUAL_NODATA), |nodata| Some(nodata * 10.0 - 9.0));
+    let mut choices = kept.into_iter().chain(others);
+    choices.find(|&nodata| values.clone().all(|value| value != nodata)).unwrap_or(USUAL_NODATA)
+}
