@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
-use console::{Failure, Outcome};
+use console::Outcome;
 
 pub fn main() -> ExitCode {
     match dispatch(Args::parse().command) {

@@ -1,0 +1,3 @@
+//! Tests of the command, as one binary with a module for each topic.
+
+mod support;
