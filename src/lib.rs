@@ -12,3 +12,4 @@ mod output;
 mod plan;
 mod program;
 mod stack;
+mod syntax;

@@ -1,7 +1,34 @@
 //! From the text of a rule file to a typed [`Program`], with every error and warning.
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::program::{Param, Program, Value};
+mod builtins;
+mod call;
+mod checker;
+mod clock;
+mod declare;
+mod effects;
+mod example;
+mod expression;
+mod kinds;
+mod literal;
+mod names;
+mod operator;
+mod place;
+mod position;
+mod print;
+mod query;
+mod range;
+mod readiness;
+mod rules;
+mod setup;
+mod types;
+mod unknown;
+
+use checker::Checker;
+pub(crate) use literal::param_value;
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::program::Program;
+use crate::syntax::{ExprId, Parser};
 
 pub(crate) struct Checked {
     /// Present if and only if no diagnostic is an error.
@@ -16,11 +43,25 @@ pub(crate) fn check(text: &str) -> Checked {
 /// Also checks expressions given from outside the file, and puts them in [`Program::probes`].
 ///
 /// Their spans are in `text + "\n" + probes.join("\n")`.
-pub(crate) fn check_with_probes(_text: &str, _probes: &[&str]) -> Checked {
-    unimplemented!()
-}
-
-/// The value that `--set NAME=TEXT` gives a param.
-pub(crate) fn param_value(_param: &Param, _text: &str) -> Result<Value> {
-    unimplemented!()
+pub(crate) fn check_with_probes(text: &str, probes: &[&str]) -> Checked {
+    let joined;
+    let source = if probes.is_empty() {
+        text
+    } else {
+        joined = format!("{text}\n{}", probes.join("\n"));
+        &joined
+    };
+    let mut parser = Parser::new(source);
+    parser.file(text.len());
+    let mut end = text.len();
+    let probe = |probe: &&str| {
+        let start = end + 1;
+        end = start + probe.len();
+        parser.lone_expression(Span::new(start, end))
+    };
+    let probes: Vec<ExprId> = probes.iter().map(probe).collect();
+    let mut checker = Checker::new(source, &parser.tree, parser.report);
+    checker.run(&probes);
+    let program = (!checker.report.has_errors()).then_some(checker.program);
+    Checked { program, diagnostics: checker.report.finish() }
 }

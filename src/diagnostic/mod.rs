@@ -4,7 +4,9 @@ pub(crate) mod codes;
 mod excerpt;
 mod json;
 mod render;
+pub(crate) mod report;
 mod snippets;
+pub(crate) mod spelling;
 
 pub(crate) use excerpt::{Excerpt, counted, printable, quoted};
 pub(crate) use json::to_json;
@@ -66,6 +68,13 @@ pub(crate) struct Label {
     pub text: String,
 }
 
+/// A change to the rule file that mends a mistake without a doubt.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Fix {
+    pub span: Span,
+    pub text: String,
+}
+
 /// One error or warning.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Diagnostic {
@@ -76,6 +85,7 @@ pub(crate) struct Diagnostic {
     /// The place in the input, which is shown before those in the rule file.
     pub excerpt: Option<Excerpt>,
     pub help: Option<String>,
+    pub fix: Option<Fix>,
 }
 
 /// Boxed, so that results stay small on the paths where nothing fails.
@@ -89,6 +99,7 @@ impl Diagnostic {
             labels: Vec::new(),
             excerpt: None,
             help: None,
+            fix: None,
         })
     }
 
@@ -99,6 +110,11 @@ impl Diagnostic {
 
     pub fn excerpt(mut self: Box<Self>, excerpt: Excerpt) -> Box<Self> {
         self.excerpt = Some(excerpt);
+        self
+    }
+
+    pub fn fix(mut self: Box<Self>, span: Span, text: impl Into<String>) -> Box<Self> {
+        self.fix = Some(Fix { span, text: text.into() });
         self
     }
 

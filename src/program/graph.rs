@@ -80,6 +80,12 @@ pub(crate) struct Graph {
     repeats: Vec<(NodeId, Span)>,
 }
 
+#[derive(Default)]
+pub(crate) struct Seen {
+    nodes: FxHashSet<NodeId>,
+    ranges: FxHashSet<RangeId>,
+}
+
 impl Graph {
     pub fn add(&mut self, op: Op, ty: Type, span: Span) -> NodeId {
         let key = (op, ty);
@@ -199,23 +205,32 @@ impl Graph {
 
     /// The roots and every node below them, through ranges too, each once, parts first.
     pub fn below(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        self.newly_below(roots, &mut Seen::default())
+    }
+
+    /// As [`Graph::below`], without what earlier calls with the same `seen` gave.
+    pub fn newly_below(
+        &self,
+        roots: impl IntoIterator<Item = NodeId>,
+        seen: &mut Seen,
+    ) -> Vec<NodeId> {
         let mut open: Vec<NodeId> = roots.into_iter().collect();
-        let (mut seen, mut seen_ranges) = (FxHashSet::default(), FxHashSet::default());
+        let mut found = Vec::new();
         while let Some(id) = open.pop() {
-            if !seen.insert(id) {
+            if !seen.nodes.insert(id) {
                 continue;
             }
+            found.push(id);
             open.extend(self[id].op.operands());
             let mut ranges: Vec<RangeId> = self[id].op.range().into_iter().collect();
             while let Some(range) = ranges.pop() {
-                if seen_ranges.insert(range) {
+                if seen.ranges.insert(range) {
                     let (nodes, inner) = self[range].range.parts();
                     open.extend(nodes);
                     ranges.extend(inner);
                 }
             }
         }
-        let mut found: Vec<NodeId> = seen.into_iter().collect();
         found.sort_unstable();
         found
     }

@@ -1,0 +1,254 @@
+//! What a name means. A definition is checked when it is first needed.
+
+use super::checker::Checker;
+use super::place::Place;
+use crate::diagnostic::codes::rules as code;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::program::{
+    Axis, Direction, Edges, FieldId, KindId, NodeId, Op, ParamId, ReadId, Type, Value, VarId,
+};
+use crate::syntax::{ExprId, Name, Statement};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct SymbolId(pub usize);
+
+pub(super) struct Symbol<'t> {
+    pub name: &'t Name,
+    pub statement: &'t Statement,
+    pub meaning: Meaning,
+    pub definition: Option<ExprId>,
+    pub state: State,
+    pub is_used: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    Kind(KindId),
+    Field(FieldId),
+    Var(VarId),
+    Param(ParamId),
+    Read(ReadId),
+    Let,
+    Range,
+    /// Declared by a statement that did not parse.
+    Broken,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum State {
+    Waiting,
+    Open,
+    Sound,
+    Failed,
+}
+
+impl Meaning {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Meaning::Kind(_) => "kind",
+            Meaning::Field(_) => "field",
+            Meaning::Var(_) => "var",
+            Meaning::Param(_) => "param",
+            Meaning::Read(_) => "value from the input",
+            Meaning::Let => "`let`",
+            Meaning::Range => "range",
+            Meaning::Broken => "name",
+        }
+    }
+}
+
+impl<'t> Checker<'t> {
+    pub(super) fn symbol(&self, id: SymbolId) -> &Symbol<'t> {
+        &self.symbols[id.0]
+    }
+
+    pub(super) fn has_failed(&self, id: SymbolId) -> bool {
+        self.symbol(id).state == State::Failed
+    }
+
+    /// What the file declares a value's name to be.
+    pub(super) fn meaning(&self, name: &str) -> Option<Meaning> {
+        self.values.get(name).map(|&id| self.symbol(id).meaning)
+    }
+
+    /// Notes a use of a symbol, and makes sure that its definition is sound.
+    pub(super) fn refer(&mut self, id: SymbolId, span: Span) -> Option<Meaning> {
+        self.references.push((span, id));
+        self.symbols[id.0].is_used = true;
+        if self.symbol(id).state == State::Open {
+            return self.fail(self.cycle(id, span));
+        }
+        self.settle(id);
+        (self.symbol(id).state == State::Sound).then_some(self.symbol(id).meaning)
+    }
+
+    fn cycle(&self, id: SymbolId, span: Span) -> Box<Diagnostic> {
+        let symbol = self.symbol(id);
+        let name = &symbol.name.text;
+        let mut error = Diagnostic::new(code::CYCLE, format!("`{name}` is defined by itself"))
+            .label(span, format!("this needs `{name}`"));
+        for &step in self.open.iter().skip_while(|&&open| open != id).take(4) {
+            error = error.label(self.symbol(step).name.span, "on the way to working out this");
+        }
+        error.help(match symbol.meaning {
+            Meaning::Range => "give the new range a name of its own",
+            Meaning::Let => "a `let` only names an expression; keep a value that changes in a `field` or a `var`",
+            _ => "give it a plain first value, and change it with a `rule` or a `set`",
+        })
+    }
+
+    /// Fields and vars go first, so that `settled` has them in the order of their first values.
+    pub(super) fn settle_all(&mut self) {
+        let stores =
+            |symbol: &Symbol| matches!(symbol.meaning, Meaning::Field(_) | Meaning::Var(_));
+        let (first, rest): (Vec<_>, Vec<_>) =
+            (0..self.symbols.len()).map(SymbolId).partition(|&id| stores(self.symbol(id)));
+        first.into_iter().chain(rest).for_each(|id| self.settle(id));
+        for symbol in &self.symbols {
+            if let (Meaning::Let, Some(node)) =
+                (symbol.meaning, symbol.definition.and_then(|id| self.node(id)))
+            {
+                self.program.lets.push((symbol.name.text.clone(), node));
+            }
+        }
+    }
+
+    fn settle(&mut self, id: SymbolId) {
+        let Symbol { state: State::Waiting, meaning, definition: Some(value), .. } =
+            *self.symbol(id)
+        else {
+            return;
+        };
+        self.symbols[id.0].state = State::Open;
+        self.open.push(id);
+        let is_sound = self.definition(meaning, value).is_some();
+        self.open.pop();
+        self.symbols[id.0].state = if is_sound { State::Sound } else { State::Failed };
+        self.settled.push(id);
+    }
+
+    fn definition(&mut self, meaning: Meaning, value: ExprId) -> Option<()> {
+        match meaning {
+            Meaning::Range => _ = self.range(value)?,
+            Meaning::Field(id) => {
+                let first = self.stored(value, Place::FIELD)?;
+                let ty = self.ty(first);
+                let field = &mut self.program.fields[id.index()];
+                (field.first, field.ty) = (Some(first), ty);
+            }
+            Meaning::Var(id) => {
+                let first = self.stored(value, Place::VAR)?;
+                let ty = self.ty(first);
+                let var = &mut self.program.vars[id.index()];
+                (var.first, var.ty) = (first, ty);
+                self.program.var_order.push(id);
+            }
+            Meaning::Param(id) => {
+                let (default, ty) = self.literal(value, "a param's value")?;
+                let param = &mut self.program.params[id.index()];
+                (param.default, param.ty) = (default, ty);
+            }
+            _ => _ = self.value(value)?,
+        }
+        Some(())
+    }
+
+    pub(super) fn named_value(&mut self, id: ExprId, name: &str) -> Option<NodeId> {
+        let span = self.span(id);
+        let Some(&symbol) = self.values.get(name).filter(|_| !self.headings.contains(&id)) else {
+            return self.builtin_value(name, span);
+        };
+        let meaning = self.refer(symbol, span)?;
+        let program = &self.program;
+        let (op, ty) = match meaning {
+            Meaning::Kind(id) => (Op::IsKind(id), Type::Truth),
+            Meaning::Field(id) => (Op::Field(id), program.fields[id.index()].ty),
+            Meaning::Var(id) => (Op::Var(id), program.vars[id.index()].ty),
+            Meaning::Param(id) => (Op::Param(id), program.params[id.index()].ty),
+            Meaning::Read(id) => (Op::Read(id), program.reads[id.index()].ty),
+            _ => return self.node(self.symbol(symbol).definition?),
+        };
+        Some(self.add(op, ty, span))
+    }
+
+    fn builtin_value(&mut self, name: &str, span: Span) -> Option<NodeId> {
+        let (op, ty) = match name {
+            "time" => (Op::Time, Type::Int),
+            "idle" => (Op::Idle, Type::Truth),
+            "case" => (Op::Case, Type::Int),
+            "period" => (Op::Period, Type::Int),
+            "layers" => (Op::Size(Axis::Layer), Type::Int),
+            "rows" => (Op::Size(Axis::Row), Type::Int),
+            "cols" => (Op::Size(Axis::Col), Type::Int),
+            "pi" => (Op::Literal(Value::Float(std::f64::consts::PI)), Type::Float),
+            "kind" => (Op::Kind, Type::Kind),
+            "layer" => (Op::Coordinate(Axis::Layer), Type::Int),
+            "row" => (Op::Coordinate(Axis::Row), Type::Int),
+            "col" => (Op::Coordinate(Axis::Col), Type::Int),
+            "edge" => self.not_under_grow("`edge`", span).map(|()| (Op::Edge, Type::Truth))?,
+            "age" => self.not_under_grow("`age`", span).map(|()| (Op::Age, Type::Int))?,
+            "outside" => self.has_outside(span).map(|()| (Op::Outside, Type::Truth))?,
+            "dlayer" => (Op::Offset(Axis::Layer), Type::Int),
+            "drow" => (Op::Offset(Axis::Row), Type::Int),
+            "dcol" => (Op::Offset(Axis::Col), Type::Int),
+            "dist" => (Op::Dist, Type::Float),
+            _ => {
+                let Some(direction) = Direction::named(name) else {
+                    return self.fail(self.unknown_value(name, span));
+                };
+                self.fits_grid(direction, span)?;
+                (Op::Literal(Value::Direction(direction)), Type::Direction)
+            }
+        };
+        Some(self.add(op, ty, span))
+    }
+
+    fn has_outside(&mut self, span: Span) -> Option<()> {
+        if matches!(self.program.edges, Edges::Kind(_)) || !self.is_complete {
+            return Some(());
+        }
+        let kind = self.program.kinds.first().map(|kind| kind.name.as_str());
+        let kind = kind.filter(|name| !name.is_empty()).unwrap_or("KIND");
+        let mut error = Diagnostic::new(code::NEEDS_EDGES, "`outside` needs `edges KIND`")
+            .label(span, "no cell lies outside this grid")
+            .help(format!("say what lies past the border with `edges {kind}`, or use `edge` for the outermost cells"));
+        if self.program.edges != Edges::Nothing {
+            error = error.label(self.edges_span, "this grid has no border");
+        }
+        self.fail(error)
+    }
+
+    /// Refuses something that an endless grid cannot have.
+    pub(super) fn not_under_grow(&mut self, what: &str, span: Span) -> Option<()> {
+        let Edges::Grow(kind) = self.program.edges else { return Some(()) };
+        let kind = &self.program.kinds[kind.index()].name;
+        self.fail(
+            Diagnostic::new(
+                code::NOT_UNDER_GROW,
+                format!("a file with `edges grow` cannot use {what}"),
+            )
+            .label(span, "")
+            .label(self.edges_span, "this makes the grid endless")
+            .help(format!("write `edges {kind}` for a grid of fixed size with `{kind}` around it")),
+        )
+    }
+
+    /// The kind that a name must be.
+    pub(super) fn kind_named(&mut self, name: &str, span: Span) -> Option<KindId> {
+        if let Some(&symbol) = self.values.get(name)
+            && matches!(self.symbol(symbol).meaning, Meaning::Kind(_) | Meaning::Broken)
+            && let Meaning::Kind(kind) = self.refer(symbol, span)?
+        {
+            return Some(kind);
+        }
+        self.fail(self.not_a_kind(name, span))
+    }
+
+    /// The kind that an expression is the name of, if it is.
+    pub(super) fn kind_of(&self, id: ExprId) -> Option<KindId> {
+        match self.meaning(self.tree.name(id)?)? {
+            Meaning::Kind(kind) => Some(kind),
+            _ => None,
+        }
+    }
+}

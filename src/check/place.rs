@@ -1,0 +1,360 @@
+//! What may stand where: per-cell values, `my`, draws, text and constants.
+
+use super::checker::{Checker, Facts, Lowered};
+use super::names::Meaning;
+use crate::diagnostic::codes::rules as code;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::program::{NodeId, Op, Type, Uses};
+use crate::stack::deep;
+use crate::syntax::{ExprId, ExprKind, Infix};
+
+/// A place in a statement at which an expression stands.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Place {
+    name: &'static str,
+    /// Which of `CELL`, `DRAW`, `VARS` and `PERIOD` the expression may use.
+    allows: Uses,
+    takes_text: bool,
+}
+
+impl Place {
+    const fn new(name: &'static str, allows: &[Uses], takes_text: bool) -> Self {
+        let (mut all, mut index) = (Uses::empty(), 0);
+        while index < allows.len() {
+            all = all.union(allows[index]);
+            index += 1;
+        }
+        Self { name, allows: all, takes_text }
+    }
+
+    pub const FIELD: Self = Self::new("a field's first value", &[Uses::CELL, Uses::DRAW], false);
+    pub const VAR: Self = Self::new("a var", &[Uses::VARS], false);
+    pub const START: Self = Self::new("a `start`", &[Uses::CELL, Uses::DRAW], false);
+    pub const SIZE: Self = Self::new("a size", &[], false);
+    pub const REPEAT: Self = Self::new("a `repeat`", &[], false);
+    pub const CASES: Self = Self::new("`cases until`", &[], false);
+    pub const REQUIRE: Self = Self::new("a `require`", &[], true);
+    pub const RULE: Self = Self::new("a rule", &[Uses::CELL, Uses::DRAW, Uses::VARS], false);
+    pub const SET: Self = Self::new("a `set`", &[Uses::DRAW, Uses::VARS], false);
+    pub const PHASE: Self = Self::new("a phase's `when`", &[Uses::DRAW, Uses::VARS], false);
+    pub const STOP: Self = Self::new("a stop", &[Uses::VARS], false);
+    pub const PRINT: Self = Self::new("a `print`", &[Uses::VARS, Uses::PERIOD], true);
+    pub const PRINT_GRID: Self =
+        Self::new("a `print`", &[Uses::CELL, Uses::VARS, Uses::PERIOD], true);
+    pub const PROBE: Self =
+        Self::new("an expression outside the file", &[Uses::CELL, Uses::VARS], true);
+}
+
+/// A place at which no range is open.
+#[derive(Clone, Copy)]
+pub(super) enum Closed {
+    Statement,
+    Query,
+    From,
+    My,
+    Position,
+}
+
+/// Something to look for in an expression.
+#[derive(Clone, Copy)]
+pub(super) struct Mark(Uses, Facts);
+
+impl From<Uses> for Mark {
+    fn from(uses: Uses) -> Self {
+        Self(uses, Facts::empty())
+    }
+}
+
+impl From<Facts> for Mark {
+    fn from(facts: Facts) -> Self {
+        Self(Uses::empty(), facts)
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn carries(&self, id: ExprId, mark: Mark) -> bool {
+        let graph = &self.program.graph;
+        let (uses, facts) = match self.lowered[id.0] {
+            Lowered::Node(node) => (graph[node].uses, self.facts[node.index()]),
+            Lowered::Range(range) => (graph[range].uses, self.range_facts[range.index()]),
+            // A phrase such as `E in R` has no node of its own. Anything else here is a mistake.
+            Lowered::Nothing => {
+                let ExprKind::Infix(Infix::In | Infix::Where, a, b) = self.tree[id].kind else {
+                    return false;
+                };
+                return deep(|| self.carries(a, mark) || self.carries(b, mark));
+            }
+        };
+        uses.intersects(mark.0) || facts.intersects(mark.1)
+    }
+
+    /// The smallest part of an expression that carries the mark.
+    fn culprit(&self, mut id: ExprId, mark: Mark) -> ExprId {
+        loop {
+            let is_source = self.node(id).is_some_and(|node| {
+                let op = &self.program.graph[node].op;
+                let is_per_cell = op.range().is_some() || matches!(op, Op::At(..));
+                let is_group = matches!(self.tree[id].kind, ExprKind::Group(_));
+                !is_group
+                    && (mark.0 == Uses::CELL && is_per_cell
+                        || mark.0 == Uses::OWNER && matches!(op, Op::My(_)))
+            });
+            match self.tree[id].kind.parts().into_iter().find(|&part| self.carries(part, mark)) {
+                Some(part) if !is_source => id = part,
+                _ => return id,
+            }
+        }
+    }
+
+    /// The definition of the `let` or the range that an expression names.
+    pub(super) fn stands_for(&self, id: ExprId) -> Option<ExprId> {
+        let set = if matches!(self.lowered[id.0], Lowered::Range(_)) {
+            &self.ranges
+        } else {
+            &self.values
+        };
+        let symbol = self.symbol(*set.get(self.tree.name(id)?)?);
+        symbol.definition.filter(|_| matches!(symbol.meaning, Meaning::Let | Meaning::Range))
+    }
+
+    /// Where the mark enters an expression, and where it comes from, through any `let`s.
+    pub(super) fn trace(&self, id: ExprId, mark: Mark) -> Option<(ExprId, ExprId)> {
+        let entry = self.carries(id, mark).then(|| self.culprit(id, mark))?;
+        let mut source = entry;
+        while let Some(definition) =
+            self.stands_for(source).filter(|&inner| self.carries(inner, mark))
+        {
+            source = self.culprit(definition, mark);
+        }
+        Some((entry, source))
+    }
+
+    /// A short name for the source of a mark: `my`, `pick`, `random()`.
+    pub(super) fn word(&self, source: ExprId) -> String {
+        match &self.tree[source].kind {
+            ExprKind::My(_) => "my".to_owned(),
+            ExprKind::Call(name, arguments) if !arguments.is_empty() => name.text.clone(),
+            _ => self.quote(source),
+        }
+    }
+
+    /// An error at the part of an expression that carries the mark, if any does.
+    pub(super) fn blame(
+        &self,
+        id: ExprId,
+        mark: Mark,
+        code: Code,
+        message: impl FnOnce(&str) -> String,
+    ) -> Option<Box<Diagnostic>> {
+        if self.report.is_full() {
+            return None;
+        }
+        let (entry, source) = self.trace(id, mark)?;
+        let error = Diagnostic::new(code, message(&self.word(source)));
+        Some(match entry == source {
+            true => error.label(self.span(entry), ""),
+            false => error
+                .label(self.span(entry), "through this name")
+                .label(self.span(source), "it is written here"),
+        })
+    }
+
+    /// Fails if an expression carries the mark.
+    pub(super) fn refuse(
+        &mut self,
+        id: ExprId,
+        mark: impl Into<Mark>,
+        code: Code,
+        message: impl FnOnce(&str) -> String,
+        help: &str,
+    ) -> Option<()> {
+        match self.blame(id, mark.into(), code, message) {
+            Some(error) => self.fail(error.help(help)),
+            None => Some(()),
+        }
+    }
+
+    /// Checks that an expression, already lowered, may stand at a place.
+    pub(super) fn placed(&mut self, id: ExprId, place: Place) -> Option<()> {
+        self.closed(id, Closed::Statement)?;
+        self.placed_in_range(id, place)
+    }
+
+    /// The same for an expression around which the statement itself opens a range.
+    pub(super) fn placed_in_range(&mut self, id: ExprId, place: Place) -> Option<()> {
+        let Place { name, allows, takes_text } = place;
+        let message = |_: &str| format!("a draw cannot stand in {name}");
+        let help =
+            "make it a field's first value, as in `field luck = random()`, and use the field here";
+        self.refuse(id, Uses::DRAW - allows, code::MISPLACED_DRAW, message, help)?;
+        if !allows.contains(Uses::CELL) && self.carries(id, Uses::CELL.into()) {
+            return self.fail(self.per_cell(id, place));
+        }
+        let message = |var: &str| format!("the var `{var}` has no value during set-up");
+        let help =
+            "vars take their first values after everything else; use a `param` or a `let` here";
+        self.refuse(id, Uses::VARS - allows, code::NOT_YET_READ, message, help)?;
+        let help = "it is known only when `stop when repeated` has ended the run";
+        self.refuse(
+            id,
+            Uses::PERIOD - allows,
+            code::PRINT_ONLY,
+            |_| "`period` can only be printed".to_owned(),
+            help,
+        )?;
+        let text = if takes_text { Facts::empty() } else { Facts::TEXT };
+        let message = |_: &str| "text can stand only in `print` and `require`".to_owned();
+        self.refuse(
+            id,
+            text,
+            code::PRINT_ONLY,
+            message,
+            "a single char, as in `'a'`, can stand anywhere",
+        )
+    }
+
+    fn per_cell(&self, id: ExprId, place: Place) -> Box<Diagnostic> {
+        let culprit = self.culprit(id, Uses::CELL.into());
+        let ty = |id| self.node(id).map(|node| self.ty(node));
+        let part = if ty(id) == Some(Type::Truth) { id } else { culprit };
+        let written = self.quote(part);
+        let simple = matches!(
+            self.tree[part].kind,
+            ExprKind::Name(_) | ExprKind::Call(..) | ExprKind::Group(_)
+        );
+        let one = if simple { format!("{written}[r, c]") } else { format!("({written})[r, c]") };
+        let help = match ty(part) {
+            Some(Type::Truth) if place == Place::PRINT => {
+                format!("write `count({written})`, `any({written})` or `{one}`")
+            }
+            Some(Type::Truth) => format!("write `any({written})`, `all({written})` or `{one}`"),
+            Some(Type::Int | Type::Float) if place == Place::PRINT => {
+                format!("write `print grid of {written}`, `sum({written})` or `{one}`")
+            }
+            _ if place == Place::PRINT => format!("write `print grid of {written}` or `{one}`"),
+            _ if place == Place::VAR => {
+                format!("a `field` has a value for each cell; or write `sum({written})` or `{one}`")
+            }
+            _ => format!("write `max({written})`, `sum({written})` or `{one}`"),
+        };
+        Diagnostic::new(
+            code::PER_CELL,
+            format!("{} needs one value for the whole grid", place.name),
+        )
+        .label(self.span(culprit), format!("`{}` differs from cell to cell", self.quote(culprit)))
+        .help(help)
+    }
+
+    /// Refuses `my` and offsets where no range is open.
+    pub(super) fn closed(&mut self, id: ExprId, place: Closed) -> Option<()> {
+        let (before, after, help) = match place {
+            Closed::Statement => (
+                "",
+                " needs a range around it",
+                "it has a meaning only in a query over a range, as in `any(height > my height in cross)`",
+            ),
+            Closed::Query => (
+                "",
+                " needs a range around it, and cannot reach into a whole-grid query",
+                "give the query a range: add `in cross` or another one",
+            ),
+            Closed::From => (
+                "",
+                " cannot reach into `from:`",
+                "all cells share one set of sources; take one source a step, chosen with `time` or a var",
+            ),
+            Closed::My => (
+                "no range is open inside `my`, so ",
+                " has no meaning there",
+                "keep the outer cell's value in a field, or compare with it outside the inner range",
+            ),
+            Closed::Position => (
+                "no range is open inside `E[r, c]`, so ",
+                " has no meaning there",
+                "move it out of the expression that is read at the position",
+            ),
+        };
+        for uses in [Uses::OWNER, Uses::OFFSET] {
+            self.refuse(
+                id,
+                uses,
+                code::NO_OPEN_RANGE,
+                |word| format!("{before}`{word}`{after}"),
+                help,
+            )?;
+        }
+        Some(())
+    }
+
+    pub(super) fn no_draw_in_range(&mut self, id: ExprId) -> Option<()> {
+        let message = |_: &str| "a draw cannot stand inside a range".to_owned();
+        let Some(error) = self.blame(id, Uses::DRAW.into(), code::MISPLACED_DRAW, message) else {
+            return Some(());
+        };
+        let clause = self.as_chance_per(id).unwrap_or_else(|| "P per KIND in RANGE".to_owned());
+        self.fail(error.help(format!("for one try for each neighbour, give the rule `with chance {clause}`; or keep the draw in a field")))
+    }
+
+    /// `0.3 per fire in cross` for `fire and random() < 0.3 in cross`.
+    fn as_chance_per(&self, id: ExprId) -> Option<String> {
+        let (term, range) = self.split(id, Infix::In)?;
+        let (test, draw) = self.split(term, Infix::And)?;
+        let (_, chance) = self.split(draw, Infix::Compare(crate::program::Binary::Less))?;
+        Some(format!("{} per {} in {}", self.quote(chance), self.quote(test), self.quote(range)))
+    }
+
+    pub(super) fn no_draw_on_the_way(&mut self, id: ExprId, place: &str) -> Option<()> {
+        let help =
+            "keep the draw in a field, as in `field luck = random()`, and use the field here";
+        self.refuse(
+            id,
+            Uses::DRAW,
+            code::MISPLACED_DRAW,
+            |_| format!("a draw cannot stand in {place}"),
+            help,
+        )
+    }
+
+    pub(super) fn whole_grid_position(&mut self, id: ExprId) -> Option<()> {
+        let message = |_: &str| "the position in `E[r, c]` is one for the whole grid".to_owned();
+        let help = "read a neighbour with `at`, as in `E at up` or `E at (-1, 2)`";
+        self.refuse(id, Uses::PLACE, code::PER_CELL, message, help)
+    }
+
+    /// Demands a constant. `help` is given the part that is not one.
+    pub(super) fn constant(
+        &mut self,
+        id: ExprId,
+        what: &str,
+        help: impl FnOnce(&str) -> String,
+    ) -> Option<()> {
+        let message =
+            |_: &str| format!("{what} is one constant for the whole grid and the whole run");
+        let Some(error) = self.blame(id, Uses::all().into(), code::NOT_CONSTANT, message) else {
+            return Some(());
+        };
+        self.fail(error.help(help(&self.quote(id))))
+    }
+
+    /// An expression of one type at a place.
+    pub(super) fn root(&mut self, id: ExprId, ty: Type, who: &str, place: Place) -> Option<NodeId> {
+        let node = self.typed(id, ty, who)?;
+        self.placed(id, place).map(|()| node)
+    }
+
+    /// A value that is printed at a place.
+    pub(super) fn shown(&mut self, id: ExprId, place: Place) -> Option<NodeId> {
+        let node = self.printable(id)?;
+        self.placed(id, place).map(|()| node)
+    }
+
+    /// The first value of a field or a var.
+    pub(super) fn stored(&mut self, id: ExprId, place: Place) -> Option<NodeId> {
+        let node = self.shown(id, place)?;
+        if place == Place::FIELD && matches!(self.ty(node), Type::List(_)) {
+            let error = self.needs(id, node, "one value for each cell", "a field");
+            return self.fail(error.help("a field holds no list; name the list with `let`"));
+        }
+        Some(node)
+    }
+}

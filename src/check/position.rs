@@ -1,0 +1,209 @@
+//! Other cells: `[r, c]`, `E[r, c]`, `at`, and directions.
+
+use super::checker::{Checker, every};
+use super::names::Meaning;
+use super::place::Closed;
+use crate::diagnostic::codes::rules as code;
+use crate::diagnostic::{Diagnostic, Span, counted};
+use crate::program::{Axis, Direction, Edges, NodeId, Op, Toward, Type};
+use crate::syntax::{ExprId, ExprKind, Infix, MAX_DEPTH, Pattern};
+
+const TURNS: [&str; 3] = ["turn_left", "turn_right", "reverse"];
+
+impl Checker<'_> {
+    pub(super) fn dimensions(&self) -> usize {
+        if self.program.is_3d { 3 } else { 2 }
+    }
+
+    /// Whether the number of dimensions is certain: a statement that did not parse may be the grid.
+    fn knows_dimensions(&self) -> bool {
+        self.is_complete || self.first_grid.is_some()
+    }
+
+    /// Demands one number for each dimension.
+    pub(super) fn spans_grid(&mut self, count: usize, what: &str, span: Span) -> Option<()> {
+        if count == self.dimensions() {
+            return Some(());
+        }
+        if !self.knows_dimensions() {
+            return None;
+        }
+        let wanted = self.dimensions();
+        let mut error =
+            Diagnostic::new(code::DIMENSIONS, format!("{what} has {wanted} numbers on this grid"))
+                .label(span, format!("this has {}", counted(count, "number")))
+                .help(if wanted == 3 {
+                    "give the layer, the row and the column"
+                } else {
+                    "give the row, then the column"
+                });
+        if let Some(grid) = self.first_grid {
+            error = error.label(grid.span, format!("the grid has {wanted} dimensions"));
+        }
+        self.fail(error)
+    }
+
+    pub(super) fn fits_grid(&mut self, direction: Direction, span: Span) -> Option<()> {
+        if self.program.is_3d || !direction.crosses_layers() || !self.knows_dimensions() {
+            return Some(());
+        }
+        let (which, flat) =
+            if direction == Direction::Above { ("previous", "up") } else { ("next", "down") };
+        let message = format!("`{}` is the {which} layer, and needs a 3-D grid", direction.name());
+        self.fail(
+            Diagnostic::new(code::DIMENSIONS, message)
+                .label(span, "this grid has one layer")
+                .help(format!("write `{flat}` for the {which} row"))
+                .fix(span, flat),
+        )
+    }
+
+    pub(super) fn position(&mut self, coordinates: &[Pattern], span: Span) -> Option<NodeId> {
+        self.spans_grid(coordinates.len(), "a position", span)?;
+        let axes = &[Axis::Layer, Axis::Row, Axis::Col][3 - coordinates.len()..];
+        let tests = every(axes.iter().zip(coordinates).map(|(&axis, pattern)| {
+            let coordinate = self.add(Op::Coordinate(axis), Type::Int, pattern.span);
+            self.matching(Some((None, coordinate)), pattern)
+        }))?;
+        let inside = matches!(self.program.edges, Edges::Kind(_)).then(|| {
+            let outside = self.add(Op::Outside, Type::Truth, span);
+            self.not(outside, span)
+        });
+        let tests = inside.into_iter().chain(tests.into_iter().flatten());
+        Some(
+            tests
+                .reduce(|a, b| self.add(Op::And(a, b), Type::Truth, span))
+                .unwrap_or_else(|| self.always(span)),
+        )
+    }
+
+    /// Three nodes from two or three; on a flat grid the first is `layer`.
+    fn in_three(&mut self, nodes: &[NodeId], layer: i64, span: Span) -> [NodeId; 3] {
+        match *nodes {
+            [layer, row, col] => [layer, row, col],
+            _ => [self.int(layer, span), nodes[0], nodes[1]],
+        }
+    }
+
+    pub(super) fn index(
+        &mut self,
+        value: ExprId,
+        indices: &[ExprId],
+        span: Span,
+    ) -> Option<NodeId> {
+        let node = self.value(value);
+        let numbers = every(indices.iter().map(|&id| self.typed(id, Type::Int, "a position")));
+        let (node, numbers) = (node?, numbers?);
+        let brackets = Span::new(self.span(value).end, span.end);
+        if let Type::List(item) = self.ty(node) {
+            let [index] = numbers[..] else {
+                let error =
+                    Diagnostic::new(code::DIMENSIONS, "a list takes one index").label(brackets, "");
+                return self.fail(
+                    error.help("for a table of rows and columns, use `read grid ... as NAME`"),
+                );
+            };
+            return Some(self.add(Op::Item { list: node, index }, *item, span));
+        }
+        self.spans_grid(indices.len(), "a position", brackets)?;
+        self.closed(value, Closed::Position)?;
+        every(indices.iter().map(|&id| self.whole_grid_position(id)))?;
+        let position = self.in_three(&numbers, self.program.origin, span);
+        Some(self.add(Op::Cell(node, position), self.ty(node), span))
+    }
+
+    pub(super) fn offset(&mut self, id: ExprId) -> Option<[NodeId; 3]> {
+        let span = self.span(id);
+        let items = match &self.tree[id].kind {
+            ExprKind::Tuple(items) => items,
+            ExprKind::Broken => return None,
+            _ => {
+                let error =
+                    Diagnostic::new(code::WRONG_ARGUMENTS, "an offset is numbers in parentheses");
+                return self
+                    .fail(error.label(span, "").help("write it as in `offsets((0, 1), (-1, 2))`"));
+            }
+        };
+        self.spans_grid(items.len(), "an offset", span)?;
+        let numbers = every(items.iter().map(|&item| {
+            let number = self.typed(item, Type::Int, "an offset")?;
+            self.constant(item, "an offset", |_| {
+                "to look in a direction that varies, write `at` and a direction".to_owned()
+            })?;
+            Some(number)
+        }))?;
+        Some(self.in_three(&numbers, 0, span))
+    }
+
+    pub(super) fn at(&mut self, value: ExprId, toward: ExprId, span: Span) -> Option<NodeId> {
+        let node = self.value(value);
+        let toward = match self.tree[toward].kind {
+            ExprKind::Tuple(_) => Toward::Offset(self.offset(toward)?),
+            _ => Toward::Direction(self.heading(toward, "`at`")?),
+        };
+        Some(self.add(Op::At(node?, toward), self.ty(node?), span))
+    }
+
+    /// The direction after `at` or `move`.
+    pub(super) fn heading(&mut self, id: ExprId, who: &str) -> Option<NodeId> {
+        let mut open = vec![id];
+        while let Some(part) = open.pop() {
+            match &self.tree[part].kind {
+                ExprKind::Name(name)
+                    if Direction::named(name).is_some() && !self.names_direction(name) =>
+                {
+                    self.headings.insert(part);
+                }
+                ExprKind::Group(inner) => open.push(*inner),
+                ExprKind::If(_, a, b) => open.extend([a, b]),
+                ExprKind::Call(name, arguments)
+                    if name.text == "pick" || TURNS.contains(&name.text.as_str()) =>
+                {
+                    open.extend(arguments.iter().map(|argument| argument.value));
+                }
+                _ => {}
+            }
+        }
+        self.typed(id, Type::Direction, who)
+    }
+
+    /// Whether a name is a direction. Checking its definition instead could find a cycle that is
+    /// not there, as in `let up = height at up`, so this follows only what decides the type.
+    fn names_direction(&self, name: &str) -> bool {
+        let mut name = name;
+        let mut steps = 0..MAX_DEPTH;
+        loop {
+            let Some(symbol) = self.values.get(name).map(|&id| self.symbol(id)) else {
+                return Direction::named(name).is_some();
+            };
+            let Some(mut id) = symbol.definition else { return false };
+            if let Meaning::Param(_) = symbol.meaning {
+                return self.tree.name(id).and_then(Direction::named).is_some();
+            }
+            name = loop {
+                if steps.next().is_none() {
+                    return false;
+                }
+                if let Some(node) = self.node(id) {
+                    return matches!(self.ty(node), Type::Direction | Type::List(Type::Direction));
+                }
+                id = match &self.tree[id].kind {
+                    ExprKind::Name(name) => break name,
+                    ExprKind::Group(a)
+                    | ExprKind::My(a)
+                    | ExprKind::At(a, _)
+                    | ExprKind::Index(a, _) => *a,
+                    ExprKind::If(_, a, _)
+                    | ExprKind::Infix(Infix::Fallback | Infix::Where, a, _) => *a,
+                    ExprKind::Call(name, arguments) => {
+                        match (name.text.as_str(), arguments.first()) {
+                            ("pick" | "list" | "reversed", Some(first)) => first.value,
+                            (function, _) => return TURNS.contains(&function),
+                        }
+                    }
+                    _ => return false,
+                };
+            };
+        }
+    }
+}

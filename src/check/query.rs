@@ -1,0 +1,233 @@
+//! Queries over a range or the whole grid, lists, and paths.
+
+use super::call::Call;
+use super::checker::{Checker, Facts, optional};
+use super::place::{Closed, Mark};
+use crate::diagnostic::codes::rules as code;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::program::{Fold, NodeId, Op, Paths, RangeId, Type, Unary, Uses};
+use crate::syntax::{ExprId, ExprKind, Infix};
+
+impl Checker<'_> {
+    /// The two sides of an expression, if `op` is its operator.
+    pub(super) fn split(&self, id: ExprId, op: Infix) -> Option<(ExprId, ExprId)> {
+        match self.tree[id].kind {
+            ExprKind::Infix(found, a, b) if found == op => Some((a, b)),
+            _ => None,
+        }
+    }
+
+    /// The error for `count(alive, star)`, if that is what the call is.
+    pub(super) fn range_as_argument(&self, call: Call) -> Option<Box<Diagnostic>> {
+        let [value, range] = call.arguments else { return None };
+        let (value, range) = (value.value, range.value);
+        let is_query = !matches!(call.name.text.as_str(), "min" | "max");
+        let name = self.head_name(range)?;
+        (self.is_range_name(name) && (is_query || !self.is_value_name(name))).then(|| {
+            let comma = Span::new(self.span(value).end, self.span(range).start);
+            let message = format!("{} takes one argument, and a range after `in`", call.who());
+            Diagnostic::new(code::WRONG_ARGUMENTS, message)
+                .label(comma.to(self.span(range)), "")
+                .help(format!(
+                    "write `{}({} in {})`",
+                    call.name.text,
+                    self.quote(value),
+                    self.quote(range)
+                ))
+                .fix(comma, " in ")
+        })
+    }
+
+    /// The name that an expression is or calls.
+    pub(super) fn head_name(&self, id: ExprId) -> Option<&str> {
+        match &self.tree[id].kind {
+            ExprKind::Call(name, _) => Some(&name.text),
+            _ => self.tree.name(id),
+        }
+    }
+
+    pub(super) fn query(&mut self, fold: Fold, call: Call) -> Option<NodeId> {
+        if let Some(error) = self.range_as_argument(call) {
+            return self.fail(error);
+        }
+        let [argument] = self.plain(call)?;
+        let ty = |checker: &Self, term| match fold {
+            Fold::Count => Type::Int,
+            Fold::Mean => Type::Float,
+            _ => checker.ty(term),
+        };
+        let Some((value, cells)) = self.split(argument, Infix::In) else {
+            let (term, filter) =
+                self.over_grid(argument, |checker, id| checker.term(fold, id, call))?;
+            return Some(self.add(Op::Total { fold, term, filter }, ty(self, term), call.span));
+        };
+        if let Some((value, condition)) = self.split(value, Infix::Where) {
+            let [value, cells, condition] = [value, cells, condition].map(|id| self.quote(id));
+            let error = Diagnostic::new(code::MISPLACED, "`where` comes after the range")
+                .label(self.span(argument), "");
+            return self.fail(error.help(format!("write `{value} in {cells} where {condition}`")));
+        }
+        let (term, range) = (self.term(fold, value, call), self.range(cells));
+        let (term, range) = (term?, range?);
+        self.inside_range(argument, range)?;
+        Some(self.add(Op::Around { fold, term, range }, ty(self, term), call.span))
+    }
+
+    /// The term and the filter of a query with no range.
+    fn over_grid(
+        &mut self,
+        argument: ExprId,
+        term: impl FnOnce(&mut Self, ExprId) -> Option<NodeId>,
+    ) -> Option<(NodeId, Option<NodeId>)> {
+        let (value, condition) = self.split(argument, Infix::Where).unzip();
+        let term = term(self, value.unwrap_or(argument));
+        let filter = optional(condition.map(|id| self.truth(id, "`where`")));
+        let found = (term?, filter?);
+        self.closed(argument, Closed::Query).map(|()| found)
+    }
+
+    fn term(&mut self, fold: Fold, id: ExprId, call: Call) -> Option<NodeId> {
+        let node = self.value(id)?;
+        let who = call.who();
+        let tests = matches!(fold, Fold::Count | Fold::Any | Fold::All);
+        let wanted = if tests { "a truth" } else { "numbers" };
+        let error = match self.ty(node) {
+            Type::Truth if tests => return Some(node),
+            Type::Int | Type::Float if !tests => return Some(node),
+            Type::Truth if fold == Fold::Sum => {
+                let rest = self.quote_span(Span::new(call.name.span.end, call.span.end));
+                self.needs(id, node, wanted, &who).help(format!("write `count{rest}`")).fix(call.name.span, "count")
+            }
+            Type::List(_) => self.needs(id, node, wanted, &who).help(format!(
+                "{who} runs over cells, not over a list; a list has its `length`, and `sorted` puts its least value first"
+            )),
+            _ => self.wrong_type(id, node, if tests { Type::Truth } else { Type::Float }, &who),
+        };
+        self.fail(error)
+    }
+
+    /// Checks what is evaluated at the cells of a range, the range's own conditions included.
+    pub(super) fn inside_range(&mut self, id: ExprId, range: RangeId) -> Option<()> {
+        self.no_draw_in_range(id)?;
+        let facts = self.range_facts[range.index()];
+        if facts.contains(Facts::REGION) {
+            self.no_offset_in_region(id)?;
+        }
+        if facts.contains(Facts::HEX)
+            && let Some(error) = self.blame(id, Mark::from(Facts::DIST), code::BAD_RANGE, |_| {
+                "`dist` has no meaning over `hex`".to_owned()
+            })
+        {
+            return self.fail(error.help("each of the six neighbours is 1 away"));
+        }
+        Some(())
+    }
+
+    pub(super) fn no_offset_in_region(&mut self, id: ExprId) -> Option<()> {
+        let message = |word: &str| format!("`{word}` has no meaning over a region");
+        match self.blame(id, Uses::OFFSET.into(), code::BAD_RANGE, message) {
+            Some(error) => {
+                self.fail(error.help(
+                    "a region is not a set of offsets; write `row - my row` or `col - my col`",
+                ))
+            }
+            None => Some(()),
+        }
+    }
+
+    pub(super) fn size(&mut self, call: Call) -> Option<NodeId> {
+        let [argument] = self.plain(call)?;
+        let range = self.range(argument)?;
+        self.inside_range(argument, range)?;
+        let term = self.always(call.span);
+        Some(self.add(Op::Around { fold: Fold::Count, term, range }, Type::Int, call.span))
+    }
+
+    /// The argument of `first` or `label`.
+    pub(super) fn one_region(&mut self, call: Call) -> Option<RangeId> {
+        let [argument] = self.plain(call)?;
+        let written = self.quote(argument);
+        let help = match self.head_name(argument) {
+            Some(name) if self.values.contains_key(name) && !self.is_range_name(name) => {
+                format!("write `{}(region({written}))`", call.name.text)
+            }
+            _ => {
+                let range = self.range(argument)?;
+                if self.program.graph.region(range).is_some() {
+                    return Some(range);
+                }
+                "write `region(...)` with every condition inside it, or the name of such a range"
+                    .to_owned()
+            }
+        };
+        let error =
+            Diagnostic::new(code::BAD_RANGE, format!("{} needs a plain region", call.who()));
+        self.fail(error.label(self.span(argument), "").help(help))
+    }
+
+    /// `list(...)` and `sorted(...)`.
+    pub(super) fn list(&mut self, call: Call) -> Option<NodeId> {
+        let [argument] = self.plain(call)?;
+        let (who, sorts) = (call.who(), call.name.text == "sorted");
+        if self.split(argument, Infix::In).is_some() {
+            return self.fail(call.misused(
+                format!("{who} covers the whole grid, and takes no range"),
+                self.span(argument),
+            ));
+        }
+        let (term, filter) = self.over_grid(argument, Self::printable)?;
+        let value = self.split(argument, Infix::Where).map_or(argument, |sides| sides.0);
+        let list = match self.ty(term).list() {
+            Some(ty) => self.add(Op::List { term, filter }, ty, call.span),
+            None if sorts && filter.is_none() => term,
+            None => {
+                return self.fail(
+                    self.needs(value, term, "a value for each cell", &who)
+                        .help("a list cannot hold lists"),
+                );
+            }
+        };
+        match self.ty(list) {
+            _ if !sorts => Some(list),
+            ty @ Type::List(Type::Int | Type::Float | Type::Char) => {
+                Some(self.add(Op::Unary(Unary::Sorted, list), ty, call.span))
+            }
+            _ => self.fail(
+                self.needs(value, term, "numbers or chars", &who)
+                    .help("nothing else has an order; `list` keeps the reading order"),
+            ),
+        }
+    }
+
+    /// `distance(...)` and `reached(...)`.
+    pub(super) fn paths(&mut self, call: Call) -> Option<NodeId> {
+        let measures = call.name.text == "distance";
+        self.not_under_grow("distances", call.span)?;
+        let [from, through, via, cost] = match measures {
+            true => self.labelled(call, ["from", "through", "via", "cost"])?,
+            false => {
+                self.labelled(call, ["from", "through", "via"]).map(|[a, b, c]| [a, b, c, None])?
+            }
+        };
+        let Some(sources) = from else {
+            return self.fail(call.misused(format!("{} needs `from:`", call.who()), call.span));
+        };
+        let from =
+            self.truth(sources, "`from:`").filter(|_| self.closed(sources, Closed::From).is_some());
+        let enters = optional(through.map(|id| self.truth(id, "`through:`")));
+        let price = optional(cost.map(|id| self.number(id, "`cost:`")));
+        let via = self.via(via, call.span)?;
+        let (from, enters, price) = (from?, enters?, price?);
+        for (id, place) in [(through, "`through:`"), (cost, "`cost:`")] {
+            let Some(id) = id else { continue };
+            self.no_draw_on_the_way(id, place)?;
+            self.inside_range(id, via)?;
+        }
+        let paths = Paths { from, through: enters.unwrap_or_else(|| self.always(call.span)), via };
+        if !measures {
+            return Some(self.add(Op::Reached(paths), Type::Truth, call.span));
+        }
+        let price = price.unwrap_or_else(|| self.int(1, call.span));
+        Some(self.add(Op::Distance(paths, price), self.ty(price), call.span))
+    }
+}

@@ -1,0 +1,232 @@
+//! Turns an expression into a range.
+
+use super::call::Call;
+use super::checker::{Checker, Facts, Lowered, every};
+use crate::diagnostic::codes::rules as code;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::program::{Binary, Direction, NodeId, Range, RangeId, Rays, Type, Value};
+use crate::syntax::{ExprId, ExprKind, Infix, Name};
+
+const UNION: Infix = Infix::Arithmetic(Binary::Add);
+
+fn bad_range(message: &str, span: Span) -> Box<Diagnostic> {
+    Diagnostic::new(code::BAD_RANGE, message).label(span, "")
+}
+
+impl Checker<'_> {
+    pub(super) fn range(&mut self, id: ExprId) -> Option<RangeId> {
+        let range = self.descend(id, |checker| checker.lower_range(id))?;
+        self.within_depth(self.program.graph[range].depth, id)?;
+        self.lowered[id.0] = Lowered::Range(range);
+        Some(range)
+    }
+
+    fn lower_range(&mut self, id: ExprId) -> Option<RangeId> {
+        let span = self.span(id);
+        let range = match &self.tree[id].kind {
+            ExprKind::Broken => return None,
+            ExprKind::Group(inner) => return self.range(*inner),
+            ExprKind::Name(text) => {
+                let name = &Name { text: text.clone(), span };
+                return self.named_range(Call { name, arguments: &[], span });
+            }
+            ExprKind::Call(name, arguments) => {
+                return self.named_range(Call { name, arguments, span });
+            }
+            &ExprKind::Infix(UNION, a, b) => {
+                let [a, b] = [a, b]
+                    .map(|part| self.offsets_only(part, "a region cannot be part of a union"));
+                Range::Union(a?, b?)
+            }
+            &ExprKind::Infix(Infix::BlockedBy, rays, condition) => {
+                let (inner, blocks) =
+                    (self.range(rays), self.range_condition(id, condition, "`blocked by`"));
+                if self.range_facts[inner?.index()].contains(Facts::NOT_RAYS) {
+                    return self.fail(bad_range("only rays can be blocked", self.span(rays)).help(
+                        "the rays are `cross`, `star` and single directions such as `up(3)`; a `where` comes after `blocked by`",
+                    ));
+                }
+                Range::Blocked(inner?, blocks?)
+            }
+            &ExprKind::Infix(Infix::Where, inner, condition) => {
+                let (inner, keeps) =
+                    (self.range(inner), self.range_condition(id, condition, "`where`"));
+                Range::Where(inner?, keeps?)
+            }
+            other => {
+                let help = match other {
+                    ExprKind::Infix(Infix::Or, ..) => "join ranges with `+`",
+                    ExprKind::Infix(Infix::And, ..) => "a condition on a range follows `where`",
+                    ExprKind::Infix(Infix::Compare(_), ..) => {
+                        "close the query's `)` before comparing"
+                    }
+                    ExprKind::Infix(Infix::Arithmetic(Binary::Subtract), ..) => {
+                        "leave cells out with `where`, as in `box(2) where dist > 1`"
+                    }
+                    ExprKind::Tuple(_) => "list offsets as in `offsets((0, 1), (1, 0))`",
+                    _ => "write a range, such as `cross`, `star` or `box(2)`",
+                };
+                return self.fail(bad_range("this is not a range", span).help(help));
+            }
+        };
+        Some(self.add_range(range, span))
+    }
+
+    fn offsets_only(&mut self, id: ExprId, message: &str) -> Option<RangeId> {
+        let range = self.range(id)?;
+        if !self.range_facts[range.index()].contains(Facts::REGION) {
+            return Some(range);
+        }
+        self.fail(
+            bad_range(message, self.span(id))
+                .help("only ranges of fixed offsets, such as `cross` or `box(2)`, can stand here"),
+        )
+    }
+
+    /// The condition of the `blocked by` or `where` that `whole` is.
+    fn range_condition(&mut self, whole: ExprId, id: ExprId, who: &str) -> Option<NodeId> {
+        if let Some((condition, last)) = self.split(id, UNION)
+            && let Some(name) = self.head_name(last)
+            && self.is_range_name(name)
+            && !self.values.contains_key(name)
+        {
+            let before = Span::new(self.span(whole).start, self.span(condition).end);
+            let last = self.quote(last);
+            return self.fail(
+                Diagnostic::new(
+                    code::NEEDS_PARENTHESES,
+                    format!("the condition of {who} runs on, so `+ {last}` is part of it"),
+                )
+                .label(self.span(id), "all this is the condition")
+                .help(format!("write `({}) + {last}`", self.quote_span(before)))
+                .fix(before, format!("({})", &self.text[before.start..before.end])),
+            );
+        }
+        let condition = self.truth(id, who)?;
+        self.no_draw_in_range(id).map(|()| condition)
+    }
+
+    fn named_range(&mut self, call: Call) -> Option<RangeId> {
+        let (name, span) = (call.name.text.as_str(), call.span);
+        let is_bare = span == call.name.span;
+        if let Some(&symbol) = self.ranges.get(name) {
+            self.refer(symbol, call.name.span)?;
+            if !is_bare {
+                let error = Diagnostic::new(
+                    code::WRONG_ARGUMENTS,
+                    format!("the range `{name}` takes no arguments"),
+                );
+                return self.fail(
+                    error
+                        .label(span, "")
+                        .label(self.symbol(symbol).name.span, "declared here")
+                        .help(format!("write plain `{name}`")),
+                );
+            }
+            let Lowered::Range(range) = self.lowered[self.symbol(symbol).definition?.0] else {
+                return None;
+            };
+            return Some(range);
+        }
+        let range = match name {
+            "cross" => Range::Rays(Rays::Cross, self.radius(call, true)?),
+            "star" => Range::Rays(Rays::Star, self.radius(call, true)?),
+            "box" => Range::Box(self.radius(call, false)?),
+            "diamond" => Range::Diamond(self.radius(call, false)?),
+            "disc" => Range::Disc(self.radius(call, false)?),
+            "knight" | "here" if !is_bare => {
+                return self.fail(call.misused(format!("`{name}` takes no arguments"), span));
+            }
+            "knight" => Range::Knight,
+            "here" => Range::Offsets(vec![[self.int(0, span); 3]]),
+            "hex" => match call.arguments {
+                [rows]
+                    if let (None, Some(rows @ ("odd" | "even"))) =
+                        (&rows.label, self.tree.name(rows.value)) =>
+                {
+                    Range::Hex { odd_rows_shifted: rows == "odd" }
+                }
+                _ => {
+                    let error = call
+                        .misused("`hex` must say which rows are shifted right".to_owned(), span);
+                    return self.fail(error.help("write `hex(odd)` or `hex(even)`"));
+                }
+            },
+            "offsets" if call.arguments.is_empty() => {
+                return self.fail(call.misused("`offsets` needs at least one".to_owned(), span));
+            }
+            "offsets" => {
+                Range::Offsets(every(self.unlabelled(call)?.into_iter().map(|id| self.offset(id)))?)
+            }
+            "region" => return self.region(call),
+            _ => match Direction::named(name) {
+                Some(direction) => {
+                    self.fits_grid(direction, call.name.span)?;
+                    Range::Rays(Rays::One(direction), self.radius(call, true)?)
+                }
+                None if self.values.get(name).is_some_and(|&id| self.has_failed(id)) => {
+                    return None;
+                }
+                None => return self.fail(self.unknown_range(name, call.name.span)),
+            },
+        };
+        Some(self.add_range(range, span))
+    }
+
+    fn radius(&mut self, call: Call, is_ray: bool) -> Option<NodeId> {
+        if call.span == call.name.span {
+            return Some(self.int(1, call.span));
+        }
+        let ([id], name) = (self.plain(call)?, &call.name.text);
+        let radius = match name.as_str() {
+            "disc" => self.number(id, "a radius")?,
+            _ => self.typed(id, Type::Int, "this radius")?,
+        };
+        self.constant(id, "a radius", |written| {
+            format!("use a fixed radius with `where`, as in `{name}(9) where dist <= my {written}`")
+        })?;
+        let span = self.span(id);
+        match self.program.graph.literal(radius).map(Value::float) {
+            Some(length) if length < 0.0 => self.fail(
+                bad_range("a radius cannot be negative", span)
+                    .help("to look the other way, name the opposite direction"),
+            ),
+            Some(f64::INFINITY) if !is_ray => {
+                self.fail(bad_range("only a ray's radius may be `inf`", span).help(format!(
+                    "write `{name}(rows + cols)`, or leave the range out to cover the whole grid"
+                )))
+            }
+            Some(f64::INFINITY) => self.not_under_grow("`inf` rays", span).map(|()| radius),
+            _ => Some(radius),
+        }
+    }
+
+    /// The arguments of `region` or `regions`.
+    pub(super) fn region(&mut self, call: Call) -> Option<RangeId> {
+        self.not_under_grow("regions", call.span)?;
+        let Some((first, arguments)) =
+            call.arguments.split_first().filter(|split| split.0.label.is_none())
+        else {
+            return self.fail(call.misused(
+                format!("{} must first say which cells are members", call.who()),
+                call.span,
+            ));
+        };
+        let member = self.truth(first.value, &call.who());
+        let [via] = self.labelled(Call { arguments, ..call }, ["via"])?;
+        let (via, member) = (self.via(via, call.span)?, member?);
+        self.no_draw_on_the_way(first.value, "a region's condition")?;
+        self.no_offset_in_region(first.value)?;
+        Some(self.add_range(Range::Region { member, via }, call.span))
+    }
+
+    /// The range after `via:`, or `cross`.
+    pub(super) fn via(&mut self, id: Option<ExprId>, span: Span) -> Option<RangeId> {
+        let Some(id) = id else {
+            let one = self.int(1, span);
+            return Some(self.add_range(Range::Rays(Rays::Cross, one), span));
+        };
+        let range = self.offsets_only(id, "a region cannot stand in `via:`")?;
+        self.inside_range(id, range).map(|()| range)
+    }
+}

@@ -1,0 +1,226 @@
+//! Builds statements.
+
+use super::grammar::{Pair, Parts, Rule};
+use super::{
+    Assignment, Border, Change, Clause, Effect, Ending, ExprId, Parser, Repetition, Shown, Sizes,
+    Sort, Statement, StatementKind,
+};
+use crate::diagnostic::Diagnostic;
+use crate::diagnostic::codes::rules as code;
+use crate::program::{Binary, Format, Type};
+
+impl<'t> Parser<'t> {
+    pub(super) fn statement(&mut self, pair: Pair<'t>) -> Statement {
+        let (span, rule) = (self.span(&pair), pair.as_rule());
+        let kind = self.statement_kind(rule, &Parts::of(pair));
+        Statement { kind, span, body: Vec::new() }
+    }
+
+    fn statement_kind(&mut self, rule: Rule, parts: &Parts<'t>) -> StatementKind {
+        use StatementKind as Kind;
+        let name = parts.find(Rule::name).map(|name| self.name(name));
+        match (rule, name) {
+            (Rule::cell, Some(name)) => Kind::Cell {
+                name,
+                pattern: parts.find(Rule::pattern).map(|pattern| self.pattern(pattern)),
+                glyph: self.after(parts, Rule::kw_glyph),
+                color: self.after(parts, Rule::kw_color),
+            },
+            (Rule::field | Rule::let_ | Rule::param | Rule::var | Rule::range, Some(name)) => {
+                let sort = match rule {
+                    Rule::field => Sort::Field,
+                    Rule::let_ => Sort::Let,
+                    Rule::param => Sort::Param,
+                    Rule::var => Sort::Var,
+                    _ => Sort::Range,
+                };
+                let value = self.demanded(parts, Rule::equals);
+                Kind::Define { sort, name, value, carried: parts.has(Rule::kw_carried) }
+            }
+            (Rule::edges, None) => Kind::Edges(Border::Wrap),
+            (Rule::edges, Some(name)) if parts.has(Rule::kw_grow) => {
+                Kind::Edges(Border::Grow(name))
+            }
+            (Rule::edges, Some(name)) => Kind::Edges(Border::Kind(name)),
+            (Rule::origin, _) => Kind::Origin(self.unsigned(parts.get(Rule::integer))),
+            (Rule::cases, _) => Kind::Cases(match self.optional(parts) {
+                Some(condition) => Repetition::Until(condition),
+                None if parts.has(Rule::kw_counted) => Repetition::Counted,
+                None => Repetition::UntilEnd,
+            }),
+            (Rule::read, field) if parts.has(Rule::kw_grid) => Kind::ReadGrid {
+                sizes: parts.find(Rule::sizes).map(|sizes| self.sizes(sizes)),
+                format: format(parts),
+                field,
+                carried: parts.has(Rule::kw_carried),
+            },
+            (Rule::read, Some(name)) => {
+                let length = self.sizes(parts.get(Rule::sizes));
+                Kind::ReadList { name, length, format: format(parts) }
+            }
+            (Rule::read, None) => Kind::ReadValues(
+                parts.all(Rule::target).map(|target| self.target(&Parts::of(target))).collect(),
+            ),
+            (Rule::fill, kind) => Kind::Fill { sizes: self.sizes(parts.get(Rule::sizes)), kind },
+            (Rule::start, _) => Kind::Start(self.change(parts)),
+            (Rule::rule_, name) => Kind::Rule(Change { name, ..self.change(parts) }),
+            (Rule::repeat, _) => Kind::Repeat(self.optional(parts)),
+            (Rule::require, _) => Kind::Require {
+                condition: self.demanded(parts, Rule::kw_require),
+                message: self.demanded(parts, Rule::comma),
+            },
+            (Rule::set, _) => Kind::Set {
+                assignment: self.assignment(parts.get(Rule::assignment)),
+                condition: self.clause_value(parts, Rule::condition),
+            },
+            (Rule::phase, name) => Kind::Phase {
+                name,
+                until_stable: parts
+                    .find(Rule::kw_until)
+                    .map(|until| self.span(&until).to(self.span(&parts.get(Rule::kw_stable)))),
+                condition: self.clause_value(parts, Rule::condition),
+            },
+            (Rule::stop, _) => Kind::Stop(self.ending(parts)),
+            (Rule::every, _) => Kind::Every(self.optional(parts)),
+            (Rule::print, _) => Kind::Print {
+                what: self.shown(parts),
+                condition: self.clause_value(parts, Rule::condition),
+            },
+            (Rule::example, _) => Kind::Example(self.title(parts.get(Rule::text))),
+            (Rule::input, _) => Kind::Input(self.long_text(parts.get(Rule::long_text))),
+            (Rule::output, _) => Kind::Output(self.long_text(parts.get(Rule::long_text))),
+            (Rule::seed, _) => Kind::Seed(self.unsigned(parts.get(Rule::integer))),
+            _ => unreachable!("the grammar has no other statement"),
+        }
+    }
+
+    /// The expression that follows a keyword, if the keyword is there.
+    fn after(&mut self, parts: &Parts<'t>, keyword: Rule) -> Option<ExprId> {
+        parts.after(keyword).map(|pair| self.expression(pair))
+    }
+
+    fn demanded(&mut self, parts: &Parts<'t>, keyword: Rule) -> ExprId {
+        self.after(parts, keyword).expect("the grammar demands an expression here")
+    }
+
+    fn optional(&mut self, parts: &Parts<'t>) -> Option<ExprId> {
+        parts.find(Rule::expression).map(|pair| self.expression(pair))
+    }
+
+    fn expressions(&mut self, parts: &Parts<'t>) -> Vec<ExprId> {
+        parts.all(Rule::expression).map(|pair| self.expression(pair)).collect()
+    }
+
+    pub(super) fn sizes(&mut self, pair: Pair<'t>) -> Sizes {
+        Sizes { span: self.span(&pair), items: self.expressions(&Parts::of(pair)) }
+    }
+
+    fn target(&self, parts: &Parts<'t>) -> (super::Name, Type) {
+        let ty = match (parts.has(Rule::kw_char), parts.has(Rule::kw_float)) {
+            (true, _) => Type::Char,
+            (_, true) => Type::Float,
+            _ => Type::Int,
+        };
+        (self.name(parts.get(Rule::name)), ty)
+    }
+
+    fn change(&mut self, parts: &Parts<'t>) -> Change {
+        let subject = self.expression(parts.get(Rule::expression));
+        let effects = parts.iter().filter_map(|pair| self.effect(pair)).collect();
+        let per = parts.find(Rule::chance).and_then(|chance| {
+            self.tree.draws.push(self.span(&chance).start);
+            self.after(&Parts::of(chance), Rule::kw_per)
+        });
+        Change {
+            name: None,
+            subject,
+            effects,
+            condition: self.clause(parts, Rule::condition),
+            after: self.clause(parts, Rule::after),
+            chance: self.clause(parts, Rule::chance),
+            per,
+        }
+    }
+
+    fn effect(&mut self, pair: Pair<'t>) -> Option<(Effect, crate::diagnostic::Span)> {
+        let effect = match pair.as_rule() {
+            Rule::kind => Effect::Kind(self.optional(&Parts::of(pair.clone()))?),
+            Rule::assignment => Effect::Write(self.assignment(pair.clone())),
+            Rule::movement => {
+                let parts = Parts::of(pair.clone());
+                Effect::Move {
+                    direction: self.demanded(&parts, Rule::kw_move),
+                    into: self.demanded(&parts, Rule::kw_into),
+                    alone: parts.has(Rule::kw_alone),
+                }
+            }
+            _ => return None,
+        };
+        Some((effect, self.span(&pair)))
+    }
+
+    fn assignment(&mut self, pair: Pair<'t>) -> Assignment {
+        let parts = Parts::of(pair);
+        let update = parts
+            .find(Rule::updates)
+            .map(|sign| if sign.as_str() == "+=" { Binary::Add } else { Binary::Subtract });
+        let name = self.name(parts.get(Rule::name));
+        Assignment { name, update, value: self.expression(parts.get(Rule::expression)) }
+    }
+
+    fn clause(&mut self, parts: &Parts<'t>, rule: Rule) -> Option<Clause> {
+        let mut found = parts.all(rule);
+        let first = found.next()?;
+        let span = self.span(&first);
+        if let Some(second) = found.next() {
+            let (keyword, help) = match rule {
+                Rule::condition => ("when", "join the two conditions with `and`"),
+                Rule::after => ("after", "keep one of them"),
+                _ => ("with chance", "keep one, with the product of the two chances"),
+            };
+            self.report.add(
+                Diagnostic::new(code::SAID_TWICE, format!("this rule has a second `{keyword}`"))
+                    .label(self.span(&second), "the second")
+                    .label(span, "the first")
+                    .help(help),
+            );
+        }
+        Some(Clause { value: self.optional(&Parts::of(first))?, span })
+    }
+
+    fn clause_value(&mut self, parts: &Parts<'t>, rule: Rule) -> Option<ExprId> {
+        self.clause(parts, rule).map(|clause| clause.value)
+    }
+
+    fn ending(&mut self, parts: &Parts<'t>) -> Ending {
+        match (self.clause_value(parts, Rule::after), self.optional(parts)) {
+            (Some(steps), _) => Ending::After(steps),
+            (_, Some(condition)) => Ending::When(condition),
+            _ if parts.has(Rule::kw_stable) => Ending::Stable,
+            _ => Ending::Repeated,
+        }
+    }
+
+    fn shown(&mut self, parts: &Parts<'t>) -> Shown {
+        if parts.has(Rule::kw_grid) {
+            return Shown::Grid {
+                of: self.after(parts, Rule::kw_of),
+                crop: self.after(parts, Rule::kw_to),
+                separator: self.after(parts, Rule::kw_by),
+            };
+        }
+        match self.after(parts, Rule::kw_each) {
+            Some(list) => Shown::Each(list),
+            None => Shown::Line(self.expressions(parts)),
+        }
+    }
+}
+
+fn format(parts: &Parts<'_>) -> Format {
+    match parts.get(Rule::format).as_str() {
+        "chars" => Format::Chars,
+        "digits" => Format::Digits,
+        "numbers" => Format::Numbers,
+        _ => Format::Floats,
+    }
+}
