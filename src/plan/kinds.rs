@@ -42,6 +42,13 @@ impl KindTests {
             .collect()
     }
 
+    /// Whether a test surely says the same of a cell of either kind.
+    pub fn agrees_on(&self, test: NodeId, a: KindId, b: KindId) -> bool {
+        let both = 1 << (a.index() % MOST_KINDS) | 1 << (b.index() % MOST_KINDS);
+        let (may_hold, may_fail) = self.outcomes[test.index()];
+        may_hold & both == 0 || may_fail & both == 0
+    }
+
     /// For each rule with its subjects, whether other rules may bring back a kind that it changes.
     pub fn rules_on_cycles(&self, rules: &[(&Rule, Vec<KindId>)]) -> Vec<bool> {
         let bit = |kind: KindId| 1_u128 << (kind.index() % MOST_KINDS);

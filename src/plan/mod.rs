@@ -1,10 +1,14 @@
 //! Chooses the plan that a file starts on, from the shape of its rules. It runs nothing.
 
 mod explain;
+mod kernel;
 mod kinds;
+mod local;
 
 pub(crate) use explain::explain;
+pub(crate) use kernel::{MOST_SLICES, fits_bit_slices, fits_push_table, is_time};
 pub(crate) use kinds::KindTests;
+pub(crate) use local::{Fixed, Local, Trait, never_changes};
 
 use crate::diagnostic::Span;
 use crate::program::{Program, Uses};

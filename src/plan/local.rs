@@ -1,0 +1,196 @@
+//! Finds rules that depend on little: a cell's own kind, how many of its neighbours are of some
+//! kinds, and things about the cell that never change. Such rules can be written out as a table.
+//!
+//! Only what the rules read matters here, never how they combine it, so a file keeps its shape
+//! under any rewording.
+
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::Span;
+use crate::program::{
+    Axis, FieldId, Fold, NodeId, Op, Phase, Program, Range, RangeId, Rule, Toward, Type, Unary,
+    Uses,
+};
+
+/// Sets of kinds are the bits of a word, with one to spare for what lies past the border.
+pub(crate) const MOST_KINDS: usize = 63;
+
+/// Why a kernel does not suit a file, as the end of a sentence, and the statement to blame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Miss {
+    pub reason: &'static str,
+    pub span: Span,
+}
+
+/// The one thing about a cell that an unchanging expression reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trait {
+    Field(FieldId),
+    Coordinate(Axis),
+    Edge,
+}
+
+/// An expression that no pass of the phase changes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fixed {
+    pub node: NodeId,
+    /// The node that reads the trait.
+    pub leaf: NodeId,
+    pub reads: Trait,
+    /// The first rule that uses it.
+    pub rule: Span,
+}
+
+/// All that a phase's rules read, beside a cell's own kind and constants.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Local {
+    /// Queries over a range, and `at`s, that test only kinds.
+    pub tallies: Vec<NodeId>,
+    pub fixed: Vec<Fixed>,
+    /// The conditions after `blocked by`, each with the first rule that uses it.
+    pub blockers: Vec<(NodeId, Span)>,
+}
+
+/// Whether a node has one value for all cells and steps.
+pub(crate) fn never_changes(program: &Program, node: NodeId) -> bool {
+    let uses = program.graph[node].uses;
+    uses.is_empty() || uses == Uses::VARS && program.sets().next().is_none()
+}
+
+/// Whether a node is plain arithmetic or logic on its operands, or on the cell's kind.
+fn is_formula(op: &Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        Kind | IsKind(_) | Unary(..) | Binary(..) | And(..) | Or(..) | If(..) | Item { .. }
+    )
+}
+
+impl Local {
+    pub fn of(program: &Program, phase: &Phase) -> Result<Local, Miss> {
+        if let Some(kind) = program.kinds.get(MOST_KINDS) {
+            return Err(Miss { reason: "this is one kind too many", span: kind.span });
+        }
+        let (mut local, mut seen) = (Local::default(), FxHashSet::default());
+        for rule in &phase.rules {
+            let miss = |reason| Miss { reason, span: rule.span };
+            if rule.movement.is_some() {
+                return Err(miss("this rule moves cells"));
+            } else if rule.chance.is_some() {
+                return Err(miss("this rule has a chance"));
+            } else if rule.after.is_some_and(|wait| !never_changes(program, wait)) {
+                return Err(miss("this rule's `after` is not a constant"));
+            }
+            let mut open: Vec<NodeId> = rule.condition.into_iter().chain([rule.subject]).collect();
+            while let Some(node) = open.pop() {
+                if seen.insert(node) && !never_changes(program, node) {
+                    open.extend(local.take_in(program, rule, node).map_err(miss)?);
+                }
+            }
+        }
+        Ok(local)
+    }
+
+    /// Notes a node if it is an input of the table, or else returns its operands.
+    fn take_in(
+        &mut self,
+        program: &Program,
+        rule: &Rule,
+        id: NodeId,
+    ) -> Result<Vec<NodeId>, &'static str> {
+        let node = &program.graph[id];
+        let is_logic = matches!(node.op, Op::And(..) | Op::Or(..) | Op::Unary(Unary::Not, _));
+        if !is_logic && let Some((leaf, reads)) = only_trait(program, id) {
+            self.fixed.push(Fixed { node: id, leaf, reads, rule: rule.span });
+            return Ok(Vec::new());
+        }
+        match node.op {
+            ref op if is_formula(op) => return Ok(op.operands()),
+            Op::Around { fold: Fold::Count | Fold::Any | Fold::All | Fold::Sum, term, range } => {
+                tests_kinds(program, term)?;
+                self.take_in_range(program, rule, range)?;
+            }
+            Op::At(inner, toward) if node.ty == Type::Truth => {
+                tests_kinds(program, inner)?;
+                if matches!(toward, Toward::Direction(way) if !never_changes(program, way)) {
+                    return Err("this rule looks in a direction that varies");
+                }
+            }
+            _ if node.uses.contains(Uses::DRAW) => return Err("this rule draws"),
+            _ if node.uses.intersects(Uses::CLOCK) => return Err("this rule reads the clock"),
+            Op::Var(_) => return Err("this rule reads a var that changes"),
+            _ if node.is_whole_grid() => return Err("this rule asks about the whole grid"),
+            _ => return Err("this rule does more than count kinds of neighbours"),
+        }
+        self.tallies.push(id);
+        Ok(Vec::new())
+    }
+
+    fn take_in_range(
+        &mut self,
+        program: &Program,
+        rule: &Rule,
+        range: RangeId,
+    ) -> Result<(), &'static str> {
+        let (mut open, mut seen) = (vec![(range, true)], FxHashSet::default());
+        while let Some((range, is_whole)) = open.pop() {
+            match program.graph[range].range {
+                _ if !seen.insert(range) => {}
+                Range::Region { .. } => return Err("this rule looks at a region"),
+                Range::Where(..) if !is_whole => {
+                    return Err("this rule has a `where` on a part of a range");
+                }
+                Range::Where(inner, test) => {
+                    tests_kinds(program, test)?;
+                    open.push((inner, true));
+                }
+                Range::Blocked(inner, test) => {
+                    tests_kinds(program, test)?;
+                    self.blockers.push((test, rule.span));
+                    open.push((inner, false));
+                }
+                Range::Union(a, b) => open.extend([(a, false), (b, false)]),
+                Range::Rays(_, length)
+                    if program.graph.literal(length).is_some_and(|length| length.is_infinite()) =>
+                {
+                    return Err("this rule looks along endless rays");
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Checks that an expression in a range reads only the kinds of the neighbour and of the owner.
+fn tests_kinds(program: &Program, node: NodeId) -> Result<(), &'static str> {
+    let is_plain = |id: NodeId| {
+        let op = &program.graph[id].op;
+        never_changes(program, id) || is_formula(op) || matches!(op, Op::My(_))
+    };
+    if program.graph[node].uses.contains(Uses::FIELDS) {
+        Err("this rule reads a field inside a range")
+    } else if program.graph.below([node]).into_iter().all(is_plain) {
+        Ok(())
+    } else {
+        Err("this rule asks more of a neighbour than its kind")
+    }
+}
+
+/// The trait that an expression reads, if it reads one and nothing else but constants.
+fn only_trait(program: &Program, node: NodeId) -> Option<(NodeId, Trait)> {
+    let allowed = Uses::CELL | Uses::FIELDS | Uses::POSITION | Uses::VARS;
+    if !allowed.contains(program.graph[node].uses) {
+        return None;
+    }
+    let below = program.graph.below([node]).into_iter();
+    let mut leaves =
+        below.filter(|&id| !never_changes(program, id) && !is_formula(&program.graph[id].op));
+    let leaf = leaves.next().filter(|_| leaves.next().is_none())?;
+    match program.graph[leaf].op {
+        Op::Field(field) => Some((leaf, Trait::Field(field))),
+        Op::Coordinate(axis) => Some((leaf, Trait::Coordinate(axis))),
+        Op::Edge => Some((leaf, Trait::Edge)),
+        _ => None,
+    }
+}
