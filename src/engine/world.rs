@@ -30,6 +30,8 @@ pub(crate) struct World<'p> {
     pub case: i64,
     pub guard: Guard,
     pub tuning: Tuning,
+    /// Something outside the file may ask for any cell's age.
+    pub keeps_ages: bool,
     reads: Vec<Value>,
     vars: Vec<Value>,
     seed: u64,
@@ -56,6 +58,7 @@ impl<'p> World<'p> {
             case,
             guard,
             tuning: options.tuning,
+            keeps_ages: options.keep_ages,
             reads: vec![Value::Int(0); program.reads.len()],
             vars: vec![Value::Int(0); program.vars.len()],
             seed: options.seed,

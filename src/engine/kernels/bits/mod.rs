@@ -1,0 +1,236 @@
+//! Steps a busy grid of a few kinds with logic gates, a cell to each bit of a vector.
+//!
+//! A cell's kind is coded in a few bits, and the same bit of all cells is a *slice*. The rules'
+//! tables become a [`circuit`] of adders and gates from the neighbours' bits to the cell's next
+//! ones. [`folding`] lays a slice out so that a neighbour is a word a fixed distance away, and so
+//! one instruction of [`gates`] serves up to 512 cells.
+//!
+//! Every cell costs the same, busy or not. So the kernel gives way when few cells change, and comes
+//! back when it sees the general engine work harder than it would.
+
+mod circuit;
+mod folding;
+mod frame;
+mod gates;
+mod logic;
+mod sheet;
+mod stack;
+
+use circuit::Circuit;
+use frame::Frame;
+use stack::Stack;
+
+use super::decisions::{Axis, Decisions, Outcome};
+use super::tally::Kinds;
+use super::{Answer, Request, evaluator, table_budget};
+use crate::diagnostic::Result;
+use crate::engine::Stats;
+use crate::engine::machine::Burst;
+use crate::engine::reference::{Memo, PassReport};
+use crate::engine::stats::Method;
+use crate::engine::world::World;
+use crate::grid::{Border, KINDS, PlaneSet, Pos, SINCE};
+use crate::plan::Local;
+
+/// The run loop looks for cycles between bursts, and most periods divide these lengths. An endless
+/// grid takes a shorter one, since it needs a margin as wide.
+const BURSTS: [i64; 6] = [720, 240, 120, 60, 24, 12];
+/// Fewer passes, or fewer cells over all of them, do not repay slicing the grid.
+const FEWEST_PASSES: i64 = 6;
+const FEWEST_CELLS: u64 = 1 << 16;
+const FARTHEST_REACH: usize = 64;
+/// How many passes the general engine makes between two looks at how it is doing.
+const REST: u32 = 32;
+
+/// Rough costs in nanoseconds.
+const WORDS_PER_NS: usize = 16;
+const NS_PER_SPARSE_PASS: usize = 300;
+const NS_PER_SPARSE_CHANGE: usize = 60;
+
+pub(super) struct Slicing {
+    local: Local,
+    decisions: Option<Decisions>,
+    circuit: Option<Circuit>,
+    /// What a pass took when that was last worked out; 0 before.
+    pass_ns: usize,
+    /// How many more calls to decline, and the work done before the last of them.
+    rest: u32,
+    before: Option<Stats>,
+    /// Doubles whenever the kernel has had to come back, and makes it slower to give way.
+    patience: usize,
+}
+
+impl Slicing {
+    pub fn new(local: Local) -> Slicing {
+        Slicing {
+            local,
+            decisions: None,
+            circuit: None,
+            pass_ns: 0,
+            rest: 0,
+            before: None,
+            patience: 1,
+        }
+    }
+
+    pub fn burst(
+        &mut self,
+        world: &mut World,
+        memo: &Memo,
+        stats: &mut Stats,
+        request: Request,
+    ) -> Result<Answer> {
+        let (cells, eager) = (world.grid.layout.cells(), world.tuning.eager);
+        let is_small = (cells as u64).saturating_mul(request.most as u64) < FEWEST_CELLS;
+        if !eager && (request.most < FEWEST_PASSES || is_small || self.is_resting(stats)) {
+            return Ok(Answer::NotNow);
+        }
+        world.spend(cells / 16)?;
+        if self.fit_circuit(world, memo, request.phase).is_none() {
+            return Ok(Answer::Never);
+        }
+        let Some(circuit) = &self.circuit else { return Ok(Answer::Never) };
+        let Some((frame, longest)) = frame_for(world, circuit, request.most) else {
+            return Ok(self.give_way());
+        };
+        let [leaves, lines, cols] = frame.sides();
+        let framed = leaves.saturating_mul(lines).saturating_mul(cols);
+        if framed > 8 * cells + (1 << 16) {
+            self.pass_ns = framed / 32;
+            return Ok(self.give_way());
+        }
+        let Some(stack) = Stack::new(circuit, frame, request.threads, eager) else {
+            return Ok(Answer::Never);
+        };
+        let is_first = self.pass_ns == 0;
+        self.pass_ns = 1 + stack.words() * circuit.cost() / WORDS_PER_NS;
+        let enough =
+            self.pass_ns.saturating_sub(NS_PER_SPARSE_PASS) / NS_PER_SPARSE_CHANGE / self.patience;
+        let bytes = 16 * stack.words() * (circuit.slices + 1)
+            + 64 * leaves * lines
+            + if world.is_endless() { framed } else { 0 };
+        if world.allow_per_cell(bytes.div_ceil(world.grid.layout.len()), "bit slices").is_err() {
+            return Ok(Answer::Never);
+        }
+        // With few lines, most bands are empty.
+        let is_wasteful = stack.words() > framed / 6 + 4096;
+        if !eager && (is_wasteful || is_first && contrasts(world) < enough) {
+            return Ok(self.give_way());
+        }
+
+        let mut kinds = frame.take(world);
+        let limits = (request.most.min(longest), if eager { 0 } else { enough });
+        let progress = stack.run(world, circuit, &mut frame.lines(world, &mut kinds), limits);
+        frame.put_back(world, kinds, progress.last_busy > 0)?;
+        stats.count(
+            Method::BitSlices,
+            progress.passes as u64,
+            progress.passes as u64 * framed as u64,
+        );
+        if progress.is_quiet || progress.passes < FEWEST_PASSES {
+            self.give_way();
+        }
+        let changed =
+            if progress.last_busy > 0 { PlaneSet::of(KINDS) } else { PlaneSet::default() };
+        let report = PassReport { changed, ..PassReport::default() };
+        Ok(Answer::Made(Burst { passes: progress.passes, last_busy: progress.last_busy, report }))
+    }
+
+    fn give_way(&mut self) -> Answer {
+        self.rest = REST;
+        Answer::NotNow
+    }
+
+    /// Leaves passes to the general engine until one of those sampled costs it more than it would here.
+    fn is_resting(&mut self, stats: &Stats) -> bool {
+        if let Some(before) = self.before.take() {
+            let made = |method| stats.passes(method) > before.passes(method);
+            let cells = (stats.cells - before.cells) as usize;
+            let ns = match () {
+                () if made(Method::Reference) => 100 * cells,
+                () if made(Method::Vectors) => cells / 2,
+                () => 15 * cells,
+            };
+            if ns < 2 * self.pass_ns {
+                self.give_way();
+            } else {
+                self.patience = self.patience.saturating_mul(2);
+            }
+        }
+        if self.rest == 1 {
+            self.before = Some(*stats);
+        }
+        self.rest.checked_sub(1).inspect(|&rest| self.rest = rest).is_some()
+    }
+
+    /// Makes sure of a circuit for the kinds that the grid now holds.
+    fn fit_circuit(&mut self, world: &World, memo: &Memo, phase: usize) -> Option<()> {
+        if world.grid.planes[SINCE].is_used() {
+            return None;
+        }
+        if self.decisions.is_none() {
+            let (eval, rules) = (evaluator(world, memo), &world.program.phases[phase].rules);
+            self.decisions = Decisions::new(&eval, rules, &self.local, &[], table_budget(world));
+        }
+        let (decisions, plane) = (self.decisions.as_ref()?, &world.grid.planes[KINDS]);
+        let known = self.circuit.as_ref().map_or(Kinds(0), |circuit| circuit.kinds);
+        let (layout, blank) = (&world.grid.layout, plane.blank.code() as usize);
+        // Elsewhere a wrapping grid's plane holds a blank that no cell need have.
+        let cells = match layout.border {
+            Border::Wrap => {
+                let last = layout.slab.map(|side| side as i64 - 1);
+                layout.local_index(0, [0; 3])..layout.local_index(0, last) + 1
+            }
+            _ => 0..layout.len(),
+        };
+        let is_there = |&kind: &usize| {
+            known.has(kind)
+                || memchr::memchr(kind as u8, &plane.cells.bytes()[cells.clone()]).is_some()
+        };
+        let kinds = Kinds((0..decisions.tables.len()).filter(is_there).map(|kind| 1 << kind).sum());
+        if kinds != known {
+            self.circuit = Circuit::new(decisions, kinds);
+        }
+        let is_near =
+            |circuit: &&Circuit| circuit.reach.iter().all(|&reach| reach <= FARTHEST_REACH);
+        self.circuit.as_ref().filter(is_near)?;
+        (!world.is_endless() || leaves_blanks_alone(decisions, blank)).then_some(())
+    }
+}
+
+fn leaves_blanks_alone(decisions: &Decisions, blank: usize) -> bool {
+    let outcome = decisions.tables[blank].get(|axis| match axis {
+        Axis::Tally(tally) if decisions.tallies[tally].members.has(blank) => {
+            let tally = &decisions.tallies[tally];
+            let seen = tally
+                .rays
+                .iter()
+                .map(|ray| if ray.blockers.has(blank) { 1 } else { ray.offsets.len() });
+            tally.offsets[0].len() + seen.sum::<usize>()
+        }
+        _ => 0,
+    });
+    matches!(outcome, Outcome::Stays { .. })
+}
+
+/// The frame for a burst, and how many passes it is good for. An empty endless grid has none.
+fn frame_for(world: &World, circuit: &Circuit, most: i64) -> Option<(Frame, i64)> {
+    let whole: (Pos, Pos) = ([0; 3], world.grid.size.map(|side| side as i64 - 1));
+    let (low, high) = if world.is_endless() { world.grid.extent()? } else { whole };
+    let is_slight = |passes: &i64| {
+        let fits = |axis: usize| 16 * passes * circuit.reach[axis] as i64 <= high[axis] - low[axis];
+        !world.is_endless() || (0..3).all(fits)
+    };
+    let passes = BURSTS.into_iter().find(is_slight).unwrap_or(BURSTS[BURSTS.len() - 1]).min(most);
+    Some((Frame::new(world, (low, high), circuit.reach, passes), passes))
+}
+
+/// About how many cells differ from the next in their row, from a sample of the rows. Only those
+/// near such a cell are likely to change.
+fn contrasts(world: &World) -> usize {
+    const SAMPLE: usize = 13;
+    let kinds = world.grid.planes[KINDS].cells.bytes();
+    let rows = world.grid.layout.all_strips().step_by(SAMPLE).map(|strip| &kinds[strip.indices()]);
+    SAMPLE
+        * rows.map(|row| row.iter().zip(&row[1..]).filter(|(a, b)| a != b).count()).sum::<usize>()
+}

@@ -1,0 +1,289 @@
+//! Some leaves of the grid as bit slices, which one thread steps on its own.
+//!
+//! A sheet repeats some of its neighbours' leaves as ghosts. Each pass spoils the outermost of
+//! those that are still right, so threads meet only when all are used up.
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+
+use super::circuit::Circuit;
+use super::folding::{BANDS, Folding};
+use super::gates::{Runner, Words};
+use crate::grid::{ones, translate, vectorized};
+
+/// A sheet's first and last leaves for its neighbours: slice after slice, 64 lines to a word.
+pub(super) type Fringes = [Vec<u64>; 2];
+
+pub(super) struct Sheet<'c> {
+    circuit: &'c Circuit,
+    folding: Folding,
+    runner: Runner<'c>,
+    level: Level,
+    slices: Vec<Words>,
+    /// The slices before the last pass.
+    earlier: Vec<Words>,
+    /// For each height, the bands whose line is of its own, and those whose line is past the border.
+    own: Vec<u64>,
+    blank: Vec<u64>,
+    /// The lines and the columns that repeat others across a wrapping border: from, to.
+    line_images: Vec<[usize; 2]>,
+    column_images: Vec<[usize; 2]>,
+}
+
+/// Copies one band of some words into one band of others.
+#[inline(always)]
+fn copy_band(from: &[u64], from_band: usize, to: &mut [u64], to_band: usize) {
+    for (to, from) in to.iter_mut().zip(from) {
+        *to = *to & !(1 << to_band) | (from >> from_band & 1) << to_band;
+    }
+}
+
+/// Two stretches of words that do not overlap.
+#[inline(always)]
+fn both(words: &mut [u64], from: Range<usize>, to: Range<usize>) -> [&mut [u64]; 2] {
+    words.get_disjoint_mut([from, to]).expect("lines at different heights lie apart")
+}
+
+impl<'c> Sheet<'c> {
+    pub fn new(circuit: &'c Circuit, folding: Folding, level: Level) -> Sheet<'c> {
+        let ([leaves, lines, cols], reach) =
+            (folding.frame.sides().map(|side| side as i64), folding.reach);
+        let is_within =
+            |range: Range<usize>, at: i64| (range.start as i64..range.end as i64).contains(&at);
+        let border =
+            |side: i64, reach: usize| (-(reach as i64)..0).chain(side..side + reach as i64);
+        let (mut line_images, mut column_images) = (Vec::new(), Vec::new());
+        if folding.frame.wraps {
+            for leaf in folding.leaves() {
+                let image = |line: i64| {
+                    [line.rem_euclid(lines), line].map(|line| folding.number(leaf, line))
+                };
+                line_images.extend(border(lines, reach[1]).map(image));
+            }
+            let image =
+                |col: i64| [col.rem_euclid(cols), col].map(|col| (col + reach[2] as i64) as usize);
+            column_images.extend(border(cols, reach[2]).map(image));
+        }
+        let [slices, earlier] = [(); 2].map(|()| {
+            let mut slices: Vec<_> =
+                (0..circuit.slices).map(|_| Words::zeros(folding.len())).collect();
+            slices.extend(circuit.reads_rows.then(|| odd_rows(&folding)));
+            slices
+        });
+        Sheet {
+            circuit,
+            runner: Runner::new(circuit, level, folding.strides()),
+            level,
+            slices,
+            earlier,
+            own: folding.bands_where(|leaf, line| {
+                is_within(folding.own.clone(), leaf) && (0..lines).contains(&line)
+            }),
+            blank: folding.bands_where(|leaf, line| {
+                !(folding.frame.wraps || (0..leaves).contains(&leaf) && (0..lines).contains(&line))
+            }),
+            line_images,
+            column_images,
+            folding,
+        }
+    }
+
+    /// Each of its own lines: where it is in the frame's list, counted from its first, its words
+    /// and its band. Those that share their words come together.
+    fn own_lines(&self) -> Vec<(usize, Range<usize>, usize)> {
+        let folding = &self.folding;
+        let at_height = |(height, &bands): (usize, &u64)| {
+            ones(bands).map(move |band| {
+                let (leaf, line) = folding.leaf_and_line(band * folding.height + height);
+                let nth =
+                    (leaf as usize - folding.own.start) * folding.frame.sides()[1] + line as usize;
+                (nth, folding.inner_words(height), band)
+            })
+        };
+        self.own.iter().enumerate().flat_map(at_height).collect()
+    }
+
+    pub fn load(&mut self, lines: &[&mut [u8]]) {
+        let mut codes = vec![0; self.folding.frame.sides()[2]];
+        for (nth, words, band) in self.own_lines() {
+            translate(&self.circuit.code_of, lines[nth], &mut codes);
+            for (bit, slice) in self.slices[..self.circuit.slices].iter_mut().enumerate() {
+                let pairs = slice[words.clone()].iter_mut().zip(&codes);
+                vectorized(
+                    self.level,
+                    #[inline(always)]
+                    || {
+                        pairs
+                            .for_each(|(word, &code)| *word |= (u64::from(code) >> bit & 1) << band)
+                    },
+                );
+            }
+        }
+    }
+
+    pub fn store(&self, lines: &mut [&mut [u8]]) {
+        let mut codes = vec![0; self.folding.frame.sides()[2]];
+        for (nth, words, band) in self.own_lines() {
+            codes.fill(0);
+            for (bit, slice) in self.slices[..self.circuit.slices].iter().enumerate() {
+                let pairs = codes.iter_mut().zip(&slice[words.clone()]);
+                vectorized(
+                    self.level,
+                    #[inline(always)]
+                    || pairs.for_each(|(code, word)| *code |= ((word >> band & 1) << bit) as u8),
+                );
+            }
+            translate(&self.circuit.kind_of, &codes, lines[nth]);
+        }
+    }
+
+    /// Calls `copy` for each line of the ghosts on one side, or of as many leaves from `first`: with
+    /// its words and its band here, and where its words and its band are in a fringe.
+    #[inline(always)]
+    fn each_in_fringe(
+        &mut self,
+        side: usize,
+        first: i64,
+        mut copy: impl FnMut((&mut [u64], usize), (usize, usize)),
+    ) {
+        let folding = &self.folding;
+        let lines = folding.ghosts[side] * folding.lines_per_leaf();
+        let first = folding.number(first, -(folding.reach[1] as i64));
+        vectorized(
+            self.level,
+            #[inline(always)]
+            || {
+                for (bit, slice) in self.slices[..self.circuit.slices].iter_mut().enumerate() {
+                    for line in 0..lines {
+                        let (height, band) = folding.place(first + line);
+                        let start = (bit * lines.div_ceil(BANDS) + line / BANDS) * folding.stride;
+                        copy(
+                            (&mut slice[folding.words(height as isize)], band),
+                            (start, line % BANDS),
+                        );
+                    }
+                }
+            },
+        );
+    }
+
+    pub fn share(&mut self, fringes: &mut Fringes) {
+        let Folding { ref own, ghosts, stride, .. } = self.folding;
+        let firsts = [own.start as i64, (own.end - ghosts[1]) as i64];
+        for (side, fringe) in fringes.iter_mut().enumerate() {
+            let lines = ghosts[side] * self.folding.lines_per_leaf();
+            fringe.resize(self.circuit.slices * lines.div_ceil(BANDS) * stride, 0);
+            self.each_in_fringe(
+                side,
+                firsts[side],
+                #[inline(always)]
+                |(words, band), (start, there)| copy_band(words, band, &mut fringe[start..], there),
+            );
+        }
+    }
+
+    /// Renews the ghosts from the fringes of the sheets before and after.
+    pub fn listen(&mut self, before: &Fringes, after: &Fringes) {
+        let Folding { ref own, ghosts, .. } = self.folding;
+        let sides =
+            [(own.start as i64 - ghosts[0] as i64, &before[1]), (own.end as i64, &after[0])];
+        for (side, (first, fringe)) in sides.into_iter().enumerate() {
+            self.each_in_fringe(
+                side,
+                first,
+                #[inline(always)]
+                |(words, band), (start, there)| copy_band(&fringe[start..], there, words, band),
+            );
+        }
+    }
+
+    pub fn pass(&mut self) {
+        let mut slices = std::mem::take(&mut self.slices);
+        let blank = self.circuit.code_of[self.folding.frame.blank];
+        for (bit, slice) in slices[..self.circuit.slices].iter_mut().enumerate() {
+            vectorized(
+                self.level,
+                #[inline(always)]
+                || self.renew_borders(slice, u64::from(blank >> bit & 1).wrapping_neg()),
+            );
+        }
+        self.runner.run(&slices, &mut self.earlier, self.folding.body());
+        self.slices = std::mem::replace(&mut self.earlier, slices);
+    }
+
+    #[inline(always)]
+    fn renew_borders(&self, slice: &mut [u64], blank: u64) {
+        let folding = &self.folding;
+        for images in &self.line_images {
+            let [(from, from_band), (to, to_band)] = images.map(|number| folding.place(number));
+            let [from, to] = [from, to].map(|height| folding.words(height as isize));
+            if from == to {
+                for word in &mut slice[to] {
+                    *word = *word & !(1 << to_band) | (*word >> from_band & 1) << to_band;
+                }
+            } else {
+                let [from, to] = both(slice, from, to);
+                copy_band(from, from_band, to, to_band);
+            }
+        }
+        let (reach, cols) = (folding.reach[2], folding.frame.sides()[2]);
+        for (height, &bands) in self.blank.iter().enumerate() {
+            let words = &mut slice[folding.words(height as isize)];
+            if bands != 0 {
+                words.iter_mut().for_each(|word| *word = *word & !bands | blank & bands);
+            }
+            self.column_images.iter().for_each(|&[from, to]| words[to] = words[from]);
+            for col in (0..reach).filter(|_| !folding.frame.wraps) {
+                (words[col], words[reach + cols + col]) = (blank, blank);
+            }
+        }
+        let (height, margin) = (folding.height as isize, folding.margin as isize);
+        for outer in (-margin..0).chain(height..height + margin) {
+            let bands = outer.div_euclid(height);
+            let [from, to] =
+                both(slice, folding.words(outer.rem_euclid(height)), folding.words(outer));
+            // The bits that come round belong to lines that no cell reads.
+            for (to, from) in to.iter_mut().zip(&*from) {
+                *to = from.rotate_right(bands as u32);
+            }
+        }
+    }
+
+    /// About how many of its own cells the last pass changed, counted no further than `enough`.
+    /// It is 0 only if none did.
+    pub fn changes(&self, enough: usize) -> usize {
+        let mut changes = 0;
+        for (height, &bands) in self.own.iter().enumerate() {
+            let words = self.folding.inner_words(height);
+            for (now, before) in self.slices[..self.circuit.slices].iter().zip(&self.earlier) {
+                let pairs = now[words.clone()].chunks(256).zip(before[words.clone()].chunks(256));
+                for (now, before) in pairs {
+                    changes += vectorized(
+                        self.level,
+                        #[inline(always)]
+                        || {
+                            now.iter()
+                                .zip(before)
+                                .map(|(a, b)| ((a ^ b) & bands).count_ones() as usize)
+                                .sum::<usize>()
+                        },
+                    );
+                    if changes >= enough.max(1) {
+                        return changes;
+                    }
+                }
+            }
+        }
+        changes
+    }
+}
+
+fn odd_rows(folding: &Folding) -> Words {
+    let mut slice = Words::zeros(folding.len());
+    let masks = folding.bands_where(|leaf, line| folding.frame.is_in_odd_row(leaf, line));
+    for (height, bands) in masks.into_iter().enumerate() {
+        slice[folding.words(height as isize)].fill(bands);
+    }
+    slice
+}

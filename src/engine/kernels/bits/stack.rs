@@ -1,0 +1,153 @@
+//! Cuts a frame into sheets, and steps them in rounds between which they swap their fringes.
+
+use super::circuit::Circuit;
+use super::folding::Folding;
+use super::frame::Frame;
+use super::sheet::{Fringes, Sheet};
+use crate::engine::threads;
+use crate::engine::world::World;
+
+/// The most passes between two meetings of the threads.
+const LONGEST_ROUND: usize = 32;
+/// Ghosts add about one leaf to this many on each side.
+const LEAVES_PER_GHOST: usize = 48;
+/// A thread is given at least so many reads and writes of words in a round: half a millisecond.
+const WORK_PER_THREAD: usize = 1 << 22;
+/// A sheet that is to stay in the second cache has at most so many words, but not so few leaves
+/// that its margins outweigh it.
+const CACHED_WORDS: usize = 1 << 16;
+const CACHED_LEAVES: usize = 960;
+
+pub(super) struct Stack {
+    foldings: Vec<Folding>,
+    /// The passes that the ghosts last for.
+    round: usize,
+    threads: usize,
+}
+
+/// What some passes came to.
+#[derive(Default)]
+pub(super) struct Progress {
+    pub passes: i64,
+    pub last_busy: i64,
+    /// It ended early, since few cells were changing.
+    pub is_quiet: bool,
+}
+
+impl Stack {
+    /// `None` if a wrapping grid is thinner than the circuit's reach.
+    pub fn new(circuit: &Circuit, frame: Frame, threads: usize, eager: bool) -> Option<Stack> {
+        let (leaves, reach) = (frame.sides()[0], frame.turned(circuit.reach)[0]);
+        if frame.wraps && leaves < reach {
+            return None;
+        }
+        let round_for = |sheets: usize| {
+            let per_ghost = if eager { 2 } else { LEAVES_PER_GHOST };
+            let has_ghosts = reach > 0 && (sheets > 1 || frame.wraps);
+            if has_ghosts {
+                (leaves / sheets / reach / per_ghost).clamp(1, LONGEST_ROUND)
+            } else {
+                LONGEST_ROUND
+            }
+        };
+        let words = Folding::new(frame, circuit.reach, 0..leaves, reach).body().len();
+        let repays = |&sheets: &usize| {
+            let is_large = words * circuit.cost() * round_for(sheets) >= sheets * WORK_PER_THREAD;
+            leaves >= sheets * reach.max(1) * if eager { 1 } else { 32 } && (eager || is_large)
+        };
+        let most = if repays(&2) { threads::count(threads) } else { 1 };
+        let threads = (2..=most).rev().find(repays).unwrap_or(1);
+        let for_cache = (words * circuit.slices)
+            .div_ceil(CACHED_WORDS)
+            .min(leaves / CACHED_LEAVES / reach.max(1));
+        let sheets = threads * (for_cache / threads).max(1);
+        let round = round_for(sheets);
+        let folding = |n: usize| {
+            Folding::new(
+                frame,
+                circuit.reach,
+                n * leaves / sheets..(n + 1) * leaves / sheets,
+                round * reach,
+            )
+        };
+        Some(Stack { foldings: (0..sheets).map(folding).collect(), round, threads })
+    }
+
+    /// The words of one slice of every sheet.
+    pub fn words(&self) -> usize {
+        self.foldings.iter().map(Folding::len).sum()
+    }
+
+    /// Makes up to `most` passes over the frame's lines. It ends at one that changes nothing, after
+    /// one that changes fewer than `enough` cells, or when time is up.
+    pub fn run(
+        &self,
+        world: &World,
+        circuit: &Circuit,
+        lines: &mut [&mut [u8]],
+        (most, enough): (i64, usize),
+    ) -> Progress {
+        let (count, level) = (self.foldings.len(), world.tuning.level);
+        let mut sheets: Vec<Sheet> = self
+            .foldings
+            .iter()
+            .map(|folding| Sheet::new(circuit, folding.clone(), level))
+            .collect();
+        let [mut fringes, mut renewed] = [(); 2].map(|()| vec![Fringes::default(); count]);
+        let jobs = sheets.iter_mut().zip(self.shares(lines)).zip(&mut fringes);
+        self.each(jobs, |((sheet, lines), fringes)| {
+            sheet.load(lines);
+            sheet.share(fringes);
+        });
+
+        let mut progress = Progress::default();
+        // For each sheet, its last busy pass in the round, and the changes in the round's last.
+        let mut reports = vec![(0, 0); count];
+        while progress.passes < most && progress.last_busy == progress.passes && !progress.is_quiet
+        {
+            let passes = (most - progress.passes).min(self.round as i64);
+            let jobs = sheets.iter_mut().zip(&mut renewed).zip(&mut reports).enumerate();
+            self.each(jobs, |(n, ((sheet, renewed), report))| {
+                sheet.listen(&fringes[(n + count - 1) % count], &fringes[(n + 1) % count]);
+                *report = (0, 0);
+                for pass in 1..=passes {
+                    sheet.pass();
+                    let changes = sheet.changes(if pass == passes { enough } else { 1 });
+                    *report = (if changes > 0 { pass } else { report.0 }, changes);
+                }
+                sheet.share(renewed);
+            });
+            std::mem::swap(&mut fringes, &mut renewed);
+            // After a pass that changes nothing, none does.
+            let busy = reports.iter().map(|report| report.0).max().unwrap_or(0);
+            progress.last_busy += busy;
+            progress.passes += passes.min(busy + 1);
+            let changes: usize = reports.iter().map(|report| report.1).sum();
+            progress.is_quiet = changes < enough && busy == passes;
+            if world.spend(self.words() * passes as usize).is_err() {
+                break;
+            }
+        }
+        if progress.last_busy > 0 {
+            self.each(sheets.iter().zip(self.shares(lines)), |(sheet, lines)| sheet.store(lines));
+        }
+        progress
+    }
+
+    /// Each sheet's own lines.
+    fn shares<'l, T>(&self, mut lines: &'l mut [T]) -> impl Iterator<Item = &'l mut [T]> {
+        let len = |folding: &Folding| folding.own.len() * folding.frame.sides()[1];
+        self.foldings.iter().filter_map(move |folding| lines.split_off_mut(..len(folding)))
+    }
+
+    /// Does a job for each sheet. A thread gets the same ones every time.
+    fn each<T: Send>(&self, mut jobs: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
+        if self.threads == 1 {
+            return jobs.for_each(work);
+        }
+        let share = self.foldings.len() / self.threads;
+        let shares: Vec<Vec<T>> =
+            (0..self.threads).map(|_| jobs.by_ref().take(share).collect()).collect();
+        threads::each(self.threads, shares, |share| share.into_iter().for_each(&work));
+    }
+}

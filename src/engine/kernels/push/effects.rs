@@ -1,0 +1,156 @@
+//! What each event of the table does to a grid that is laid out in memory.
+
+use super::front::Push;
+use super::situations::Input;
+use super::table::{Event, JOINS, PushTable, Row};
+use super::timer::Timer;
+use crate::engine::kernels::tally::{Kinds, Tally};
+use crate::engine::reference::Eval;
+use crate::grid::{Bounds, Grid, Lane, Layout, Pos, SINCE, plane_of, with_cells};
+use crate::plan::is_time;
+use crate::program::{Rule, Type, Value};
+
+/// A value that a cell gets as it changes its kind.
+pub(super) struct Stamp {
+    pub plane: usize,
+    ty: Type,
+    /// `None` is the time.
+    value: Option<Value>,
+}
+
+impl Stamp {
+    pub const SINCE: Stamp = Stamp { plane: SINCE, ty: Type::Int, value: None };
+
+    pub fn apply(&self, grid: &mut Grid, time: i64, cells: impl IntoIterator<Item = u32>) {
+        let value = self.value.clone().unwrap_or_else(|| Value::from_code(time, self.ty));
+        let (plane, bits) = (&mut grid.planes[self.plane], value.bits());
+        plane.admit(Bounds::of(&value));
+        with_cells!(&mut plane.cells, values => {
+            cells.into_iter().for_each(|cell| values[cell as usize] = Lane::from_bits(bits))
+        });
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Effect {
+    pub pushes: Vec<Push>,
+    pub timers: Vec<usize>,
+    pub stamps: Vec<Stamp>,
+}
+
+impl Effect {
+    /// `None` if a write would be a run error.
+    pub fn of(
+        event: &Event,
+        eval: &Eval,
+        rules: &[Rule],
+        (table, tallies, timers): (&PushTable, &[Tally], &[Timer]),
+    ) -> Option<Effect> {
+        let mut effect = Effect::default();
+        let Some(rule) = event.rule else { return Some(effect) };
+        for &(field, node) in &rules[rule].writes {
+            let is_time = is_time(eval.world.program, node);
+            let value = if is_time { None } else { Some(eval.whole(node).ok()?) };
+            effect.stamps.push(Stamp { plane: plane_of(field), ty: eval.node(node).ty, value });
+        }
+        effect
+            .timers
+            .extend((0..timers.len()).filter(|&n| event.alarms.contains(&timers[n].input)));
+        for &(input, tally) in &event.pushes {
+            effect.add(
+                &eval.world.grid.layout,
+                &table.rows[input],
+                &tallies[tally],
+                event.in_odd_row,
+            );
+        }
+        Some(effect)
+    }
+
+    /// Adds the pushes to the cells that count this one: those at the tally's negated offsets.
+    fn add(&mut self, layout: &Layout, row: &Row, tally: &Tally, in_odd_row: bool) {
+        let back = |offset: &Pos| -layout.shift(*offset);
+        let mut shifts: Vec<isize> = Vec::new();
+        for (parity, offsets) in tally.offsets.iter().enumerate() {
+            let has_owner =
+                |offset: &&Pos| (i64::from(in_odd_row) - offset[1]) & 1 == parity as i64;
+            shifts.extend(offsets.iter().filter(has_owner).map(back));
+        }
+        shifts.sort_unstable();
+        match self.pushes.iter_mut().find(|push| push.row == *row && push.blockers == Kinds(0)) {
+            Some(push) => push.shifts.extend(shifts),
+            None if shifts.is_empty() => {}
+            None => self.pushes.push(Push { row: *row, shifts, blockers: Kinds(0) }),
+        }
+        self.pushes.extend(tally.rays.iter().map(|ray| Push {
+            row: *row,
+            shifts: ray.offsets.iter().map(back).collect(),
+            blockers: ray.blockers,
+        }));
+    }
+
+    fn is_empty(&self) -> bool {
+        self.pushes.is_empty() && self.timers.is_empty() && self.stamps.is_empty()
+    }
+}
+
+/// What lets passes run as a plain search: one event that leads only to itself, in cells that
+/// nothing can stop once they are listed, and timers whose ends no other cell can feel.
+pub(super) struct Flood {
+    /// The listed states that may take part.
+    pub admits: [bool; 256],
+    /// For each timer, what becomes of a cell that is due.
+    pub fades: Vec<Row>,
+}
+
+impl Flood {
+    pub fn of(
+        event: usize,
+        table: &PushTable,
+        effects: &[Effect],
+        timers: &[Timer],
+    ) -> Option<Flood> {
+        let [Push { row, blockers: Kinds(0), .. }] = &effects[event].pushes[..] else {
+            return None;
+        };
+        let pushed = |state: usize| usize::from(row[state] % JOINS);
+        let is_deaf = |state: usize| !table.is_listed[state] && pushed(state) == state;
+        let is_plain = |state: usize| usize::from(table.event_of[state]) == event;
+        let admits: [bool; 256] = std::array::from_fn(|state| {
+            let next = table.next(0, state);
+            let later = std::iter::successors(Some(state), |&state| Some(pushed(state)));
+            let mut later = later.take(effects[event].pushes[0].shifts.len() * 2 + 1);
+            state < table.states
+                && is_deaf(next)
+                && later.all(|state| is_plain(state) && table.next(0, state) == next)
+        });
+        if (0..table.states).any(|state| row[state] >= JOINS && !admits[pushed(state)]) {
+            return None;
+        }
+        let fade = |timer: &Timer| {
+            let mut fade: Row = std::array::from_fn(|state| state as u16);
+            let waits = |&state: &usize| {
+                usize::from(table.kind_of[state]) == timer.kind && !table.is_listed[state]
+            };
+            for state in (0..table.states).filter(waits) {
+                let due = table.next(timer.input, state);
+                let (event, next) = (usize::from(table.event_of[due]), table.next(0, due));
+                if event == 0 || !effects[event].is_empty() || !is_deaf(state) || !is_deaf(next) {
+                    return None;
+                }
+                fade[state] = next as u16;
+            }
+            Some(fade)
+        };
+        Some(Flood { admits, fades: timers.iter().map(fade).collect::<Option<_>>()? })
+    }
+}
+
+/// A timer for each alarm of the table.
+pub(super) fn timers_of(table: &PushTable, waits: impl Fn(usize, usize) -> i64) -> Vec<Timer> {
+    let timer = |(number, input): (usize, &Input)| match *input {
+        Input::Alarm { kind, nth } => Some(Timer::new(number, kind, waits(kind, nth))),
+        _ => None,
+    };
+    table.inputs.iter().enumerate().filter_map(timer).collect()
+}

@@ -1,0 +1,200 @@
+//! The push table: the smallest machine that behaves as a cell does, with a byte for a state.
+
+use rustc_hash::FxHashMap;
+
+use super::situations::{Input, Situations};
+use super::traits::Classes;
+use crate::engine::kernels::decisions::{Decisions, Outcome};
+use crate::engine::kernels::number_in;
+
+/// The state of all that is not a cell. No input changes it.
+pub(super) const HALO: u8 = 255;
+/// The first state of a cell that might meet a run error.
+pub(super) const DOOMED: u8 = 254;
+
+/// What an input does to each state: the next one, plus [`JOINS`] if the cell joins the queue.
+pub(super) type Row = [u16; 256];
+pub(super) const JOINS: u16 = 256;
+
+/// What a cell's turn means to others. Changes that mean the same share one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Event {
+    /// The rule whose writes are made; `None` if the cell keeps its kind after all.
+    pub rule: Option<usize>,
+    /// The inputs that go to the neighbours, each with its tally.
+    pub pushes: Vec<(usize, usize)>,
+    /// The cell is in an odd row, and that matters to a push.
+    pub in_odd_row: bool,
+    /// The inputs that the cell itself gets after a wait.
+    pub alarms: Vec<usize>,
+}
+
+pub(super) struct PushTable {
+    pub states: usize,
+    pub inputs: Vec<Input>,
+    /// One for each input. The first is for a cell's turn.
+    pub rows: Vec<Row>,
+    pub kind_of: [u8; 256],
+    pub is_listed: [bool; 256],
+    /// A rule would match but for its `after`.
+    pub is_waiting: [bool; 256],
+    pub event_of: [u8; 256],
+    /// The first is that of a cell that keeps its kind.
+    pub events: Vec<Event>,
+    /// For each kind, the state that each class starts in.
+    pub starts: Vec<[u8; 256]>,
+}
+
+/// All that can be seen of a situation from outside.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Look {
+    kind: u8,
+    listed: bool,
+    waits: bool,
+    event: usize,
+}
+
+impl PushTable {
+    /// `None` if a byte is too little.
+    pub fn new(decisions: &Decisions, classes: &Classes, found: &Situations) -> Option<PushTable> {
+        let mut events = vec![Event::default()];
+        let looks = looks_of(decisions, classes, found, &mut events);
+        let is_sent = |input: usize| {
+            events.iter().flat_map(|event| &event.pushes).any(|push| push.0 == input)
+        };
+        let can_come =
+            |&input: &usize| !matches!(found.inputs[input], Input::Loss(_)) || is_sent(input);
+        let inputs: Vec<usize> = (0..found.inputs.len()).filter(can_come).collect();
+
+        let doomed = found.doomed();
+        let starts = found.starts.iter().flatten().map(|&start| start as usize);
+        let reached = reach(found, &inputs, starts.filter(|&start| !doomed[start]).collect());
+        let (state_of, states) = merge_alike(found, &inputs, &reached, &looks)?;
+
+        let mut table = PushTable {
+            states,
+            inputs: found.inputs.clone(),
+            rows: vec![std::array::from_fn(|state| state as u16); found.inputs.len()],
+            kind_of: [0; 256],
+            is_listed: [false; 256],
+            is_waiting: [false; 256],
+            event_of: [0; 256],
+            events,
+            starts: Vec::new(),
+        };
+        for &at in &reached {
+            let (state, look) = (usize::from(state_of[at]), looks[at]);
+            table.kind_of[state] = look.kind;
+            table.is_listed[state] = look.listed;
+            table.is_waiting[state] = look.waits;
+            table.event_of[state] = u8::try_from(look.event).ok()?;
+            for &input in &inputs {
+                let next = found.next(at, input);
+                let joins = looks[next].listed && (input == 0 || !look.listed);
+                table.rows[input][state] = u16::from(state_of[next]) + JOINS * u16::from(joins);
+            }
+        }
+        let by_class = |starts: &Vec<u32>| {
+            std::array::from_fn(|class| state_of[starts[class.min(starts.len() - 1)] as usize])
+        };
+        table.starts = found.starts.iter().map(by_class).collect();
+        Some(table)
+    }
+
+    pub fn next(&self, input: usize, state: usize) -> usize {
+        usize::from(self.rows[input][state] % JOINS)
+    }
+}
+
+fn looks_of(
+    decisions: &Decisions,
+    classes: &Classes,
+    found: &Situations,
+    events: &mut Vec<Event>,
+) -> Vec<Look> {
+    let is_heard = |&(_, input): &(usize, &Input)| match *input {
+        Input::Loss(tally) => found.remembers(tally),
+        _ => true,
+    };
+    let heard: Vec<(usize, &Input)> = found.inputs.iter().enumerate().filter(is_heard).collect();
+    let event = |from: usize, to: usize, rule: usize, is_odd: bool| {
+        let mut event = Event { rule: Some(rule), ..Event::default() };
+        for &(number, &input) in &heard {
+            let joins = |tally: usize, from, to| {
+                let members = decisions.tallies[tally].members;
+                members.has(to) && !members.has(from)
+            };
+            match input {
+                Input::Gain(tally) if joins(tally, from, to) => event.pushes.push((number, tally)),
+                Input::Loss(tally) if joins(tally, to, from) => event.pushes.push((number, tally)),
+                Input::Alarm { kind, .. } if kind == to => event.alarms.push(number),
+                _ => {}
+            }
+        }
+        event.in_odd_row =
+            is_odd && event.pushes.iter().any(|push| decisions.tallies[push.1].goes_by_row());
+        event
+    };
+    let mut known = FxHashMap::default();
+    let looks = found.all.iter().map(|&(situation, outcome)| {
+        let event = match outcome {
+            Outcome::Becomes { kind, rule } => {
+                let (from, is_odd) =
+                    (situation.kind.into(), classes.is_in_odd_row(situation.class.into()));
+                *known
+                    .entry((from, kind, rule, is_odd))
+                    .or_insert_with(|| number_in(events, event(from, kind, rule, is_odd)))
+            }
+            _ => 0,
+        };
+        let waits = outcome == Outcome::Stays { waits: true };
+        Look { kind: situation.kind, listed: situation.listed, waits, event }
+    });
+    looks.collect()
+}
+
+/// The situations that these inputs lead to from the `open` ones.
+fn reach(found: &Situations, inputs: &[usize], mut open: Vec<usize>) -> Vec<usize> {
+    let (mut reached, mut seen) = (Vec::new(), vec![false; found.all.len()]);
+    while let Some(at) = open.pop() {
+        if !std::mem::replace(&mut seen[at], true) {
+            reached.push(at);
+            open.extend(inputs.iter().map(|&input| found.next(at, input)));
+        }
+    }
+    reached
+}
+
+/// Moore's method: starts from the situations that look alike, and splits a group until no input
+/// tells its members apart. Gives each situation's group, and how many there are.
+fn merge_alike(
+    found: &Situations,
+    inputs: &[usize],
+    reached: &[usize],
+    looks: &[Look],
+) -> Option<(Vec<u8>, usize)> {
+    fn grouped<K: std::hash::Hash + Eq>(
+        len: usize,
+        reached: &[usize],
+        key: impl Fn(usize) -> K,
+    ) -> Option<(Vec<u8>, usize)> {
+        let (mut groups, mut numbers) = (vec![DOOMED; len], FxHashMap::default());
+        for &at in reached {
+            let fresh = numbers.len() as u8;
+            groups[at] = Some(*numbers.entry(key(at)).or_insert(fresh)).filter(|&n| n < DOOMED)?;
+        }
+        Some((groups, numbers.len()))
+    }
+    let (mut groups, mut count) = grouped(looks.len(), reached, |at| looks[at])?;
+    loop {
+        let before = count;
+        for &input in inputs {
+            (groups, count) = grouped(looks.len(), reached, |at| {
+                u16::from_le_bytes([groups[at], groups[found.next(at, input)]])
+            })?;
+        }
+        if count == before {
+            return Some((groups, count));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! A count of the neighbours of some kinds: the one way in which a kernel looks at other cells.
+
+use super::formula::Formula;
+use crate::engine::reference::Eval;
+use crate::engine::reference::shape::{Cells, Shape};
+use crate::grid::Pos;
+use crate::program::{Direction, Edges, Fold, NodeId, Op, Toward, Value};
+
+/// A count fits a byte.
+const MOST_CELLS: usize = 250;
+
+/// Some kinds, a bit for each. What lies past a border with no `edges` is in no set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Kinds(pub u64);
+
+impl Kinds {
+    #[inline(always)]
+    pub fn has(self, kind: usize) -> bool {
+        self.0 >> (kind % 64) & 1 == 1
+    }
+
+    /// A table of 1 for these kinds and 0 for the rest.
+    pub fn marks(self) -> [u8; 256] {
+        std::array::from_fn(|kind| u8::from(kind < 64 && self.has(kind)))
+    }
+}
+
+/// Offsets of which each counts only if no earlier one holds a blocker.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Ray {
+    pub offsets: Vec<Pos>,
+    pub blockers: Kinds,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Tally {
+    pub members: Kinds,
+    /// For an owner in a row with an even index, and with an odd one. They are equally many.
+    pub offsets: [Vec<Pos>; 2],
+    pub rays: Vec<Ray>,
+}
+
+impl Tally {
+    /// What a node counts for an owner of this kind, if a kernel can count it.
+    pub fn of(eval: &Eval, node: NodeId, owner: usize) -> Option<Tally> {
+        let (fold, term, range) = match eval.node(node).op {
+            Op::Around { fold, term, range } => (fold, term, range),
+            Op::At(term, toward) => {
+                let members = kinds_where(eval, term, &[], owner, 1)?;
+                let offset = offset_of(eval, toward)?;
+                return Some(Tally {
+                    members,
+                    offsets: [vec![offset], vec![offset]],
+                    rays: vec![],
+                });
+            }
+            _ => return None,
+        };
+        let shape = eval.shape(range).ok().filter(|shape| shape.len() <= MOST_CELLS)?;
+        // `all` holds when there is no exception.
+        let members = kinds_where(eval, term, &shape.filters, owner, i64::from(fold != Fold::All))?;
+        Tally { members, ..Tally::default() }.over(eval, &shape, owner)
+    }
+
+    fn over(mut self, eval: &Eval, shape: &Shape, owner: usize) -> Option<Tally> {
+        for part in &shape.parts {
+            if !part.filters.is_empty()
+                || part.is_endless() && eval.world.program.edges != Edges::Nothing
+            {
+                return None;
+            }
+            let mut blockers = Kinds(0);
+            if let Cells::Ray { blockers: tests, cells: 2.., .. } = &part.cells {
+                for &test in tests {
+                    blockers.0 |= kinds_where(eval, test, &[], owner, 1)?.0;
+                }
+            } else if let Cells::Ray { blockers: tests, .. } = &part.cells {
+                // The tests make no difference, but for their errors.
+                tests
+                    .iter()
+                    .try_for_each(|&test| kinds_where(eval, test, &[], owner, 1).map(drop))?;
+            }
+            match &part.cells {
+                Cells::ByRow(by_row) => {
+                    (0..2).for_each(|odd| self.offsets[odd].extend(&by_row[odd]))
+                }
+                _ if blockers.0 != 0 => self.rays.push(Ray { offsets: part.offsets(), blockers }),
+                _ => self.offsets.iter_mut().for_each(|offsets| offsets.extend(part.offsets())),
+            }
+        }
+        for offsets in &mut self.offsets {
+            offsets.sort_unstable();
+            offsets.dedup();
+        }
+        // A cell that two parts share counts once, which rays that are blocked apart cannot tell.
+        let on_rays = self.rays.iter().flat_map(|ray| &ray.offsets);
+        let is_alone =
+            |offset: &Pos| self.every_offset().filter(|other| other == offset).count() == 1;
+        let fits =
+            self.offsets[0].len() == self.offsets[1].len() && on_rays.into_iter().all(is_alone);
+        fits.then_some(self)
+    }
+
+    /// The highest count there can be.
+    pub fn most(&self) -> usize {
+        self.offsets[0].len() + self.rays.iter().map(|ray| ray.offsets.len()).sum::<usize>()
+    }
+
+    pub fn goes_by_row(&self) -> bool {
+        self.offsets[0] != self.offsets[1]
+    }
+
+    pub fn every_offset(&self) -> impl Iterator<Item = Pos> {
+        self.offsets.iter().chain(self.rays.iter().map(|ray| &ray.offsets)).flatten().copied()
+    }
+}
+
+/// The value of a tally's node at this count.
+pub(super) fn value_at(eval: &Eval, node: NodeId, count: usize) -> Value {
+    match eval.node(node).op {
+        Op::Around { fold: Fold::Count | Fold::Sum, .. } => {
+            Value::from_code(count as i64, eval.node(node).ty)
+        }
+        Op::Around { fold: Fold::All, .. } => Value::Truth(count == 0),
+        _ => Value::Truth(count > 0),
+    }
+}
+
+fn offset_of(eval: &Eval, toward: Toward) -> Option<Pos> {
+    match toward {
+        Toward::Offset(offset) => eval.position(offset).ok(),
+        Toward::Direction(way) => {
+            let way = Direction::ALL[eval.whole(way).ok()?.code() as usize];
+            (eval.world.program.is_3d || !way.crosses_layers()).then(|| way.offset())
+        }
+    }
+}
+
+/// The kinds that pass the filters and for which `term` is `wanted`, if it is always 0 or 1.
+fn kinds_where(
+    eval: &Eval,
+    term: NodeId,
+    filters: &[NodeId],
+    owner: usize,
+    wanted: i64,
+) -> Option<Kinds> {
+    let inner =
+        |node: NodeId| if let Op::My(inner) = eval.node(node).op { Some(inner) } else { None };
+    let roots = filters.iter().copied().chain([term]);
+    let mut formula = Formula::new(eval, roots, |node| inner(node).is_some());
+    for my in formula.inputs().to_vec() {
+        let mut at_owner = Formula::new(eval, inner(my), |_| false);
+        at_owner.run(owner);
+        formula.set(my, at_owner.value(inner(my)?).cloned());
+    }
+    let mut kinds = Kinds(0);
+    'kinds: for kind in 0..eval.world.program.kinds.len() {
+        formula.run(kind);
+        for &filter in filters {
+            if !formula.holds(filter)? {
+                continue 'kinds;
+            }
+        }
+        let value = formula.value(term).map(Value::float).filter(|&x| x == 0.0 || x == 1.0)?;
+        kinds.0 |= u64::from(value as i64 == wanted) << kind;
+    }
+    Some(kinds)
+}

@@ -1,0 +1,154 @@
+//! Edits of known files: they keep their kernel, or `gridrule plan` says which line lost it.
+
+use super::{Dice, eagerly, passes_by, program};
+use crate::engine::stats::Method;
+use crate::engine::{Options, PlanChoice};
+use crate::plan::explain;
+
+const ZERGLING: &str = "read cols, rows
+read grid[rows, cols] of chars
+cell empty = '0'
+cell zergling = '1'
+cell sick = '!'
+cell dead glyph 'x'
+rule zergling -> sick when any(sick in cross)
+rule sick -> dead after 3
+stop when stable
+print time
+print grid
+";
+
+const EARTHQUAKE: &str = "read rows, cols
+read grid[rows, cols] of chars
+cell road = '.'
+cell epicenter = '@'
+cell breakwater = '|'
+cell weak = '*'
+cell strong = '#'
+cell rubble glyph '%'
+range mainshock = cross(2) blocked by breakwater
+let shocks = count(epicenter in mainshock) + count(rubble in cross)
+rule weak -> rubble when shocks >= 1
+rule strong -> rubble when shocks >= 2
+print time
+print grid
+";
+
+const LIFE: &str = "read rows, cols
+read grid[rows, cols] of chars
+edges wrap
+cell dead = '.'
+cell alive = '#'
+let neighbours = count(alive in star)
+rule dead -> alive when neighbours == 3
+rule alive -> dead when neighbours is not 2..3
+stop after 16
+print grid
+";
+
+fn edited(text: &str, edits: &[(&str, &str)]) -> String {
+    edits.iter().fold(text.to_owned(), |text, (old, new)| {
+        assert!(text.contains(old), "{old}");
+        text.replace(old, new)
+    })
+}
+
+fn square(side: usize, symbols: &str) -> String {
+    format!("{side} {side}\n{}", Dice(7).grid(side, side, symbols))
+}
+
+/// Checks that `plan` names the kernel, and that it runs the file as the reference does.
+fn keeps(method: Method, text: &str, input: &str) {
+    let (words, options) = match method {
+        Method::PushTable => ("fit a push table", Options::default()),
+        _ => ("fit bit slices", eagerly(PlanChoice::Auto)),
+    };
+    let plan = explain(&program(text), text);
+    assert!(plan.contains(words), "{text}\n{plan}");
+    assert!(passes_by(method, text, input, options) > 2, "{text}");
+}
+
+#[test]
+fn a_spread_keeps_its_push_table() {
+    let input = square(17, &format!("{}{}!", "1".repeat(50), "0".repeat(15)));
+    let infection = "rule zergling -> sick when any(sick in cross)";
+    let edits: [&[(&str, &str)]; 9] = [
+        &[],
+        &[("cross", "star"), ("after 3", "after 5")],
+        &[("sick", "ill")],
+        &[("cell empty", "cell spare = '?'\ncell empty")],
+        &[("any(sick in cross)", "count(sick in cross) >= 1")],
+        &[(infection, "rule _ -> sick when any(sick in cross) and zergling")],
+        &[("any(sick in cross)", "not all(empty or zergling or dead in cross)")],
+        &[("in cross)", "in up + down)\nrule zergling -> sick when sick at left or sick at right")],
+        &[("after 3", "after delay\nparam delay = 3")],
+    ];
+    edits.iter().for_each(|edits| keeps(Method::PushTable, &edited(ZERGLING, edits), &input));
+}
+
+#[test]
+fn thresholds_keep_their_push_table() {
+    let third = "cell bunker = 'B'\nrule bunker -> rubble when shocks >= 3\nprint time";
+    let edits: [(&[(&str, &str)], &str); 3] = [
+        (&[], ""),
+        (&[("cross(2)", "cross(3)"), ("print time", third)], "BBB"),
+        (&[("shocks >= 2", "1 < count(rubble in cross) + count(epicenter in mainshock)")], ""),
+    ];
+    for (edits, more) in edits {
+        let input = square(17, &format!("{}######..||@{more}", "*".repeat(16)));
+        keeps(Method::PushTable, &edited(EARTHQUAKE, edits), &input);
+    }
+}
+
+#[test]
+fn a_threshold_may_come_from_a_field() {
+    let text = "read rows, cols\nread grid[rows, cols] of chars as strength
+        cell empty = '.'\ncell sand = '1'..'9'
+        rule sand -> empty when count(empty in star) >= digit(strength)\nprint time\nprint grid";
+    keeps(Method::PushTable, text, &square(17, "..112233456789"));
+    // A letter is no digit, and the table must not hide that error.
+    let text = text.replace("'1'..'9'", "_");
+    assert_eq!(passes_by(Method::PushTable, &text, &square(17, "..1234x"), Options::default()), 0);
+}
+
+/// More waves than a flood makes between two rounds of bookkeeping, and a timer that spans them.
+#[test]
+fn a_long_thin_front_keeps_its_timers() {
+    let input = format!("1100 1\n!{}\n", "1".repeat(1099));
+    let text =
+        edited(ZERGLING, &[("after 3", "after 90"), ("stop when stable", "stop after 1050")]);
+    let (printed, stats) = super::run(&program(&text), &input, Options::default());
+    assert_eq!(printed, format!("1050\n{}{}{}\n", "x".repeat(961), "!".repeat(90), "1".repeat(49)));
+    assert_eq!(stats.passes(Method::PushTable), 1050);
+}
+
+#[test]
+fn life_keeps_its_bit_slices() {
+    let input = square(13, "..#");
+    let edits: [&[(&str, &str)]; 7] = [
+        &[],
+        &[("cell dead", "cell spare = '?'\ncell dead")],
+        &[("when neighbours == 3", "when 3 == count(not dead in box(1))")],
+        &[("is not 2..3", "< 2\nrule alive -> dead when neighbours > 3")],
+        &[("== 3", "== births\nparam births = 3")],
+        &[("edges wrap", "edges dead")],
+        &[("edges wrap", "edges grow dead")],
+    ];
+    edits.iter().for_each(|edits| keeps(Method::BitSlices, &edited(LIFE, edits), &input));
+}
+
+#[test]
+fn the_plan_names_the_line_that_costs_a_kernel() {
+    let cases = [
+        (ZERGLING, "sick in cross)", "sick in cross) with chance 0.5", "has a chance:\n  line 7:"),
+        (ZERGLING, "in cross)", "in cross(inf))", "endless rays:\n  line 7:"),
+        (EARTHQUAKE, "by breakwater", "by strong", "which cells block a ray:\n  line 12:"),
+        (LIFE, "stop after 16", "stop when count(alive) == 0", "after every step:\n  line 9:"),
+        (LIFE, "== 3", "== 3 and row > 2", "a field or a position:\n  line 7:"),
+    ];
+    for (text, old, new, wanted) in cases {
+        let text = edited(text, &[(old, new)]);
+        let plan = explain(&program(&text), &text);
+        assert!(plan.contains(wanted), "{plan}");
+    }
+}
