@@ -6,6 +6,8 @@ mod check;
 pub mod cli;
 mod diagnostic;
 mod engine;
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
+pub mod fuzzing;
 mod grid;
 mod input;
 mod output;

@@ -110,6 +110,14 @@ impl<'a> Input<'a> {
         self
     }
 
+    #[cfg(any(test, fuzzing))]
+    pub fn by_the_plain_path(mut self) -> Self {
+        if let Source::Text(text) = &mut self.source {
+            text.takes_clean_rows = false;
+        }
+        self
+    }
+
     pub fn value(&mut self, program: &Program, name: ReadId, span: Span) -> Result<Value> {
         let read = &program.reads[name.index()];
         let axis = || FirstGrid::sizing_names(program).iter().position(|&id| id == Some(name));

@@ -1,3 +1,11 @@
 //! Tests of the command, as one binary with a module for each topic.
 
+mod command;
+mod explained;
+mod grid_files;
+mod patterns;
+mod peers;
 mod support;
+mod sweep;
+mod tables;
+mod text_input;

@@ -5,8 +5,6 @@ mod npy;
 mod pattern;
 mod picture;
 mod table;
-#[cfg(test)]
-mod tests;
 
 use std::ops::Range;
 

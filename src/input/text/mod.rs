@@ -4,8 +4,6 @@ mod causes;
 mod clean_rows;
 mod grid;
 mod rows;
-#[cfg(test)]
-mod tests;
 
 use std::fmt::Display;
 use std::io::Read;
@@ -57,7 +55,7 @@ pub(super) struct TextReader<'a> {
     /// The length of the first line that values came from, to tell a header from a row.
     header_length: Option<usize>,
     /// Off only in the test that holds the two paths against each other.
-    takes_clean_rows: bool,
+    pub takes_clean_rows: bool,
 }
 
 impl<'a> TextReader<'a> {

@@ -1,0 +1,142 @@
+//! The readers of text and of grid files. The first byte picks how the rest is read.
+
+use std::io::{self, Read};
+use std::sync::LazyLock;
+
+use crate::check::check;
+use crate::diagnostic::{Diagnostic, Result, Sources, Span, Style, render};
+use crate::engine::{Limits, Options, PlanChoice, Session};
+use crate::grid::Raster;
+use crate::input::formats::{self, FileFormat, ReadOptions, TableOptions};
+use crate::input::{GridFile, Input, Margin, Meaning};
+use crate::output::files::{must_fit, write};
+use crate::program::{FieldId, Op, Program, ReadId, Type, Value};
+
+const MAX_BYTES: u64 = 1 << 20;
+
+pub(super) const RULE_FILES: [&str; 10] = [
+    "read r, c\nread grid[r, c] of chars\ncell a = '.'\ncell b = '#' | '0'..'9' | '물'\n",
+    "read r, c\nread grid[r, c] of digits as x\ncell a = 0\ncell b = 1..8\n",
+    "read r, c\nread grid[r, c] of numbers as x\ncell a = ..0\ncell b = 1..\ncell c = nodata\n",
+    "read r, c\nread grid[r, c] of floats as x\ncell a = ..0.5\ncell b = _\n",
+    "read grid of chars as x\n",
+    "read grid of chars as x\ncell a = ' '\ncell b = '#' | ','\n",
+    "read grid of numbers as x\nread grid of digits as y\n",
+    "read grid[2, _, _] of floats as x\n",
+    "cases counted\nread n, char c, float f\nread l[n] of chars\nread m[_] of numbers\nfill grid[1, 1]\n",
+    "read grid[6, 7] of chars\ncell a = '.' color \"#000000\"\ncell b = '#' color \"#ffffff\"\n",
+];
+
+/// The rule file that a byte picks, and its program.
+fn rule_file(pick: u8) -> (&'static str, &'static Program) {
+    static PROGRAMS: LazyLock<[Program; RULE_FILES.len()]> =
+        LazyLock::new(|| RULE_FILES.map(with_a_node_for_each_value));
+    let index = usize::from(pick) % RULE_FILES.len();
+    (RULE_FILES[index], &PROGRAMS[index])
+}
+
+fn with_a_node_for_each_value(text: &str) -> Program {
+    let mut program = check(text).program.expect(text);
+    for (index, field) in program.fields.iter().enumerate() {
+        program.graph.add(Op::Field(FieldId::new(index)), field.ty, Span::default());
+    }
+    for (index, read) in program.reads.iter().enumerate() {
+        program.graph.add(Op::Read(ReadId::new(index)), read.ty, Span::default());
+    }
+    program
+}
+
+/// Every case's kinds and values that were read.
+type Contents = Vec<(Vec<Raster>, Vec<Value>)>;
+
+fn set_up(program: &Program, input: Input) -> Result<Contents> {
+    let limits = Limits { max_memory: Some(MAX_BYTES), ..Limits::default() };
+    let options = Options { plan: PlanChoice::Reference, limits, ..Options::default() };
+    let mut session = Session::new(program, input.within(MAX_BYTES), options);
+    let nodes = |is_wanted: fn(&Op) -> bool| {
+        program.graph.nodes().filter(move |(_, node)| is_wanted(&node.op)).map(|(id, _)| id)
+    };
+    let mut contents = Vec::new();
+    while let Some(run) = session.next_case()? {
+        let planes = nodes(|op| matches!(op, Op::Field(_))).map(Some).chain([None]);
+        let rasters = planes.map(|node| Ok(run.raster(node)?.0)).collect::<Result<_>>()?;
+        let values = nodes(|op| matches!(op, Op::Read(_))).map(|node| run.value(node));
+        contents.push((rasters, values.collect::<Result<_>>()?));
+    }
+    Ok(contents)
+}
+
+fn assert_is_drawn_safely(error: &Diagnostic, rules: &str) {
+    let sources = Sources { rules_name: "a.rules", rules, input_name: "input" };
+    let text = render(error, &sources, Style::Plain);
+    assert!(!text.contains(|c: char| c.is_control() && c != '\n' && c != '\t'), "{text:?}");
+    assert!(text.contains("help:") && text.len() < 4000, "{text}");
+}
+
+/// Gives a few bytes at a time, as a slow pipe does.
+struct Trickle<'a>(&'a [u8]);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = buffer.len().min(1 + self.0.len() % 3);
+        self.0.read(&mut buffer[..length])
+    }
+}
+
+/// The fast path must read what the plain one does, however the bytes arrive.
+pub fn text_input(data: &[u8]) {
+    let [pick, text @ ..] = data else { return };
+    let (rules, program) = rule_file(*pick);
+    let fast = set_up(program, Input::text(text));
+    let plain = set_up(program, Input::text(text).by_the_plain_path());
+    assert_eq!(fast.as_ref().ok(), plain.as_ref().ok());
+    // Whether text is CP949 is judged by as much of it as has come.
+    if str::from_utf8(text).is_ok() {
+        assert_eq!(fast, set_up(program, Input::text(Trickle(text))));
+    }
+    fast.err().inspect(|error| assert_is_drawn_safely(error, rules));
+}
+
+fn read(
+    format: FileFormat,
+    bytes: &[u8],
+    table: TableOptions,
+    wants_chars: bool,
+) -> Result<GridFile> {
+    let options = ReadOptions { table, wants_chars, max_bytes: MAX_BYTES };
+    formats::read(format, "grid", bytes.into(), &options, &mut Vec::new())
+}
+
+/// What is read must survive being written and read again, and be fit for any rule file or refused.
+pub fn grid_file(data: &[u8]) {
+    let [format, pick, bytes @ ..] = data else { return };
+    let format = FileFormat::ALL[usize::from(*format) % FileFormat::ALL.len()].1;
+    let (rules, program) = rule_file(*pick);
+    let grid = match read(format, bytes, TableOptions::default(), rules.contains("chars")) {
+        Ok(grid) => grid,
+        Err(error) => return assert_is_drawn_safely(&error, rules),
+    };
+    assert_eq!(grid.values.len(), grid.size.iter().product());
+    if grid.values.len() > 10_000 {
+        return;
+    }
+    let input = Input::file(&grid).with_margin(Margin::new(program, (pick >> 7).into()));
+    set_up(program, input).err().inspect(|error| assert_is_drawn_safely(error, rules));
+
+    let format = match grid.meaning {
+        Meaning::States => format,
+        Meaning::Numbers => FileFormat::Npy,
+        _ => return,
+    };
+    let mut written = Vec::new();
+    must_fit(format, &grid).unwrap();
+    write(format, &grid, &mut written).unwrap();
+    let options =
+        ReadOptions { table: TableOptions::default(), wants_chars: false, max_bytes: u64::MAX };
+    let again = formats::read(format, "grid", written, &options, &mut Vec::new()).unwrap();
+    let cells = |grid: &GridFile| -> Vec<_> {
+        let cell = |index| (grid.is_missing(index), grid.values.get(index, Type::Float));
+        (0..grid.values.len()).map(cell).collect()
+    };
+    assert_eq!((again.size, cells(&again)), (grid.size, cells(&grid)));
+}

@@ -1,0 +1,118 @@
+//! RLE and `.cells` files, and the rule files that `new` makes for them.
+
+use crate::support::Folder;
+
+const GLIDER: &str = "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n";
+
+fn with_new(rulestring: &str) -> Folder {
+    let folder =
+        Folder::with_rules(&Folder::new().gridrule(&format!("new {rulestring}")).printed());
+    folder.gridrule("check mine.rules --deny-warnings").printed();
+    folder
+}
+
+#[test]
+fn a_pattern_reads_the_same_however_it_was_saved() {
+    let folder = Folder::new();
+    for (name, text) in [
+        ("a.rle", GLIDER),
+        ("a.RLE", "#N Glider\r\n#C note\r\nx=3,y=3,rule=b3/s23\r\nbob$2bo$3o!\r\nwords after"),
+        ("a.rle", "x = 1, y = 1, rule = 23/3,\rb o $\r#C amid\r\r2bo$3\ro"),
+        ("a.rle", "\u{feff}#C no header\nbx$2by$3z!"),
+        ("a.rle", "#CXRLE Pos=-7,4 Gen=9\n#r S23/B3\nx = 0, y = 0\n.A$2.A$3A!"),
+        ("a.cells", "!Name: Glider\n!\n.O\n..O\nOOO\n"),
+        ("a.cells", ".*.\r\n..o\r\n***\r\n\r\n"),
+        ("a.csv", "0,1,0\n0,0,1\n1,1,1\n"),
+        ("a.txt", ".#.\n..#\n###\n"),
+    ] {
+        let ended =
+            folder.write(name, text).gridrule(&format!("run life {name} --steps 4 --save b.rle"));
+        assert_eq!((&*ended.stdout, &*ended.stderr), ("5\n", ""), "{text}");
+        assert_eq!(folder.read("b.rle"), GLIDER, "{text}");
+    }
+}
+
+#[test]
+fn gaps_states_and_long_lines_are_written_as_golly_does() {
+    let folder = with_new("/2/256");
+    let wide =
+        format!("x = 80, y = 5, rule = /2/256\n{}\nABABABABAB4$2.X3pAyO!\n", "AB".repeat(35));
+    folder.write("a.rle", &wide).gridrule("run mine.rules a.rle --steps 0 --save b.rle").printed();
+    assert_eq!(folder.read("b.rle"), wide);
+    folder.gridrule("run mine.rules a.rle --steps 0 --save b.cells").says(2, &["the value 2"]);
+    assert!(!folder.path("b.cells").exists());
+
+    folder
+        .write("a.cells", "O\n\n.O\n")
+        .gridrule("run life a.cells --steps 0 --save b.cells")
+        .printed();
+    assert_eq!(folder.read("b.cells"), "!Name: b\nO.\n..\n.O\n");
+    assert_eq!(folder.gridrule("run life a.cells --save none.rle").printed(), "0\n");
+    assert_eq!(folder.read("none.rle"), "x = 0, y = 0, rule = B3/S23\n!\n");
+    assert_eq!(folder.gridrule("run life none.rle").printed(), "0\n");
+}
+
+#[test]
+fn a_damaged_pattern_is_refused_at_its_place() {
+    let folder = Folder::new();
+    for (text, code, words) in [
+        ("x = 3, y = 1\n03o!", 4, "a.rle:2:1"),
+        ("x = 3, y = 1\n3 o!", 4, "stands apart"),
+        ("x = 3, y = 1\no?o!", 4, "`?`"),
+        ("x = 3, y = 1\no$12", 4, "cut short"),
+        ("x = 3\no!", 4, "header"),
+        ("#Life 1.06\n0 0\n", 4, "Life 1.05 or 1.06"),
+        ("x = 1, y = 1, rule = /2/3\nB!", 4, "gridrule new '/2/3'"),
+        ("x = 2000000000, y = 2000000000\no!", 6, "too large"),
+        ("99999999999999999999999999$99999999999999999999999o!", 6, "too large"),
+    ] {
+        folder.write("a.rle", text).gridrule("run life a.rle").says(code, &[words]);
+    }
+    folder.write("a.cells", ".O\nOx\n").gridrule("run life a.cells").says(4, &["a.cells:2:2"]);
+    folder.write("a.cells", ".O\n#.\n").gridrule("run life a.cells").says(4, &["`#`"]);
+}
+
+#[test]
+fn a_pattern_of_another_rule_gets_a_warning() {
+    let folder = with_new("B36/S23");
+    folder.write("a.rle", "x = 3, y = 1, rule = 23/36\n3o!");
+    folder.gridrule("run life a.rle").says(0, &["other-rule", "gridrule new '23/36'"]);
+    assert_eq!(folder.gridrule("run mine.rules a.rle").stderr, "");
+    folder.write("a.rle", "x = 3, y = 1, rule = B2-a/S12\n3o!");
+    folder.gridrule("run life a.rle").says(0, &["Hensel"]);
+}
+
+#[test]
+fn a_pattern_is_centred_in_a_bounded_grid() {
+    let folder = with_new("B3/S23:T8,6");
+    folder.write("a.rle", GLIDER).gridrule("run mine.rules a.rle --steps 0 --save b.rle").printed();
+    let centred = "x = 8, y = 6, rule = B3/S23:T8,6\n2$4bo$5bo$3b3o!\n";
+    assert_eq!(folder.read("b.rle"), centred);
+    // A glider goes one cell in four steps, so it is back after 24 cells.
+    folder.gridrule("run mine.rules b.rle --steps 96 --save c.rle").printed();
+    assert_eq!(folder.read("c.rle"), centred);
+
+    folder.write("a.rle", format!("#CXRLE Pos=-4,-3\n{GLIDER}"));
+    folder.gridrule("run mine.rules a.rle --steps 0 --save b.rle").printed();
+    assert!(folder.read("b.rle").ends_with("\nbo$2bo$3o!\n"));
+    folder.write("a.rle", "9o!").gridrule("run mine.rules a.rle").says(4, &["outside"]);
+}
+
+#[test]
+fn each_family_of_rule_strings_runs() {
+    for (rulestring, steps, population) in [
+        ("B2/S", 1, "4\n"),
+        ("/2/3", 1, "6\n"),
+        ("B1/S012V", 1, "8\n"),
+        ("B1/SH", 1, "6\n"),
+        ("B/S", 1, "0\n"),
+        ("R2,C0,M1,S2..2,B2..2,NM", 1, "20\n"),
+        ("R2,C2,S,B1-2,NN:P20", 1, "16\n"),
+        ("R2,C2,S0,B2,NC", 1, "14\n"),
+    ] {
+        let folder = with_new(rulestring);
+        let ended =
+            folder.write("a.rle", "2o!").gridrule(&format!("run mine.rules a.rle --steps {steps}"));
+        assert_eq!(ended.printed(), population, "{rulestring}");
+    }
+}

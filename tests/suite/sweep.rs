@@ -1,0 +1,94 @@
+//! Many runs of one file.
+
+use crate::support::Folder;
+
+const SEEDING: &str = "param p = 0.5\nparam n = 4\nfill grid[n, n]\ncell bare\ncell tree\n\
+    start bare -> tree with chance p\nprint count(tree), count(bare)\n";
+
+fn rows(csv: &str) -> Vec<Vec<&str>> {
+    csv.lines().skip(1).map(|line| line.split(',').collect()).collect()
+}
+
+#[test]
+fn each_row_equals_its_run_alone_and_repetitions_are_interleaved() {
+    let folder = Folder::with_rules(SEEDING);
+    let sweep = "sweep mine.rules --vary p=0.1..0.3:0.1 --vary n=3,5 --runs 2 --seed 7";
+    let csv = folder.gridrule(sweep).printed();
+    assert!(csv.starts_with("p,n,seed,steps,count(tree),count(bare),error\n"), "{csv}");
+    let keys: Vec<_> = rows(&csv).iter().map(|row| row[..3].join(" ")).collect();
+    assert_eq!(
+        keys[..7],
+        ["0.1 3 7", "0.1 5 7", "0.2 3 7", "0.2 5 7", "0.3 3 7", "0.3 5 7", "0.1 3 8"]
+    );
+    assert_eq!(keys.len(), 12);
+    for row in rows(&csv) {
+        let alone =
+            format!("run mine.rules --set p={} --set n={} --seed {}", row[0], row[1], row[2]);
+        assert_eq!(folder.gridrule(&alone).printed(), format!("{} {}\n", row[4], row[5]));
+    }
+    for threads in [1, 5] {
+        assert_eq!(folder.gridrule(&format!("{sweep} --threads {threads}")).printed(), csv);
+    }
+}
+
+#[test]
+fn the_shards_together_are_the_whole() {
+    let folder = Folder::with_rules(SEEDING);
+    let sweep =
+        |shard| folder.gridrule(&format!("sweep mine.rules --vary p=0.2,0.8 --runs 5 {shard}"));
+    let whole = sweep(String::new()).printed();
+    for count in [3, 12] {
+        let slices: Vec<_> =
+            (1..=count).map(|nth| sweep(format!("--shard {nth}/{count}")).printed()).collect();
+        assert_eq!(slices.iter().flat_map(|slice| rows(slice)).collect::<Vec<_>>(), rows(&whole));
+    }
+    sweep("--shard 0/3".into()).says(2, &["from 1 to N"]);
+}
+
+#[test]
+fn a_failing_run_gives_an_error_row_and_the_rest_go_on() {
+    let folder = Folder::with_rules("param n = 1\nfill grid[1, 1]\nprint 6 // n\n");
+    let ended = folder.gridrule("sweep mine.rules --vary n=2,0,3").says(5, &["1 run failed"]);
+    let lines: Vec<_> = ended.stdout.lines().collect();
+    assert_eq!([lines[1], lines[3]], ["2,0,0,3,", "3,0,0,2,"]);
+    assert!(
+        lines[2].starts_with("0,0,,,") && lines[2].contains("division-by-zero"),
+        "{}",
+        lines[2]
+    );
+    folder.gridrule("sweep mine.rules --vary n=0.5").says(2, &["0.5"]);
+    folder.gridrule("sweep mine.rules --vary n=1 --set n=2").says(2, &["twice"]);
+}
+
+#[test]
+fn every_value_has_its_column_and_text_stays_text() {
+    let folder = Folder::with_rules(
+        "cases counted\nread n\nfill grid[1, 2]\nstop when n > 1 { print \"={n}+1\" }\n\
+         stop after 2 { print -n }\nprint n when n > 1\nprint each list(col - 1)\nprint grid of col\n",
+    );
+    let csv = folder.gridrule_on("sweep mine.rules", "2\n1\n5\n").says(0, &["leaves out"]).stdout;
+    assert_eq!(
+        csv,
+        "seed,case,steps,value1,n,list(col - 1),error\n0,1,2,-1,,'-1 0,\n0,2,0,'=5+1,5,'-1 0,\n"
+    );
+}
+
+#[test]
+fn means_are_taken_over_all_runs_or_for_each_value() {
+    let folder = Folder::with_rules(SEEDING);
+    let sweep = "sweep mine.rules --set n=2 --vary p=0,1,1,1 --runs 3 --mean tree=all.csv --mean bare=p{p}.csv";
+    folder.gridrule(sweep).printed();
+    assert_eq!(folder.read("all.csv"), "0.75,0.75\n0.75,0.75\n");
+    assert_eq!(folder.read("p0.0.csv"), "1.0,1.0\n1.0,1.0\n");
+    assert_eq!(folder.read("p1.0.csv"), "0.0,0.0\n0.0,0.0\n");
+    folder.gridrule("sweep mine.rules --vary n=2,3 --mean tree=a.csv").says(4, &["one size"]);
+    folder.gridrule("sweep life --mean alive=a.csv").says(2, &["grows"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_sweep_streams_and_ends_when_its_reader_does() {
+    let ended = Folder::with_rules(SEEDING)
+        .shell("gridrule sweep mine.rules --runs 1000000000000 | head -n 3");
+    assert_eq!((ended.stdout.lines().count(), &*ended.stderr), (3, ""));
+}

@@ -1,0 +1,78 @@
+//! CSV and TSV, as spreadsheets and data tools save them.
+
+use crate::support::{Ended, Folder};
+
+const FLOATS: &str = "read grid of floats as x\nprint grid of x\n";
+const GRID: &str = "7.5 0.0 -2.0\n1200.0 3.25 4.0\n9.0 8.0 6.0\n";
+
+fn read(rules: &str, table: &str, flags: &str) -> Ended {
+    Folder::with_rules(rules)
+        .write("t.csv", table)
+        .gridrule(&format!("run mine.rules t.csv {flags}"))
+}
+
+#[test]
+fn a_table_reads_the_same_however_it_was_saved() {
+    for table in [
+        "7.5,0,-2\n1200,3.25,4\n9,8,6\n",
+        "\u{feff}7.5,0,-2\r\n1200,3.25,4\r\n9,8,6",
+        "7.5\t0\t-2\n1200\t3.25\t4\n9\t8\t6\n",
+        "7,5;0;-2\n1200;3,25;4\n9;8;6\n",
+        "7,5;0;−2\n1.200;3,25;4\n9;8;6\n",
+        "sep=;\n7.5;0;-2\n1 200;3.25;4\n9;8;6\n",
+        "\"7.5\",\"0\",\"-2\"\n\"1,200\",\"3.25\",\"4\"\n\"9\",\"8\",\"6\"\n",
+        "\"7,5\",0,-2\n1200,\"3,25\",4\n9,8,6\n",
+        "7.5, 0, -2\n1200, 3.25, 4\n\n9, 8, 6\n",
+        "7.5,0,-2,,\n1200,3.25,4,,\n9,8,6,,\n,,,,\n,,,,\n",
+        ",,,\n,7.5,0,-2\n,1200,3.25,4\n,9,8,6\n",
+        "Heights, in metres\nYear,2024\n\n7.5,0,-2\n1200,3.25,4\n9,8,6\nSource: a survey\n",
+        "Heights,,\na,b,c\n7.5,0,-2\n1200,3.25,4\n9,8,6\n",
+        ",0,1,2\n0,7.5,0,-2\n1,1200,3.25,4\n2,9,8,6\n",
+        "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",7.5,0,-2\n\"2\",1200,3.25,4\n\"3\",9,8,6\n",
+        "V1,V2,V3\n1,7.5,0,-2\n2,1200,3.25,4\n3,9,8,6\n",
+        "row,1,2,3\n1,7.5,0,-2\n2,1200,3.25,4\n3,9,8,6\n",
+        "id,a,b,c\n1,7.5,0,-2\n2,1200,3.25,4\n3,9,8,6\n",
+        "north,7.5,0,-2\nmiddle,1200,3.25,4\nsouth,9,8,6\n",
+        "# from numpy\n7.5e+00 0.0e+00  -2.0e+00\n1.2e+03 3.25e+00 4\n9 8 6\n",
+    ] {
+        assert_eq!(read(FLOATS, table, "").says(0, &[]).stdout, GRID, "{table}");
+    }
+}
+
+#[test]
+fn what_is_ambiguous_names_the_flag_that_settles_it() {
+    let numbers = "read grid of numbers as x\nprint rows, cols, sum(x)\n";
+    for (table, flag, yes, no) in [
+        ("0,1,2,3\n5,5,0,5\n", "--header", "1 4 15\n", "2 4 21\n"),
+        ("1,5\n2,5\n3,0\n4,5\n", "--index", "4 1 15\n", "4 2 25\n"),
+    ] {
+        read(numbers, table, "").says(4, &["ambiguous-table", &format!("{flag} yes")]);
+        assert_eq!(read(numbers, table, &format!("{flag} yes")).printed(), yes);
+        assert_eq!(read(numbers, table, &format!("{flag} no")).printed(), no);
+    }
+    let table = "1,250\t2\n";
+    read(FLOATS, table, "").says(4, &["`1,250`", "--decimal", "t.csv:1:1"]);
+    assert_eq!(read(FLOATS, table, "--decimal comma").printed(), "1.25 2.0\n");
+    assert_eq!(read(FLOATS, table, "--decimal point").printed(), "1250.0 2.0\n");
+    assert_eq!(read(numbers, "0,1,2,3\n4,5,6,7\n", "").printed(), "2 4 28\n");
+}
+
+#[test]
+fn a_mistake_is_never_taken_for_a_title() {
+    read(FLOATS, "x,5,2\n3,4,5\n9,1,1\n", "").says(4, &["`x`", "--header yes"]);
+    read(FLOATS, "1,2,3\n4,five,6\n", "").says(4, &["`five`", "t.csv:2:3"]);
+    read(FLOATS, "1,2,3\n4,5\n6,7,8\n", "").says(4, &["line 2", "2 cells"]);
+    read(FLOATS, "1,,3\n4,5,6\n", "").says(4, &["row 1, column 2 of t.csv", "nodata"]);
+    read(FLOATS, "only,words\n", "").says(4, &["no grid"]);
+    read(FLOATS, "\n", "").says(4, &["empty"]);
+}
+
+#[test]
+fn characters_are_cells_and_never_formulas() {
+    let rules = "read grid of chars as x\nprint grid of x\n";
+    let folder = Folder::with_rules(rules);
+    folder.write("t.csv", "c1,c2,c3\n#,=,\",\"\n-,5,@\n");
+    assert_eq!(folder.gridrule("run mine.rules t.csv --save u.csv").printed(), "#=,\n-5@\n");
+    assert_eq!(folder.read("u.csv"), "#,'=,\",\"\n'-,5,'@\n");
+    assert_eq!(folder.gridrule("run mine.rules u.csv").printed(), "#=,\n-5@\n");
+}
