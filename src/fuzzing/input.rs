@@ -17,7 +17,7 @@ const MAX_BYTES: u64 = 1 << 20;
 pub(super) const RULE_FILES: [&str; 10] = [
     "read r, c\nread grid[r, c] of chars\ncell a = '.'\ncell b = '#' | '0'..'9' | '물'\n",
     "read r, c\nread grid[r, c] of digits as x\ncell a = 0\ncell b = 1..8\n",
-    "read r, c\nread grid[r, c] of numbers as x\ncell a = ..0\ncell b = 1..\ncell c = nodata\n",
+    "read r, c\nread grid[r, c] of numbers as x\ncell a = ..0\ncell b = 1..\ncell none = nodata\n",
     "read r, c\nread grid[r, c] of floats as x\ncell a = ..0.5\ncell b = _\n",
     "read grid of chars as x\n",
     "read grid of chars as x\ncell a = ' '\ncell b = '#' | ','\n",

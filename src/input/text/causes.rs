@@ -64,6 +64,9 @@ impl TextReader<'_> {
         let (text, line) = (&self.lines.text, self.lines.number);
         let help = if line == 1 && words(&text[from..]).nth(2).is_some() {
             NO_HEADER
+        } else if line == 1 {
+            "the input may lack the first line that the file expects; \
+             if not, add names to the `read` before the grid for these values"
         } else {
             "start the grid on a new line, or add names to the `read` before it for these values"
         };

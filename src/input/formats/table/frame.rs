@@ -29,7 +29,7 @@ fn counts<'a>(texts: impl Iterator<Item = &'a str>) -> bool {
 /// Whether they rise or fall by one fixed step, as a ramp of data or a list of coordinates does.
 fn is_ramp<'a>(texts: impl Iterator<Item = &'a str>) -> bool {
     let numbers: Option<Vec<f64>> = texts.map(number::float).collect();
-    let Some(numbers @ [first, second, ..]) = numbers.as_deref() else { return false };
+    let Some(numbers @ [first, second, _, ..]) = numbers.as_deref() else { return false };
     let step = second - first;
     step != 0.0 && numbers.windows(2).all(|pair| ((pair[1] - pair[0]) / step - 1.0).abs() < 1e-3)
 }
