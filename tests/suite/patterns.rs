@@ -66,7 +66,7 @@ fn a_damaged_pattern_is_refused_at_its_place() {
         ("x = 2000000000, y = 2000000000\no!", 6, "too large"),
         ("99999999999999999999999999$99999999999999999999999o!", 6, "too large"),
     ] {
-        folder.write("a.rle", text).gridrule("run life a.rle").says(code, &[words]);
+        folder.write("a.rle", text).gridrule("run life a.rle --steps 1").says(code, &[words]);
     }
     folder.write("a.cells", ".O\nOx\n").gridrule("run life a.cells").says(4, &["a.cells:2:2"]);
     folder.write("a.cells", ".O\n#.\n").gridrule("run life a.cells").says(4, &["`#`"]);
@@ -76,10 +76,10 @@ fn a_damaged_pattern_is_refused_at_its_place() {
 fn a_pattern_of_another_rule_gets_a_warning() {
     let folder = with_new("B36/S23");
     folder.write("a.rle", "x = 3, y = 1, rule = 23/36\n3o!");
-    folder.gridrule("run life a.rle").says(0, &["other-rule", "gridrule new '23/36'"]);
-    assert_eq!(folder.gridrule("run mine.rules a.rle").stderr, "");
+    folder.gridrule("run life a.rle --steps 1").says(0, &["other-rule", "gridrule new '23/36'"]);
+    assert_eq!(folder.gridrule("run mine.rules a.rle --steps 1").stderr, "");
     folder.write("a.rle", "x = 3, y = 1, rule = B2-a/S12\n3o!");
-    folder.gridrule("run life a.rle").says(0, &["Hensel"]);
+    folder.gridrule("run life a.rle --steps 1").says(0, &["Hensel"]);
 }
 
 #[test]
