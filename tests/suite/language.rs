@@ -1,0 +1,65 @@
+//! Runs the examples of the repository's rule files under every plan.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::support::{BINARY, Ended, Folder, repository};
+
+const PLANS: [&str; 4] = ["auto", "bfs", "stepwise", "reference"];
+
+fn gridrule(arguments: &[&str], paths: &[PathBuf], stdin: &str) -> Ended {
+    Ended::of(Folder::new().command(BINARY).args(arguments).args(paths), stdin.as_bytes())
+}
+
+#[track_caller]
+fn examples_pass(paths: &[PathBuf]) {
+    for plan in PLANS {
+        let ended = gridrule(&["test", "--plan", plan], paths, "");
+        assert!(!ended.stderr.contains("has no `example`"), "{}", ended.stderr);
+        assert!(ended.printed().ends_with(" 0 failed\n"), "under {plan}");
+    }
+}
+
+/// The files that each pin a sentence of the language. One that must fail gives its exit code on
+/// its first line, as `# fails 5: why`.
+fn semantics() -> impl Iterator<Item = (PathBuf, String, Option<i32>)> {
+    fs::read_dir(repository("tests/semantics")).unwrap().map(|entry| {
+        let path = entry.unwrap().path();
+        let text = fs::read_to_string(&path).unwrap();
+        let code = text.strip_prefix("# fails ").map(|rest| rest[..1].parse().unwrap());
+        (path, text, code)
+    })
+}
+
+/// The input of an example, without its indent.
+fn input_of(example: &str) -> String {
+    let text = example.split("input \"\"\"\n").nth(1).and_then(|rest| rest.split("\"\"\"").next());
+    let lines = text.unwrap_or_default().trim_end().lines();
+    lines.map(|line| format!("{}\n", line.strip_prefix("    ").unwrap_or(line))).collect()
+}
+
+#[test]
+fn each_sentence_of_the_language_holds() {
+    let paths: Vec<_> = semantics().filter(|file| file.2.is_none()).map(|file| file.0).collect();
+    examples_pass(&paths);
+}
+
+#[test]
+fn each_failure_has_its_exit_code() {
+    for (path, text, code) in semantics() {
+        let Some(code) = code else { continue };
+        assert!(text.contains("\nexample \""), "{path:?}");
+        for input in text.split("\nexample \"").skip(1).map(input_of) {
+            for plan in PLANS {
+                let ended = gridrule(&["run", "--plan", plan], std::slice::from_ref(&path), &input);
+                assert_eq!(ended.code, Some(code), "{path:?} under {plan}: {}", ended.stderr);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_bundled_files_pass_their_examples_with_no_warning() {
+    examples_pass(&[repository("rules")]);
+    gridrule(&["check", "--deny-warnings"], &[repository("rules")], "").printed();
+}
