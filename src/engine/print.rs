@@ -59,9 +59,20 @@ impl Machine<'_> {
     ) -> Result<()> {
         let (program, grid) = (self.world.program, &self.world.grid);
         let (corner, size) = self.shown_box(crop, span)?;
-        let (column, ty) = match of {
-            Some(node) => (self.column(node, corner, size, span)?, program.graph[node].ty),
-            None => (grid.cut(KINDS, corner, size), Type::Kind),
+        let eval = self.eval().within(span);
+        let value_at: Box<dyn Fn(usize, Pos) -> Result<Value>> = match of {
+            // No column holds text.
+            Some(node) if program.graph[node].ty == Type::Text => {
+                Box::new(move |_, pos| eval.value(node, &Place::at(pos)))
+            }
+            Some(node) => {
+                let column = self.column(node, corner, size, span)?;
+                Box::new(move |index, _| Ok(column.get(index, program.graph[node].ty)))
+            }
+            None => {
+                let kinds = grid.cut(KINDS, corner, size);
+                Box::new(move |index, _| Ok(kinds.get(index, Type::Kind)))
+            }
         };
         let faces: Vec<String> = program
             .kinds
@@ -78,7 +89,7 @@ impl Machine<'_> {
         for (index, pos) in
             positions(corner, plus(corner, size.map(|side| side as i64 - 1))).enumerate()
         {
-            match column.get(index, ty) {
+            match value_at(index, pos)? {
                 Value::Kind(kind) => match program.kinds[kind.index()].face {
                     Some(Face::Field(field)) => {
                         _ = write!(

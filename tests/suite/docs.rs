@@ -57,7 +57,9 @@ fn commands(block: &str) -> Vec<(String, Vec<&str>)> {
 
 fn lines_match(shown: &[&str], written: &[&str]) -> bool {
     match (shown, written) {
-        ([ANY_LINES, rest @ ..], _) => (0..=written.len()).any(|n| lines_match(rest, &written[n..])),
+        ([ANY_LINES, rest @ ..], _) => {
+            (0..=written.len()).any(|n| lines_match(rest, &written[n..]))
+        }
         ([a, shown @ ..], [b, written @ ..]) => {
             a.trim_end() == b.trim_end() && lines_match(shown, written)
         }
@@ -78,7 +80,16 @@ fn fault_in_command(folder: &Folder, command: &str, shown: &[&str]) -> Option<St
 
 fn faults_in_page(markdown: &str) -> Vec<String> {
     let (folder, mut faults) = (Folder::new(), Vec::new());
-    assert!(folder.command("cp").arg("-R").arg(repository("rules")).arg(".").status().unwrap().success());
+    assert!(
+        folder
+            .command("cp")
+            .arg("-R")
+            .arg(repository("rules"))
+            .arg(".")
+            .status()
+            .unwrap()
+            .success()
+    );
     for (fence, text) in fenced_blocks(markdown) {
         let text = format!("{text}\n");
         if let Some(name) = fence.iter().find_map(|word| word.strip_prefix("file=")) {

@@ -1,8 +1,10 @@
 //! Tests of the command, as one binary with a module for each topic.
 
 mod command;
+mod docs;
 mod explained;
 mod grid_files;
+mod language;
 mod patterns;
 mod peers;
 mod support;
