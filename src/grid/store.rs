@@ -155,8 +155,10 @@ impl Grid {
 
     /// The part of a strip from its first cell that is not blank to its last.
     pub fn marked(&self, strip: Strip) -> Option<Strip> {
-        let used = self.planes.iter().filter(|plane| plane.is_used());
-        let ends = used.filter_map(|plane| plane.marked(strip.indices()));
+        // A cell that has become blank again is blank, whatever its age.
+        let used =
+            self.planes.iter().enumerate().filter(|(n, plane)| *n != SINCE && plane.is_used());
+        let ends = used.filter_map(|(_, plane)| plane.marked(strip.indices()));
         let (first, last) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
         let pos = plus(strip.pos, [0, 0, first as i64]);
         Some(Strip { index: strip.index + first, len: last - first + 1, pos })
