@@ -19,6 +19,8 @@ mod shadow;
 mod skip;
 mod stats;
 mod step;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod world;
 
