@@ -100,6 +100,9 @@ impl<'t> Checker<'t> {
         self.examples();
         self.program.probes =
             probes.iter().filter_map(|&probe| self.shown(probe, Place::PROBE)).collect();
+        if !self.report.has_errors() {
+            self.warn();
+        }
     }
 
     pub fn fail<T>(&mut self, error: Box<Diagnostic>) -> Option<T> {

@@ -92,7 +92,9 @@ impl Checker<'_> {
                 ExprKind::Any => return Some(Pattern::Any),
                 ExprKind::Name(name) if name == "nodata" => return Some(Pattern::NoData),
                 _ => {
-                    return self.bound(id).map(|one| Pattern::Between(Some(one.clone()), Some(one)));
+                    return self
+                        .bound(id)
+                        .map(|one| Pattern::Between(Some(one.clone()), Some(one)));
                 }
             },
             Alternative::Between(low, high) => [low, high],

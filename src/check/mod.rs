@@ -22,6 +22,7 @@ mod rules;
 mod setup;
 mod types;
 mod unknown;
+mod warnings;
 
 use checker::Checker;
 pub(crate) use literal::param_value;
@@ -53,6 +54,9 @@ pub(crate) fn check_with_probes(text: &str, probes: &[&str]) -> Checked {
     };
     let mut parser = Parser::new(source);
     parser.file(text.len());
+    if parser.has_given_up {
+        return Checked { program: None, diagnostics: parser.report.finish() };
+    }
     let mut end = text.len();
     let probe = |probe: &&str| {
         let start = end + 1;

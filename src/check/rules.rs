@@ -64,7 +64,7 @@ impl<'t> Checker<'t> {
             return self.count_within(MAX_RULES, MAX_RULES, "rules", last);
         }
         if let Some(loose) = statements.iter().find(is_loose) {
-            if let Some(phase) = statements.iter().find(is_phase) {
+            if let Some(phase) = statements.iter().find(is_phase).filter(|_| self.is_complete) {
                 self.report.add(
                     Diagnostic::new(
                         code::MISPLACED,
@@ -257,12 +257,12 @@ impl<'t> Checker<'t> {
             Cells::Kinds(kinds) => kinds
                 .iter()
                 .try_fold(Span::default(), |last, kind| Some(last.max(*taken.kinds.get(kind)?))),
-            _ if taken.kinds.len() == self.program.kinds.len() && self.is_complete => {
+            _ if taken.kinds.len() == self.program.kinds.len() => {
                 taken.kinds.values().copied().max()
             }
             _ => None,
         });
-        if let Some(hider) = hider.filter(|_| !self.report.is_full()) {
+        if let Some(hider) = hider.filter(|_| self.is_complete && !self.report.is_full()) {
             let which = if taken.all.is_some() { "every cell" } else { "its cells" };
             let message = format!(
                 "this rule never matches, since line {} takes {which} first",

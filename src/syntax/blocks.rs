@@ -96,6 +96,11 @@ impl Blocks<'_> {
                 self.leave_unclosed();
                 continue;
             }
+            let before = self.top.last().filter(|_| self.open.is_empty());
+            if before.is_some_and(|head| matches!(head.kind, StatementKind::Broken(_))) {
+                // That was meant to open the block which this belongs in.
+                return;
+            }
             let mut error = Diagnostic::new(code::MISPLACED, "this statement cannot stand here")
                 .label(statement.span, "")
                 .help(help);

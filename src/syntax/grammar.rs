@@ -18,6 +18,15 @@ pub(super) enum Failure {
     TooDeep,
 }
 
+impl Failure {
+    pub fn offset(&self) -> usize {
+        match self {
+            Failure::Unexpected { offset, .. } => *offset,
+            Failure::TooDeep => 0,
+        }
+    }
+}
+
 /// Matches `rule` at the start of `text`.
 pub(super) fn parse(rule: Rule, text: &str) -> Result<Pairs<'_>, Failure> {
     let attempt = || {

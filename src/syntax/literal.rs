@@ -55,12 +55,13 @@ impl<'t> Parser<'t> {
 
     fn bad_quoted(&self, inner: Span, failure: Failure) -> Box<Diagnostic> {
         let Failure::Unexpected { offset, expected } = &failure else {
-            return explain::failure(self.text, inner, failure);
+            return super::too_nested(Span::new(inner.start, inner.start));
         };
         let at = inner.start + offset;
         let rest = &self.text[at..inner.end];
         let first =
             |count| Span::new(at, at + rest.chars().take(count).map(char::len_utf8).sum::<usize>());
+        let brace = inner.start + self.text[inner.start..at].rfind('{').unwrap_or(0);
         let error = |message: &str| Diagnostic::new(code::BAD_LITERAL, message);
         let in_hole = !expected
             .iter()
@@ -79,12 +80,12 @@ impl<'t> Parser<'t> {
                 .label(first(1), "")
                 .help("write `{value:.2}` for two decimals")
         } else if rest.is_empty() || self.text[..at].ends_with('{') {
-            let brace = inner.start + self.text[inner.start..at].rfind('{').unwrap_or(0);
             error("a `{` in text needs a value and a `}`")
                 .label(Span::new(brace, at), "")
                 .help("write `{time}` for a value, or `{{` for a brace; no `\"` can stand between the braces")
         } else {
-            explain::failure(self.text, inner, failure)
+            let failure = Failure::Unexpected { offset: at - brace, expected: expected.clone() };
+            explain::failure(self.text, Rule::text_body, Span::new(brace, inner.end), failure)
         }
     }
 
@@ -191,6 +192,11 @@ impl<'t> Parser<'t> {
         let is_blank = |line: &str| line.trim().is_empty();
         match lines[..] {
             [first, ref lines @ .., last] if is_blank(first) && is_blank(last) => dedented(lines),
+            [_, .., last] if let next @ ("input" | "output") = last.trim() => {
+                self.resume_at = written.rfind(next).map(|at| span.start + at);
+                self.report.add(explain::unclosed_long_text(span.start));
+                String::new()
+            }
             _ => {
                 let start = if is_blank(lines[0]) { span.end - 3 } else { span.start };
                 self.report.add(

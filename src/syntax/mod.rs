@@ -8,10 +8,13 @@ mod literal;
 mod precedence;
 mod recover;
 mod statement;
+mod token;
 mod tree;
+pub(crate) mod words;
 
 use blocks::Line;
 use grammar::{Pair, Rule};
+pub(crate) use token::{Token, TokenKind, tokens};
 pub(crate) use tree::*;
 use unicode_normalization::UnicodeNormalization;
 
@@ -30,6 +33,12 @@ pub(crate) struct Parser<'t> {
     base: usize,
     nesting: usize,
     depth: usize,
+    /// The reserved words that the file declares as names. Their uses are no further mistakes.
+    misnamed: Vec<&'t str>,
+    /// Where to go on, if not after the line that was just parsed.
+    resume_at: Option<usize>,
+    /// The rest of the file could not be made out, so the tree is not worth checking.
+    pub has_given_up: bool,
     pub tree: Tree,
     pub report: Report,
 }
@@ -41,6 +50,9 @@ impl<'t> Parser<'t> {
             base: 0,
             nesting: 0,
             depth: 0,
+            misnamed: Vec::new(),
+            resume_at: None,
+            has_given_up: false,
             tree: Tree::default(),
             report: Report::default(),
         }
@@ -51,16 +63,21 @@ impl<'t> Parser<'t> {
         if end > MAX_FILE_BYTES {
             let error = Diagnostic::new(code::FILE_LIMIT, "this rule file is too large");
             self.report.add(error.help("the limit is 16 MiB; give large grids as input"));
+            self.has_given_up = true;
             return;
         }
         let mut lines = Vec::new();
         let mut at = 0;
-        while at < end && !self.report.is_full() {
+        while at < end {
             self.base = at;
             at = match grammar::parse(Rule::line, &self.text[at..end]) {
                 Ok(pairs) => self.line(pairs, &mut lines),
                 Err(failure) => self.recover(Span::new(at, end), failure, &mut lines),
             };
+            self.has_given_up |= self.report.is_full();
+            if self.has_given_up {
+                return;
+            }
         }
         self.tree.statements = blocks::nest(lines, &mut self.report);
         self.tree.draws.sort_unstable();
@@ -75,7 +92,7 @@ impl<'t> Parser<'t> {
                 self.expression(pair.expect("the grammar demands an expression"))
             }
             Err(failure) => {
-                self.report.add(explain::failure(self.text, span, failure));
+                self.report.add(explain::failure(self.text, Rule::lone_expression, span, failure));
                 self.add(ExprKind::Broken, span)
             }
         }
@@ -93,7 +110,7 @@ impl<'t> Parser<'t> {
                 _ => lines.push(Line::Statement(self.statement(pair))),
             }
         }
-        next
+        self.resume_at.take().unwrap_or(next)
     }
 
     /// Up to its last token: pest's own span may take in the blanks that follow.

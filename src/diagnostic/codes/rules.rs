@@ -37,5 +37,23 @@ codes! {
     Rules UNREACHABLE_RULE = "unreachable-rule";
     Rules CLOCKED = "clocked";
     Rules NOTHING_TO_SHOW = "nothing-to-show";
+    Warning UNUSED = "unused";
+    Warning UNKNOWN_ALLOW = "unknown-allow";
+    Warning NO_PRINT = "no-print";
+    Warning NO_RULE = "no-rule";
+    Warning EARLY_PRINT = "early-print";
+    Warning SIZES_WITHOUT_GRID = "sizes-without-grid";
+    Warning UNREACHABLE_KIND = "unreachable-kind";
+    Warning UNREACHABLE_SET = "unreachable-set";
+    Warning HIDDEN_RULE = "hidden-rule";
+    Warning STACKED_CHANCES = "stacked-chances";
+    Warning NOT_CARRIED = "not-carried";
+    Warning STALE_GRID = "stale-grid";
+    Warning AGE_ZERO = "age-zero";
+    Warning TWO_KINDS = "two-kinds";
+    Warning FORGOTTEN_MY = "forgotten-my";
+    Warning FORGOTTEN_RANGE = "forgotten-range";
+    Warning INFINITE_DISTANCE = "infinite-distance";
+    Warning POSITION_OFF_GRID = "position-off-grid";
     Usage BAD_PARAM_VALUE = "bad-param-value";
 }

@@ -1,0 +1,138 @@
+//! Slips that one edit mends: a token doubled, misspelt or left out.
+
+use super::{Guess, Rule, Site};
+use crate::diagnostic::codes::rules as code;
+use crate::diagnostic::spelling::nearest;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::syntax::{TokenKind, quote, words};
+
+const QUERIES: &[&str] = &["count", "any", "all", "sum", "product", "mean"];
+const RANGES: &[&str] = &["cross", "star", "box", "diamond", "disc", "knight", "hex", "region"];
+
+impl Site<'_> {
+    pub(super) fn doubled(&self) -> Guess {
+        (-1..=0).rev().find_map(|offset| {
+            let (first, second) = (self.token(offset - 1)?, self.token(offset)?);
+            let extra = Span::new(first.span.end, second.span.end);
+            let is_extra = first.text == second.text
+                && !matches!(first.text, ")" | "]")
+                && (first.kind == TokenKind::Symbol || self.keyword() != "print" || offset < 0)
+                && self.parses_with(extra, "");
+            let message = format!("`{}` is written twice", quote(self.text, first.span));
+            let error = Diagnostic::new(code::SYNTAX, message).label(second.span, "");
+            is_extra.then(|| error.help("remove one").fix(extra, ""))
+        })
+    }
+
+    /// A misspelt keyword may pass for a name, and then the failure comes a little later.
+    pub(super) fn misspelt_keyword(&self) -> Guess {
+        let near = (-2..=0).rev().filter_map(|offset| self.token(offset));
+        near.filter(|token| token.kind == TokenKind::Word).find_map(|token| {
+            let is_near = |word: &&str| {
+                nearest(token.text, [*word]).is_some() || is_swapped(token.text, word)
+            };
+            let mut candidates = words::INNER.iter().copied().filter(is_near);
+            let meant = candidates.find(|word| self.parses_with(token.span, word))?;
+            let error =
+                Diagnostic::new(code::SYNTAX, format!("`{}` does not fit here", token.text));
+            let error = error.label(token.span, "").help(format!("did you mean `{meant}`?"));
+            Some(error.fix(token.span, meant))
+        })
+    }
+
+    /// An operator with nothing on its left.
+    pub(super) fn missing_operand(&self) -> Guess {
+        let sign = self.word(0);
+        if !self.expects_value()
+            || !words::is_operator(sign)
+            || words::is_operator(self.word(-1)) && !matches!(self.word(-1), "and" | "or")
+        {
+            return None;
+        }
+        let error = self.error(code::SYNTAX, format!("`{sign}` needs something on its left"));
+        let next = self.token(1).filter(|token| words::is_name(token.text));
+        Some(error.help(match (sign, next.map(|token| token.text)) {
+            ("!=", Some(name)) => format!("write `not {name}` or `kind != {name}`"),
+            ("==" | "is", Some(name)) => format!("write plain `{name}`, or `kind == {name}`"),
+            ("<" | "<=" | ">" | ">=" | "==" | "!=", _) => {
+                "name the value in each comparison, as in `n > 1 and n < 4`".to_owned()
+            }
+            _ => format!("put a value before the `{sign}`, or remove it"),
+        }))
+    }
+
+    pub(super) fn missing_token(&self) -> Guess {
+        let found = self.token(0)?;
+        let callee =
+            self.open_brackets().pop().and_then(|open| self.tokens.get(open.checked_sub(1)?));
+        let is_query = callee.is_some_and(|callee| QUERIES.contains(&callee.text));
+        if is_query || RANGES.contains(&found.text) {
+            let error = self.error(code::SYNTAX, "`in` is missing before the range");
+            if self.expects(Rule::kw_in) && !self.follows("in") || RANGES.contains(&found.text) {
+                if self.parses_with(self.gap(), " in ") {
+                    return Some(self.offer(error, self.gap(), " in"));
+                }
+            }
+        }
+        if let Some(error) = self.missing_line_end().or_else(|| self.missing_parentheses()) {
+            return Some(error);
+        }
+        let mut signs = [
+            "->", "=", ":", "of", "then", "with", "chance", "by", "to", "into", "grid", "until",
+            "steps", "when", ",", "as",
+        ]
+        .to_vec();
+        if self.keyword() == "print" || self.keyword() == "read" {
+            signs.insert(4, ",");
+        }
+        if self.keyword() == "stop" && found.kind == TokenKind::Number {
+            signs.insert(0, "after");
+        }
+        if is_query {
+            signs.retain(|sign| !matches!(*sign, "," | ":"));
+        }
+        let spelt = |sign: &str| {
+            let before = if matches!(sign, "," | ":") { "" } else { " " };
+            let after = if self.gap().end == found.span.start { " " } else { "" };
+            format!("{before}{sign}{after}")
+        };
+        let sign = signs.into_iter().find(|sign| self.parses_with(self.gap(), &spelt(sign)))?;
+        let message = format!("`{sign}` is missing before {}", self.found());
+        let mended = self.mended(self.gap(), &spelt(sign));
+        let error = self.error(code::SYNTAX, message);
+        Some(match sign {
+            // An operator would parse as well.
+            "," | "when" | ":" if self.expects_operator() => {
+                error.help(format!("did you mean `{mended}`?"))
+            }
+            _ => self.offer(error, self.gap(), &spelt(sign)),
+        })
+    }
+
+    fn missing_line_end(&self) -> Guess {
+        let keyword = words::statement(self.word(0)).filter(|_| self.expects(Rule::end))?;
+        let rest = Span::new(self.span.start, self.place().start);
+        self.parses_with(rest, "").then(|| {
+            let error = self
+                .error(code::SYNTAX, format!("a `{}` starts on a line of its own", keyword.word));
+            let gap = Span::new(self.gap().end, self.place().start);
+            error.help("give each statement a line of its own").fix(gap, "\n")
+        })
+    }
+
+    /// `any fire in cross`.
+    fn missing_parentheses(&self) -> Guess {
+        let function = self.token(-1).filter(|token| QUERIES.contains(&token.text))?;
+        let message = format!("`{}` needs parentheses", function.text);
+        let error = Diagnostic::new(code::SYNTAX, message).label(function.span, "");
+        Some(error.help(format!(
+            "write `{}(...)`, with any range inside: `... in cross)`",
+            function.text
+        )))
+    }
+}
+
+/// Two letters are too few for a guess at the spelling, unless they are the same two.
+fn is_swapped(written: &str, word: &str) -> bool {
+    word.len() == 2 && written.chars().rev().eq(word.chars())
+}
