@@ -13,8 +13,10 @@ macro_rules! bundle {
 const FILES: &[(&str, &str)] = bundle! {
     "rules": "iceberg" "zergling" "earthquake";
     "rules/examples":
-        "life"
-        "wildfire-raster";
+        "maze" "tomatoes" "islands" "fire-escape" "cheese" "puyo" "knight" "hex-walls" "dungeon"
+        "minesweeper" "hill" "guard" "rocks" "octopus"
+        "life" "wireworld" "langton" "sand"
+        "percolation" "forest-fire" "epidemic" "schelling" "heat" "wildfire-raster";
 };
 
 pub(super) fn find(name: &str) -> Option<&'static str> {
