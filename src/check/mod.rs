@@ -12,6 +12,7 @@ mod kinds;
 mod literal;
 mod names;
 mod operator;
+mod outside;
 mod place;
 mod position;
 mod print;
@@ -26,6 +27,7 @@ mod warnings;
 
 use checker::Checker;
 pub(crate) use literal::param_value;
+pub(crate) use outside::*;
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::Program;

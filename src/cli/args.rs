@@ -163,7 +163,7 @@ impl EngineArgs {
             Plan::Stepwise => PlanChoice::Stepwise,
             Plan::Reference => PlanChoice::Reference,
         };
-        let max_memory = self.max_memory.or_else(super::memory::default_limit);
+        let max_memory = self.max_memory.or_else(crate::memory::default_limit);
         Options {
             plan,
             seed: self.seed,

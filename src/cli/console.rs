@@ -3,8 +3,8 @@
 use std::env;
 use std::io::{self, IsTerminal, Write};
 
-use crate::diagnostic::codes::input::BAD_USAGE;
 use crate::diagnostic::codes::run::CANNOT_PRINT;
+pub(super) use crate::diagnostic::usage;
 use crate::diagnostic::{Class, Diagnostic, Sources, Style, printable, render};
 
 pub(super) type Outcome<T = ()> = Result<T, Failure>;
@@ -60,10 +60,6 @@ impl Failure {
             }
         }
     }
-}
-
-pub(super) fn usage(message: impl Into<String>, help: impl Into<String>) -> Box<Diagnostic> {
-    Diagnostic::new(BAD_USAGE, message).help(help)
 }
 
 pub(super) fn print(text: impl AsRef<[u8]>) -> Outcome {

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::args::JobArgs;
 use super::console::{self, Failure, Outcome, usage};
-use super::rule_file::{RuleFile, declared, settings};
+use super::rule_file::{RuleFile, settings};
 use super::{files, new};
+use crate::check::declared;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::{Options, Run, Session};
 use crate::input::formats::{self, ReadOptions};

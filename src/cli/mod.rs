@@ -6,8 +6,9 @@ mod check;
 mod console;
 mod explain;
 mod files;
+#[cfg(target_os = "linux")]
+mod huge_pages;
 mod job;
-mod memory;
 mod new;
 mod rule_file;
 mod run;
@@ -21,6 +22,8 @@ use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
 use console::Outcome;
+#[cfg(target_os = "linux")]
+pub use huge_pages::HugePages;
 
 pub fn main() -> ExitCode {
     match dispatch(Args::parse().command) {

@@ -3,15 +3,12 @@
 use std::fs::File;
 use std::path::Path;
 
-use super::console::{self, Failure, Outcome, usage};
+use super::console::{self, Failure, Outcome};
 use super::{bundled, files};
-use crate::check::{check_with_probes, param_value};
-use crate::diagnostic::codes::run::TOO_LARGE;
-use crate::diagnostic::{Class, Diagnostic, Result, Sources, quoted};
+use crate::check::{MOST_BYTES, check_with_probes, must_be_short, param_named, value_for};
+use crate::diagnostic::{Class, Diagnostic, Result, Sources};
 use crate::input::{decode, with_plain_lines};
 use crate::program::{ParamId, Program, Value};
-
-const MOST_BYTES: u64 = 16 << 20;
 
 pub(super) struct RuleFile {
     pub name: String,
@@ -70,7 +67,7 @@ impl RuleFile {
 }
 
 fn bytes_of(path: &Path, name: &str) -> Result<Vec<u8>> {
-    let read = File::open(path).and_then(|file| files::read_up_to(file, MOST_BYTES));
+    let read = File::open(path).and_then(|file| files::read_up_to(file, MOST_BYTES as u64));
     // A user's own file comes first, but not a folder or a program that shares the name.
     if let Some(text) = bundled::find(name)
         && !read.as_ref().is_ok_and(|bytes| !bytes.windows(2).any(|pair| pair == [0, 0]))
@@ -87,39 +84,8 @@ fn bytes_of(path: &Path, name: &str) -> Result<Vec<u8>> {
             _ => error.help("check the name; `gridrule list` names the bundled files"),
         }
     })?;
-    if bytes.len() as u64 > MOST_BYTES {
-        let message = format!("{name} is too large: the limit for a rule file is 16 MiB");
-        return Err(Diagnostic::new(TOO_LARGE, message)
-            .help("name the rule file first, and the input after it"));
-    }
+    must_be_short(name, bytes.len())?;
     Ok(bytes)
-}
-
-/// The place of a name among those declared. `what` is `param` or `field`.
-pub(super) fn declared<'a>(
-    what: &str,
-    name: &str,
-    names: impl Iterator<Item = &'a str> + Clone,
-) -> Result<usize> {
-    names.clone().position(|known| known == name).ok_or_else(|| {
-        let known: Vec<_> = names.take(20).map(quoted).collect();
-        let help = match known[..] {
-            [] => format!("it has none; declare one with `{what} {name} = ...`"),
-            _ => format!("it has {}", known.join(", ")),
-        };
-        usage(format!("the rule file has no {what} {}", quoted(name)), help)
-    })
-}
-
-pub(super) fn param_named(program: &Program, name: &str) -> Result<ParamId> {
-    declared("param", name, program.params.iter().map(|param| &*param.name)).map(ParamId::new)
-}
-
-/// What a param's value on the command line means. A wrong one is wrong usage.
-pub(super) fn value_for(program: &Program, param: ParamId, text: &str) -> Result<Value> {
-    param_value(&program.params[param.index()], text).map_err(|error| {
-        usage(error.message, error.help.unwrap_or("give it a value like its default".into()))
-    })
 }
 
 pub(super) fn settings(

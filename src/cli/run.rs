@@ -6,11 +6,11 @@ use std::time::Instant;
 use super::args::JobArgs;
 use super::console::{self, Failure, Outcome};
 use super::job::Job;
-use super::memory;
 use super::save::{Save, Target};
 use crate::diagnostic::Result;
 use crate::engine::{Printer, Stats};
 use crate::input::size_in_words;
+use crate::memory;
 use crate::output::TextPrinter;
 
 const EXAMPLES: &str = "\

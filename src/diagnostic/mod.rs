@@ -91,6 +91,11 @@ pub(crate) struct Diagnostic {
 /// Boxed, so that results stay small on the paths where nothing fails.
 pub(crate) type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
+/// The error for a command, or a call, that does not fit.
+pub(crate) fn usage(message: impl Into<String>, help: impl Into<String>) -> Box<Diagnostic> {
+    Diagnostic::new(codes::input::BAD_USAGE, message).help(help)
+}
+
 impl Diagnostic {
     pub fn new(code: Code, message: impl Into<String>) -> Box<Self> {
         Box::new(Self {

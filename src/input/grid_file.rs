@@ -9,6 +9,8 @@ use crate::grid::Column;
 pub(crate) enum Meaning {
     Numbers,
     Chars,
+    /// Only a grid from memory holds these.
+    Directions,
     /// State n is the nth kind declared.
     States,
     /// Each is `0xRRGGBB`.

@@ -16,6 +16,10 @@ impl GridFile {
     /// The file as the first grid of a run.
     pub(super) fn raster(&self, program: &Program, request: &GridRequest) -> Result<Raster> {
         let read_here = |error: Box<Diagnostic>| error.label(request.span, "read here");
+        if self.size.contains(&0) {
+            let error = Diagnostic::new(GRID_FILE_UNFIT, format!("{} has no cells", self.name));
+            return Err(read_here(error.help("give it at least one")));
+        }
         let finder = KindFinder::new(program);
         let ty = value_type(request.format);
         let (mut kinds, values) = match self.states(program, &finder, request.format)? {
@@ -154,6 +158,7 @@ impl GridFile {
         let is_float = self.values.width() == Width::F64;
         let stored = match self.meaning {
             Meaning::Chars => Type::Char,
+            Meaning::Directions => Type::Direction,
             _ if is_float => Type::Float,
             _ => Type::Int,
         };
@@ -239,6 +244,7 @@ fn is_digit(n: i64) -> bool {
 fn converted(value: &Value, ty: Type) -> Option<Value> {
     let whole = match *value {
         Value::Char(_) => return (ty == Type::Char).then(|| value.clone()),
+        Value::Direction(_) => return None,
         _ if ty == Type::Float => return Some(Value::Float(value.float())),
         Value::Float(x) if x.is_infinite() => x.signum() as i64 * INF,
         Value::Float(x) if x.fract() == 0.0 && x.abs() < INF as f64 => x as i64,

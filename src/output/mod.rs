@@ -4,4 +4,4 @@
 pub(crate) mod files;
 mod print;
 
-pub(crate) use print::TextPrinter;
+pub(crate) use print::{KeptText, TextPrinter};

@@ -1,11 +1,26 @@
 //! Printed lines, as text.
 
+use std::fmt::{self, Display, Formatter, Write as _};
 use std::io::{self, Write};
 
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Printer;
 use crate::program::Value;
+
+/// Values joined by spaces. An empty list adds nothing.
+struct Line<'a>(&'a [Value]);
+
+impl Display for Line<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let shown =
+            self.0.iter().filter(|value| !matches!(value, Value::List(items) if items.is_empty()));
+        for (nth, value) in shown.enumerate() {
+            write!(f, "{}{value}", if nth == 0 { "" } else { " " })?;
+        }
+        Ok(())
+    }
+}
 
 /// Writes each line as it comes, so give it a buffer.
 pub(crate) struct TextPrinter<W> {
@@ -23,15 +38,6 @@ impl<W: Write> TextPrinter<W> {
         self.writer.flush().map_err(|error| self.failure(&error))
     }
 
-    fn write_line(&mut self, values: &[Value]) -> io::Result<()> {
-        let shown =
-            values.iter().filter(|value| !matches!(value, Value::List(items) if items.is_empty()));
-        for (nth, value) in shown.enumerate() {
-            write!(self.writer, "{}{value}", if nth == 0 { "" } else { " " })?;
-        }
-        self.writer.write_all(b"\n")
-    }
-
     fn failure(&mut self, error: &io::Error) -> Box<Diagnostic> {
         self.is_closed = error.kind() == io::ErrorKind::BrokenPipe;
         Diagnostic::new(codes::CANNOT_PRINT, format!("the output cannot be written: {error}"))
@@ -41,6 +47,26 @@ impl<W: Write> TextPrinter<W> {
 
 impl<W: Write> Printer for TextPrinter<W> {
     fn line(&mut self, values: &[Value]) -> Result<()> {
-        self.write_line(values).map_err(|error| self.failure(&error))
+        writeln!(self.writer, "{}", Line(values)).map_err(|error| self.failure(&error))
+    }
+}
+
+/// Keeps the lines in memory.
+#[derive(Clone)]
+pub(crate) struct KeptText {
+    pub text: String,
+    /// The memory limit, of which the text may take half.
+    pub max_bytes: u64,
+}
+
+impl Printer for KeptText {
+    fn line(&mut self, values: &[Value]) -> Result<()> {
+        let _ = writeln!(self.text, "{}", Line(values));
+        if self.text.len() as u64 > self.max_bytes / 2 {
+            let message = "what has been printed needs more memory than is allowed";
+            return Err(Diagnostic::new(codes::MEMORY_LIMIT, message)
+                .help("print less, take the output after each step, or raise the limit"));
+        }
+        Ok(())
     }
 }

@@ -5,6 +5,7 @@ mod docs;
 mod explained;
 mod grid_files;
 mod language;
+mod library;
 mod patterns;
 mod peers;
 mod support;

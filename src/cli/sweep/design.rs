@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::check::{param_named, value_for};
 use crate::cli::console::usage;
 use crate::cli::job::Job;
-use crate::cli::rule_file::{param_named, value_for};
 use crate::diagnostic::{Result, quoted};
 use crate::program::{ParamId, Value};
 

@@ -6,7 +6,13 @@ use std::path::Path;
 
 /// Three quarters of the least of the machine's memory, its cgroups' limits and `ulimit`'s.
 #[cfg(target_os = "linux")]
-pub(super) fn default_limit() -> Option<u64> {
+pub(crate) fn default_limit() -> Option<u64> {
+    static LIMIT: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| allowed() / 4 * 3);
+    Some(*LIMIT)
+}
+
+#[cfg(target_os = "linux")]
+fn allowed() -> u64 {
     use rustix::process::{Resource, getrlimit};
 
     let system = rustix::system::sysinfo();
@@ -14,11 +20,11 @@ pub(super) fn default_limit() -> Option<u64> {
     let ulimits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
     let groups = small_file(Path::new("/proc/self/cgroup")).unwrap_or_default();
     let cgroups = cgroup_limit(&groups, Path::new("/sys/fs/cgroup"));
-    Some(ulimits.into_iter().chain([cgroups]).flatten().fold(installed, u64::min) / 4 * 3)
+    ulimits.into_iter().chain([cgroups]).flatten().fold(installed, u64::min)
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(super) fn default_limit() -> Option<u64> {
+pub(crate) fn default_limit() -> Option<u64> {
     None
 }
 
@@ -38,7 +44,7 @@ fn cgroup_limit(groups: &str, root: &Path) -> Option<u64> {
 }
 
 /// The most bytes that have been resident at once.
-pub(super) fn peak() -> Option<u64> {
+pub(crate) fn peak() -> Option<u64> {
     let status = small_file(Path::new("/proc/self/status"))?;
     let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
     Some(kibibytes.parse::<u64>().ok()? << 10)
