@@ -209,7 +209,7 @@ impl<'a> Input<'a> {
             Source::File { file, .. } => {
                 let message = format!("{} is a grid, but the rule file reads none", file.name);
                 Err(Diagnostic::new(GRID_FILE_UNFIT, message)
-                    .help("write `read grid` in place of `fill grid`, or leave the input out"))
+                    .help("write `read grid of chars` for `fill grid`, or leave the input out"))
             }
         }
     }

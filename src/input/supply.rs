@@ -216,7 +216,7 @@ impl GridFile {
             return Err(unfit.help("a grid of layers is read with `read grid[layers, rows, cols]`"));
         }
         if self.meaning != Meaning::States || size.contains(&0) {
-            return Err(unfit.help("to take the file's own size, write `read grid` with no sizes"));
+            return Err(unfit.help("to take the file's own size, leave the sizes out"));
         }
         let names = super::FirstGrid::sizing_names(program);
         let fits = self.size[1] <= size[1] && self.size[2] <= size[2];

@@ -121,7 +121,8 @@ fn diagnostics_are_values_with_their_places() {
     let [only] = error.diagnostics() else { panic!("{error}") };
     assert_eq!((only.code(), only.in_input()), ("bad-value", Some(at(2, 3))));
 
-    let rules = compiled("cell a = '.'\ncell b = '#'\nread r\nread grid\nstart [r, 0] -> b\n");
+    let rules =
+        compiled("cell a = '.'\ncell b = '#'\nread r\nread grid of chars\nstart [r, 0] -> b\n");
     let run = rules.start("9\n.\n", &Options::new()).unwrap();
     assert_eq!(run.warnings()[0].code(), "start-off-grid");
 }

@@ -1,6 +1,7 @@
 //! Against other programs: Golly, GDAL, NumPy and GNU parallel. A test that lacks its peer says so.
 //!
-//! Those marked `ignore` are long, and want a release build: `cargo test --release -- --ignored peers`.
+//! Those marked `ignore` are long, and want a release build:
+//! `GRIDRULE=$PWD/target/release/gridrule cargo test --test suite -- --ignored peers`.
 #![cfg(unix)]
 
 use std::io::Write;

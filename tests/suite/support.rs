@@ -9,6 +9,11 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_gridrule");
 
+/// The command that a [`Folder`] runs. `GRIDRULE` may name another, such as a release build.
+fn binary() -> String {
+    std::env::var("GRIDRULE").unwrap_or(BINARY.into())
+}
+
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -101,12 +106,13 @@ impl Folder {
     }
 
     pub fn gridrule_on(&self, arguments: &str, stdin: impl AsRef<[u8]>) -> Ended {
-        Ended::of(self.command(BINARY).args(arguments.split_whitespace()), stdin.as_ref())
+        Ended::of(self.command(&binary()).args(arguments.split_whitespace()), stdin.as_ref())
     }
 
     /// Runs a script in `sh`, with `gridrule` on the path.
     pub fn shell(&self, script: &str) -> Ended {
-        let folder = Path::new(BINARY).parent().unwrap().display();
+        let binary = binary();
+        let folder = Path::new(&binary).parent().unwrap().display();
         let path = format!("{folder}:{}", std::env::var("PATH").unwrap_or_default());
         Ended::of(self.command("sh").args(["-ec", script]).env("PATH", path), b"")
     }
