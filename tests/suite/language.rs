@@ -59,6 +59,11 @@ fn each_failure_has_its_exit_code() {
 }
 
 #[test]
+fn problems_from_judges_get_their_answers() {
+    examples_pass(&[repository("tests/problems")]);
+}
+
+#[test]
 fn the_bundled_files_pass_their_examples_with_no_warning() {
     examples_pass(&[repository("rules")]);
     gridrule(&["check", "--deny-warnings"], &[repository("rules")], "").printed();

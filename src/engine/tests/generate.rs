@@ -167,7 +167,7 @@ impl Writer<'_> {
         };
         let cells = self.cells(cell, if matches!(format, "chars" | "digits") { "" } else { " " });
         let sizes = if self.has("3d") || luck.percent(80) { sizes } else { "_, _" };
-        let keeps = luck.percent(if self.has("plain") { 10 } else { 60 });
+        let keeps = luck.percent(if self.has("plain") { 20 } else { 60 });
         let ty = match format {
             "chars" => "char",
             "floats" => "float",
@@ -222,6 +222,10 @@ impl Writer<'_> {
         }
         if matches!(ty, "int" | "far") {
             self.phrases.add("stamp", 1, format!("{name} = time"));
+            let wear = format!("rule {{live}} -> {name} -= {{count}}");
+            let ends = format!("rule {{shift}}, {name} = 0 when {name} <= {{count}}");
+            self.phrases.add("erosion", 1, format!("{ends}{{end}}{wear} when {name} > -9"));
+            self.phrases.add("erosion", 1, format!("rule {{shift}} when {{count}} >= {name}"));
             let less = "max(0, {count} % 3 + 1)";
             self.phrases.add("drain", 1, format!("{name} -= {less} when {name} is 1..20"));
         }
@@ -244,6 +248,11 @@ impl Writer<'_> {
             let phrase = format!("field f{} = {first}{carried}", self.fields);
             self.say(&phrase, &["fields", "positions", "draws"]);
             self.new_field(ty);
+        }
+        if self.kinds > 0 && self.luck.percent(10) {
+            let layer = if self.has("3d") { "_, " } else { "" };
+            let text = format!("repeat 3 {{\nread y, x\nstart [{layer}y, x] -> k1\n}}");
+            self.read(text, Reads::Text("1 1\n0 2\n2 64".to_owned()));
         }
         for _ in 0..self.luck.pick(&[0, 0, 0, 1, 2]) {
             self.say("{start}", &["cell", "fields", "positions", "draws"]);

@@ -81,7 +81,7 @@ fn kept_files() -> Vec<PathBuf> {
         return vec![path.into()];
     }
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = ["rules", "rules/examples", "tests/semantics"];
+    let folders = ["rules", "rules/examples", "tests/problems", "tests/semantics"];
     let entries = folders.iter().flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
     let mut paths: Vec<_> =
         entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect();
