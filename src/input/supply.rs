@@ -148,7 +148,10 @@ impl GridFile {
     fn each_kind(&self, kind_of: impl Fn(usize) -> Result<usize>) -> Result<Column> {
         let mut kinds = Column::zeros(Width::U8, self.values.len());
         for index in (0..self.values.len()).filter(|&index| !self.is_missing(index)) {
-            kinds.set(index, &Value::Int(kind_of(index)? as i64));
+            match (kind_of(index)?, &mut kinds) {
+                (kind @ ..256, Column::U8(cells)) => cells[index] = kind as u8,
+                (kind, _) => kinds.set(index, &Value::Int(kind as i64)),
+            }
         }
         Ok(kinds)
     }

@@ -23,6 +23,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "\"7.5\",\"0\",\"-2\"\n\"1,200\",\"3.25\",\"4\"\n\"9\",\"8\",\"6\"\n",
         "\"7,5\",0,-2\n1200,\"3,25\",4\n9,8,6\n",
         "7.5, 0, -2\n1200, 3.25, 4\n\n9, 8, 6\n",
+        "7.5,0,-2\n   \n1200,3.25,4\n9,8,6\n",
         "7.5,0,-2,,\n1200,3.25,4,,\n9,8,6,,\n,,,,\n,,,,\n",
         ",,,\n,7.5,0,-2\n,1200,3.25,4\n,9,8,6\n",
         "Heights, in metres\nYear,2024\n\n7.5,0,-2\n1200,3.25,4\n9,8,6\nSource: a survey\n",
@@ -60,6 +61,10 @@ fn what_is_ambiguous_names_the_flag_that_settles_it() {
 #[test]
 fn a_mistake_is_never_taken_for_a_title() {
     read(FLOATS, "x,5,2\n3,4,5\n9,1,1\n", "").says(4, &["`x`", "--header yes"]);
+    read(FLOATS, "#1,5,2\n3,4,5\n9,1,1\n", "").says(4, &["`#1`"]);
+    for table in ["#DIV/0!,2\n3,4\n", "#REF!,#REF!\n3,4\n", "#NAME?,2\nErr:502,4\n"] {
+        read(FLOATS, table, "").says(4, &["t.csv:1:1", "formula"]);
+    }
     read(FLOATS, "1,2,3\n4,five,6\n", "").says(4, &["`five`", "t.csv:2:3"]);
     read(FLOATS, "1,2,3\n4,5\n6,7,8\n", "").says(4, &["line 2", "2 cells"]);
     read(FLOATS, "1,,3\n4,5,6\n", "").says(4, &["row 1, column 2 of t.csv", "nodata"]);

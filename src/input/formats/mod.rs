@@ -149,13 +149,15 @@ impl Collector {
 
     #[inline]
     fn push(&mut self, value: &Value) {
-        match *value {
-            Value::Float(x) if x.is_nan() => self.push_missing(),
-            Value::Float(x) => {
+        match (value, &mut self.values) {
+            (Value::Float(x), _) if x.is_nan() => self.push_missing(),
+            (Value::Float(x), Column::F64(cells)) => cells.push(x + 0.0),
+            (Value::Float(x), _) => {
                 self.values.widen(Width::F64);
                 self.values.push(&Value::Float(x + 0.0));
             }
-            Value::Int(n) => self.values.push(&Value::Int(n.max(-INF))),
+            (&Value::Int(n @ 0..256), Column::U8(cells)) => cells.push(n as u8),
+            (&Value::Int(n), _) => self.values.push(&Value::Int(n.max(-INF))),
             _ => self.values.push(value),
         }
     }

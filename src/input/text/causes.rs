@@ -12,7 +12,7 @@ use crate::input::{kinds, number};
 use crate::program::{Format, Type, Value};
 
 const NO_HEADER: &str = "the input may lack the first line that the file expects; add it, \
-    or let `read grid` with no sizes take them from the text";
+    or leave the sizes out, so that they are taken from the text";
 
 impl TextReader<'_> {
     /// Whether the loaded line is the input's first, and holds just a few counts.

@@ -1,6 +1,7 @@
 //! Reads values, lists and grids from text, as people save and paste it.
 
 mod causes;
+mod clean_numbers;
 mod clean_rows;
 mod grid;
 mod rows;

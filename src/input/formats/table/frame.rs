@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use csv::StringRecord;
 
-use super::{Table, TableOptions, field, is_missing};
+use super::{Table, TableOptions, field, is_missing, line_of};
 use crate::diagnostic::Result;
 use crate::diagnostic::codes::input::AMBIGUOUS_TABLE;
 use crate::input::formats::damaged;
@@ -17,6 +17,12 @@ const INDEX_NAMES: [&str; 8] = ["", "#", "id", "index", "row", "no", "y", "unnam
 /// How many fields a row has, without the empty ones at its end.
 fn filled(row: &StringRecord) -> usize {
     (0..row.len()).rfind(|&col| !row[col].is_empty()).map_or(0, |last| last + 1)
+}
+
+/// Such as `#DIV/0!`, `#NAME?` or `Err:502`: a cell of the grid, and never a title or a name.
+pub(super) fn is_failed_formula(text: &str) -> bool {
+    let is_code = text.starts_with('#') && text.ends_with(['!', '?']) && !text.contains(' ');
+    is_code || text.starts_with("Err:")
 }
 
 /// Whether these are 0, 1, 2, ... or 1, 2, 3, ...
@@ -37,6 +43,7 @@ fn is_ramp<'a>(texts: impl Iterator<Item = &'a str>) -> bool {
 impl Table<'_> {
     /// Drops the rows that are not the grid's, and gives the columns that are.
     pub(super) fn strip_frame(&mut self, options: &TableOptions) -> Result<Range<usize>> {
+        self.rows.retain(|row| row.len() > 1 || !line_of(self.body, row).trim().is_empty());
         while self.rows.len() > 1 && self.rows.last().is_some_and(|row| self.is_footer(row)) {
             self.rows.pop();
         }
@@ -74,7 +81,7 @@ impl Table<'_> {
     }
 
     fn is_text(&self, text: &str) -> bool {
-        !is_missing(text) && !self.is_value(text)
+        !is_missing(text) && !self.is_value(text) && !is_failed_formula(text)
     }
 
     fn is_footer(&self, row: &StringRecord) -> bool {
@@ -85,7 +92,10 @@ impl Table<'_> {
     /// Empty, or words with no values, or a remark such as `Year, 2024` that is short of a row.
     fn is_title(&self, row: &StringRecord, usual: usize) -> bool {
         let first = field(row, 0);
-        let is_remark = self.is_text(first) && (filled(row) < usual || first.starts_with('#'));
+        // A whole row of values after one odd cell is data with a mistake in it.
+        let is_whole = filled(row) == usual && row.iter().skip(1).all(|text| self.is_value(text));
+        let is_comment = first == "#" || first.starts_with("# ") || first.starts_with('#') && !is_whole;
+        let is_remark = self.is_text(first) && (filled(row) < usual || is_comment);
         let has_words = row.iter().any(|text| self.is_text(text));
         filled(row) == 0
             || has_words && row.iter().all(|text| !self.is_value(text))

@@ -97,6 +97,13 @@ fn packed(record: StringRecord) -> StringRecord {
     packed
 }
 
+/// The line that a record starts on.
+fn line_of<'a>(body: &'a str, row: &StringRecord) -> &'a str {
+    let start = row.position().map_or(0, |position| position.byte() as usize);
+    let rest = body[body.floor_char_boundary(start)..].trim_start_matches('\n');
+    rest.lines().next().unwrap_or(rest)
+}
+
 fn field(row: &StringRecord, col: usize) -> &str {
     row.get(col).unwrap_or_default()
 }
@@ -121,9 +128,7 @@ impl Table<'_> {
 
     /// An error that marks one field.
     fn fault(&self, code: Code, row: &StringRecord, col: usize, message: &str) -> Box<Diagnostic> {
-        let start = row.position().map_or(0, |position| position.byte() as usize);
-        let rest = self.body[self.body.floor_char_boundary(start)..].trim_start_matches('\n');
-        let line = rest.lines().next().unwrap_or(rest);
+        let line = line_of(self.body, row);
         let mut is_quoted = false;
         let fields = line.split(|c| {
             is_quoted ^= c == '"';
@@ -149,6 +154,7 @@ impl Table<'_> {
         let message = format!("each cell must be {needed}, but one is {}", quoted(field(row, col)));
         let is_first = self.rows.first().is_some_and(|first| std::ptr::eq(first, row));
         self.fault(BAD_VALUE, row, col, &message).help(match col {
+            _ if frame::is_failed_formula(field(row, col)) => "mend the formula in the spreadsheet",
             _ if is_first => "mend it; if this row names the columns, say `--header yes`",
             0 => "mend it; if this column names the rows, say `--index yes`",
             _ if is_only_char(field(row, col)) => "if the cells are characters, write `of chars`",
