@@ -10,12 +10,14 @@ use super::skip::{Skipping, Snapshots, same_steering};
 use super::step::Watcher;
 use super::{FastPaths, Options, Printer, Stats};
 use crate::diagnostic::codes::run as codes;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::grid::{PlaneSet, Pos, Raster, SINCE, Spots};
 use crate::program::{INF, NodeId, Program, Stop, StopTest, Uses, Value, VarId};
 
 /// The last time that can be counted.
 const END_OF_TIME: i64 = INF - 1;
+/// Naming the rules that fire takes slow steps, which a limit should not add to a large grid.
+const MOST_CELLS_TO_REPLAY: usize = 1 << 18;
 
 /// One case, from its set-up to its stop. A copy goes on from where the original was.
 #[derive(Clone)]
@@ -237,11 +239,15 @@ impl<'p> Run<'p> {
             return self.end(stop, out).map(|()| false);
         }
         if self.time() > self.max_steps {
-            return Err(Diagnostic::new(
-                codes::STEP_LIMIT,
-                format!("the limit of {} steps was reached", self.max_steps),
-            )
-            .help("raise `--max-steps`, or check that a `stop` can ever hold"));
+            let message = format!("the limit of {} was reached", counted(self.max_steps, "step"));
+            let error = Diagnostic::new(codes::STEP_LIMIT, message)
+                .help("raise `--max-steps`, or check that a `stop` can ever hold");
+            let is_small = self.machine.world.grid.layout.len() <= MOST_CELLS_TO_REPLAY;
+            return Err(if is_small {
+                with_what_fires(&mut self.machine.clone(), error)
+            } else {
+                error
+            });
         }
         self.check_stops(out)?;
         Ok(self.ended_by.is_none())
@@ -390,10 +396,7 @@ impl<'p> Run<'p> {
             let error = error.help(
                 "add `stop after N` or `stop when repeated`, or make one of these stop matching",
             );
-            return Err(self.machine.name_what_fires(error, |machine, watcher| {
-                machine.world.set_time(machine.world.time() + 1);
-                machine.run_phases(Some(watcher)).map(|_| ())
-            }));
+            return Err(with_what_fires(&mut self.machine, error));
         }
         if self.skipping.vars_repeat(&then.vars, self.machine.world.vars()) {
             // The last turn is made for real, which brings all that follows the steps up to date.
@@ -431,4 +434,12 @@ impl<'p> Run<'p> {
         }
         Ok(())
     }
+}
+
+/// Makes a few more steps, and points the error at the rules that fire in them.
+fn with_what_fires(machine: &mut Machine, error: Box<Diagnostic>) -> Box<Diagnostic> {
+    machine.name_what_fires(error, |machine, watcher| {
+        machine.world.set_time((machine.world.time() + 1).min(END_OF_TIME));
+        machine.run_phases(Some(watcher)).map(|_| ())
+    })
 }

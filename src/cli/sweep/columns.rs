@@ -32,7 +32,8 @@ impl Columns {
         let mut names: Vec<String> = Vec::new();
         for stop in stops {
             keep_values(&mut stop.prints);
-            for (nth, name) in number(&mut stop.prints, 0, graph, &name_of).into_iter().enumerate() {
+            for (nth, name) in number(&mut stop.prints, 0, graph, &name_of).into_iter().enumerate()
+            {
                 match names.get_mut(nth) {
                     Some(known) if *known != name => *known = format!("value{}", nth + 1),
                     Some(_) => {}
@@ -54,7 +55,12 @@ impl Columns {
 }
 
 /// Numbers the values of some prints from `first` on, and gives their names.
-fn number(prints: &mut [Print], first: usize, graph: &mut Graph, name_of: &impl Fn(&Graph, NodeId, Span) -> Option<String>) -> Vec<String> {
+fn number(
+    prints: &mut [Print],
+    first: usize,
+    graph: &mut Graph,
+    name_of: &impl Fn(&Graph, NodeId, Span) -> Option<String>,
+) -> Vec<String> {
     let mut names = Vec::new();
     for print in prints {
         let mut items = match &print.what {

@@ -64,7 +64,7 @@ impl CleanRows {
             }
             Format::Floats => {
                 self.floats.resize(width, 0.0);
- self.numbers.parse(line, &mut self.floats).is_some()
+                self.numbers.parse(line, &mut self.floats).is_some()
                     && builder.add_floats(&self.floats).is_none()
             }
         }

@@ -94,7 +94,8 @@ impl Table<'_> {
         let first = field(row, 0);
         // A whole row of values after one odd cell is data with a mistake in it.
         let is_whole = filled(row) == usual && row.iter().skip(1).all(|text| self.is_value(text));
-        let is_comment = first == "#" || first.starts_with("# ") || first.starts_with('#') && !is_whole;
+        let is_comment =
+            first == "#" || first.starts_with("# ") || first.starts_with('#') && !is_whole;
         let is_remark = self.is_text(first) && (filled(row) < usual || is_comment);
         let has_words = row.iter().any(|text| self.is_text(text));
         filled(row) == 0
