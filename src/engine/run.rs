@@ -96,7 +96,7 @@ impl<'p> Run<'p> {
                     PlaneSet::of(SINCE),
                 )?,
             },
-            skipping: Skipping::new(program, world.grid.planes[SINCE].is_used()),
+            skipping: Skipping::new(program, options.keep_ages || reads(Uses::AGE)),
             snapshots: Snapshots::starting(&machine),
             tiles_when_tidied: world.grid.layout.slabs(),
             machine,

@@ -93,7 +93,17 @@ impl Snapshot {
             return Some(INF);
         };
         let (now, period) = (&world.grid.planes[SINCE].cells, world.time() - self.time);
-        for index in world.grid.layout.all_strips().flat_map(|strip| strip.indices()) {
+        let mut indices = world.grid.layout.all_strips().flat_map(|strip| strip.indices());
+        if ages_travel(world.program) {
+            // No cell can be followed, so each place must be as old as it was, as far as a wait can tell.
+            let longest = waits.iter().copied().max()?;
+            let is_as_old = |index| {
+                (world.time() - now.code(index)).min(longest)
+                    == (self.time - then.cells.code(index)).min(longest)
+            };
+            return indices.all(is_as_old).then_some(INF);
+        }
+        for index in indices {
             let since = now.code(index);
             if since == then.cells.code(index) {
                 let dues = waits.iter().map(|wait| since.saturating_add(*wait));
@@ -109,18 +119,23 @@ impl Snapshot {
 
     /// Makes the cells that change in the cycle as young as they will be `steps` later.
     pub fn shift_ages(&self, machine: &mut Machine, steps: i64) -> Result<()> {
-        let grid = &mut machine.world.grid;
+        let (shifts_all, grid) = (ages_travel(machine.world.program), &mut machine.world.grid);
         if !grid.planes[SINCE].is_used() {
             return Ok(());
         }
         for index in grid.layout.all_strips().flat_map(|strip| strip.indices()) {
             let since = grid.planes[SINCE].cells.code(index);
-            if since > self.time {
+            if shifts_all || since > self.time {
                 grid.planes[SINCE].set(index, &Value::Int(since + steps));
             }
         }
         machine.world.wrote(PlaneSet::of(SINCE), Spots::Everywhere)
     }
+}
+
+/// Whether moves carry ages from cell to cell.
+fn ages_travel(program: &Program) -> bool {
+    program.rules().any(|rule| rule.movement.is_some())
 }
 
 pub(super) fn same_steering(program: &Program, a: &[Value], b: &[Value]) -> bool {
@@ -141,7 +156,8 @@ pub(super) struct Skipping {
 }
 
 impl Skipping {
-    pub fn new(program: &Program, keeps_ages: bool) -> Skipping {
+    /// With `shows_ages`, something other than `after` reads them.
+    pub fn new(program: &Program, shows_ages: bool) -> Skipping {
         let graph = &program.graph;
         let set_nodes =
             || program.sets().flat_map(|set| set.condition.into_iter().chain([set.value]));
@@ -151,7 +167,7 @@ impl Skipping {
             && sets_repeat
             && !program.uses(program.rules().flat_map(|rule| rule.nodes())).intersects(Uses::CLOCK)
             && program.uses(waits.iter().copied()).is_empty()
-            && !(keeps_ages && program.rules().any(|rule| rule.movement.is_some()));
+            && !(shows_ages && ages_travel(program));
 
         let mut tallies: Vec<bool> =
             program.vars.iter().map(|var| var.ty == Type::Int && !var.steers).collect();
