@@ -1,0 +1,265 @@
+//! The loop of each instruction, written so that the compiler makes vector code of it.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::Level;
+
+use super::instruction::{ByteRange, FAILED, Instruction, Pair, Reg, Slot};
+use super::schedule::Home;
+use super::{Batch, Code, Frame};
+use crate::engine::draw::RowDice;
+use crate::engine::reference::arithmetic;
+use crate::grid::{Border, Column, Lane, Pos, Strip, Width, plus, translate, vectorized, with_cells, with_lane};
+use crate::program::{Binary, Unary};
+
+/// All that an instruction may read: the sources, and the workspace on both sides of its own place.
+#[derive(Clone, Copy)]
+pub(super) struct Operands<'a> {
+    pub code: &'a Code,
+    pub homes: &'a [Home],
+    pub sources: &'a [&'a [u8]],
+    pub first: usize,
+    pub lanes: usize,
+    pub below: &'a [u8],
+    pub above: &'a [u8],
+    pub above_starts: usize,
+}
+
+impl<'a> Operands<'a> {
+    #[inline(always)]
+    fn sized(&self, reg: Reg, size: usize) -> &'a [u8] {
+        let from_start = match self.homes[reg.0 as usize] {
+            Home::View(source, shift) => &self.sources[source][self.first.wrapping_add_signed(shift) * size..],
+            Home::Register(start) if start >= self.above_starts => &self.above[start - self.above_starts..],
+            Home::Register(start) => &self.below[start..],
+            Home::Unused => &[],
+        };
+        &from_start[..self.lanes * size]
+    }
+
+    #[inline]
+    pub fn bytes(&self, reg: Reg) -> &'a [u8] {
+        self.sized(reg, self.code.width(reg).bytes())
+    }
+
+    #[inline(always)]
+    pub fn get<T: Lane>(&self, reg: Reg) -> &'a [T] {
+        cast_slice(self.sized(reg, size_of::<T>()))
+    }
+}
+
+/// Sets each lane of `out` from the same lane of each input.
+#[inline(always)]
+fn map<const N: usize, A: Lane, T: Lane>(level: Level, out: &mut [u8], inputs: [&[A]; N], f: impl Fn([A; N]) -> T) {
+    let out: &mut [T] = cast_slice_mut(out);
+    vectorized(
+        level,
+        #[inline(always)]
+        move || {
+            let len = out.len();
+            let inputs: [&[A]; N] = std::array::from_fn(#[inline(always)] |n| &inputs[n][..len]);
+            // A range of indices lets the compiler drop every check of bounds.
+            (0..len).for_each(#[inline(always)] |lane| out[lane] = f(std::array::from_fn(#[inline(always)] |n| inputs[n][lane])));
+        },
+    );
+}
+
+pub(super) fn execute(slot: &Slot, out: &mut [u8], operands: &Operands, frame: &Frame, batch: &Batch) {
+    let (level, width_of) = (frame.level, |reg: &Reg| operands.code.width(*reg));
+    match &slot.instruction {
+        Instruction::Constant(_) | Instruction::Uniform(_) => {}
+        Instruction::Load(source, shift) => {
+            if let Batch::Cells(cells) = batch {
+                with_lane!(slot.width, T => gather::<T>(cast_slice_mut(out), cast_slice(frame.sources[*source]), cells, *shift));
+            }
+        }
+        Instruction::Coordinate(axis) => with_lane!(slot.width, T => coordinates::<T>(cast_slice_mut(out), *axis, frame, batch)),
+        Instruction::Draw { site, offset, below: None } => draws(cast_slice_mut(out), *site, *offset, frame, batch, RowDice::draw),
+        Instruction::Draw { site, offset, below: Some(threshold) } => {
+            let threshold = *threshold;
+            draws(out, *site, *offset, frame, batch, #[inline(always)] move |dice, col| u8::from(dice.bits(col) < threshold));
+        }
+        Instruction::Cast(a) => with_lane!(width_of(a), A => cast::<A>(level, out, slot.width, operands.get(*a))),
+        Instruction::Pair(Pair::Divide, a, b) => map(level, out, [operands.get::<f64>(*a), operands.get(*b)], |[a, b]| a / b),
+        Instruction::Pair(op, a, b) => with_lane!(slot.width, T => pair::<T>(level, out, *op, [operands.get(*a), operands.get(*b)])),
+        Instruction::ShiftRight(a, by) => with_lane!(slot.width, T => shift::<T>(level, out, operands.get(*a), *by)),
+        Instruction::Compare(op, a, b) => with_lane!(width_of(a), T => compare::<T>(level, out, *op, [operands.get(*a), operands.get(*b)])),
+        &Instruction::Within(a, range) => map(level, out, [operands.get::<u8>(a)], move |[a]| u8::from(range.contains(a))),
+        Instruction::NotFinite(a) => map(level, out, [operands.get::<f64>(*a)], |[a]| u8::from(!a.is_finite())),
+        Instruction::Select(test, a, b) => {
+            with_lane!(slot.width, T => select::<T>(level, cast_slice_mut(out), operands.get(*test), operands.get(*a), operands.get(*b)));
+        }
+        Instruction::Sum(terms) => with_lane!(slot.width, T => match terms.len() {
+            2 => sum::<2, T>(level, out, terms, operands),
+            3 => sum::<3, T>(level, out, terms, operands),
+            4 => sum::<4, T>(level, out, terms, operands),
+            _ => sum::<8, T>(level, out, terms, operands),
+        }),
+        Instruction::Count(bytes, range) => match bytes.len() {
+            2 => count::<2>(level, out, bytes, *range, operands),
+            3 => count::<3>(level, out, bytes, *range, operands),
+            4 => count::<4>(level, out, bytes, *range, operands),
+            _ => count::<8>(level, out, bytes, *range, operands),
+        },
+        Instruction::Table(index, table) => look_up(out, &operands.code.tables[*table], *index, operands),
+        Instruction::Function(op, a) => function(level, out, *op, &operands.get(*a)[..batch.len()]),
+        Instruction::Checked(op, a, b) if slot.width == Width::F64 => {
+            lane_by_lane(out, operands.get(*a), &operands.get(*b)[..batch.len()], |a, b| arithmetic::on_floats(*op, a, b).unwrap_or(f64::NAN));
+        }
+        Instruction::Checked(op, a, b) => {
+            lane_by_lane(out, operands.get(*a), &operands.get(*b)[..batch.len()], |a: i64, b| match (a, b) {
+                (FAILED, _) | (_, FAILED) => FAILED,
+                _ => arithmetic::on_integers(*op, a, b).unwrap_or(FAILED),
+            });
+        }
+    }
+}
+
+fn lane_by_lane<T: Lane>(out: &mut [u8], a: &[T], b: &[T], f: impl Fn(T, T) -> T) {
+    cast_slice_mut(out).iter_mut().zip(a.iter().zip(b)).for_each(|(out, (&a, &b))| *out = f(a, b));
+}
+
+#[inline(never)]
+fn gather<T: Lane>(out: &mut [T], source: &[T], cells: &[u32], shift: isize) {
+    for (out, &cell) in out.iter_mut().zip(cells) {
+        *out = source[(cell as usize).wrapping_add_signed(shift)];
+    }
+}
+
+/// Calls `fill` for each stretch of lanes that are neighbours in a row, with the first one's position.
+#[inline(always)]
+fn each_strip<T>(out: &mut [T], frame: &Frame, batch: &Batch, mut fill: impl FnMut(&mut [T], Pos)) {
+    match batch {
+        Batch::Span(span) => {
+            for Strip { index, len, pos } in frame.layout.strips(span.clone()) {
+                fill(&mut out[index - span.start..][..len], pos);
+            }
+        }
+        Batch::Cells(cells) => {
+            for (out, &cell) in out.chunks_mut(1).zip(*cells) {
+                fill(out, frame.layout.position(cell as usize));
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn coordinates<T: Lane>(out: &mut [T], axis: usize, frame: &Frame, batch: &Batch) {
+    let step = T::from_int((axis == 2).into());
+    each_strip(out, frame, batch, |out, pos| {
+        vectorized(
+            frame.level,
+            #[inline(always)]
+            || {
+                let mut next = T::from_int(pos[axis]);
+                for out in out {
+                    (*out, next) = (next, next.plus(step));
+                }
+            },
+        );
+    });
+}
+
+#[inline(never)]
+fn draws<T: Lane>(out: &mut [T], site: u32, offset: Pos, frame: &Frame, batch: &Batch, draw: impl Fn(RowDice, i64) -> T + Copy) {
+    let layout = frame.layout;
+    each_strip(out, frame, batch, |mut out, pos| {
+        let [layer, row, mut col] = layout.wrapped(plus(pos, offset));
+        let dice = frame.dice.row(site, layer, row);
+        while !out.is_empty() {
+            let room = if layout.border == Border::Wrap { layout.slab[2] - col as usize } else { usize::MAX };
+            let (now, later) = out.split_at_mut(room.min(out.len()));
+            vectorized(
+                frame.level,
+                #[inline(always)]
+                move || {
+                    for (lane, out) in now.iter_mut().enumerate() {
+                        *out = draw(dice, col.wrapping_add(lane as i64));
+                    }
+                },
+            );
+            (out, col) = (later, 0);
+        }
+    });
+}
+
+#[inline(never)]
+fn cast<A: Lane>(level: Level, out: &mut [u8], to: Width, a: &[A]) {
+    with_lane!(to, T => map(level, out, [a], |[a]| T::from_int(a.int())));
+}
+
+#[inline(never)]
+fn pair<T: Lane>(level: Level, out: &mut [u8], op: Pair, inputs: [&[T]; 2]) {
+    match op {
+        Pair::Add => map(level, out, inputs, |[a, b]| a.plus(b)),
+        Pair::Subtract => map(level, out, inputs, |[a, b]| a.minus(b)),
+        Pair::Multiply => map(level, out, inputs, |[a, b]| a.times(b)),
+        Pair::Min => map(level, out, inputs, |[a, b]| a.least(b)),
+        Pair::Max => map(level, out, inputs, |[a, b]| a.greatest(b)),
+        Pair::Mask | Pair::Divide => map(level, out, inputs, |[a, b]| a.masked(b)),
+    }
+}
+
+#[inline(never)]
+fn shift<T: Lane>(level: Level, out: &mut [u8], a: &[T], by: u32) {
+    map(level, out, [a], move |[a]| a.shifted_right(by));
+}
+
+#[inline(never)]
+fn compare<T: Lane>(level: Level, out: &mut [u8], op: Binary, inputs: [&[T]; 2]) {
+    match op {
+        Binary::Equal => map(level, out, inputs, |[a, b]| u8::from(a == b)),
+        Binary::NotEqual => map(level, out, inputs, |[a, b]| u8::from(a != b)),
+        Binary::Less => map(level, out, inputs, |[a, b]| u8::from(a < b)),
+        _ => map(level, out, inputs, |[a, b]| u8::from(a <= b)),
+    }
+}
+
+#[inline(never)]
+fn select<T: Lane>(level: Level, out: &mut [T], tests: &[u8], a: &[T], b: &[T]) {
+    vectorized(
+        level,
+        #[inline(always)]
+        move || {
+            for ((out, &test), (&a, &b)) in out.iter_mut().zip(tests).zip(a.iter().zip(b)) {
+                *out = T::blended(test, a, b);
+            }
+        },
+    );
+}
+
+#[inline(never)]
+fn sum<const N: usize, T: Lane>(level: Level, out: &mut [u8], terms: &[Reg], operands: &Operands) {
+    let inputs: [&[T]; N] = std::array::from_fn(|n| operands.get(terms[n]));
+    map(level, out, inputs, #[inline(always)] |terms| terms[1..].iter().fold(terms[0], |sum, &term| sum.plus(term)));
+}
+
+#[inline(never)]
+fn count<const N: usize>(level: Level, out: &mut [u8], bytes: &[Reg], range: ByteRange, operands: &Operands) {
+    let inputs: [&[u8]; N] = std::array::from_fn(|n| operands.get(bytes[n]));
+    map(level, out, inputs, #[inline(always)] move |bytes| bytes.iter().fold(0_u8, |count, &byte| count.wrapping_add(range.contains(byte).into())));
+}
+
+#[inline(never)]
+fn look_up(out: &mut [u8], table: &Column, index: Reg, operands: &Operands) {
+    if let (Width::U8, Some(table)) = (operands.code.width(index), table.bytes().first_chunk()) {
+        return translate(table, operands.get(index), out);
+    }
+    with_cells!(table, entries => {
+        for (out, &index) in cast_slice_mut(out).iter_mut().zip(operands.get::<i64>(index)) {
+            *out = entries[(index as usize).min(entries.len() - 1)];
+        }
+    });
+}
+
+#[inline(never)]
+fn function(level: Level, out: &mut [u8], op: Unary, a: &[f64]) {
+    let out = &mut out[..size_of_val(a)];
+    match op {
+        Unary::Abs => map(level, out, [a], |[a]| a.abs()),
+        Unary::Sqrt => map(level, out, [a], |[a]| a.sqrt()),
+        Unary::Floor => map(level, out, [a], |[a]| a.floor()),
+        Unary::Ceil => map(level, out, [a], |[a]| a.ceil()),
+        Unary::Round => map(level, out, [a], |[a]| a.round()),
+        _ => lane_by_lane(out, a, a, |a, _| arithmetic::of_float(op, a).unwrap_or(f64::NAN)),
+    }
+}

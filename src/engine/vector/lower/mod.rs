@@ -1,0 +1,254 @@
+//! Turns expressions into vector code.
+//!
+//! A [`Place`] here is relative: its cell and its owner are offsets from the lane's own cell.
+
+mod cells;
+mod numbers;
+mod ranges;
+mod rules;
+
+use rustc_hash::FxHashMap;
+
+use super::instruction::{Instruction, Reg, Source};
+use super::Code;
+use crate::engine::reference::{Eval, Place, shape};
+use crate::grid::{Bounds, KINDS, Pos, Width, plane_of};
+use crate::program::{Binary, Fold, KindId, NodeId, Op, Type, Uses, Value};
+use crate::stack::deep;
+
+/// Past this much code, whatever is still to be lowered is left to the reference.
+const MOST_INSTRUCTIONS: usize = 200_000;
+
+/// A value in every lane.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lanes {
+    pub reg: Reg,
+    /// A truth: the value may be wrong, or working it out may fail.
+    pub doubt: Reg,
+    /// A float that is also in doubt wherever it is not finite. Sums and products pass that on, so
+    /// a whole formula needs one test.
+    unchecked: bool,
+}
+
+impl Lanes {
+    pub fn sure(reg: Reg) -> Lanes {
+        Lanes { reg, doubt: Code::FALSE, unchecked: false }
+    }
+}
+
+/// What a cell adds to a query: a value, if the cell passes the filters.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Term {
+    pub fold: Fold,
+    pub value: NodeId,
+    pub filters: Vec<NodeId>,
+}
+
+/// A plane that code cannot work out lane by lane, and reads instead.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Recipe {
+    /// A distance, in which a negative integer is `inf`, or a query on a region.
+    Node(NodeId),
+    /// The sum of the term over all rows before, wrapping round in this width.
+    ColumnSums(Term, Width),
+    /// The term combined along an endless ray.
+    Ray { term: Term, step: Pos, blockers: Vec<NodeId> },
+}
+
+/// Gives the code what it cannot work out by itself.
+pub(crate) trait Supplier {
+    /// The source that a recipe comes to, and its bounds and width unless it cannot be made now.
+    fn derive(&self, eval: &Eval, recipe: Recipe) -> (Source, Option<(Bounds, Width)>);
+    /// Bounds for a whole-grid value that cover those seen now and before.
+    fn assume(&self, node: NodeId, now: Bounds) -> Bounds;
+    /// Whether no rule ever makes or unmakes this kind.
+    fn is_lasting(&self, kind: KindId) -> bool;
+}
+
+/// What code reads, and what it takes for granted. `None` stands for something that had no value.
+#[derive(Debug, Default)]
+pub(crate) struct Needs {
+    pub uniforms: Vec<(NodeId, Option<Bounds>)>,
+    pub sources: Vec<(Source, Option<(Bounds, Width)>)>,
+    /// The values that a lane depends on: a source by its number here, and how far along.
+    pub footprint: Vec<(usize, isize)>,
+}
+
+pub(crate) struct Lowering<'a> {
+    pub code: Code,
+    pub needs: Needs,
+    /// Queries on regions are left in doubt, which is cheaper when few cells ask.
+    pub doubts_regions: bool,
+    eval: Eval<'a>,
+    supplier: &'a dyn Supplier,
+    known: FxHashMap<(NodeId, Place, bool), Lanes>,
+    /// The place's cell is taken to be past a border with no `edges`, where planes are blank.
+    in_void: bool,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(eval: Eval<'a>, supplier: &'a dyn Supplier) -> Lowering<'a> {
+        Lowering { code: Code::new(), needs: Needs::default(), doubts_regions: false, eval, supplier, known: FxHashMap::default(), in_void: false }
+    }
+
+    /// A node's value, with all doubt about it in its `doubt`.
+    pub fn value(&mut self, id: NodeId, place: &Place) -> Lanes {
+        let lanes = self.unchecked_value(id, place);
+        self.checked(lanes)
+    }
+
+    fn checked(&mut self, lanes: Lanes) -> Lanes {
+        if !lanes.unchecked {
+            return lanes;
+        }
+        let failed = self.code.test(Instruction::NotFinite(lanes.reg));
+        self.doubted(Lanes { unchecked: false, ..lanes }, failed)
+    }
+
+    pub fn doubted(&mut self, lanes: Lanes, more: Reg) -> Lanes {
+        Lanes { doubt: self.code.or(lanes.doubt, more), ..lanes }
+    }
+
+    fn unknown(&mut self, ty: Type) -> Lanes {
+        Lanes { doubt: Code::TRUE, ..self.constant(&Value::from_code(0, ty)) }
+    }
+
+    fn constant(&mut self, value: &Value) -> Lanes {
+        Lanes::sure(self.code.constant(value))
+    }
+
+    fn is_too_long(&self) -> bool {
+        self.code.len().max(self.known.len()) > MOST_INSTRUCTIONS
+    }
+
+    fn unchecked_value(&mut self, id: NodeId, place: &Place) -> Lanes {
+        let node = self.eval.node(id);
+        let key = (id, place.as_seen_by(node.uses), self.in_void && node.uses.contains(Uses::CELL));
+        if let Some(&lanes) = self.known.get(&key) {
+            return lanes;
+        }
+        let lowered = match node.ty {
+            Type::Text | Type::List(_) => None,
+            _ if self.is_too_long() => None,
+            _ if node.is_whole_grid() => self.whole_grid(id),
+            _ => deep(|| self.per_cell(id, place)),
+        };
+        let lanes = lowered.unwrap_or_else(|| self.unknown(node.ty));
+        self.known.insert(key, lanes);
+        lanes
+    }
+
+    fn whole_grid(&mut self, id: NodeId) -> Option<Lanes> {
+        let (node, value) = (self.eval.node(id), self.eval.whole(id).ok());
+        if node.is_constant() {
+            return Some(self.constant(&value?));
+        }
+        let bounds = value.map(|value| self.supplier.assume(id, if node.ty == Type::Truth { Bounds::TRUTH } else { Bounds::of(&value) }));
+        self.needs.uniforms.push((id, bounds));
+        let width = if node.ty == Type::Float { Width::F64 } else { bounds?.width() };
+        Some(Lanes::sure(self.code.add(Instruction::Uniform(self.needs.uniforms.len() - 1), width, bounds?)))
+    }
+
+    /// `None` if it has no vector form.
+    fn per_cell(&mut self, id: NodeId, place: &Place) -> Option<Lanes> {
+        let (node, program) = (self.eval.node(id), self.eval.world.program);
+        if self.in_void && node.uses.contains(Uses::CELL) && !is_made_of_own_values(&node.op) {
+            return None;
+        }
+        Some(match &node.op {
+            Op::Kind => Lanes::sure(self.load(KINDS, place.cell)?),
+            Op::IsKind(kind) => {
+                let kinds = if self.supplier.is_lasting(*kind) { self.load_lasting(KINDS, place.cell) } else { self.load(KINDS, place.cell) }?;
+                Lanes::sure(self.code.compare_with(Binary::Equal, kinds, kind.index() as i64))
+            }
+            Op::Field(field) => {
+                let lanes = Lanes::sure(self.load(plane_of(*field), place.cell)?);
+                if program.fields[field.index()].outside.is_some() { lanes } else { self.only_inside(lanes, place.cell) }
+            }
+            Op::Coordinate(axis) => {
+                let from_zero = self.coordinate(*axis as usize, place.cell);
+                Lanes::sure(self.code.offset(from_zero, program.origin))
+            }
+            Op::Edge => Lanes::sure(self.is_edge(place.cell)),
+            Op::Outside => Lanes::sure(self.is_outside(place.cell)),
+            Op::Age => Lanes::sure(self.age(place.cell)?),
+            Op::Offset(axis) => self.constant(&Value::Int(place.offset[*axis as usize])),
+            Op::Dist => self.constant(&Value::Float(shape::length(place.offset))),
+            Op::Random { site } => Lanes::sure(self.draw(*site, place.cell)),
+            Op::Pick { site, items } => self.pick(*site, items, place),
+
+            Op::Unary(op, a) => self.unary(*op, *a, node.ty, place)?,
+            Op::Binary(op, a, b) => self.binary_node(*op, [*a, *b], node.ty, place)?,
+            Op::And(a, b) => {
+                let a = self.value(*a, place);
+                self.and_then(a, |this| this.value(*b, place))
+            }
+            Op::Or(a, b) => {
+                let a = self.value(*a, place);
+                let b = if a.reg == Code::TRUE { a } else { self.value(*b, place) };
+                let b_doubt = self.code.and_not(b.doubt, a.reg);
+                let reg = self.code.or(a.reg, b.reg);
+                self.doubted(Lanes { reg, ..a }, b_doubt)
+            }
+            Op::If(test, a, b) => {
+                let test = self.value(*test, place);
+                let chosen = match test.reg {
+                    Code::TRUE => self.unchecked_value(*a, place),
+                    Code::FALSE => self.unchecked_value(*b, place),
+                    _ => {
+                        let (a, b) = (self.unchecked_value(*a, place), self.unchecked_value(*b, place));
+                        self.select(test.reg, a, b)
+                    }
+                };
+                self.doubted(chosen, test.doubt)
+            }
+            Op::Fallback(a, b) => self.fallback(*a, *b, node.ty, place)?,
+            Op::Item { list, index } => self.item(*list, *index, place)?,
+
+            Op::My(inner) => self.at_owner(|this| this.unchecked_value(*inner, &Place::at(place.owner))),
+            Op::At(..) => self.at(id, place)?,
+            Op::Around { fold, term, range } if program.graph.region_in(*range).is_none() => self.around(*fold, *term, *range, place.cell)?,
+            Op::Around { .. } | Op::First(_) | Op::Label(_) if !self.doubts_regions => {
+                let lanes = Lanes::sure(self.load_derived(Recipe::Node(id), place.cell)?);
+                self.only_inside(lanes, place.cell)
+            }
+            Op::Distance(paths, _) | Op::Reached(paths) => self.distance(id, paths.from, place.cell)?,
+            _ => return None,
+        })
+    }
+
+    fn at_owner<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let was_in_void = std::mem::take(&mut self.in_void);
+        let lowered = lower(self);
+        self.in_void = was_in_void;
+        lowered
+    }
+
+    /// `a and b`, where `b` matters only in the lanes where `a` holds.
+    pub fn and_then(&mut self, a: Lanes, b: impl FnOnce(&mut Self) -> Lanes) -> Lanes {
+        if a.reg == Code::FALSE {
+            return a;
+        }
+        let b = b(self);
+        let (reg, b_doubt) = (self.code.and(a.reg, b.reg), self.code.and(a.reg, b.doubt));
+        self.doubted(Lanes { reg, ..a }, b_doubt)
+    }
+
+    /// `first` and each of the tests, in their order.
+    pub fn all(&mut self, first: Lanes, tests: &[NodeId], place: &Place) -> Lanes {
+        tests.iter().fold(first, |so_far, &test| self.and_then(so_far, |this| this.value(test, place)))
+    }
+
+    pub fn select(&mut self, test: Reg, mut a: Lanes, mut b: Lanes) -> Lanes {
+        // An infinity that is a proper value must not be taken for a failure.
+        if !self.code.bounds(a.reg).is_finite() || !self.code.bounds(b.reg).is_finite() {
+            (a, b) = (self.checked(a), self.checked(b));
+        }
+        Lanes { reg: self.code.select(test, a.reg, b.reg), doubt: self.code.select(test, a.doubt, b.doubt), unchecked: a.unchecked || b.unchecked }
+    }
+}
+
+/// Whether an operation looks at nothing but its operands and the cell's own kind and fields.
+fn is_made_of_own_values(op: &Op) -> bool {
+    matches!(op, Op::Kind | Op::IsKind(_) | Op::Field(_) | Op::Unary(..) | Op::Binary(..) | Op::And(..) | Op::Or(..) | Op::If(..))
+}

@@ -1,0 +1,305 @@
+//! A whole pass: which rule each cell follows, and the new value of every plane.
+//!
+//! A move needs no second pass. Each cell also works out what its neighbours choose, and so knows
+//! both whether its own move is made and who arrives.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Lanes, Lowering};
+use crate::engine::reference::Place;
+use crate::engine::vector::{Code, Reg};
+use crate::grid::{KINDS, Pos, SINCE, Width, minus, plane_of, plus};
+use crate::program::{Binary, Direction, FieldId, NodeId, Rule, Uses};
+
+const HERE: Pos = [0; 3];
+
+/// A plane that the pass may write.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Write {
+    pub plane: usize,
+    pub value: Reg,
+    pub differs: Reg,
+}
+
+/// The outputs of a pass. All but the values and `wait` are truths.
+#[derive(Clone, Debug)]
+pub(crate) struct PassOutputs {
+    pub writes: Vec<Write>,
+    pub doubt: Reg,
+    /// The cell may do something else next time though nothing near it changes.
+    pub restless: Reg,
+    pub drew: Reg,
+    pub waits: Reg,
+    /// Where it waits, for how many more steps at least.
+    pub wait: Reg,
+}
+
+impl PassOutputs {
+    pub fn all(&self) -> Vec<Reg> {
+        let writes = self.writes.iter().flat_map(|write| [write.value, write.differs]);
+        writes.chain([self.doubt, self.restless, self.drew, self.waits, self.wait]).collect()
+    }
+}
+
+/// What the cell at one offset chooses.
+struct Choice {
+    /// For each rule, whether it is the first that matches.
+    follows: Vec<Reg>,
+    /// For each rule and direction, whether the cell would move that way by it.
+    moves: Vec<(usize, Direction, Reg)>,
+    /// For each rule, its planes and their new values.
+    effects: Vec<Vec<(usize, Reg)>>,
+}
+
+struct PassLowering<'l, 'a> {
+    lowering: &'l mut Lowering<'a>,
+    rules: &'l [Rule],
+    choices: FxHashMap<Pos, Rc<Choice>>,
+    outputs: PassOutputs,
+}
+
+impl Lowering<'_> {
+    pub fn pass(&mut self, rules: &[Rule]) -> PassOutputs {
+        let never = Code::FALSE;
+        let outputs = PassOutputs { writes: Vec::new(), doubt: never, restless: never, drew: never, waits: never, wait: never };
+        let mut pass = PassLowering { lowering: self, rules, choices: FxHashMap::default(), outputs };
+        if pass.lower().is_none() {
+            (pass.outputs.writes, pass.outputs.doubt) = (Vec::new(), Code::TRUE);
+        }
+        pass.outputs
+    }
+}
+
+impl PassLowering<'_, '_> {
+    fn code(&mut self) -> &mut Code {
+        &mut self.lowering.code
+    }
+
+    fn doubt(&mut self, reached: Reg, doubt: Reg) {
+        let doubt = self.code().and(reached, doubt);
+        self.outputs.doubt = self.lowering.code.or(self.outputs.doubt, doubt);
+    }
+
+    fn keep_awake(&mut self, lanes: Reg) {
+        self.outputs.restless = self.lowering.code.or(self.outputs.restless, lanes);
+    }
+
+    /// A node's value, which matters only in the lanes that have `reached` it.
+    fn value(&mut self, node: NodeId, cell: Pos, reached: Reg) -> Reg {
+        let lanes = self.lowering.value(node, &Place::at(cell));
+        self.doubt(reached, lanes.doubt);
+        if self.lowering.eval.node(node).uses.intersects(Uses::CLOCK) {
+            self.keep_awake(reached);
+        }
+        lanes.reg
+    }
+
+    fn test(&mut self, node: NodeId, cell: Pos, reached: Reg) -> Reg {
+        if reached == Code::FALSE {
+            return reached;
+        }
+        let holds = self.value(node, cell, reached);
+        self.code().and(reached, holds)
+    }
+
+    fn choice(&mut self, cell: Pos) -> Option<Rc<Choice>> {
+        if let Some(choice) = self.choices.get(&cell) {
+            return Some(choice.clone());
+        }
+        let graph = &self.lowering.eval.world.program.graph;
+        let mut choice = Choice { follows: Vec::new(), moves: Vec::new(), effects: Vec::new() };
+        let is_inside = self.lowering.is_inside(cell);
+        // Rules whose subjects cannot both hold need not ask about each other.
+        let mut earlier: Vec<(Reg, Reg)> = Vec::new();
+        for (number, rule) in self.rules.iter().enumerate() {
+            let subject = self.lowering.value(rule.subject, &Place::at(cell));
+            let subject = if subject.doubt == Code::FALSE { subject.reg } else { Code::TRUE };
+            let mut reached = is_inside;
+            for &(other, matched) in &earlier {
+                if self.code().and(subject, other) != Code::FALSE {
+                    reached = self.code().and_not(reached, matched);
+                }
+            }
+            for test in graph.conjuncts([rule.subject].into_iter().chain(rule.condition)) {
+                reached = self.test(test, cell, reached);
+            }
+            let ways = self.open_ways(rule, cell, &mut reached)?;
+            reached = self.wait(rule, cell, reached)?;
+            reached = self.draw(rule, cell, reached);
+            choice.moves.extend(ways.into_iter().map(|(direction, is_open)| (number, direction, self.code().and(is_open, reached))));
+            choice.effects.push(self.effects(rule, cell, reached)?);
+            choice.follows.push(reached);
+            earlier.push((subject, reached));
+            if earlier.len() > 16 {
+                earlier = vec![(Code::TRUE, self.code().any(earlier.iter().map(|rule| rule.1)))];
+            }
+            if self.lowering.is_too_long() {
+                return None;
+            }
+        }
+        Some(self.choices.entry(cell).or_insert(Rc::new(choice)).clone())
+    }
+
+    /// The directions in which a rule's move finds a target, to which it narrows `reached`.
+    fn open_ways(&mut self, rule: &Rule, cell: Pos, reached: &mut Reg) -> Option<Vec<(Direction, Reg)>> {
+        let Some(movement) = rule.movement.filter(|_| *reached != Code::FALSE) else { return Some(Vec::new()) };
+        self.value(movement.direction, cell, *reached);
+        let (mut ways, doubt) = self.lowering.directions(movement.direction, &Place::at(cell));
+        self.doubt(*reached, doubt);
+        for (direction, is_open) in &mut ways {
+            let target = Some(plus(cell, direction.offset())).filter(|&target| self.lowering.eval.world.grid.layout.within_halo(target))?;
+            let is_inside = self.lowering.is_inside(target);
+            let aims = self.code().and(*reached, *is_open);
+            let aims_inside = self.code().and(aims, is_inside);
+            *is_open = self.test(movement.into, target, aims_inside);
+        }
+        *reached = self.code().any(ways.iter().map(|way| way.1));
+        Some(ways)
+    }
+
+    fn wait(&mut self, rule: &Rule, cell: Pos, reached: Reg) -> Option<Reg> {
+        let Some(after) = rule.after else { return Some(reached) };
+        let (steps, age) = (self.value(after, cell, reached), self.lowering.age(cell)?);
+        let is_young = self.code().compare(Binary::Less, age, steps);
+        let waits = self.code().and(reached, is_young);
+        self.keep_awake(waits);
+        if cell == HERE {
+            let left = self.lowering.binary(Binary::Subtract, Lanes::sure(steps), Lanes::sure(age)).reg;
+            let PassOutputs { waits: waited, wait: so_far, .. } = self.outputs;
+            let code = &mut self.lowering.code;
+            let least = code.min(left, so_far);
+            let left = code.select(waited, least, left);
+            self.outputs.wait = if waited == Code::FALSE { left } else { code.select(waits, left, so_far) };
+            self.outputs.waits = code.or(waited, waits);
+        }
+        Some(self.code().and_not(reached, is_young))
+    }
+
+    fn draw(&mut self, rule: &Rule, cell: Pos, reached: Reg) -> Reg {
+        let Some(draw) = rule.chance else { return reached };
+        let chance = Lanes::sure(self.value(draw.probability, cell, reached));
+        let [never, always] = [0.0, 1.0].map(|x| Lanes::sure(self.code().float(x)));
+        let (may, may_not) = (self.lowering.binary(Binary::Less, never, chance).reg, self.lowering.binary(Binary::Less, chance, always).reg);
+        let is_open = self.code().and(may, may_not);
+        let draws = self.code().and(reached, is_open);
+        self.keep_awake(draws);
+        if cell == HERE {
+            self.outputs.drew = self.lowering.code.or(self.outputs.drew, draws);
+        }
+        let succeeds = self.lowering.draw_is_below(draw.site, cell, chance.reg);
+        self.code().and(reached, succeeds)
+    }
+
+    /// Each value fits its plane: one that would not is in doubt, and the reference widens the plane.
+    fn effects(&mut self, rule: &Rule, cell: Pos, follows: Reg) -> Option<Vec<(usize, Reg)>> {
+        let planes = &self.lowering.eval.world.grid.planes;
+        let mut effects = Vec::new();
+        if let Some(kind) = rule.kind.map(|kind| kind.index() as i64) {
+            effects.push((KINDS, self.code().int(kind)));
+            if planes[SINCE].is_used() {
+                let (old_kind, since, time) = (self.lowering.load(KINDS, cell)?, self.lowering.load(SINCE, cell)?, self.lowering.time());
+                let stays = self.code().compare_with(Binary::Equal, old_kind, kind);
+                let may_stay = self.lowering.value(rule.subject, &Place::at(cell));
+                let is_new = may_stay.doubt == Code::FALSE && self.code().and(may_stay.reg, stays) == Code::FALSE;
+                effects.push((SINCE, if is_new { time } else { self.code().select(stays, since, time) }));
+            }
+        }
+        for &(field, value) in &rule.writes {
+            effects.push((plane_of(field), self.value(value, cell, follows)));
+        }
+        for (plane, value) in &mut effects {
+            let (room, is_float) = (planes[*plane].bounds, planes[*plane].cells.width() == Width::F64);
+            let code = self.code();
+            let escapes = match is_float {
+                true if room.is_finite() => code.is_infinite(*value),
+                true => Code::FALSE,
+                false => code.escapes(*value, room),
+            };
+            if !is_float && !room.covers(code.bounds(*value)) {
+                *value = code.narrow(*value, room);
+            }
+            self.doubt(follows, escapes);
+        }
+        Some(effects)
+    }
+
+    /// The moves into the cell at an offset that are made: each one's rule, direction and lanes.
+    fn arrivals(&mut self, target: Pos, ways: &[(usize, Direction, Reg)]) -> Option<Vec<(usize, Direction, Reg)>> {
+        let (program, own) = (self.lowering.eval.world.program, self.choice(target)?);
+        let holding = self.rules.iter().zip(&own.follows).filter(|(rule, _)| program.holds_its_cell(rule));
+        let is_held = self.code().any(holding.map(|rule| *rule.1));
+        let mut claims = Vec::new();
+        for &(rule, direction, _) in ways {
+            let mover = self.choice(minus(target, direction.offset()))?;
+            let claim = mover.moves.iter().find(|other| (other.0, other.1) == (rule, direction));
+            claims.push((rule, direction, claim.map_or(Code::FALSE, |claim| claim.2)));
+        }
+        let is_alone = |rule: usize| self.rules[rule].movement.is_some_and(|movement| movement.alone);
+        let mut arrivals = Vec::new();
+        for &(rule, direction, claim) in &claims {
+            let others = || claims.iter().filter(|other| other.1 != direction);
+            let beaten_by = others().filter(|other| is_alone(rule) || other.0 < rule && !is_alone(other.0));
+            let fails = self.lowering.code.any(beaten_by.map(|other| other.2).chain([is_held]));
+            let wins = self.lowering.code.and_not(claim, fails);
+            if target == HERE && !is_alone(rule) {
+                let is_tied = self.lowering.code.any(others().filter(|other| other.0 == rule).map(|other| other.2));
+                let tie = self.lowering.code.and(wins, is_tied);
+                self.outputs.doubt = self.lowering.code.or(self.outputs.doubt, tie);
+            }
+            arrivals.push((rule, direction, wins));
+        }
+        Some(arrivals)
+    }
+
+    fn lower(&mut self) -> Option<()> {
+        let (world, own) = (self.lowering.eval.world, self.choice(HERE)?);
+        // For each plane in turn: the lanes in which it takes a value, and that value.
+        let mut updates: Vec<(usize, Reg, Reg)> = Vec::new();
+        for (number, _) in self.rules.iter().enumerate().filter(|rule| rule.1.movement.is_none()) {
+            updates.extend(own.effects[number].iter().map(|&(plane, value)| (plane, own.follows[number], value)));
+        }
+        if self.rules.iter().any(|rule| rule.movement.is_some()) {
+            let fields = world.program.fields.iter().enumerate().filter(|field| field.1.carried);
+            let mut carried: Vec<usize> = [KINDS, SINCE].into_iter().chain(fields.map(|field| plane_of(FieldId::new(field.0)))).collect();
+            carried.retain(|&plane| world.grid.planes[plane].is_used());
+            self.lower_moves(&own, &carried, &mut updates)?;
+        }
+        updates.sort_by_key(|update| update.0);
+        for of_plane in updates.chunk_by(|a, b| a.0 == b.0) {
+            let (plane, width) = (of_plane[0].0, world.grid.planes[of_plane[0].0].cells.width());
+            let old = self.lowering.load(plane, HERE)?;
+            let code = self.code();
+            let value = of_plane.iter().fold(old, |value, &(_, lanes, new)| {
+                let new = code.cast(new, width);
+                code.select(lanes, new, value)
+            });
+            let (value, differs) = (code.cast(value, width), code.compare(Binary::NotEqual, value, old));
+            if differs != Code::FALSE {
+                self.outputs.writes.push(Write { plane, value, differs });
+            }
+        }
+        Some(())
+    }
+
+    fn lower_moves(&mut self, own: &Choice, carried: &[usize], updates: &mut Vec<(usize, Reg, Reg)>) -> Option<()> {
+        for (rule, direction, arrives) in self.arrivals(HERE, &own.moves)? {
+            let from = minus(HERE, direction.offset());
+            let mover = self.choice(from)?;
+            for &plane in carried {
+                let written = mover.effects[rule].iter().find(|effect| effect.0 == plane).map(|effect| effect.1);
+                updates.push((plane, arrives, written.or_else(|| self.lowering.load(plane, from))?));
+            }
+        }
+        for (number, &(rule, direction, _)) in own.moves.iter().enumerate() {
+            let leaves = self.arrivals(direction.offset(), &own.moves)?[number].2;
+            for &plane in carried {
+                updates.push((plane, leaves, self.lowering.load(plane, direction.offset())?));
+            }
+            let staying = own.effects[rule].iter().filter(|effect| !carried.contains(&effect.0));
+            updates.extend(staying.map(|&(plane, value)| (plane, leaves, value)));
+        }
+        Some(())
+    }
+}

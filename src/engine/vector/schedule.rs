@@ -1,0 +1,180 @@
+//! Gives each live instruction a place in one small block of memory, and runs them in order.
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+
+use super::instruction::{Instruction, Reg};
+use super::loops::{self, Operands};
+use super::Code;
+use crate::engine::draw::Dice;
+use crate::grid::{BLOCK, Lane, Layout, Width, with_lane};
+
+/// The bytes of the widest register. A dozen of them fit the fastest cache.
+const REGISTER_BYTES: usize = 2048;
+const WORKSPACE_BYTES: usize = 1 << 20;
+
+/// The cells of one run of the code.
+#[derive(Clone, Debug)]
+pub(crate) enum Batch<'a> {
+    /// Whole blocks of memory, halos and all.
+    Span(Range<usize>),
+    Cells(&'a [u32]),
+}
+
+impl Batch<'_> {
+    pub fn len(&self) -> usize {
+        match self {
+            Batch::Span(span) => span.len(),
+            Batch::Cells(cells) => cells.len(),
+        }
+    }
+}
+
+/// What the code reads.
+pub(crate) struct Frame<'a> {
+    pub sources: &'a [&'a [u8]],
+    pub layout: &'a Layout,
+    pub dice: Dice,
+    pub level: Level,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Home {
+    Unused,
+    /// A place in the workspace, in bytes.
+    Register(usize),
+    /// The source itself, so far along.
+    View(usize, isize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Schedule {
+    /// The most lanes in a batch.
+    pub lanes: usize,
+    /// Roughly the processor cycles for one block.
+    pub cost: usize,
+    homes: Vec<Home>,
+    steps: Vec<Reg>,
+    /// The constants and uniforms, which keep their registers.
+    fixed: Vec<Reg>,
+    bytes: usize,
+}
+
+impl Schedule {
+    /// For batches of cells if it `gathers`, and else for spans, of up to `most_lanes`.
+    pub fn new(code: &Code, outputs: &[Reg], gathers: bool, most_lanes: usize) -> Schedule {
+        let mut last_use: Vec<Option<usize>> = vec![None; code.len()];
+        outputs.iter().for_each(|output| last_use[output.0 as usize] = Some(usize::MAX));
+        for (number, slot) in code.slots.iter().enumerate().rev() {
+            if last_use[number].is_some() {
+                for operand in slot.instruction.operands() {
+                    last_use[operand.0 as usize].get_or_insert(number);
+                }
+            }
+        }
+        let live = code.slots.iter().zip(&last_use).filter(|slot| slot.1.is_some());
+        let widest = live.map(|slot| slot.0.width.bytes()).max().unwrap_or(1);
+        let mut lanes = if gathers { 256 } else { (REGISTER_BYTES / widest).max(512) }.min(most_lanes.next_multiple_of(BLOCK).max(BLOCK));
+        loop {
+            let schedule = Schedule::with_lanes(code, &last_use, gathers, lanes);
+            if schedule.bytes <= WORKSPACE_BYTES || lanes == BLOCK {
+                return schedule;
+            }
+            lanes = (lanes / 4).next_multiple_of(BLOCK);
+        }
+    }
+
+    fn with_lanes(code: &Code, last_use: &[Option<usize>], gathers: bool, lanes: usize) -> Schedule {
+        let homes = vec![Home::Unused; code.len()];
+        let mut schedule = Schedule { lanes, cost: 2, homes, steps: Vec::new(), fixed: Vec::new(), bytes: 0 };
+        let is_fixed = |reg: Reg| matches!(code.slot(reg).instruction, Instruction::Constant(_) | Instruction::Uniform(_));
+        let mut free: [Vec<usize>; Width::F64 as usize + 1] = Default::default();
+        for (number, slot) in code.slots.iter().enumerate().filter(|slot| last_use[slot.0].is_some()) {
+            let reg = Reg(number as u32);
+            if let (Instruction::Load(source, shift), false) = (&slot.instruction, gathers) {
+                schedule.homes[number] = Home::View(*source, *shift);
+                continue;
+            }
+            let reused = if is_fixed(reg) { None } else { free[slot.width as usize].pop() };
+            schedule.homes[number] = Home::Register(reused.unwrap_or_else(|| {
+                // The odd line between registers keeps them from fighting over one set of the cache.
+                let start = schedule.bytes;
+                schedule.bytes += lanes * slot.width.bytes() + BLOCK;
+                start
+            }));
+            if is_fixed(reg) {
+                schedule.fixed.push(reg);
+                continue;
+            }
+            schedule.steps.push(reg);
+            let mut operands = slot.instruction.operands();
+            schedule.cost += match slot.instruction {
+                Instruction::Draw { .. } => 64,
+                Instruction::Function(..) | Instruction::Checked(..) => 256,
+                _ => operands.iter().map(|&operand| code.width(operand).bytes()).sum::<usize>().max(1),
+            };
+            operands.sort_unstable();
+            operands.dedup();
+            for operand in operands.into_iter().filter(|&operand| last_use[operand.0 as usize] == Some(number) && !is_fixed(operand)) {
+                if let Home::Register(start) = schedule.homes[operand.0 as usize] {
+                    free[code.width(operand) as usize].push(start);
+                }
+            }
+        }
+        schedule
+    }
+
+    /// Readies a workspace: all of it the first time, and later only its uniforms.
+    pub fn fill(&self, code: &Code, workspace: &mut Vec<u64>, uniforms: &[i64]) {
+        let is_new = workspace.is_empty();
+        workspace.resize((self.bytes + BLOCK) / 8, 0);
+        let memory = aligned(workspace);
+        for &reg in &self.fixed {
+            let (slot, Home::Register(start)) = (code.slot(reg), self.homes[reg.0 as usize]) else { continue };
+            let bits = match slot.instruction {
+                Instruction::Constant(bits) if is_new => bits,
+                Instruction::Uniform(number) => uniforms[number],
+                _ => continue,
+            };
+            let register = &mut memory[start..][..self.lanes * slot.width.bytes()];
+            with_lane!(slot.width, T => bytemuck::cast_slice_mut(register).fill(T::from_bits(bits)));
+        }
+    }
+
+    pub fn run<'a>(&'a self, code: &'a Code, frame: &'a Frame, workspace: &'a mut [u64], batch: &Batch) -> Results<'a> {
+        let memory = aligned(workspace);
+        let lanes = batch.len().next_multiple_of(BLOCK);
+        let first = if let Batch::Span(span) = batch { span.start } else { 0 };
+        let all = Operands { code, homes: &self.homes, sources: frame.sources, first, lanes, below: &[], above: &[], above_starts: 0 };
+        for &reg in &self.steps {
+            let (slot, Home::Register(start)) = (code.slot(reg), self.homes[reg.0 as usize]) else { continue };
+            let (below, rest) = memory.split_at_mut(start);
+            let (out, above) = rest.split_at_mut(lanes * slot.width.bytes());
+            let operands = Operands { below, above, above_starts: start + out.len(), ..all };
+            loops::execute(slot, out, &operands, frame, batch);
+        }
+        Results(Operands { above: memory, ..all })
+    }
+}
+
+fn aligned(workspace: &mut [u64]) -> &mut [u8] {
+    let memory: &mut [u8] = bytemuck::cast_slice_mut(workspace);
+    let start = memory.as_ptr().addr().wrapping_neg() % BLOCK;
+    &mut memory[start..]
+}
+
+/// The outputs for one batch, in whole blocks.
+pub(crate) struct Results<'a>(Operands<'a>);
+
+impl<'a> Results<'a> {
+    #[inline]
+    pub fn lanes<T: Lane>(&self, output: Reg) -> &'a [T] {
+        self.0.get(output)
+    }
+
+    #[inline]
+    pub fn bytes(&self, output: Reg) -> &'a [u8] {
+        self.0.bytes(output)
+    }
+}
