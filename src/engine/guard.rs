@@ -64,6 +64,15 @@ impl Guard {
         Ok(())
     }
 
+    /// A test for other threads of whether the next look will end the run.
+    pub fn alarm(&self) -> impl Fn() -> bool + Sync {
+        let (started, timeout, monitor) = (self.started, self.timeout, self.monitor.as_deref());
+        move || {
+            monitor.is_some_and(|monitor| monitor.interrupt.load(Relaxed))
+                || timeout.is_some_and(|timeout| started.elapsed() > timeout)
+        }
+    }
+
     /// Checks, before they are allocated, that `bytes` in all are allowed.
     pub fn allow(&self, bytes: u64, what: &str) -> Result<()> {
         if bytes <= self.max_bytes { Ok(()) } else { Err(self.out_of_memory(bytes, what)) }

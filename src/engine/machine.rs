@@ -1,5 +1,6 @@
 //! A world, and the chosen plan's way of changing it and reading from it.
 
+use super::fast::{Fast, Pass};
 use super::guard::Guard;
 use super::kernels::{Kernels, Request};
 use super::reach::Reaches;
@@ -12,8 +13,10 @@ use crate::grid::{Column, Plane, Pos, plus};
 use crate::plan::{self, Plan};
 use crate::program::{NodeId, Program, Rule, Value};
 
-/// Past this, a halo would cost more memory than it saves time.
-const WIDEST_HALO: [i64; 2] = [32, 4];
+/// A halo may make the grid this many times as large, or as large as the spare cells. What looks
+/// farther than the halo is left to the reference.
+const MOST_PADDING: usize = 5;
+const SPARE_CELLS: usize = 1 << 18;
 
 pub(super) struct Machine<'p> {
     pub world: World<'p>,
@@ -22,6 +25,9 @@ pub(super) struct Machine<'p> {
     threads: usize,
     memo: Memo,
     kernels: Kernels,
+    fast: Fast,
+    /// By phase.
+    passes: Vec<Pass>,
 }
 
 /// The copy starts with nothing cached.
@@ -31,6 +37,8 @@ impl Clone for Machine<'_> {
             world: self.world.clone(),
             memo: Memo::new(self.world.program),
             kernels: Kernels::default(),
+            fast: Fast::new(self.choice, self.threads),
+            passes: Vec::new(),
             ..*self
         }
     }
@@ -63,11 +71,13 @@ impl<'p> Machine<'p> {
             threads: options.threads,
             memo: Memo::new(program),
             kernels: Kernels::default(),
+            fast: Fast::new(options.plan, options.threads),
+            passes: Vec::new(),
         }
     }
 
     pub fn eval(&self) -> Eval<'_> {
-        Eval { world: &self.world, memo: &self.memo, shortcuts: None, statement: Span::default() }
+        self.fast.eval(&self.world, &self.memo)
     }
 
     /// The halo that the plan wants, as far as the constants read so far tell.
@@ -75,8 +85,17 @@ impl<'p> Machine<'p> {
         if self.choice == PlanChoice::Reference {
             return [0; 3];
         }
-        let widest = WIDEST_HALO[usize::from(self.world.program.is_3d)];
-        Reaches::new(&self.eval()).most.map(|reach| reach.min(widest) as usize)
+        let (reach, size) = (Reaches::new(&self.eval()).most, self.world.grid.size);
+        let up_to = |widest: i64| reach.map(|reach| reach.min(widest) as usize);
+        let padded = |halo: [usize; 3]| {
+            (0..3).fold(1, |cells: usize, axis| cells.saturating_mul(size[axis] + 2 * halo[axis]))
+        };
+        let room = padded([0; 3]).saturating_mul(MOST_PADDING).max(SPARE_CELLS);
+        (2..=16)
+            .rev()
+            .map(|bits| up_to(1 << bits))
+            .find(|&halo| padded(halo) <= room)
+            .unwrap_or(up_to(2))
     }
 
     /// Makes the layout fit the ranges, whose sizes may have been read after the grid.
@@ -115,6 +134,16 @@ impl<'p> Machine<'p> {
         if rules.is_empty() {
             return Ok(PassReport::default());
         }
+        if self.fast.suits(&self.world) {
+            self.passes.resize_with(self.world.program.phases.len(), Pass::default);
+            return self.passes[phase].make(
+                &self.fast,
+                &mut self.world,
+                &self.memo,
+                rules,
+                &mut self.stats,
+            );
+        }
         self.stats.count(Method::Reference, 1, self.world.grid.layout.cells() as u64);
         self.eval().draft(rules, Cells::All)?.commit(&mut self.world)
     }
@@ -129,15 +158,32 @@ impl<'p> Machine<'p> {
 
     /// Applies a `start`, which can match only from `low` to `high`.
     pub fn start(&mut self, rule: &Rule, low: Pos, high: Pos) -> Result<()> {
-        self.eval()
-            .draft(std::slice::from_ref(rule), Cells::Within(low, high))?
-            .commit(&mut self.world)?;
+        let (rules, world) = (std::slice::from_ref(rule), &self.world);
+        let cells: i64 = (0..3).map(|axis| high[axis] - low[axis] + 1).product();
+        // Vector code covers the whole grid, but is that much quicker for each cell.
+        let is_large = cells as usize > world.grid.layout.cells() / 512 + 100 || world.tuning.eager;
+        if is_large && self.fast.suits_queries(world) && !world.is_endless() {
+            Pass::default().make(
+                &self.fast,
+                &mut self.world,
+                &self.memo,
+                rules,
+                &mut Stats::default(),
+            )?;
+        } else {
+            self.eval().draft(rules, Cells::Within(low, high))?.commit(&mut self.world)?;
+        }
+        // Vector code takes a kind that no rule changes to be lasting, but a `start` may change it.
+        self.world.forget_results();
         Ok(())
     }
 
     /// A node's value at every stored cell, as a plane that holds `blank` elsewhere.
     pub fn plane(&self, node: NodeId, blank: Value, statement: Span) -> Result<Plane> {
         let (eval, layout) = (self.eval().within(statement), &self.world.grid.layout);
+        if let Some(plane) = self.fast.plane(&eval, node, blank.clone()) {
+            return Ok(plane);
+        }
         let mut plane = Plane::filled(blank, layout.len());
         for (index, cell) in self.world.cells() {
             self.world.spend(1)?;
@@ -155,6 +201,14 @@ impl<'p> Machine<'p> {
         statement: Span,
     ) -> Result<Column> {
         let eval = self.eval().within(statement);
+        let (layout, blank) = (&self.world.grid.layout, Value::from_code(0, eval.node(node).ty));
+        let is_large = size.iter().product::<usize>() > layout.cells() / 64;
+        if is_large
+            && !self.world.is_endless()
+            && let Some(plane) = self.fast.plane(&eval, node, blank)
+        {
+            return Ok(plane.cut(layout, corner, size));
+        }
         let mut column = Column::of(eval.node(node).ty);
         for cell in crate::grid::positions(corner, plus(corner, size.map(|side| side as i64 - 1))) {
             self.world.spend(1)?;

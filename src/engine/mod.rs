@@ -4,6 +4,7 @@
 //! makes it by the reference plan or by a fast one.
 
 mod draw;
+mod fast;
 mod guard;
 mod kernels;
 mod machine;
@@ -22,6 +23,7 @@ mod step;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod vector;
 mod world;
 
 pub(crate) use options::*;

@@ -50,7 +50,7 @@ impl Reaches {
             .filter(|phase| phase.rules.iter().any(|rule| rule.movement.is_some()))
         {
             let seen = reaches.of(phase.rules.iter().flat_map(|rule| rule.nodes()));
-            reaches.most = farthest(reaches.most, plus(seen, step.map(|n| 2 * n)));
+            reaches.most = farthest(reaches.most, plus(seen, step.map(|n| 3 * n)));
         }
         reaches
     }

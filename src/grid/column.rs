@@ -1,5 +1,6 @@
 //! One value for each cell, stored as narrowly as the values allow.
 
+use super::Lane;
 use crate::program::{Type, Value};
 
 /// How one value is stored. Everything but a float is stored as its [`Value::code`].
@@ -134,19 +135,22 @@ impl Column {
     #[inline]
     pub fn widen(&mut self, width: Width) {
         if width > self.width() {
-            *self = self.widened(width);
+            *self = self.converted(width);
         }
     }
 
+    /// The same integers in a width that holds them.
     #[cold]
-    fn widened(&self, width: Width) -> Column {
-        let codes = (0..self.len()).map(|index| self.code(index));
-        match width {
-            Width::U8 => self.clone(),
-            Width::I16 => Column::I16(codes.map(|code| code as i16).collect()),
-            Width::I32 => Column::I32(codes.map(|code| code as i32).collect()),
-            Width::I64 => Column::I64(codes.collect()),
-            Width::F64 => Column::F64(codes.map(|code| Value::Int(code).float()).collect()),
-        }
+    pub fn converted(&self, width: Width) -> Column {
+        with_cells!(self, cells => {
+            let codes = cells.iter().map(|cell| cell.int());
+            match width {
+                Width::U8 => Column::U8(codes.map(|code| code as u8).collect()),
+                Width::I16 => Column::I16(codes.map(|code| code as i16).collect()),
+                Width::I32 => Column::I32(codes.map(|code| code as i32).collect()),
+                Width::I64 => Column::I64(codes.collect()),
+                Width::F64 => Column::F64(codes.map(|code| Value::Int(code).float()).collect()),
+            }
+        })
     }
 }

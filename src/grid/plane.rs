@@ -29,6 +29,10 @@ impl Bounds {
         }
     }
 
+    pub fn of_width(width: Width) -> Bounds {
+        Bounds::new(width.limits().0, width.limits().1)
+    }
+
     pub fn hull(self, other: Bounds) -> Bounds {
         Bounds::new(self.low.min(other.low), self.high.max(other.high))
     }
@@ -72,6 +76,12 @@ pub(crate) struct Plane {
     pub blank: Value,
 }
 
+impl Default for Plane {
+    fn default() -> Plane {
+        Plane::unused()
+    }
+}
+
 impl Plane {
     pub fn unused() -> Plane {
         Plane::filled(Value::Int(0), 0)
@@ -97,9 +107,9 @@ impl Plane {
                 extremes(Level::new(), codes).map(|(low, high)| Bounds::new(low.int(), high.int()))
             }),
         };
-        let mut plane = Plane { cells, bounds: Bounds::default(), blank };
-        plane.admit(found.unwrap_or_default().hull(Bounds::of(&plane.blank)));
-        plane
+        let bounds = found.unwrap_or_default().hull(Bounds::of(&blank)).rounded();
+        let fits = [Width::F64, bounds.width()].contains(&cells.width());
+        Plane { cells: if fits { cells } else { cells.converted(bounds.width()) }, bounds, blank }
     }
 
     pub fn is_used(&self) -> bool {

@@ -22,6 +22,12 @@ pub(crate) trait Lane: bytemuck::Pod + PartialOrd + Default + Send + Sync {
     fn shifted_right(self, by: u32) -> Self;
     fn masked(self, mask: Self) -> Self;
 
+    /// Both values are loaded before the choice, which keeps a branch out of the loop.
+    #[inline(always)]
+    fn blended(test: u8, a: Self, b: Self) -> Self {
+        std::hint::select_unpredictable(test != 0, a, b)
+    }
+
     #[inline(always)]
     fn least(self, other: Self) -> Self {
         if other < self { other } else { self }
@@ -111,16 +117,21 @@ fn bits_of_block<S: fearless_simd::Simd>(simd: S, block: &[u8]) -> u64 {
     !u8x64::from_slice(simd, block).simd_eq(0).to_bitmask()
 }
 
+/// Sets a word from each whole block of bytes, with a bit for each byte that is not zero.
+pub(crate) fn pack_blocks(level: Level, bytes: &[u8], words: &mut [u64]) {
+    dispatch!(level, simd => {
+        for (word, block) in words.iter_mut().zip(bytes.as_chunks::<64>().0) {
+            *word = bits_of_block(simd, block);
+        }
+    });
+}
+
 /// Appends a bit for each byte that is not zero. The last word is filled up with zeros.
 pub(crate) fn pack_bits(level: Level, bytes: &[u8], words: &mut Vec<u64>) {
     let (blocks, rest) = bytes.as_chunks::<64>();
     let start = words.len();
     words.resize(start + blocks.len(), 0);
-    dispatch!(level, simd => {
-        for (word, block) in words[start..].iter_mut().zip(blocks) {
-            *word = bits_of_block(simd, block);
-        }
-    });
+    pack_blocks(level, bytes, &mut words[start..]);
     if !rest.is_empty() {
         words.push(rest.iter().rev().fold(0, |word, &byte| word << 1 | u64::from(byte != 0)));
     }

@@ -32,6 +32,10 @@ impl KindTests {
         KindTests { outcomes, kinds }
     }
 
+    pub fn tell_kinds_apart(&self) -> bool {
+        self.kinds <= MOST_KINDS
+    }
+
     /// The kinds that a rule may match. With too many kinds to tell, the first stand for all.
     pub fn subjects(&self, rule: &Rule) -> Vec<KindId> {
         let tests = [rule.subject].into_iter().chain(rule.condition);

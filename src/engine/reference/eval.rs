@@ -30,7 +30,7 @@ impl Place {
     }
 
     /// Without the parts that make no difference to a node with these uses.
-    fn as_seen_by(&self, uses: Uses) -> Place {
+    pub fn as_seen_by(&self, uses: Uses) -> Place {
         let kept = |part: Uses, pos: Pos| if uses.contains(part) { pos } else { [0; 3] };
         Place {
             cell: kept(Uses::CELL, self.cell),

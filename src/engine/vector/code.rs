@@ -17,7 +17,8 @@ pub(crate) struct Code {
 /// The exact bounds of a result, if it surely is a finite integer.
 fn finite(ends: impl IntoIterator<Item = i128> + Clone) -> Option<Bounds> {
     let end = |n: Option<i128>| i64::try_from(n?).ok();
-    Some(Bounds::new(end(ends.clone().into_iter().min())?, end(ends.into_iter().max())?)).filter(|bounds| bounds.is_finite())
+    Some(Bounds::new(end(ends.clone().into_iter().min())?, end(ends.into_iter().max())?))
+        .filter(|bounds| bounds.is_finite())
 }
 
 impl Code {
@@ -73,12 +74,18 @@ impl Code {
     }
 
     pub fn int(&mut self, n: i64) -> Reg {
-        self.intern(Slot { instruction: Instruction::Constant(n), width: Width::holding(n, n), bounds: Bounds::new(n, n) })
+        self.intern(Slot {
+            instruction: Instruction::Constant(n),
+            width: Width::holding(n, n),
+            bounds: Bounds::new(n, n),
+        })
     }
 
     pub fn constant(&mut self, value: &Value) -> Reg {
         match value {
-            Value::Float(_) => self.add(Instruction::Constant(value.bits()), Width::F64, Bounds::of(value)),
+            Value::Float(_) => {
+                self.add(Instruction::Constant(value.bits()), Width::F64, Bounds::of(value))
+            }
             other => self.int(other.code()),
         }
     }
@@ -109,13 +116,15 @@ impl Code {
     pub(super) fn pair(&mut self, op: Pair, a: Reg, b: Reg, bounds: Bounds) -> Reg {
         let width = self.width(a).max(self.width(b)).max(bounds.width());
         let (a, b) = (self.cast(a, width), self.cast(b, width));
-        let (a, b) = if matches!(op, Pair::Subtract | Pair::Divide) { (a, b) } else { (a.min(b), a.max(b)) };
+        let (a, b) =
+            if matches!(op, Pair::Subtract | Pair::Divide) { (a, b) } else { (a.min(b), a.max(b)) };
         self.add(Instruction::Pair(op, a, b), width, bounds)
     }
 
     /// `+`, `-` or `*` of integers, if it surely neither overflows nor meets an infinity.
     pub(super) fn exact(&mut self, op: Pair, a: Reg, b: Reg) -> Option<Reg> {
-        let ends = |bounds: Bounds| bounds.is_finite().then(|| [bounds.low, bounds.high].map(i128::from));
+        let ends =
+            |bounds: Bounds| bounds.is_finite().then(|| [bounds.low, bounds.high].map(i128::from));
         let ([a0, a1], [b0, b1]) = (ends(self.bounds(a))?, ends(self.bounds(b))?);
         let (bounds, neutral) = match op {
             Pair::Add => (finite([a0 + b0, a1 + b1])?, 0),
@@ -145,8 +154,20 @@ impl Code {
         match self.width(a) {
             _ if a == b => a,
             Width::F64 => self.pair(op, a, b, x.hull(y)),
-            _ if x.high <= y.low => if op == Pair::Min { a } else { b },
-            _ if y.high <= x.low => if op == Pair::Min { b } else { a },
+            _ if x.high <= y.low => {
+                if op == Pair::Min {
+                    a
+                } else {
+                    b
+                }
+            }
+            _ if y.high <= x.low => {
+                if op == Pair::Min {
+                    b
+                } else {
+                    a
+                }
+            }
             _ => self.pair(op, a, b, Bounds::new(pick(x.low, y.low), pick(x.high, y.high))),
         }
     }
@@ -157,16 +178,22 @@ impl Code {
         let mut turns = (low..high).filter(|&x| passes(x) != passes(x + 1));
         let Some(first) = turns.next() else { return Some(self.int(passes(low).into())) };
         let last = turns.next().unwrap_or(high);
-        let (start, end) = if passes(low) { (last.wrapping_add(1), first) } else { (first + 1, last) };
+        let (start, end) =
+            if passes(low) { (last.wrapping_add(1), first) } else { (first + 1, last) };
         if (low, high, passes(low)) == (0, 1, false) && self.is_surely_truth(byte) {
             return Some(byte);
         }
-        turns.next().is_none().then(|| self.test(Instruction::Within(byte, ByteRange { start, span: end.wrapping_sub(start) })))
+        turns.next().is_none().then(|| {
+            self.test(Instruction::Within(byte, ByteRange { start, span: end.wrapping_sub(start) }))
+        })
     }
 
     /// Whether a byte with the bounds of a truth keeps them even in lanes that are in doubt.
     fn is_surely_truth(&self, byte: Reg) -> bool {
-        matches!(self.slot(byte).instruction, Instruction::Load(..) | Instruction::Within(..) | Instruction::Compare(..))
+        matches!(
+            self.slot(byte).instruction,
+            Instruction::Load(..) | Instruction::Within(..) | Instruction::Compare(..)
+        )
     }
 
     fn as_within(&self, reg: Reg) -> Option<(Reg, ByteRange)> {
@@ -178,9 +205,11 @@ impl Code {
 
     /// Two tests of one byte as a single test, if they can be.
     fn merge(&mut self, a: Reg, b: Reg, join: fn(bool, bool) -> bool) -> Option<Reg> {
-        let as_test = |reg: Reg| self.as_within(reg).unwrap_or((reg, ByteRange { start: 1, span: 0 }));
+        let as_test =
+            |reg: Reg| self.as_within(reg).unwrap_or((reg, ByteRange { start: 1, span: 0 }));
         let ((byte, first), (other, second)) = (as_test(a), as_test(b));
-        (byte == other).then(|| self.within(byte, |x| join(first.contains(x), second.contains(x))))?
+        (byte == other)
+            .then(|| self.within(byte, |x| join(first.contains(x), second.contains(x))))?
     }
 
     pub fn not(&mut self, a: Reg) -> Reg {
@@ -215,7 +244,10 @@ impl Code {
 
     /// Whether an integer lies outside the bounds.
     pub fn escapes(&mut self, a: Reg, bounds: Bounds) -> Reg {
-        let (below, above) = (self.compare_with(Binary::Less, a, bounds.low), self.compare_with(Binary::Greater, a, bounds.high));
+        let (below, above) = (
+            self.compare_with(Binary::Less, a, bounds.low),
+            self.compare_with(Binary::Greater, a, bounds.high),
+        );
         self.or(below, above)
     }
 
@@ -231,7 +263,11 @@ impl Code {
         }
         let (x, y, width) = (self.bounds(a), self.bounds(b), self.width(a).max(self.width(b)));
         let is_ordering = matches!(op, Binary::Less | Binary::LessOrEqual);
-        let is_settled = if is_ordering { holds(x.low, y.high) == holds(x.high, y.low) } else { x.high < y.low || y.high < x.low };
+        let is_settled = if is_ordering {
+            holds(x.low, y.high) == holds(x.high, y.low)
+        } else {
+            x.high < y.low || y.high < x.low
+        };
         if a == b || width != Width::F64 && is_settled {
             return self.int(holds(x.low, y.low).into());
         }
@@ -256,7 +292,8 @@ impl Code {
             (_, Code::FALSE, Code::TRUE) => self.not(test),
             _ if a == b => a,
             _ => {
-                let (width, bounds) = (self.width(a).max(self.width(b)), self.bounds(a).hull(self.bounds(b)));
+                let (width, bounds) =
+                    (self.width(a).max(self.width(b)), self.bounds(a).hull(self.bounds(b)));
                 let (a, b) = (self.cast(a, width), self.cast(b, width));
                 self.add(Instruction::Select(test, a, b), width, bounds)
             }
@@ -265,12 +302,17 @@ impl Code {
 
     /// The total of some integers, if it surely is finite.
     pub fn sum(&mut self, terms: &[Reg]) -> Option<Reg> {
-        let mut terms: Vec<Reg> = terms.iter().copied().filter(|&term| term != Code::FALSE).collect();
+        let mut terms: Vec<Reg> =
+            terms.iter().copied().filter(|&term| term != Code::FALSE).collect();
         self.fuse_counts(&mut terms);
         let (mut low, mut high, mut width) = (0, 0, Width::U8);
         for &term in &terms {
             let bounds = Some(self.bounds(term)).filter(|bounds| bounds.is_finite())?;
-            (low, high, width) = (low + i128::from(bounds.low), high + i128::from(bounds.high), width.max(self.width(term)));
+            (low, high, width) = (
+                low + i128::from(bounds.low),
+                high + i128::from(bounds.high),
+                width.max(self.width(term)),
+            );
         }
         let bounds = finite([low, high])?;
         Some(self.wrapping_sum(&terms, width.max(bounds.width()), bounds))
@@ -280,7 +322,10 @@ impl Code {
     fn fuse_counts(&mut self, terms: &mut Vec<Reg>) {
         let Some((_, range)) = terms.last().and_then(|&last| self.as_within(last)) else { return };
         let mut bytes: Vec<Reg> = Vec::new();
-        let like = terms.iter().filter(|&&term| self.as_within(term).is_some_and(|test| test.1 == range)).count();
+        let like = terms
+            .iter()
+            .filter(|&&term| self.as_within(term).is_some_and(|test| test.1 == range))
+            .count();
         let fused = if like >= 8 { 8 } else { like.min(4) };
         if fused > 1 {
             terms.retain(|&term| match self.as_within(term) {
@@ -290,7 +335,10 @@ impl Code {
                 }
                 _ => true,
             });
-            terms.insert(0, self.add(Instruction::Count(bytes, range), Width::U8, Bounds::new(0, fused as i64)));
+            terms.insert(
+                0,
+                self.add(Instruction::Count(bytes, range), Width::U8, Bounds::new(0, fused as i64)),
+            );
             self.fuse_counts(terms);
         }
     }
@@ -301,8 +349,15 @@ impl Code {
         let mut total = self.cast(first, width);
         while !rest.is_empty() {
             let (group, later) = rest.split_at(if rest.len() >= 7 { 7 } else { rest.len().min(3) });
-            let group = [total].into_iter().chain(group.iter().map(|&term| self.cast(term, width))).collect();
-            let so_far = if later.is_empty() || width == Width::F64 { bounds } else { Bounds::of_width(width) };
+            let group = [total]
+                .into_iter()
+                .chain(group.iter().map(|&term| self.cast(term, width)))
+                .collect();
+            let so_far = if later.is_empty() || width == Width::F64 {
+                bounds
+            } else {
+                Bounds::of_width(width)
+            };
             (total, rest) = (self.add(Instruction::Sum(group), width, so_far), later);
         }
         total
@@ -310,17 +365,24 @@ impl Code {
 
     /// The entry of `values` at an index that is known or doubted to be in range.
     pub(super) fn look_up(&mut self, index: Reg, values: &[Value]) -> Reg {
-        if let Some(first) = values.first().filter(|first| values.iter().all(|value| value == *first)) {
+        if let Some(first) =
+            values.first().filter(|first| values.iter().all(|value| value == *first))
+        {
             return self.constant(first);
         }
         let bounds = values.iter().map(Bounds::of).reduce(Bounds::hull).unwrap_or_default();
         let is_float = matches!(values.first(), Some(Value::Float(_)));
-        let is_bytewise = !is_float && bounds.width() == Width::U8 && self.width(index) == Width::U8;
-        let mut table = Column::zeros(if is_float { Width::F64 } else { bounds.width() }, if is_bytewise { values.len().max(256) } else { values.len() });
+        let is_bytewise =
+            !is_float && bounds.width() == Width::U8 && self.width(index) == Width::U8;
+        let mut table = Column::zeros(
+            if is_float { Width::F64 } else { bounds.width() },
+            if is_bytewise { values.len().max(256) } else { values.len() },
+        );
         values.iter().enumerate().for_each(|(i, value)| table.set(i, value));
         let index = if is_bytewise { index } else { self.cast(index, Width::I64) };
         let width = table.width();
-        let number = self.tables.iter().position(|known| *known == table).unwrap_or(self.tables.len());
+        let number =
+            self.tables.iter().position(|known| *known == table).unwrap_or(self.tables.len());
         if number == self.tables.len() {
             self.tables.push(table);
         }

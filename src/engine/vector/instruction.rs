@@ -6,13 +6,6 @@ use crate::program::{Binary, Unary};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Reg(pub(super) u32);
 
-/// A plane to read: one of the grid, or one that is worked out from it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Source {
-    Grid(usize),
-    Derived(usize),
-}
-
 /// The bytes from `start` to `start + span`, going round after 255. So its opposite is one too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ByteRange {
@@ -53,7 +46,11 @@ pub(super) enum Instruction {
     Load(usize, isize),
     Coordinate(usize),
     /// A draw for the cell at an offset, or whether its bits are below a threshold.
-    Draw { site: u32, offset: Pos, below: Option<i64> },
+    Draw {
+        site: u32,
+        offset: Pos,
+        below: Option<i64>,
+    },
     Cast(Reg),
     Pair(Pair, Reg, Reg),
     ShiftRight(Reg, u32),
@@ -79,7 +76,12 @@ impl Instruction {
         use Instruction::*;
         match self {
             Constant(_) | Uniform(_) | Load(..) | Coordinate(_) | Draw { .. } => Vec::new(),
-            Cast(a) | ShiftRight(a, _) | Within(a, _) | NotFinite(a) | Table(a, _) | Function(_, a) => vec![*a],
+            Cast(a)
+            | ShiftRight(a, _)
+            | Within(a, _)
+            | NotFinite(a)
+            | Table(a, _)
+            | Function(_, a) => vec![*a],
             Pair(_, a, b) | Compare(_, a, b) | Checked(_, a, b) => vec![*a, *b],
             Select(test, a, b) => vec![*test, *a, *b],
             Sum(terms) | Count(terms, _) => terms.clone(),

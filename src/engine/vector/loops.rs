@@ -8,7 +8,10 @@ use super::schedule::Home;
 use super::{Batch, Code, Frame};
 use crate::engine::draw::RowDice;
 use crate::engine::reference::arithmetic;
-use crate::grid::{Border, Column, Lane, Pos, Strip, Width, plus, translate, vectorized, with_cells, with_lane};
+use crate::grid::{
+    BLOCK, Border, Column, Lane, Pos, Strip, Width, plus, translate, vectorized, with_cells,
+    with_lane,
+};
 use crate::program::{Binary, Unary};
 
 /// All that an instruction may read: the sources, and the workspace on both sides of its own place.
@@ -28,8 +31,12 @@ impl<'a> Operands<'a> {
     #[inline(always)]
     fn sized(&self, reg: Reg, size: usize) -> &'a [u8] {
         let from_start = match self.homes[reg.0 as usize] {
-            Home::View(source, shift) => &self.sources[source][self.first.wrapping_add_signed(shift) * size..],
-            Home::Register(start) if start >= self.above_starts => &self.above[start - self.above_starts..],
+            Home::View(source, shift) => {
+                &self.sources[source][self.first.wrapping_add_signed(shift) * size..]
+            }
+            Home::Register(start) if start >= self.above_starts => {
+                &self.above[start - self.above_starts..]
+            }
             Home::Register(start) => &self.below[start..],
             Home::Unused => &[],
         };
@@ -49,42 +56,88 @@ impl<'a> Operands<'a> {
 
 /// Sets each lane of `out` from the same lane of each input.
 #[inline(always)]
-fn map<const N: usize, A: Lane, T: Lane>(level: Level, out: &mut [u8], inputs: [&[A]; N], f: impl Fn([A; N]) -> T) {
+fn map<const N: usize, A: Lane, T: Lane>(
+    level: Level,
+    out: &mut [u8],
+    inputs: [&[A]; N],
+    f: impl Fn([A; N]) -> T,
+) {
     let out: &mut [T] = cast_slice_mut(out);
     vectorized(
         level,
         #[inline(always)]
         move || {
             let len = out.len();
-            let inputs: [&[A]; N] = std::array::from_fn(#[inline(always)] |n| &inputs[n][..len]);
+            let inputs: [&[A]; N] = std::array::from_fn(
+                #[inline(always)]
+                |n| &inputs[n][..len],
+            );
             // A range of indices lets the compiler drop every check of bounds.
-            (0..len).for_each(#[inline(always)] |lane| out[lane] = f(std::array::from_fn(#[inline(always)] |n| inputs[n][lane])));
+            (0..len).for_each(
+                #[inline(always)]
+                |lane| {
+                    out[lane] = f(std::array::from_fn(
+                        #[inline(always)]
+                        |n| inputs[n][lane],
+                    ))
+                },
+            );
         },
     );
 }
 
-pub(super) fn execute(slot: &Slot, out: &mut [u8], operands: &Operands, frame: &Frame, batch: &Batch) {
+pub(super) fn execute(
+    slot: &Slot,
+    out: &mut [u8],
+    operands: &Operands,
+    frame: &Frame,
+    batch: &Batch,
+) {
     let (level, width_of) = (frame.level, |reg: &Reg| operands.code.width(*reg));
     match &slot.instruction {
         Instruction::Constant(_) | Instruction::Uniform(_) => {}
         Instruction::Load(source, shift) => {
-            if let Batch::Cells(cells) = batch {
-                with_lane!(slot.width, T => gather::<T>(cast_slice_mut(out), cast_slice(frame.sources[*source]), cells, *shift));
-            }
+            with_lane!(slot.width, T => gather::<T>(level, cast_slice_mut(out), cast_slice(frame.sources[*source]), batch, *shift));
         }
-        Instruction::Coordinate(axis) => with_lane!(slot.width, T => coordinates::<T>(cast_slice_mut(out), *axis, frame, batch)),
-        Instruction::Draw { site, offset, below: None } => draws(cast_slice_mut(out), *site, *offset, frame, batch, RowDice::draw),
+        Instruction::Coordinate(axis) => {
+            with_lane!(slot.width, T => coordinates::<T>(cast_slice_mut(out), *axis, frame, batch))
+        }
+        Instruction::Draw { site, offset, below: None } => {
+            draws(cast_slice_mut(out), *site, *offset, frame, batch, RowDice::draw)
+        }
         Instruction::Draw { site, offset, below: Some(threshold) } => {
             let threshold = *threshold;
-            draws(out, *site, *offset, frame, batch, #[inline(always)] move |dice, col| u8::from(dice.bits(col) < threshold));
+            draws(
+                out,
+                *site,
+                *offset,
+                frame,
+                batch,
+                #[inline(always)]
+                move |dice, col| u8::from(dice.bits(col) < threshold),
+            );
         }
-        Instruction::Cast(a) => with_lane!(width_of(a), A => cast::<A>(level, out, slot.width, operands.get(*a))),
-        Instruction::Pair(Pair::Divide, a, b) => map(level, out, [operands.get::<f64>(*a), operands.get(*b)], |[a, b]| a / b),
-        Instruction::Pair(op, a, b) => with_lane!(slot.width, T => pair::<T>(level, out, *op, [operands.get(*a), operands.get(*b)])),
-        Instruction::ShiftRight(a, by) => with_lane!(slot.width, T => shift::<T>(level, out, operands.get(*a), *by)),
-        Instruction::Compare(op, a, b) => with_lane!(width_of(a), T => compare::<T>(level, out, *op, [operands.get(*a), operands.get(*b)])),
-        &Instruction::Within(a, range) => map(level, out, [operands.get::<u8>(a)], move |[a]| u8::from(range.contains(a))),
-        Instruction::NotFinite(a) => map(level, out, [operands.get::<f64>(*a)], |[a]| u8::from(!a.is_finite())),
+        Instruction::Cast(a) => {
+            with_lane!(width_of(a), A => cast::<A>(level, out, slot.width, operands.get(*a)))
+        }
+        Instruction::Pair(Pair::Divide, a, b) => {
+            map(level, out, [operands.get::<f64>(*a), operands.get(*b)], |[a, b]| a / b)
+        }
+        Instruction::Pair(op, a, b) => {
+            with_lane!(slot.width, T => pair::<T>(level, out, *op, [operands.get(*a), operands.get(*b)]))
+        }
+        Instruction::ShiftRight(a, by) => {
+            with_lane!(slot.width, T => shift::<T>(level, out, operands.get(*a), *by))
+        }
+        Instruction::Compare(op, a, b) => {
+            with_lane!(width_of(a), T => compare::<T>(level, out, *op, [operands.get(*a), operands.get(*b)]))
+        }
+        &Instruction::Within(a, range) => {
+            map(level, out, [operands.get::<u8>(a)], move |[a]| u8::from(range.contains(a)))
+        }
+        Instruction::NotFinite(a) => {
+            map(level, out, [operands.get::<f64>(*a)], |[a]| u8::from(!a.is_finite()))
+        }
         Instruction::Select(test, a, b) => {
             with_lane!(slot.width, T => select::<T>(level, cast_slice_mut(out), operands.get(*test), operands.get(*a), operands.get(*b)));
         }
@@ -100,16 +153,25 @@ pub(super) fn execute(slot: &Slot, out: &mut [u8], operands: &Operands, frame: &
             4 => count::<4>(level, out, bytes, *range, operands),
             _ => count::<8>(level, out, bytes, *range, operands),
         },
-        Instruction::Table(index, table) => look_up(out, &operands.code.tables[*table], *index, operands),
+        Instruction::Table(index, table) => {
+            look_up(out, &operands.code.tables[*table], *index, operands)
+        }
         Instruction::Function(op, a) => function(level, out, *op, &operands.get(*a)[..batch.len()]),
         Instruction::Checked(op, a, b) if slot.width == Width::F64 => {
-            lane_by_lane(out, operands.get(*a), &operands.get(*b)[..batch.len()], |a, b| arithmetic::on_floats(*op, a, b).unwrap_or(f64::NAN));
+            lane_by_lane(out, operands.get(*a), &operands.get(*b)[..batch.len()], |a, b| {
+                arithmetic::on_floats(*op, a, b).unwrap_or(f64::NAN)
+            });
         }
         Instruction::Checked(op, a, b) => {
-            lane_by_lane(out, operands.get(*a), &operands.get(*b)[..batch.len()], |a: i64, b| match (a, b) {
-                (FAILED, _) | (_, FAILED) => FAILED,
-                _ => arithmetic::on_integers(*op, a, b).unwrap_or(FAILED),
-            });
+            lane_by_lane(
+                out,
+                operands.get(*a),
+                &operands.get(*b)[..batch.len()],
+                |a: i64, b| match (a, b) {
+                    (FAILED, _) | (_, FAILED) => FAILED,
+                    _ => arithmetic::on_integers(*op, a, b).unwrap_or(FAILED),
+                },
+            );
         }
     }
 }
@@ -119,9 +181,25 @@ fn lane_by_lane<T: Lane>(out: &mut [u8], a: &[T], b: &[T], f: impl Fn(T, T) -> T
 }
 
 #[inline(never)]
-fn gather<T: Lane>(out: &mut [T], source: &[T], cells: &[u32], shift: isize) {
-    for (out, &cell) in out.iter_mut().zip(cells) {
-        *out = source[(cell as usize).wrapping_add_signed(shift)];
+fn gather<T: Lane>(level: Level, out: &mut [T], source: &[T], batch: &Batch, shift: isize) {
+    match *batch {
+        Batch::Span(_) => {}
+        Batch::Blocks(blocks) => vectorized(
+            level,
+            #[inline(always)]
+            move || {
+                for (out, &block) in out.as_chunks_mut::<BLOCK>().0.iter_mut().zip(blocks) {
+                    out.copy_from_slice(
+                        &source[(block as usize * BLOCK).wrapping_add_signed(shift)..][..BLOCK],
+                    );
+                }
+            },
+        ),
+        Batch::Cells(cells) => {
+            for (out, &cell) in out.iter_mut().zip(cells) {
+                *out = source[(cell as usize).wrapping_add_signed(shift)];
+            }
+        }
     }
 }
 
@@ -129,9 +207,13 @@ fn gather<T: Lane>(out: &mut [T], source: &[T], cells: &[u32], shift: isize) {
 #[inline(always)]
 fn each_strip<T>(out: &mut [T], frame: &Frame, batch: &Batch, mut fill: impl FnMut(&mut [T], Pos)) {
     match batch {
-        Batch::Span(span) => {
-            for Strip { index, len, pos } in frame.layout.strips(span.clone()) {
-                fill(&mut out[index - span.start..][..len], pos);
+        Batch::Span(_) | Batch::Blocks(_) => {
+            let stretch = if matches!(batch, Batch::Span(_)) { out.len() } else { BLOCK };
+            for (number, out) in out.chunks_mut(stretch).enumerate() {
+                let start = batch.index(number * stretch);
+                for Strip { index, len, pos } in frame.layout.strips(start..start + stretch) {
+                    fill(&mut out[index - start..][..len], pos);
+                }
             }
         }
         Batch::Cells(cells) => {
@@ -160,13 +242,24 @@ fn coordinates<T: Lane>(out: &mut [T], axis: usize, frame: &Frame, batch: &Batch
 }
 
 #[inline(never)]
-fn draws<T: Lane>(out: &mut [T], site: u32, offset: Pos, frame: &Frame, batch: &Batch, draw: impl Fn(RowDice, i64) -> T + Copy) {
+fn draws<T: Lane>(
+    out: &mut [T],
+    site: u32,
+    offset: Pos,
+    frame: &Frame,
+    batch: &Batch,
+    draw: impl Fn(RowDice, i64) -> T + Copy,
+) {
     let layout = frame.layout;
     each_strip(out, frame, batch, |mut out, pos| {
         let [layer, row, mut col] = layout.wrapped(plus(pos, offset));
         let dice = frame.dice.row(site, layer, row);
         while !out.is_empty() {
-            let room = if layout.border == Border::Wrap { layout.slab[2] - col as usize } else { usize::MAX };
+            let room = if layout.border == Border::Wrap {
+                layout.slab[2] - col as usize
+            } else {
+                usize::MAX
+            };
             let (now, later) = out.split_at_mut(room.min(out.len()));
             vectorized(
                 frame.level,
@@ -230,13 +323,33 @@ fn select<T: Lane>(level: Level, out: &mut [T], tests: &[u8], a: &[T], b: &[T]) 
 #[inline(never)]
 fn sum<const N: usize, T: Lane>(level: Level, out: &mut [u8], terms: &[Reg], operands: &Operands) {
     let inputs: [&[T]; N] = std::array::from_fn(|n| operands.get(terms[n]));
-    map(level, out, inputs, #[inline(always)] |terms| terms[1..].iter().fold(terms[0], |sum, &term| sum.plus(term)));
+    map(
+        level,
+        out,
+        inputs,
+        #[inline(always)]
+        |terms| terms[1..].iter().fold(terms[0], |sum, &term| sum.plus(term)),
+    );
 }
 
 #[inline(never)]
-fn count<const N: usize>(level: Level, out: &mut [u8], bytes: &[Reg], range: ByteRange, operands: &Operands) {
+fn count<const N: usize>(
+    level: Level,
+    out: &mut [u8],
+    bytes: &[Reg],
+    range: ByteRange,
+    operands: &Operands,
+) {
     let inputs: [&[u8]; N] = std::array::from_fn(|n| operands.get(bytes[n]));
-    map(level, out, inputs, #[inline(always)] move |bytes| bytes.iter().fold(0_u8, |count, &byte| count.wrapping_add(range.contains(byte).into())));
+    map(
+        level,
+        out,
+        inputs,
+        #[inline(always)]
+        move |bytes| {
+            bytes.iter().fold(0_u8, |count, &byte| count.wrapping_add(range.contains(byte).into()))
+        },
+    );
 }
 
 #[inline(never)]

@@ -2,7 +2,7 @@
 //!
 //! Each instruction is one tight loop over a batch of cells, so the cost of interpreting it is
 //! shared by all of them. A batch is either a stretch of memory, where a neighbour is just the same
-//! plane a little further on, or a list of cells whose values are gathered first.
+//! plane a little further on, or a list of blocks or cells whose values are gathered first.
 //!
 //! The code has no branches and no errors. Beside each value it works out a *doubt*: a truth that
 //! holds wherever the value may be wrong, be it for an overflow, a missing cell or a construct with
@@ -15,6 +15,8 @@ mod lower;
 mod schedule;
 
 pub(super) use code::Code;
-pub(super) use instruction::{Reg, Source};
-pub(super) use lower::{Lanes, Lowering, Needs, Recipe, Supplier, Term};
-pub(super) use schedule::{Batch, Frame, Results, Schedule};
+pub(super) use instruction::Reg;
+pub(super) use lower::{
+    Lanes, Lowering, Needs, PassOutputs, Recipe, Source, Supplier, Term, Uniform,
+};
+pub(super) use schedule::{Batch, Frame, MOST_LANES, Results, Schedule};

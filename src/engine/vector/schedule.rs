@@ -4,14 +4,15 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
+use super::Code;
 use super::instruction::{Instruction, Reg};
 use super::loops::{self, Operands};
-use super::Code;
 use crate::engine::draw::Dice;
 use crate::grid::{BLOCK, Lane, Layout, Width, with_lane};
 
 /// The bytes of the widest register. A dozen of them fit the fastest cache.
 const REGISTER_BYTES: usize = 2048;
+pub(crate) const MOST_LANES: usize = REGISTER_BYTES;
 const WORKSPACE_BYTES: usize = 1 << 20;
 
 /// The cells of one run of the code.
@@ -19,6 +20,8 @@ const WORKSPACE_BYTES: usize = 1 << 20;
 pub(crate) enum Batch<'a> {
     /// Whole blocks of memory, halos and all.
     Span(Range<usize>),
+    /// Blocks by their numbers.
+    Blocks(&'a [u32]),
     Cells(&'a [u32]),
 }
 
@@ -26,7 +29,18 @@ impl Batch<'_> {
     pub fn len(&self) -> usize {
         match self {
             Batch::Span(span) => span.len(),
+            Batch::Blocks(blocks) => blocks.len() * BLOCK,
             Batch::Cells(cells) => cells.len(),
+        }
+    }
+
+    /// Where a lane's cell lies in memory.
+    #[inline(always)]
+    pub fn index(&self, lane: usize) -> usize {
+        match self {
+            Batch::Span(span) => span.start + lane,
+            Batch::Blocks(blocks) => blocks[lane / BLOCK] as usize * BLOCK + lane % BLOCK,
+            Batch::Cells(cells) => cells[lane] as usize,
         }
     }
 }
@@ -54,6 +68,8 @@ pub(crate) struct Schedule {
     pub lanes: usize,
     /// Roughly the processor cycles for one block.
     pub cost: usize,
+    /// The bytes that it loads for one lane, and in how many loads.
+    loads: (usize, usize),
     homes: Vec<Home>,
     steps: Vec<Reg>,
     /// The constants and uniforms, which keep their registers.
@@ -62,7 +78,7 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    /// For batches of cells if it `gathers`, and else for spans, of up to `most_lanes`.
+    /// For batches of blocks or cells if it `gathers`, and else for spans, of up to `most_lanes`.
     pub fn new(code: &Code, outputs: &[Reg], gathers: bool, most_lanes: usize) -> Schedule {
         let mut last_use: Vec<Option<usize>> = vec![None; code.len()];
         outputs.iter().for_each(|output| last_use[output.0 as usize] = Some(usize::MAX));
@@ -75,7 +91,9 @@ impl Schedule {
         }
         let live = code.slots.iter().zip(&last_use).filter(|slot| slot.1.is_some());
         let widest = live.map(|slot| slot.0.width.bytes()).max().unwrap_or(1);
-        let mut lanes = if gathers { 256 } else { (REGISTER_BYTES / widest).max(512) }.min(most_lanes.next_multiple_of(BLOCK).max(BLOCK));
+        let mut lanes = (REGISTER_BYTES / widest / if gathers { 2 } else { 1 })
+            .max(512)
+            .min(most_lanes.next_multiple_of(BLOCK).max(BLOCK));
         loop {
             let schedule = Schedule::with_lanes(code, &last_use, gathers, lanes);
             if schedule.bytes <= WORKSPACE_BYTES || lanes == BLOCK {
@@ -85,13 +103,36 @@ impl Schedule {
         }
     }
 
-    fn with_lanes(code: &Code, last_use: &[Option<usize>], gathers: bool, lanes: usize) -> Schedule {
+    fn with_lanes(
+        code: &Code,
+        last_use: &[Option<usize>],
+        gathers: bool,
+        lanes: usize,
+    ) -> Schedule {
         let homes = vec![Home::Unused; code.len()];
-        let mut schedule = Schedule { lanes, cost: 2, homes, steps: Vec::new(), fixed: Vec::new(), bytes: 0 };
-        let is_fixed = |reg: Reg| matches!(code.slot(reg).instruction, Instruction::Constant(_) | Instruction::Uniform(_));
+        let mut schedule = Schedule {
+            lanes,
+            cost: 4,
+            loads: (0, 0),
+            homes,
+            steps: Vec::new(),
+            fixed: Vec::new(),
+            bytes: 0,
+        };
+        let is_fixed = |reg: Reg| {
+            matches!(code.slot(reg).instruction, Instruction::Constant(_) | Instruction::Uniform(_))
+        };
         let mut free: [Vec<usize>; Width::F64 as usize + 1] = Default::default();
-        for (number, slot) in code.slots.iter().enumerate().filter(|slot| last_use[slot.0].is_some()) {
+        for (number, slot) in
+            code.slots.iter().enumerate().filter(|slot| last_use[slot.0].is_some())
+        {
             let reg = Reg(number as u32);
+            if matches!(
+                slot.instruction,
+                Instruction::Load(..) | Instruction::Coordinate(_) | Instruction::Draw { .. }
+            ) {
+                schedule.loads = (schedule.loads.0 + slot.width.bytes(), schedule.loads.1 + 1);
+            }
             if let (Instruction::Load(source, shift), false) = (&slot.instruction, gathers) {
                 schedule.homes[number] = Home::View(*source, *shift);
                 continue;
@@ -112,11 +153,17 @@ impl Schedule {
             schedule.cost += match slot.instruction {
                 Instruction::Draw { .. } => 64,
                 Instruction::Function(..) | Instruction::Checked(..) => 256,
-                _ => operands.iter().map(|&operand| code.width(operand).bytes()).sum::<usize>().max(1),
+                _ => operands
+                    .iter()
+                    .map(|&operand| code.width(operand).bytes())
+                    .sum::<usize>()
+                    .max(1),
             };
             operands.sort_unstable();
             operands.dedup();
-            for operand in operands.into_iter().filter(|&operand| last_use[operand.0 as usize] == Some(number) && !is_fixed(operand)) {
+            for operand in operands.into_iter().filter(|&operand| {
+                last_use[operand.0 as usize] == Some(number) && !is_fixed(operand)
+            }) {
                 if let Home::Register(start) = schedule.homes[operand.0 as usize] {
                     free[code.width(operand) as usize].push(start);
                 }
@@ -125,30 +172,58 @@ impl Schedule {
         schedule
     }
 
+    /// As [`Schedule::cost`], for a block that has to be gathered.
+    pub fn cost_of_lone_block(&self) -> usize {
+        self.cost + 2 * self.loads.0 + 8
+    }
+
+    pub fn cost_of_cell(&self) -> usize {
+        self.cost / BLOCK + 3 * self.loads.1 / 2 + 4
+    }
+
     /// Readies a workspace: all of it the first time, and later only its uniforms.
     pub fn fill(&self, code: &Code, workspace: &mut Vec<u64>, uniforms: &[i64]) {
         let is_new = workspace.is_empty();
         workspace.resize((self.bytes + BLOCK) / 8, 0);
         let memory = aligned(workspace);
         for &reg in &self.fixed {
-            let (slot, Home::Register(start)) = (code.slot(reg), self.homes[reg.0 as usize]) else { continue };
+            let (slot, Home::Register(start)) = (code.slot(reg), self.homes[reg.0 as usize]) else {
+                continue;
+            };
             let bits = match slot.instruction {
                 Instruction::Constant(bits) if is_new => bits,
                 Instruction::Uniform(number) => uniforms[number],
                 _ => continue,
             };
             let register = &mut memory[start..][..self.lanes * slot.width.bytes()];
-            with_lane!(slot.width, T => bytemuck::cast_slice_mut(register).fill(T::from_bits(bits)));
+            with_lane!(slot.width, T => bytemuck::cast_slice_mut::<u8, T>(register).fill(Lane::from_bits(bits)));
         }
     }
 
-    pub fn run<'a>(&'a self, code: &'a Code, frame: &'a Frame, workspace: &'a mut [u64], batch: &Batch) -> Results<'a> {
+    pub fn run<'a>(
+        &'a self,
+        code: &'a Code,
+        frame: &'a Frame,
+        workspace: &'a mut [u64],
+        batch: &Batch,
+    ) -> Results<'a> {
         let memory = aligned(workspace);
         let lanes = batch.len().next_multiple_of(BLOCK);
         let first = if let Batch::Span(span) = batch { span.start } else { 0 };
-        let all = Operands { code, homes: &self.homes, sources: frame.sources, first, lanes, below: &[], above: &[], above_starts: 0 };
+        let all = Operands {
+            code,
+            homes: &self.homes,
+            sources: frame.sources,
+            first,
+            lanes,
+            below: &[],
+            above: &[],
+            above_starts: 0,
+        };
         for &reg in &self.steps {
-            let (slot, Home::Register(start)) = (code.slot(reg), self.homes[reg.0 as usize]) else { continue };
+            let (slot, Home::Register(start)) = (code.slot(reg), self.homes[reg.0 as usize]) else {
+                continue;
+            };
             let (below, rest) = memory.split_at_mut(start);
             let (out, above) = rest.split_at_mut(lanes * slot.width.bytes());
             let operands = Operands { below, above, above_starts: start + out.len(), ..all };
@@ -171,6 +246,10 @@ impl<'a> Results<'a> {
     #[inline]
     pub fn lanes<T: Lane>(&self, output: Reg) -> &'a [T] {
         self.0.get(output)
+    }
+
+    pub fn width(&self, output: Reg) -> Width {
+        self.0.code.width(output)
     }
 
     #[inline]

@@ -1,12 +1,14 @@
 //! What a cell has: its planes, its position, its age and its draws, also at a neighbour.
 
-use super::{Lanes, Lowering, Recipe};
+use super::{Lanes, Lowering, Recipe, Source, Uniform};
 use crate::engine::draw::threshold;
 use crate::engine::reference::Place;
 use crate::engine::vector::instruction::{Instruction, Pair};
-use crate::engine::vector::{Code, Reg, Source};
+use crate::engine::vector::{Code, Reg};
 use crate::grid::{Bounds, KINDS, Pos, SINCE, Width, plus};
-use crate::program::{Binary, Direction, Edges, INF, NodeId, Op, Program, Toward, Type, Unary, Value};
+use crate::program::{
+    Binary, Direction, Edges, INF, NodeId, Op, Program, Toward, Type, Unary, Value,
+};
 use crate::stack::deep;
 
 const HERE: Pos = [0; 3];
@@ -24,7 +26,11 @@ impl Lowering<'_> {
         self.eval.world.program.edges
     }
 
-    pub(super) fn source_number(&mut self, source: Source, known: Option<(Bounds, Width)>) -> usize {
+    pub(super) fn source_number(
+        &mut self,
+        source: Source,
+        known: Option<(Bounds, Width)>,
+    ) -> usize {
         let sources = &mut self.needs.sources;
         sources.iter().position(|needed| needed.0 == source).unwrap_or_else(|| {
             sources.push((source, known));
@@ -35,12 +41,20 @@ impl Lowering<'_> {
     /// A plane's value at an offset, for a test whose result never changes.
     pub(super) fn load_lasting(&mut self, plane: usize, cell: Pos) -> Option<Reg> {
         let grid = &self.eval.world.grid;
-        let stored = grid.planes.get(plane).filter(|stored| stored.is_used() && grid.layout.within_halo(cell))?;
+        let stored = grid
+            .planes
+            .get(plane)
+            .filter(|stored| stored.is_used() && grid.layout.within_halo(cell))?;
         if self.in_void {
             return Some(self.code.constant(&stored.blank));
         }
-        let number = self.source_number(Source::Grid(plane), Some((stored.bounds, stored.cells.width())));
-        Some(self.code.add(Instruction::Load(number, grid.layout.shift(cell)), stored.cells.width(), stored.bounds))
+        let number =
+            self.source_number(Source::Grid(plane), Some((stored.bounds, stored.cells.width())));
+        Some(self.code.add(
+            Instruction::Load(number, grid.layout.shift(cell)),
+            stored.cells.width(),
+            stored.bounds,
+        ))
     }
 
     pub fn load(&mut self, plane: usize, cell: Pos) -> Option<Reg> {
@@ -58,8 +72,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load_derived_along(&mut self, recipe: Recipe, shift: isize) -> Option<Reg> {
-        let (source, known) = self.supplier.derive(&self.eval, recipe);
-        let (number, (bounds, width)) = (self.source_number(source, known), known?);
+        let known = self.supplier.derive(&recipe);
+        let (number, (bounds, width)) =
+            (self.source_number(Source::Derived(recipe), known), known?);
         self.needs.footprint.push((number, shift));
         Some(self.code.add(Instruction::Load(number, shift), width, bounds))
     }
@@ -73,13 +88,21 @@ impl Lowering<'_> {
             return self.code.offset(own, cell[axis]);
         }
         let ahead = self.code.offset(own, cell[axis].rem_euclid(side));
-        let (is_past, back) = (self.code.compare_with(Binary::GreaterOrEqual, ahead, side), self.code.offset(ahead, -side));
+        let (is_past, back) = (
+            self.code.compare_with(Binary::GreaterOrEqual, ahead, side),
+            self.code.offset(ahead, -side),
+        );
         let wrapped = self.code.select(is_past, back, ahead);
         self.code.narrow(wrapped, bounds)
     }
 
     /// Whether a position, on any of these axes, lies `margin` or less inside the border, or past it.
-    fn is_within_of_border(&mut self, cell: Pos, axes: impl Iterator<Item = usize>, margin: i64) -> Reg {
+    fn is_within_of_border(
+        &mut self,
+        cell: Pos,
+        axes: impl Iterator<Item = usize>,
+        margin: i64,
+    ) -> Reg {
         axes.fold(Code::FALSE, |any, axis| {
             let (at, side) = (self.coordinate(axis, cell), self.eval.world.grid.size[axis] as i64);
             let is_near = self.code.escapes(at, Bounds::new(margin, side - 1 - margin));
@@ -89,14 +112,17 @@ impl Lowering<'_> {
 
     pub(super) fn is_outside(&mut self, cell: Pos) -> Reg {
         match self.edges() {
-            Edges::Kind(_) => self.is_within_of_border(cell, (0..3).filter(|&axis| cell[axis] != 0), 0),
+            Edges::Kind(_) => {
+                self.is_within_of_border(cell, (0..3).filter(|&axis| cell[axis] != 0), 0)
+            }
             _ => Code::FALSE,
         }
     }
 
     pub(super) fn is_edge(&mut self, cell: Pos) -> Reg {
         let first_axis = usize::from(!self.eval.world.program.is_3d);
-        let (is_outermost, is_outside) = (self.is_within_of_border(cell, first_axis..3, 1), self.is_outside(cell));
+        let (is_outermost, is_outside) =
+            (self.is_within_of_border(cell, first_axis..3, 1), self.is_outside(cell));
         self.code.and_not(is_outermost, is_outside)
     }
 
@@ -106,7 +132,11 @@ impl Lowering<'_> {
             return Code::TRUE;
         }
         match self.load_lasting(KINDS, cell) {
-            Some(kind) => self.code.compare_with(Binary::Less, kind, self.eval.world.program.kinds.len() as i64),
+            Some(kind) => self.code.compare_with(
+                Binary::Less,
+                kind,
+                self.eval.world.program.kinds.len() as i64,
+            ),
             None => {
                 let is_off = self.is_within_of_border(cell, 0..3, 0);
                 self.code.not(is_off)
@@ -125,17 +155,26 @@ impl Lowering<'_> {
         self.doubted(lanes, is_outside)
     }
 
-    pub(super) fn time(&mut self) -> Reg {
-        self.unchecked_value(Program::TIME, &Place::default()).reg
+    pub(super) fn time(&mut self) -> Option<Reg> {
+        self.uniform(Uniform::Time, Type::Int)
     }
 
     pub(super) fn age(&mut self, cell: Pos) -> Option<Reg> {
-        let (time, since) = (self.time(), self.load(SINCE, cell)?);
-        Some(self.code.pair(Pair::Subtract, time, since, Bounds::new(0, self.code.bounds(time).high)))
+        let (time, since) = (self.time()?, self.load(SINCE, cell)?);
+        Some(self.code.pair(
+            Pair::Subtract,
+            time,
+            since,
+            Bounds::new(0, self.code.bounds(time).high),
+        ))
     }
 
     pub(super) fn draw(&mut self, site: u32, offset: Pos) -> Reg {
-        self.code.add(Instruction::Draw { site, offset, below: None }, Width::F64, Bounds::default())
+        self.code.add(
+            Instruction::Draw { site, offset, below: None },
+            Width::F64,
+            Bounds::default(),
+        )
     }
 
     /// Whether a draw is below a float. Against a constant, it is never made a float.
@@ -143,7 +182,9 @@ impl Lowering<'_> {
         match self.code.constant_bits(chance).map(|bits| f64::from_bits(bits as u64)) {
             Some(..=0.0) => Code::FALSE,
             Some(1.0..) => Code::TRUE,
-            Some(chance) => self.code.test(Instruction::Draw { site, offset, below: Some(threshold(chance)) }),
+            Some(chance) => {
+                self.code.test(Instruction::Draw { site, offset, below: Some(threshold(chance)) })
+            }
             None => {
                 let draw = self.draw(site, offset);
                 self.code.compare(Binary::Less, draw, chance)
@@ -183,28 +224,48 @@ impl Lowering<'_> {
     fn seek(&mut self, id: NodeId, place: &Place, through_heads: bool) -> Option<Sought> {
         let (inner, toward) = match self.eval.node(id).op {
             Op::At(inner, toward) if !self.in_void => (inner, toward),
-            Op::My(inner) => return self.at_owner(|this| deep(|| this.seek(inner, &Place::at(place.owner), true))),
+            Op::My(inner) => {
+                return self
+                    .at_owner(|this| deep(|| this.seek(inner, &Place::at(place.owner), true)));
+            }
             Op::Cell(..) => return None,
             _ => return Some(Sought { value: self.value(id, place), found: Code::TRUE }),
         };
         let (steps, doubt) = match toward {
-            Toward::Offset(offset) => (vec![(self.eval.position(offset).ok()?, Code::TRUE)], Code::FALSE),
+            Toward::Offset(offset) => {
+                (vec![(self.eval.position(offset).ok()?, Code::TRUE)], Code::FALSE)
+            }
             Toward::Direction(direction) => {
                 let (cases, doubt) = self.directions(direction, place);
-                (cases.into_iter().map(|(direction, is_it)| (direction.offset(), is_it)).collect(), doubt)
+                (
+                    cases
+                        .into_iter()
+                        .map(|(direction, is_it)| (direction.offset(), is_it))
+                        .collect(),
+                    doubt,
+                )
             }
         };
         let mut result: Option<Sought> = None;
         for (step, is_it) in steps {
-            let there = Place { cell: plus(place.cell, step), offset: plus(place.offset, step), ..*place };
+            let there =
+                Place { cell: plus(place.cell, step), offset: plus(place.offset, step), ..*place };
             if !self.eval.world.grid.layout.within_halo(there.cell) || self.is_too_long() {
                 return None;
             }
-            let mut next = if through_heads { deep(|| self.seek(inner, &there, true))? } else { Sought { value: self.value(inner, &there), found: Code::TRUE } };
+            let mut next = if through_heads {
+                deep(|| self.seek(inner, &there, true))?
+            } else {
+                Sought { value: self.value(inner, &there), found: Code::TRUE }
+            };
             let exists = self.exists(there.cell);
-            (next.found, next.value.doubt) = (self.code.and(exists, next.found), self.code.and(exists, next.value.doubt));
+            (next.found, next.value.doubt) =
+                (self.code.and(exists, next.found), self.code.and(exists, next.value.doubt));
             result = Some(match result {
-                Some(other) => Sought { value: self.select(is_it, next.value, other.value), found: self.code.select(is_it, next.found, other.found) },
+                Some(other) => Sought {
+                    value: self.select(is_it, next.value, other.value),
+                    found: self.code.select(is_it, next.found, other.found),
+                },
                 None => next,
             });
         }
@@ -222,7 +283,13 @@ impl Lowering<'_> {
         Some(self.doubted(value, is_missing))
     }
 
-    pub(super) fn fallback(&mut self, a: NodeId, b: NodeId, ty: Type, place: &Place) -> Option<Lanes> {
+    pub(super) fn fallback(
+        &mut self,
+        a: NodeId,
+        b: NodeId,
+        ty: Type,
+        place: &Place,
+    ) -> Option<Lanes> {
         let Sought { value, found } = self.seek(a, place, true)?;
         let is_infinite = self.code.is_infinite(value.reg);
         let stands = self.code.and_not(found, is_infinite);
@@ -231,7 +298,13 @@ impl Lowering<'_> {
             Width::F64 => value.reg,
             _ if ty == Type::Float => self.code.cast(value.reg, Width::F64),
             _ if bounds.is_finite() => value.reg,
-            _ => self.code.narrow(value.reg, Bounds::new(bounds.low.clamp(1 - INF, INF - 1), bounds.high.clamp(1 - INF, INF - 1))),
+            _ => self.code.narrow(
+                value.reg,
+                Bounds::new(
+                    bounds.low.clamp(1 - INF, INF - 1),
+                    bounds.high.clamp(1 - INF, INF - 1),
+                ),
+            ),
         };
         let other = self.unchecked_value(b, place);
         let chosen = self.select(stands, Lanes::sure(finite), other);
@@ -242,7 +315,10 @@ impl Lowering<'_> {
         let (ty, mut reg) = (self.eval.node(id).ty, self.load_derived(Recipe::Node(id), cell)?);
         let (near, far) = match ty {
             Type::Truth => (Code::TRUE, Code::FALSE),
-            _ => (self.code.constant(&Value::from_code(0, ty)), self.code.constant(&Value::from_code(INF, ty))),
+            _ => (
+                self.code.constant(&Value::from_code(0, ty)),
+                self.code.constant(&Value::from_code(INF, ty)),
+            ),
         };
         if ty == Type::Int {
             let has_no_way = self.code.compare_with(Binary::Less, reg, 0);
@@ -264,13 +340,18 @@ fn possible_directions(program: &Program, id: NodeId) -> Vec<Direction> {
     if let Some(Value::Direction(direction)) = program.graph.literal(id) {
         return vec![*direction];
     }
-    let is_open = |node: NodeId| program.graph[node].ty == Type::Direction && !matches!(program.graph[node].op, Op::Literal(_) | Op::If(..) | Op::Pick { .. });
+    let is_open = |node: NodeId| {
+        program.graph[node].ty == Type::Direction
+            && !matches!(program.graph[node].op, Op::Literal(_) | Op::If(..) | Op::Pick { .. })
+    };
     let mut nodes = program.graph.below([id]);
     if nodes.iter().any(|&node| is_open(node)) {
         nodes = program.graph.nodes().map(|node| node.0).collect();
     }
     let (mut named, mut turns) = (Vec::new(), false);
-    for node in nodes.into_iter().map(|node| &program.graph[node]).filter(|node| node.ty == Type::Direction) {
+    for node in
+        nodes.into_iter().map(|node| &program.graph[node]).filter(|node| node.ty == Type::Direction)
+    {
         match node.op {
             Op::Literal(Value::Direction(direction)) => named.push(direction),
             Op::Unary(Unary::TurnLeft | Unary::TurnRight | Unary::Reverse, _) => turns = true,
@@ -279,7 +360,14 @@ fn possible_directions(program: &Program, id: NodeId) -> Vec<Direction> {
         }
     }
     if turns {
-        named = named.iter().flat_map(|&direction| (0..4).map(move |quarters| direction.turned(quarters).unwrap_or(direction.reversed())).chain([direction])).collect();
+        named = named
+            .iter()
+            .flat_map(|&direction| {
+                (0..4)
+                    .map(move |quarters| direction.turned(quarters).unwrap_or(direction.reversed()))
+                    .chain([direction])
+            })
+            .collect();
     }
     named
 }

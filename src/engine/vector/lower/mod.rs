@@ -9,8 +9,10 @@ mod rules;
 
 use rustc_hash::FxHashMap;
 
-use super::instruction::{Instruction, Reg, Source};
+pub(crate) use rules::PassOutputs;
+
 use super::Code;
+use super::instruction::{Instruction, Reg};
 use crate::engine::reference::{Eval, Place, shape};
 use crate::grid::{Bounds, KINDS, Pos, Width, plane_of};
 use crate::program::{Binary, Fold, KindId, NodeId, Op, Type, Uses, Value};
@@ -52,15 +54,38 @@ pub(crate) enum Recipe {
     /// The sum of the term over all rows before, wrapping round in this width.
     ColumnSums(Term, Width),
     /// The term combined along an endless ray.
-    Ray { term: Term, step: Pos, blockers: Vec<NodeId> },
+    Ray { term: Term, step: Pos, blocker: Option<NodeId> },
+}
+
+/// A plane to read: one of the grid, or one that is worked out from it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Grid(usize),
+    Derived(Recipe),
+}
+
+/// A whole-grid value that may change from one run of the code to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Uniform {
+    Time,
+    Node(NodeId),
+}
+
+impl Uniform {
+    pub fn value(self, eval: &Eval) -> Option<Value> {
+        match self {
+            Uniform::Time => Some(Value::Int(eval.world.time())),
+            Uniform::Node(node) => eval.whole(node).ok(),
+        }
+    }
 }
 
 /// Gives the code what it cannot work out by itself.
 pub(crate) trait Supplier {
-    /// The source that a recipe comes to, and its bounds and width unless it cannot be made now.
-    fn derive(&self, eval: &Eval, recipe: Recipe) -> (Source, Option<(Bounds, Width)>);
+    /// The bounds and the width of a recipe's plane, unless it cannot be made now.
+    fn derive(&self, recipe: &Recipe) -> Option<(Bounds, Width)>;
     /// Bounds for a whole-grid value that cover those seen now and before.
-    fn assume(&self, node: NodeId, now: Bounds) -> Bounds;
+    fn assume(&self, uniform: Uniform, now: Bounds) -> Bounds;
     /// Whether no rule ever makes or unmakes this kind.
     fn is_lasting(&self, kind: KindId) -> bool;
 }
@@ -68,10 +93,12 @@ pub(crate) trait Supplier {
 /// What code reads, and what it takes for granted. `None` stands for something that had no value.
 #[derive(Debug, Default)]
 pub(crate) struct Needs {
-    pub uniforms: Vec<(NodeId, Option<Bounds>)>,
+    pub uniforms: Vec<(Uniform, Option<Bounds>)>,
     pub sources: Vec<(Source, Option<(Bounds, Width)>)>,
     /// The values that a lane depends on: a source by its number here, and how far along.
     pub footprint: Vec<(usize, isize)>,
+    /// Some query on a region was left in doubt.
+    pub doubted_regions: bool,
 }
 
 pub(crate) struct Lowering<'a> {
@@ -88,7 +115,15 @@ pub(crate) struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     pub fn new(eval: Eval<'a>, supplier: &'a dyn Supplier) -> Lowering<'a> {
-        Lowering { code: Code::new(), needs: Needs::default(), doubts_regions: false, eval, supplier, known: FxHashMap::default(), in_void: false }
+        Lowering {
+            code: Code::new(),
+            needs: Needs::default(),
+            doubts_regions: false,
+            eval,
+            supplier,
+            known: FxHashMap::default(),
+            in_void: false,
+        }
     }
 
     /// A node's value, with all doubt about it in its `doubt`.
@@ -139,14 +174,26 @@ impl<'a> Lowering<'a> {
     }
 
     fn whole_grid(&mut self, id: NodeId) -> Option<Lanes> {
-        let (node, value) = (self.eval.node(id), self.eval.whole(id).ok());
+        let node = self.eval.node(id);
         if node.is_constant() {
-            return Some(self.constant(&value?));
+            return Some(self.constant(&self.eval.whole(id).ok()?));
         }
-        let bounds = value.map(|value| self.supplier.assume(id, if node.ty == Type::Truth { Bounds::TRUTH } else { Bounds::of(&value) }));
-        self.needs.uniforms.push((id, bounds));
-        let width = if node.ty == Type::Float { Width::F64 } else { bounds?.width() };
-        Some(Lanes::sure(self.code.add(Instruction::Uniform(self.needs.uniforms.len() - 1), width, bounds?)))
+        let uniform = if node.op == Op::Time { Uniform::Time } else { Uniform::Node(id) };
+        self.uniform(uniform, node.ty).map(Lanes::sure)
+    }
+
+    fn uniform(&mut self, uniform: Uniform, ty: Type) -> Option<Reg> {
+        let bounds = uniform.value(&self.eval).map(|value| {
+            self.supplier
+                .assume(uniform, if ty == Type::Truth { Bounds::TRUTH } else { Bounds::of(&value) })
+        });
+        let uniforms = &mut self.needs.uniforms;
+        let number = uniforms.iter().position(|known| known.0 == uniform).unwrap_or(uniforms.len());
+        if number == uniforms.len() {
+            uniforms.push((uniform, bounds));
+        }
+        let width = if ty == Type::Float { Width::F64 } else { bounds?.width() };
+        Some(self.code.add(Instruction::Uniform(number), width, bounds?))
     }
 
     /// `None` if it has no vector form.
@@ -158,12 +205,20 @@ impl<'a> Lowering<'a> {
         Some(match &node.op {
             Op::Kind => Lanes::sure(self.load(KINDS, place.cell)?),
             Op::IsKind(kind) => {
-                let kinds = if self.supplier.is_lasting(*kind) { self.load_lasting(KINDS, place.cell) } else { self.load(KINDS, place.cell) }?;
+                let kinds = if self.supplier.is_lasting(*kind) {
+                    self.load_lasting(KINDS, place.cell)
+                } else {
+                    self.load(KINDS, place.cell)
+                }?;
                 Lanes::sure(self.code.compare_with(Binary::Equal, kinds, kind.index() as i64))
             }
             Op::Field(field) => {
                 let lanes = Lanes::sure(self.load(plane_of(*field), place.cell)?);
-                if program.fields[field.index()].outside.is_some() { lanes } else { self.only_inside(lanes, place.cell) }
+                if program.fields[field.index()].outside.is_some() {
+                    lanes
+                } else {
+                    self.only_inside(lanes, place.cell)
+                }
             }
             Op::Coordinate(axis) => {
                 let from_zero = self.coordinate(*axis as usize, place.cell);
@@ -196,7 +251,8 @@ impl<'a> Lowering<'a> {
                     Code::TRUE => self.unchecked_value(*a, place),
                     Code::FALSE => self.unchecked_value(*b, place),
                     _ => {
-                        let (a, b) = (self.unchecked_value(*a, place), self.unchecked_value(*b, place));
+                        let (a, b) =
+                            (self.unchecked_value(*a, place), self.unchecked_value(*b, place));
                         self.select(test.reg, a, b)
                     }
                 };
@@ -205,14 +261,27 @@ impl<'a> Lowering<'a> {
             Op::Fallback(a, b) => self.fallback(*a, *b, node.ty, place)?,
             Op::Item { list, index } => self.item(*list, *index, place)?,
 
-            Op::My(inner) => self.at_owner(|this| this.unchecked_value(*inner, &Place::at(place.owner))),
+            Op::My(inner) => {
+                self.at_owner(|this| this.unchecked_value(*inner, &Place::at(place.owner)))
+            }
             Op::At(..) => self.at(id, place)?,
-            Op::Around { fold, term, range } if program.graph.region_in(*range).is_none() => self.around(*fold, *term, *range, place.cell)?,
-            Op::Around { .. } | Op::First(_) | Op::Label(_) if !self.doubts_regions => {
-                let lanes = Lanes::sure(self.load_derived(Recipe::Node(id), place.cell)?);
+            Op::Around { fold, term, range } if program.graph.region_in(*range).is_none() => {
+                self.around(*fold, *term, *range, place.cell)?
+            }
+            Op::Around { .. } | Op::Label(_) if self.doubts_regions => {
+                self.needs.doubted_regions = true;
+                return None;
+            }
+            Op::Around { .. } | Op::First(_) | Op::Label(_) => {
+                let mut lanes = Lanes::sure(self.load_derived(Recipe::Node(id), place.cell)?);
+                if matches!(node.op, Op::Around { fold: Fold::Mean, .. }) {
+                    lanes.doubt = self.code.is_infinite(lanes.reg);
+                }
                 self.only_inside(lanes, place.cell)
             }
-            Op::Distance(paths, _) | Op::Reached(paths) => self.distance(id, paths.from, place.cell)?,
+            Op::Distance(paths, _) | Op::Reached(paths) => {
+                self.distance(id, paths.from, place.cell)?
+            }
             _ => return None,
         })
     }
@@ -236,7 +305,9 @@ impl<'a> Lowering<'a> {
 
     /// `first` and each of the tests, in their order.
     pub fn all(&mut self, first: Lanes, tests: &[NodeId], place: &Place) -> Lanes {
-        tests.iter().fold(first, |so_far, &test| self.and_then(so_far, |this| this.value(test, place)))
+        tests
+            .iter()
+            .fold(first, |so_far, &test| self.and_then(so_far, |this| this.value(test, place)))
     }
 
     pub fn select(&mut self, test: Reg, mut a: Lanes, mut b: Lanes) -> Lanes {
@@ -244,11 +315,25 @@ impl<'a> Lowering<'a> {
         if !self.code.bounds(a.reg).is_finite() || !self.code.bounds(b.reg).is_finite() {
             (a, b) = (self.checked(a), self.checked(b));
         }
-        Lanes { reg: self.code.select(test, a.reg, b.reg), doubt: self.code.select(test, a.doubt, b.doubt), unchecked: a.unchecked || b.unchecked }
+        Lanes {
+            reg: self.code.select(test, a.reg, b.reg),
+            doubt: self.code.select(test, a.doubt, b.doubt),
+            unchecked: a.unchecked || b.unchecked,
+        }
     }
 }
 
 /// Whether an operation looks at nothing but its operands and the cell's own kind and fields.
 fn is_made_of_own_values(op: &Op) -> bool {
-    matches!(op, Op::Kind | Op::IsKind(_) | Op::Field(_) | Op::Unary(..) | Op::Binary(..) | Op::And(..) | Op::Or(..) | Op::If(..))
+    matches!(
+        op,
+        Op::Kind
+            | Op::IsKind(_)
+            | Op::Field(_)
+            | Op::Unary(..)
+            | Op::Binary(..)
+            | Op::And(..)
+            | Op::Or(..)
+            | Op::If(..)
+    )
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use super::{Lanes, Lowering, Recipe, Term};
 use crate::engine::FastPaths;
+use crate::engine::reference::Place;
 use crate::engine::reference::fold::identity;
 use crate::engine::reference::shape::{Cells, Part, Shape};
-use crate::engine::reference::Place;
 use crate::engine::vector::instruction::Pair;
 use crate::engine::vector::{Code, Reg};
 use crate::grid::{Bounds, KINDS, Pos, Width, plus};
@@ -51,21 +51,28 @@ impl Lowering<'_> {
                     let (row, one) = (self.coordinate(1, owner), Code::TRUE);
                     let parity = self.code.pair(Pair::Mask, row, one, Bounds::TRUTH);
                     let is_odd = self.code.compare_with(Binary::NotEqual, parity, 0);
-                    let [if_odd, if_even] = [odd, even].map(|offsets| self.code.int(offsets.contains(&offset).into()));
+                    let [if_odd, if_even] =
+                        [odd, even].map(|offsets| self.code.int(offsets.contains(&offset).into()));
                     is_open.reg = self.code.select(is_odd, if_odd, if_even);
                 }
                 let mut member = self.all_where_exists(is_open, &part.filters, &place);
                 if let Some(other) = members.get(&offset) {
-                    member = Lanes { reg: self.code.or(member.reg, other.reg), ..self.doubted(member, other.doubt) };
+                    member = Lanes {
+                        reg: self.code.or(member.reg, other.reg),
+                        ..self.doubted(member, other.doubt)
+                    };
                 }
                 members.insert(offset, member);
                 if let Cells::Ray { blockers, .. } = &part.cells {
                     for &blocker in blockers {
                         let blocks = self.all_where_exists(is_open, &[blocker], &place);
-                        is_open = Lanes { reg: self.code.and_not(is_open.reg, blocks.reg), ..blocks };
+                        is_open =
+                            Lanes { reg: self.code.and_not(is_open.reg, blocks.reg), ..blocks };
                     }
                     // The reference tests the last cell too, and may fail there.
-                    members.entry(offset).and_modify(|member| member.doubt = self.code.or(member.doubt, is_open.doubt));
+                    members.entry(offset).and_modify(|member| {
+                        member.doubt = self.code.or(member.doubt, is_open.doubt)
+                    });
                 }
             }
         }
@@ -83,9 +90,15 @@ impl Lowering<'_> {
 
     /// Whether the cell at an offset is an inside one, and in the range of the lane's cell.
     pub fn links(&mut self, shape: &Shape, offset: Pos) -> Lanes {
-        let member = self.members(shape, [0; 3]).and_then(|members| members.into_iter().find(|member| member.0 == offset));
+        let member = self
+            .members(shape, [0; 3])
+            .and_then(|members| members.into_iter().find(|member| member.0 == offset));
         let Some((_, member)) = member else { return self.unknown(Type::Truth) };
-        let linked = self.all_where_exists(member, &shape.filters, &Place { cell: offset, owner: [0; 3], offset });
+        let linked = self.all_where_exists(
+            member,
+            &shape.filters,
+            &Place { cell: offset, owner: [0; 3], offset },
+        );
         let is_inside = self.is_inside(offset);
         Lanes { reg: self.code.and(linked.reg, is_inside), ..linked }
     }
@@ -96,10 +109,18 @@ impl Lowering<'_> {
         let lanes = self.value(term, place);
         self.in_void = false;
         let nothing = identity(fold, self.eval.node(term).ty);
-        !matches!(fold, Fold::Mean | Fold::Min | Fold::Max) && lanes.doubt == Code::FALSE && self.code.constant_bits(lanes.reg) == Some(nothing.bits())
+        !matches!(fold, Fold::Mean | Fold::Min | Fold::Max)
+            && lanes.doubt == Code::FALSE
+            && self.code.constant_bits(lanes.reg) == Some(nothing.bits())
     }
 
-    pub(super) fn around(&mut self, fold: Fold, term: NodeId, range: RangeId, owner: Pos) -> Option<Lanes> {
+    pub(super) fn around(
+        &mut self,
+        fold: Fold,
+        term: NodeId,
+        range: RangeId,
+        owner: Pos,
+    ) -> Option<Lanes> {
         let (shape, ty) = (self.eval.shape(range).ok()?, self.eval.node(term).ty);
         let whole = Term { fold, value: term, filters: shape.filters.clone() };
         if let Some(total) = self.running_sum(&whole, &shape, owner) {
@@ -111,11 +132,23 @@ impl Lowering<'_> {
         let mut nothing = identity(fold, ty);
         if matches!((fold, ty), (Fold::Min | Fold::Max, Type::Int)) && rays.is_empty() {
             // An infinity would make every lane wide. An empty range is put right at the end.
-            let regs: Vec<Reg> = members.iter().map(|member| self.value(term, &place_at(member.0)).reg).collect();
-            let bounds = regs.into_iter().map(|reg| self.code.bounds(reg)).reduce(Bounds::hull).unwrap_or_default();
+            let regs: Vec<Reg> =
+                members.iter().map(|member| self.value(term, &place_at(member.0)).reg).collect();
+            let bounds = regs
+                .into_iter()
+                .map(|reg| self.code.bounds(reg))
+                .reduce(Bounds::hull)
+                .unwrap_or_default();
             nothing = Value::Int(if fold == Fold::Min { bounds.high } else { bounds.low });
         }
-        let mut partial = Partial { fold, ty, nothing, terms: Vec::new(), members: Vec::new(), doubt: self.is_outside(owner) };
+        let mut partial = Partial {
+            fold,
+            ty,
+            nothing,
+            terms: Vec::new(),
+            members: Vec::new(),
+            doubt: self.is_outside(owner),
+        };
         for ray in rays {
             partial.terms.push(Lanes::sure(self.load_derived(ray, owner)?));
             partial.members.push(Code::TRUE);
@@ -154,10 +187,14 @@ impl Lowering<'_> {
         let regs: Vec<Reg> = terms.iter().map(|term| term.reg).collect();
         let are_finite = regs.iter().all(|&reg| self.code.bounds(reg).is_finite());
         let fused = match (partial.fold, partial.ty) {
-            (Fold::Sum | Fold::Mean, Type::Float) if are_finite && regs.len() > 1 => Some(self.code.wrapping_sum(&regs, Width::F64, Bounds::default())),
+            (Fold::Sum | Fold::Mean, Type::Float) if are_finite && regs.len() > 1 => {
+                Some(self.code.wrapping_sum(&regs, Width::F64, Bounds::default()))
+            }
             (Fold::Count | Fold::Sum | Fold::Mean, Type::Int | Type::Truth) => self.code.sum(&regs),
             // Counting fuses the tests, which `or` would store one by one.
-            (Fold::Any, _) => self.code.sum(&regs).map(|count| self.code.compare_with(Binary::Greater, count, 0)),
+            (Fold::Any, _) => {
+                self.code.sum(&regs).map(|count| self.code.compare_with(Binary::Greater, count, 0))
+            }
             _ => None,
         };
         let op = match partial.fold {
@@ -167,7 +204,11 @@ impl Lowering<'_> {
             Fold::Max | Fold::Any => Binary::Max,
         };
         let total = match fused {
-            Some(reg) => Some(Lanes { reg, doubt: self.code.any(terms.iter().map(|term| term.doubt)), unchecked: partial.ty == Type::Float }),
+            Some(reg) => Some(Lanes {
+                reg,
+                doubt: self.code.any(terms.iter().map(|term| term.doubt)),
+                unchecked: partial.ty == Type::Float,
+            }),
             None => terms.into_iter().reduce(|a, b| self.binary(op, a, b)),
         };
         partial.terms.extend(total);
@@ -177,7 +218,8 @@ impl Lowering<'_> {
     fn finish(&mut self, mut partial: Partial, is_seldom_empty: bool) -> Lanes {
         self.combine(&mut partial);
         let nothing = self.constant(&identity(partial.fold, partial.ty));
-        let (total, count) = (partial.terms.pop().unwrap_or(nothing), partial.members.pop().unwrap_or(Code::FALSE));
+        let (total, count) =
+            (partial.terms.pop().unwrap_or(nothing), partial.members.pop().unwrap_or(Code::FALSE));
         let is_empty = self.code.compare_with(Binary::Equal, count, 0);
         let result = match (partial.fold, partial.ty) {
             (Fold::Mean, _) => {
@@ -195,56 +237,94 @@ impl Lowering<'_> {
     pub fn term(&mut self, term: &Term) -> Lanes {
         let here = Place::default();
         let passes = self.all(Lanes::sure(Code::TRUE), &term.filters, &here);
-        let (value, nothing) = (self.value(term.value, &here), self.constant(&identity(term.fold, self.eval.node(term.value).ty)));
+        let (value, nothing) = (
+            self.value(term.value, &here),
+            self.constant(&identity(term.fold, self.eval.node(term.value).ty)),
+        );
         let chosen = self.select(passes.reg, value, nothing);
         self.doubted(chosen, passes.doubt)
     }
 
     /// As [`Lowering::term`], in the given width, for lanes that may be in a halo.
-    pub fn term_with_halos(&mut self, term: &Term, width: Width) -> Reg {
-        let (program, mut value) = (self.eval.world.program, self.term(term).reg);
+    pub fn term_with_halos(&mut self, term: &Term, width: Width) -> Lanes {
+        let (program, lanes) = (self.eval.world.program, self.term(term));
+        let mut value = lanes.reg;
         if let (Edges::Nothing, Some(kind)) = (program.edges, self.load(KINDS, [0; 3]))
-            && !(term.filters.is_empty() && self.vanishes_in_void(term.fold, term.value, &Place::default()))
+            && !(term.filters.is_empty()
+                && self.vanishes_in_void(term.fold, term.value, &Place::default()))
         {
             let exists = self.code.compare_with(Binary::Less, kind, program.kinds.len() as i64);
             value = self.code.select(exists, value, Code::FALSE);
         }
-        self.code.cast(value, width)
+        Lanes { reg: self.code.cast(value, width), ..lanes }
     }
 
     /// A count or an integer sum over many offsets, as differences of sums down each column.
     fn running_sum(&mut self, term: &Term, shape: &Shape, owner: Pos) -> Option<Reg> {
         let (world, offsets) = (self.eval.world, shape.offsets.as_ref()?);
         let uses = world.program.uses(term.filters.iter().copied().chain([term.value]));
-        let is_local = !uses.intersects(Uses::IN_RANGE | Uses::POSITION | Uses::OTHER_CELLS | Uses::DRAW);
-        let is_sum = matches!(term.fold, Fold::Count | Fold::Sum | Fold::Any) && self.eval.node(term.value).ty != Type::Float;
-        if !world.tuning.allows(FastPaths::RUNNING_SUMS) || !is_local || !is_sum || offsets.len() < if world.tuning.eager { 4 } else { 40 } {
+        let is_local =
+            !uses.intersects(Uses::IN_RANGE | Uses::POSITION | Uses::OTHER_CELLS | Uses::DRAW);
+        let is_sum = matches!(term.fold, Fold::Count | Fold::Sum | Fold::Any)
+            && self.eval.node(term.value).ty != Type::Float;
+        if !world.tuning.allows(FastPaths::RUNNING_SUMS)
+            || !is_local
+            || !is_sum
+            || offsets.len() < if world.tuning.eager { 4 } else { 40 }
+        {
             return None;
         }
         let layout = &world.grid.layout;
-        let cells = offsets.iter().map(|&offset| Some(plus(owner, offset)).filter(|&cell| layout.within_halo(cell)));
-        let mut shifts: Vec<isize> = cells.map(|cell| Some(layout.shift(cell?))).collect::<Option<_>>()?;
+        let cells = offsets
+            .iter()
+            .map(|&offset| Some(plus(owner, offset)).filter(|&cell| layout.within_halo(cell)));
+        let mut shifts: Vec<isize> =
+            cells.map(|cell| Some(layout.shift(cell?))).collect::<Option<_>>()?;
         shifts.sort_unstable();
         let row = layout.shift([0, 1, 0]);
-        let ends = |next: isize| shifts.iter().copied().filter(|shift| shifts.binary_search(&(shift + next)).is_err()).collect::<Vec<_>>();
+        let ends = |next: isize| {
+            shifts
+                .iter()
+                .copied()
+                .filter(|shift| shifts.binary_search(&(shift + next)).is_err())
+                .collect::<Vec<_>>()
+        };
         let (firsts, lasts) = (ends(-row), ends(row));
         // Lowered at a neighbour too, where an outside cell would add its doubts.
         let (own, next) = (self.term(term), Place::at(offsets[0]));
-        let at_neighbour = term.filters.iter().chain([&term.value]).map(|&node| self.value(node, &next).doubt).collect::<Vec<_>>();
-        let is_sure = own.doubt == Code::FALSE && at_neighbour.iter().all(|&doubt| doubt == Code::FALSE);
+        let at_neighbour = term
+            .filters
+            .iter()
+            .chain([&term.value])
+            .map(|&node| self.value(node, &next).doubt)
+            .collect::<Vec<_>>();
+        let is_sure =
+            own.doubt == Code::FALSE && at_neighbour.iter().all(|&doubt| doubt == Code::FALSE);
         let each = self.code.bounds(own.reg).hull(Bounds::default());
-        if !is_sure || !Bounds::of_width(Width::I32).covers(each) || 3 * firsts.len() > offsets.len() && !world.tuning.eager {
+        if !is_sure
+            || !Bounds::of_width(Width::I32).covers(each)
+            || 3 * firsts.len() > offsets.len() && !world.tuning.eager
+        {
             return None;
         }
         let bounds = Bounds::new(each.low * offsets.len() as i64, each.high * offsets.len() as i64);
         let (width, any) = (bounds.width(), Bounds::of_width(bounds.width()));
         let mut sum_at = |shifts: &[isize], by: isize| {
-            let loads: Option<Vec<Reg>> = shifts.iter().map(|shift| self.load_derived_along(Recipe::ColumnSums(term.clone(), width), shift + by)).collect();
+            let loads: Option<Vec<Reg>> = shifts
+                .iter()
+                .map(|shift| {
+                    self.load_derived_along(Recipe::ColumnSums(term.clone(), width), shift + by)
+                })
+                .collect();
             Some(self.code.wrapping_sum(&loads?, width, any))
         };
         let (through_last, before_first) = (sum_at(&lasts, row)?, sum_at(&firsts, 0)?);
         let total = self.code.pair(Pair::Subtract, through_last, before_first, bounds);
-        Some(if term.fold == Fold::Any { self.code.compare_with(Binary::Greater, total, 0) } else { total })
+        Some(if term.fold == Fold::Any {
+            self.code.compare_with(Binary::Greater, total, 0)
+        } else {
+            total
+        })
     }
 
     /// A recipe for each endless ray, if each can be swept and no cell would count twice.
@@ -258,13 +338,24 @@ impl Lowering<'_> {
                 let length = offset.iter().map(|n| n.abs()).max().unwrap_or(0);
                 length > 0 && *offset == step.map(|n| n * length)
             };
-            let overlaps = steps.contains(step) || members.iter().any(|member| is_on_ray(&member.0));
-            let is_orderless = self.eval.node(term.value).ty != Type::Float && !matches!(term.fold, Fold::Mean | Fold::Product);
-            if overlaps || !is_orderless || uses.intersects(Uses::IN_RANGE) || !self.eval.world.tuning.allows(FastPaths::RAY_SWEEPS) {
+            let overlaps =
+                steps.contains(step) || members.iter().any(|member| is_on_ray(&member.0));
+            let is_orderless = self.eval.node(term.value).ty != Type::Float
+                && !matches!(term.fold, Fold::Mean | Fold::Product);
+            if overlaps
+                || blockers.len() > 1
+                || !is_orderless
+                || uses.intersects(Uses::IN_RANGE)
+                || !self.eval.world.tuning.allows(FastPaths::RAY_SWEEPS)
+            {
                 return None;
             }
             steps.push(*step);
-            recipes.push(Recipe::Ray { term: Term { filters, ..*term }, step: *step, blockers: blockers.clone() });
+            recipes.push(Recipe::Ray {
+                term: Term { filters, ..*term },
+                step: *step,
+                blocker: blockers.first().copied(),
+            });
         }
         Some(recipes)
     }

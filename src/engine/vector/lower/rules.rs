@@ -63,8 +63,16 @@ struct PassLowering<'l, 'a> {
 impl Lowering<'_> {
     pub fn pass(&mut self, rules: &[Rule]) -> PassOutputs {
         let never = Code::FALSE;
-        let outputs = PassOutputs { writes: Vec::new(), doubt: never, restless: never, drew: never, waits: never, wait: never };
-        let mut pass = PassLowering { lowering: self, rules, choices: FxHashMap::default(), outputs };
+        let outputs = PassOutputs {
+            writes: Vec::new(),
+            doubt: never,
+            restless: never,
+            drew: never,
+            waits: never,
+            wait: never,
+        };
+        let mut pass =
+            PassLowering { lowering: self, rules, choices: FxHashMap::default(), outputs };
         if pass.lower().is_none() {
             (pass.outputs.writes, pass.outputs.doubt) = (Vec::new(), Code::TRUE);
         }
@@ -128,7 +136,9 @@ impl PassLowering<'_, '_> {
             let ways = self.open_ways(rule, cell, &mut reached)?;
             reached = self.wait(rule, cell, reached)?;
             reached = self.draw(rule, cell, reached);
-            choice.moves.extend(ways.into_iter().map(|(direction, is_open)| (number, direction, self.code().and(is_open, reached))));
+            choice.moves.extend(ways.into_iter().map(|(direction, is_open)| {
+                (number, direction, self.code().and(is_open, reached))
+            }));
             choice.effects.push(self.effects(rule, cell, reached)?);
             choice.follows.push(reached);
             earlier.push((subject, reached));
@@ -143,13 +153,21 @@ impl PassLowering<'_, '_> {
     }
 
     /// The directions in which a rule's move finds a target, to which it narrows `reached`.
-    fn open_ways(&mut self, rule: &Rule, cell: Pos, reached: &mut Reg) -> Option<Vec<(Direction, Reg)>> {
-        let Some(movement) = rule.movement.filter(|_| *reached != Code::FALSE) else { return Some(Vec::new()) };
+    fn open_ways(
+        &mut self,
+        rule: &Rule,
+        cell: Pos,
+        reached: &mut Reg,
+    ) -> Option<Vec<(Direction, Reg)>> {
+        let Some(movement) = rule.movement.filter(|_| *reached != Code::FALSE) else {
+            return Some(Vec::new());
+        };
         self.value(movement.direction, cell, *reached);
         let (mut ways, doubt) = self.lowering.directions(movement.direction, &Place::at(cell));
         self.doubt(*reached, doubt);
         for (direction, is_open) in &mut ways {
-            let target = Some(plus(cell, direction.offset())).filter(|&target| self.lowering.eval.world.grid.layout.within_halo(target))?;
+            let target = Some(plus(cell, direction.offset()))
+                .filter(|&target| self.lowering.eval.world.grid.layout.within_halo(target))?;
             let is_inside = self.lowering.is_inside(target);
             let aims = self.code().and(*reached, *is_open);
             let aims_inside = self.code().and(aims, is_inside);
@@ -166,12 +184,14 @@ impl PassLowering<'_, '_> {
         let waits = self.code().and(reached, is_young);
         self.keep_awake(waits);
         if cell == HERE {
-            let left = self.lowering.binary(Binary::Subtract, Lanes::sure(steps), Lanes::sure(age)).reg;
+            let left =
+                self.lowering.binary(Binary::Subtract, Lanes::sure(steps), Lanes::sure(age)).reg;
             let PassOutputs { waits: waited, wait: so_far, .. } = self.outputs;
             let code = &mut self.lowering.code;
             let least = code.min(left, so_far);
             let left = code.select(waited, least, left);
-            self.outputs.wait = if waited == Code::FALSE { left } else { code.select(waits, left, so_far) };
+            self.outputs.wait =
+                if waited == Code::FALSE { left } else { code.select(waits, left, so_far) };
             self.outputs.waits = code.or(waited, waits);
         }
         Some(self.code().and_not(reached, is_young))
@@ -181,7 +201,10 @@ impl PassLowering<'_, '_> {
         let Some(draw) = rule.chance else { return reached };
         let chance = Lanes::sure(self.value(draw.probability, cell, reached));
         let [never, always] = [0.0, 1.0].map(|x| Lanes::sure(self.code().float(x)));
-        let (may, may_not) = (self.lowering.binary(Binary::Less, never, chance).reg, self.lowering.binary(Binary::Less, chance, always).reg);
+        let (may, may_not) = (
+            self.lowering.binary(Binary::Less, never, chance).reg,
+            self.lowering.binary(Binary::Less, chance, always).reg,
+        );
         let is_open = self.code().and(may, may_not);
         let draws = self.code().and(reached, is_open);
         self.keep_awake(draws);
@@ -199,18 +222,27 @@ impl PassLowering<'_, '_> {
         if let Some(kind) = rule.kind.map(|kind| kind.index() as i64) {
             effects.push((KINDS, self.code().int(kind)));
             if planes[SINCE].is_used() {
-                let (old_kind, since, time) = (self.lowering.load(KINDS, cell)?, self.lowering.load(SINCE, cell)?, self.lowering.time());
+                let (old_kind, since, time) = (
+                    self.lowering.load(KINDS, cell)?,
+                    self.lowering.load(SINCE, cell)?,
+                    self.lowering.time()?,
+                );
                 let stays = self.code().compare_with(Binary::Equal, old_kind, kind);
                 let may_stay = self.lowering.value(rule.subject, &Place::at(cell));
-                let is_new = may_stay.doubt == Code::FALSE && self.code().and(may_stay.reg, stays) == Code::FALSE;
-                effects.push((SINCE, if is_new { time } else { self.code().select(stays, since, time) }));
+                let is_new = may_stay.doubt == Code::FALSE
+                    && self.code().and(may_stay.reg, stays) == Code::FALSE;
+                effects.push((
+                    SINCE,
+                    if is_new { time } else { self.code().select(stays, since, time) },
+                ));
             }
         }
         for &(field, value) in &rule.writes {
             effects.push((plane_of(field), self.value(value, cell, follows)));
         }
         for (plane, value) in &mut effects {
-            let (room, is_float) = (planes[*plane].bounds, planes[*plane].cells.width() == Width::F64);
+            let (room, is_float) =
+                (planes[*plane].bounds, planes[*plane].cells.width() == Width::F64);
             let code = self.code();
             let escapes = match is_float {
                 true if room.is_finite() => code.is_infinite(*value),
@@ -226,9 +258,14 @@ impl PassLowering<'_, '_> {
     }
 
     /// The moves into the cell at an offset that are made: each one's rule, direction and lanes.
-    fn arrivals(&mut self, target: Pos, ways: &[(usize, Direction, Reg)]) -> Option<Vec<(usize, Direction, Reg)>> {
+    fn arrivals(
+        &mut self,
+        target: Pos,
+        ways: &[(usize, Direction, Reg)],
+    ) -> Option<Vec<(usize, Direction, Reg)>> {
         let (program, own) = (self.lowering.eval.world.program, self.choice(target)?);
-        let holding = self.rules.iter().zip(&own.follows).filter(|(rule, _)| program.holds_its_cell(rule));
+        let holding =
+            self.rules.iter().zip(&own.follows).filter(|(rule, _)| program.holds_its_cell(rule));
         let is_held = self.code().any(holding.map(|rule| *rule.1));
         let mut claims = Vec::new();
         for &(rule, direction, _) in ways {
@@ -236,15 +273,20 @@ impl PassLowering<'_, '_> {
             let claim = mover.moves.iter().find(|other| (other.0, other.1) == (rule, direction));
             claims.push((rule, direction, claim.map_or(Code::FALSE, |claim| claim.2)));
         }
-        let is_alone = |rule: usize| self.rules[rule].movement.is_some_and(|movement| movement.alone);
+        let is_alone =
+            |rule: usize| self.rules[rule].movement.is_some_and(|movement| movement.alone);
         let mut arrivals = Vec::new();
         for &(rule, direction, claim) in &claims {
             let others = || claims.iter().filter(|other| other.1 != direction);
-            let beaten_by = others().filter(|other| is_alone(rule) || other.0 < rule && !is_alone(other.0));
+            let beaten_by =
+                others().filter(|other| is_alone(rule) || other.0 < rule && !is_alone(other.0));
             let fails = self.lowering.code.any(beaten_by.map(|other| other.2).chain([is_held]));
             let wins = self.lowering.code.and_not(claim, fails);
             if target == HERE && !is_alone(rule) {
-                let is_tied = self.lowering.code.any(others().filter(|other| other.0 == rule).map(|other| other.2));
+                let is_tied = self
+                    .lowering
+                    .code
+                    .any(others().filter(|other| other.0 == rule).map(|other| other.2));
                 let tie = self.lowering.code.and(wins, is_tied);
                 self.outputs.doubt = self.lowering.code.or(self.outputs.doubt, tie);
             }
@@ -258,11 +300,18 @@ impl PassLowering<'_, '_> {
         // For each plane in turn: the lanes in which it takes a value, and that value.
         let mut updates: Vec<(usize, Reg, Reg)> = Vec::new();
         for (number, _) in self.rules.iter().enumerate().filter(|rule| rule.1.movement.is_none()) {
-            updates.extend(own.effects[number].iter().map(|&(plane, value)| (plane, own.follows[number], value)));
+            updates.extend(
+                own.effects[number]
+                    .iter()
+                    .map(|&(plane, value)| (plane, own.follows[number], value)),
+            );
         }
         if self.rules.iter().any(|rule| rule.movement.is_some()) {
             let fields = world.program.fields.iter().enumerate().filter(|field| field.1.carried);
-            let mut carried: Vec<usize> = [KINDS, SINCE].into_iter().chain(fields.map(|field| plane_of(FieldId::new(field.0)))).collect();
+            let mut carried: Vec<usize> = [KINDS, SINCE]
+                .into_iter()
+                .chain(fields.map(|field| plane_of(FieldId::new(field.0))))
+                .collect();
             carried.retain(|&plane| world.grid.planes[plane].is_used());
             self.lower_moves(&own, &carried, &mut updates)?;
         }
@@ -275,7 +324,8 @@ impl PassLowering<'_, '_> {
                 let new = code.cast(new, width);
                 code.select(lanes, new, value)
             });
-            let (value, differs) = (code.cast(value, width), code.compare(Binary::NotEqual, value, old));
+            let (value, differs) =
+                (code.cast(value, width), code.compare(Binary::NotEqual, value, old));
             if differs != Code::FALSE {
                 self.outputs.writes.push(Write { plane, value, differs });
             }
@@ -283,13 +333,25 @@ impl PassLowering<'_, '_> {
         Some(())
     }
 
-    fn lower_moves(&mut self, own: &Choice, carried: &[usize], updates: &mut Vec<(usize, Reg, Reg)>) -> Option<()> {
+    fn lower_moves(
+        &mut self,
+        own: &Choice,
+        carried: &[usize],
+        updates: &mut Vec<(usize, Reg, Reg)>,
+    ) -> Option<()> {
         for (rule, direction, arrives) in self.arrivals(HERE, &own.moves)? {
             let from = minus(HERE, direction.offset());
             let mover = self.choice(from)?;
             for &plane in carried {
-                let written = mover.effects[rule].iter().find(|effect| effect.0 == plane).map(|effect| effect.1);
-                updates.push((plane, arrives, written.or_else(|| self.lowering.load(plane, from))?));
+                let written = mover.effects[rule]
+                    .iter()
+                    .find(|effect| effect.0 == plane)
+                    .map(|effect| effect.1);
+                updates.push((
+                    plane,
+                    arrives,
+                    written.or_else(|| self.lowering.load(plane, from))?,
+                ));
             }
         }
         for (number, &(rule, direction, _)) in own.moves.iter().enumerate() {

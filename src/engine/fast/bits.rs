@@ -1,0 +1,137 @@
+//! Sets of cells, by their places in memory.
+
+use std::ops::Range;
+
+use crate::grid::{BLOCK, Spots, ones};
+
+/// A bit for each place, and so a word for each block.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Bits(pub Vec<u64>);
+
+/// Calls `each` with every block that a range of places touches, and its bits there.
+#[inline(always)]
+pub(super) fn each_word(places: Range<usize>, mut each: impl FnMut(usize, u64)) {
+    let mut start = places.start;
+    while start < places.end {
+        let len = (places.end - start).min(BLOCK - start % BLOCK);
+        each(start / BLOCK, u64::MAX >> (BLOCK - len) << (start % BLOCK));
+        start += len;
+    }
+}
+
+/// The stretches of set bits in a word, lowest first.
+#[inline(always)]
+pub(super) fn stretches(mut word: u64) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let start = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        let end = start + (word >> start).trailing_ones() as usize;
+        word &= word.wrapping_add(1 << start);
+        Some(start..end)
+    })
+}
+
+impl Bits {
+    pub fn zeros(places: usize) -> Bits {
+        Bits(vec![0; places / BLOCK])
+    }
+
+    pub fn resize(&mut self, places: usize) {
+        self.0.resize(places / BLOCK, 0);
+    }
+
+    #[inline(always)]
+    pub fn has(&self, place: usize) -> bool {
+        self.0[place / BLOCK] >> (place % BLOCK) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, place: usize, bit: bool) {
+        let word = &mut self.0[place / BLOCK];
+        *word = *word & !(1 << (place % BLOCK)) | u64::from(bit) << (place % BLOCK);
+    }
+
+    pub fn set_all(&mut self, places: Range<usize>) {
+        each_word(places, |block, bits| self.0[block] |= bits);
+    }
+
+    /// The bits that lie `shift` places on from those of a block.
+    #[inline(always)]
+    pub fn shifted(&self, block: usize, shift: isize) -> u64 {
+        let start = (block * BLOCK).wrapping_add_signed(shift);
+        let (low, high) = (self.0[start / BLOCK], self.0.get(start / BLOCK + 1).unwrap_or(&0));
+        ((u128::from(*high) << BLOCK | u128::from(low)) >> (start % BLOCK)) as u64
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        self.0
+            .iter()
+            .enumerate()
+            .flat_map(|(block, &word)| ones(word).map(move |bit| block * BLOCK + bit))
+    }
+}
+
+/// Cells as they were found: one by one, or some bits of a block at a time.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Found {
+    pub cells: Vec<u32>,
+    pub blocks: Vec<(u32, u64)>,
+}
+
+impl Found {
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty() && self.blocks.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells.len()
+            + self.blocks.iter().map(|block| block.1.count_ones() as usize).sum::<usize>()
+    }
+
+    pub fn clear(&mut self) {
+        self.cells.clear();
+        self.blocks.clear();
+    }
+
+    pub fn append(&mut self, other: &Found) {
+        self.cells.extend(&other.cells);
+        self.blocks.extend(&other.blocks);
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        let in_blocks = self
+            .blocks
+            .iter()
+            .flat_map(|&(block, bits)| ones(bits).map(move |bit| block as usize * BLOCK + bit));
+        self.cells.iter().map(|&cell| cell as usize).chain(in_blocks)
+    }
+
+    pub fn into_cells(self) -> Spots {
+        Spots::Cells(if self.blocks.is_empty() {
+            self.cells
+        } else {
+            self.places().map(|place| place as u32).collect()
+        })
+    }
+
+    /// For a log: as exact as is cheap, out of so many blocks in all.
+    pub fn into_spots(self, all_blocks: usize) -> Spots {
+        if 2 * self.blocks.len() > all_blocks {
+            return Spots::Everywhere;
+        } else if !self.cells.is_empty() || self.len() <= 3 * self.blocks.len() {
+            return self.into_cells();
+        }
+        let mut spans: Vec<Range<usize>> = Vec::with_capacity(self.blocks.len());
+        for (block, bits) in self.blocks {
+            let first = block as usize * BLOCK;
+            let span = first + bits.trailing_zeros() as usize
+                ..first + BLOCK - bits.leading_zeros() as usize;
+            match spans.last_mut() {
+                Some(last) if (last.end..last.end + BLOCK / 2).contains(&span.start) => {
+                    last.end = span.end
+                }
+                _ => spans.push(span),
+            }
+        }
+        Spots::Spans(spans)
+    }
+}

@@ -1,0 +1,99 @@
+//! Results that are kept, and brought up to date when they are next asked for.
+
+use std::cell::{Ref, RefCell};
+use std::hash::Hash;
+use std::ops::Deref;
+
+use elsa::FrozenMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::engine::world::{Moment, World};
+use crate::grid::{Cursor, Log, PlaneSet, Spots};
+use crate::program::Uses;
+
+#[derive(Default)]
+pub(super) struct Kept<V> {
+    value: V,
+    /// It outlives the value, so that a reader's cursor always means something.
+    log: Log,
+    updated: Option<Moment>,
+    has_failed: bool,
+}
+
+impl<V> Deref for Kept<V> {
+    type Target = V;
+
+    fn deref(&self) -> &V {
+        &self.value
+    }
+}
+
+impl<V> Kept<V> {
+    /// Where it has changed since a reader last looked. The reader is then up to date.
+    pub fn changes(
+        &self,
+        cursor: &mut Cursor,
+    ) -> impl Iterator<Item = &Spots> + Clone + use<'_, V> {
+        self.log.since(std::mem::replace(cursor, self.log.end()), PlaneSet::ALL)
+    }
+
+    /// The cells of those changes, if each is known.
+    pub fn changed_cells(
+        &self,
+        cursor: &mut Cursor,
+    ) -> Option<impl Iterator<Item = usize> + Clone + use<'_, V>> {
+        let changes = self.changes(cursor);
+        changes.clone().all(|spots| matches!(spots, Spots::Cells(_))).then(|| {
+            changes
+                .flat_map(|spots| if let Spots::Cells(cells) = spots { &cells[..] } else { &[] })
+                .map(|&cell| cell as usize)
+        })
+    }
+}
+
+/// An update may ask for other results, but never for its own: expressions have no cycles.
+pub(super) struct Store<K, V>(FrozenMap<K, Box<RefCell<Kept<V>>>, FxBuildHasher>);
+
+impl<K: Hash + Eq, V> Default for Store<K, V> {
+    fn default() -> Self {
+        Store(FrozenMap::default())
+    }
+}
+
+impl<K: Hash + Eq + Clone, V: Default> Store<K, V> {
+    pub fn has(&self, key: &K) -> bool {
+        self.0.get(key).is_some()
+    }
+
+    /// Calls `update` first if something that the result `uses` has changed. It is given the old
+    /// value, or the default if a constant has changed, and says where the new one differs.
+    pub fn current(
+        &self,
+        world: &World,
+        key: &K,
+        uses: Uses,
+        update: impl FnOnce(&mut V) -> Option<Spots>,
+    ) -> Option<Ref<'_, Kept<V>>> {
+        let entry = self.0.get(key).unwrap_or_else(|| self.0.insert(key.clone(), Box::default()));
+        let updated = entry.borrow().updated;
+        let holds_for = |uses: Uses| updated.is_some_and(|then| world.unchanged_since(then, uses));
+        // The tiles of an endless grid come and go with any plane.
+        if !holds_for(if world.is_endless() { uses | Uses::KINDS | Uses::FIELDS } else { uses }) {
+            let kept = &mut *entry.borrow_mut();
+            let is_afresh = kept.has_failed || !holds_for(Uses::empty());
+            if is_afresh {
+                kept.value = V::default();
+            }
+            let spots = crate::stack::deep(|| update(&mut kept.value));
+            (kept.updated, kept.has_failed) = (Some(world.now()), spots.is_none());
+            let spots = spots.filter(|_| !is_afresh).unwrap_or(Spots::Everywhere);
+            if kept.has_failed {
+                kept.value = V::default();
+            }
+            if !spots.is_empty() {
+                kept.log.push(PlaneSet::ALL, spots, world.grid.layout.cells());
+            }
+        }
+        Some(entry.borrow()).filter(|kept| !kept.has_failed)
+    }
+}

@@ -1,0 +1,285 @@
+//! A pass by vector code: wake cells, run, let the reference settle the doubts, and write.
+
+use super::bits::Found;
+use super::formula::is_worth_a_plane;
+use super::kernel::{Kernel, Share};
+use super::wake::Work;
+use super::writes::{Findings, Target};
+use super::{Context, Fast, times_up_to};
+use crate::diagnostic::Result;
+use crate::engine::reference::{Cells, Draft, Memo, PassReport};
+use crate::engine::stats::{Method, Stats};
+use crate::engine::vector::{Code, PassOutputs};
+use crate::engine::world::{Moment, World};
+use crate::engine::{PlanChoice, threads};
+use crate::grid::{BLOCK, Bounds, Column, KINDS, Pos, SINCE};
+use crate::plan::KindTests;
+use crate::program::{Program, Rule, Uses};
+
+/// A thread is worth waking for about this many processor cycles of work.
+const CYCLES_PER_THREAD: usize = 150_000;
+
+/// The code of one phase, and what it keeps from one pass to the next.
+#[derive(Default)]
+pub(crate) struct Pass {
+    code: Option<(Kernel, PassOutputs)>,
+    built: Moment,
+    wants_planes: bool,
+    /// By kind: whether some rule may take it. Empty if any may.
+    acting: Vec<bool>,
+    restless: Found,
+    findings: Vec<Findings>,
+    /// If most blocks changed last time, a second plane for each write, which is swapped with the
+    /// first when the pass is over.
+    second_planes: Vec<Column>,
+    was_busy: bool,
+}
+
+/// What the reference made of the cells in doubt.
+enum Settled {
+    Cells(Draft),
+    /// Moves depend on each other, so a doubt about one is a doubt about all.
+    WholePass(Draft),
+    /// This plane is too narrow for these values.
+    Widen(usize, Bounds),
+    WantsPlanes,
+}
+
+impl Pass {
+    pub fn make(
+        &mut self,
+        fast: &Fast,
+        world: &mut World,
+        memo: &Memo,
+        rules: &[Rule],
+        stats: &mut Stats,
+    ) -> Result<PassReport> {
+        make_room(world, rules);
+        loop {
+            let context = fast.context(&fast.eval(world, memo));
+            context.eval.check_blanks(rules)?;
+            let (work, outputs) = self.wake(&context, rules)?;
+            let is_swapped = self.run(&context, &work)?;
+            let mut doubted = Found::default();
+            self.findings.iter().for_each(|findings| doubted.append(&findings.doubted));
+            let (lanes, doubts) =
+                (context.share(&work).lanes().min(world.grid.layout.cells()), doubted.len());
+            let settled = self.settle(&context, rules, &doubted)?;
+            let method = match (&settled, &work, fast.choice) {
+                (Settled::WholePass(_), ..) => Method::Reference,
+                _ if outputs.doubt == Code::TRUE => Method::Reference,
+                (_, Work::Cells(_), _) | (.., PlanChoice::Bfs) => Method::Frontier,
+                _ => Method::Vectors,
+            };
+            let report = match settled {
+                Settled::Widen(plane, bounds) => {
+                    world.allow_per_cell(bounds.width().bytes(), "a field with larger values")?;
+                    world.grid.planes[plane].admit(bounds);
+                    self.code = None;
+                    continue;
+                }
+                Settled::WantsPlanes => {
+                    (self.code, self.wants_planes) = (None, true);
+                    continue;
+                }
+                Settled::WholePass(draft) => draft.commit(world)?,
+                Settled::Cells(draft) => {
+                    if is_swapped {
+                        self.swap(world, &outputs, &doubted);
+                    } else {
+                        self.findings
+                            .iter()
+                            .for_each(|findings| findings.write_into(&mut world.grid, &outputs));
+                    }
+                    self.conclude(world, &draft, fast.choice)?
+                }
+            };
+            self.restless = doubted;
+            self.findings.iter().for_each(|findings| self.restless.append(&findings.restless));
+            stats.count(method, 1, lanes as u64);
+            stats.doubted_cells += doubts as u64;
+            return Ok(report);
+        }
+    }
+
+    fn wake(&mut self, context: &Context, rules: &[Rule]) -> Result<(Work, PassOutputs)> {
+        let world = context.world;
+        self.code.take_if(|code| {
+            !world.unchanged_since(self.built, Uses::empty()) || !code.0.refresh(context)
+        });
+        let (kernel, outputs) = match &mut self.code {
+            Some(code) => code,
+            none => {
+                let doubts_regions = !self.wants_planes && !has_moves(rules);
+                let (mut kernel, outputs) = Kernel::new(context, doubts_regions, |lowering| {
+                    let outputs = lowering.pass(rules);
+                    (outputs.clone(), outputs.all())
+                });
+                let bytes =
+                    outputs.writes.iter().map(|write| kernel.code.width(write.value).bytes());
+                world.allow_per_cell(bytes.sum(), "a pass")?;
+                (kernel.minds_clock, self.built, self.acting) =
+                    (true, world.now(), acting_kinds(world.program, rules));
+                none.insert((kernel, outputs))
+            }
+        };
+        let (kinds, acting) = (world.grid.planes[KINDS].cells.bytes(), &self.acting);
+        let may_act = |cell: usize| acting.is_empty() || acting[usize::from(kinds[cell])];
+        Ok((kernel.wake(context, &self.restless, Some(may_act)), outputs.clone()))
+    }
+
+    /// Says whether the new values went into the second planes.
+    fn run(&mut self, context: &Context, work: &Work) -> Result<bool> {
+        let Some((kernel, outputs)) = &mut self.code else { return Ok(false) };
+        let (world, share) = (context.world, context.share(work));
+        let worthwhile =
+            if world.tuning.eager { 3 } else { kernel.cycles(&share) / CYCLES_PER_THREAD };
+        let parts =
+            if worthwhile > 1 { worthwhile.min(threads::count(context.fast.threads)) } else { 1 };
+        let swaps = self.was_busy && matches!(work, Work::All);
+        if swaps && self.second_planes.is_empty() {
+            self.findings.clear();
+        }
+        self.findings.resize_with(parts, Findings::default);
+        self.findings.iter_mut().for_each(|findings| findings.reset(&kernel.code, outputs));
+
+        self.second_planes
+            .resize(if swaps { outputs.writes.len() } else { 0 }, Column::U8(Vec::new()));
+        let mut rests: Vec<(usize, &mut [u8])> = Vec::new();
+        for (second, write) in self.second_planes.iter_mut().zip(&outputs.writes) {
+            let first = &world.grid.planes[write.plane].cells;
+            if (second.width(), second.len()) != (first.width(), first.len()) {
+                *second = Column::zeros(first.width(), first.len());
+            }
+            rests.push((first.width().bytes(), second.bytes_mut()));
+        }
+        let (mut jobs, mut taken) = (Vec::with_capacity(parts), 0);
+        for (nth, findings) in self.findings.iter_mut().enumerate() {
+            let part = share.part(nth, parts);
+            let target = match &part {
+                Share::Span(span) if swaps => {
+                    let first = std::mem::replace(&mut taken, span.end);
+                    let own = rests.iter_mut().filter_map(|(size, rest)| {
+                        rest.split_off_mut(..(span.end - first) * *size)
+                    });
+                    Target::SecondPlanes(first, own.collect())
+                }
+                _ => Target::Findings,
+            };
+            jobs.push((part, (findings, target)));
+        }
+        kernel.run(context, jobs, |(findings, target), chunk| {
+            findings.take_in(chunk, outputs, target)
+        })?;
+        Ok(swaps)
+    }
+
+    /// In reading order, so that the first error is the reference's.
+    fn settle(&self, context: &Context, rules: &[Rule], doubted: &Found) -> Result<Settled> {
+        let (eval, world, mut draft) = (context.eval, context.world, Draft::default());
+        if doubted.is_empty() {
+            return Ok(Settled::Cells(draft));
+        } else if self.code.as_ref().is_some_and(|code| is_worth_a_plane(context, &code.0, doubted))
+        {
+            return Ok(Settled::WantsPlanes);
+        }
+        let position = |place: u32| -> Pos { world.grid.layout.position(place as usize) };
+        let mut places: Vec<u32> = doubted.places().map(|place| place as u32).collect();
+        if world.is_endless() {
+            places.sort_by_cached_key(|&place| position(place));
+        } else {
+            places.sort_unstable();
+        }
+        for cell in places.into_iter().map(position) {
+            world.spend(1)?;
+            let Some(choice) = eval.choose(rules, cell, &mut draft.report)? else { continue };
+            for (plane, value) in &choice.writes {
+                if !world.grid.planes[*plane].bounds.covers(Bounds::of(value)) {
+                    return Ok(Settled::Widen(*plane, Bounds::of(value)));
+                }
+            }
+            world.guard.allow(64 * draft.writes.len() as u64, "a pass, cell by cell,")?;
+            draft.follow(world, cell, choice);
+        }
+        Ok(if has_moves(rules) {
+            Settled::WholePass(eval.draft(rules, Cells::All)?)
+        } else {
+            Settled::Cells(draft)
+        })
+    }
+
+    fn swap(&mut self, world: &mut World, outputs: &PassOutputs, doubted: &Found) {
+        let grid = &mut world.grid;
+        let changed = outputs
+            .writes
+            .iter()
+            .map(|write| self.findings.iter().any(|findings| findings.planes.has(write.plane)));
+        for ((second, write), _) in
+            self.second_planes.iter_mut().zip(&outputs.writes).zip(changed).filter(|write| write.1)
+        {
+            let plane = &mut grid.planes[write.plane];
+            std::mem::swap(&mut plane.cells, second);
+            doubted.places().for_each(|cell| plane.cells.copy_from(cell, second, cell..cell + 1));
+            // The halo is as it was, and the changes are mirrored into it as after any other pass.
+            grid.layout
+                .gaps(0..grid.layout.len(), |gap| plane.cells.copy_from(gap.start, second, gap));
+        }
+    }
+
+    /// Adds the reference's writes, and tells the world of all.
+    fn conclude(
+        &mut self,
+        world: &mut World,
+        draft: &Draft,
+        choice: PlanChoice,
+    ) -> Result<PassReport> {
+        let mut report = draft.report;
+        let mut changed = Found { cells: draft.write_into(world), blocks: Vec::new() };
+        for findings in &self.findings {
+            changed.append(&findings.changed);
+            report.changed = report.changed.union(findings.planes);
+            (report.drew, report.waited) =
+                (report.drew | findings.drew, report.waited | findings.waited);
+            findings
+                .wait
+                .into_iter()
+                .for_each(|wait| report.wait_until(world.time().saturating_add(wait)));
+        }
+        if !changed.is_empty() {
+            report.due = None;
+        }
+        let blocks = world.grid.layout.len() / BLOCK;
+        self.was_busy = 4 * changed.blocks.len() > blocks || world.tuning.eager && !self.was_busy;
+        let is_exact = choice == PlanChoice::Bfs || world.tuning.eager && world.time() % 2 == 0;
+        world.wrote(
+            report.changed,
+            if is_exact { changed.into_cells() } else { changed.into_spots(blocks) },
+        )?;
+        Ok(report)
+    }
+}
+
+fn has_moves(rules: &[Rule]) -> bool {
+    rules.iter().any(|rule| rule.movement.is_some())
+}
+
+/// Widens planes for the values that are known before the pass.
+fn make_room(world: &mut World, rules: &[Rule]) {
+    let (time, planes) = (world.time(), &mut world.grid.planes);
+    for kind in rules.iter().filter_map(|rule| rule.kind) {
+        planes[KINDS].admit(Bounds::new(0, kind.index() as i64));
+    }
+    if planes[SINCE].is_used() {
+        planes[SINCE].admit(times_up_to(time));
+    }
+}
+
+fn acting_kinds(program: &Program, rules: &[Rule]) -> Vec<bool> {
+    let tests = KindTests::new(program);
+    if has_moves(rules) || !tests.tell_kinds_apart() {
+        return Vec::new();
+    }
+    let mut acting = vec![false; program.kinds.len()];
+    rules.iter().flat_map(|rule| tests.subjects(rule)).for_each(|kind| acting[kind.index()] = true);
+    acting
+}

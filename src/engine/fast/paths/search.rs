@@ -1,0 +1,350 @@
+//! One search, wave by wave: plain BFS if every step costs the same, and else by a [`Queue`].
+
+use std::cell::Ref;
+use std::ops::ControlFlow;
+
+use super::Searches;
+use super::queue::Queue;
+use crate::engine::fast::Context;
+use crate::engine::fast::bits::Bits;
+use crate::engine::fast::formula::Formula;
+use crate::engine::fast::kept::Kept;
+use crate::engine::fast::links::Links;
+use crate::engine::fast::marking::Marking;
+use crate::engine::fast::planes::View;
+use crate::engine::reference::arithmetic;
+use crate::engine::vector::Term;
+use crate::grid::{BLOCK, Column, vectorized};
+use crate::program::{Binary, Fold, INF, NodeId, Op, Paths, Type, Uses, Value};
+
+/// Costs and distances are integers, or the bits of floats.
+enum Costs<'a> {
+    Same(i64),
+    /// By the cell entered. The first step into a cell is then a cheapest one.
+    OfCell(Ref<'a, Kept<View>>),
+    /// For each step, by the cell left.
+    OfStep(Vec<Ref<'a, Kept<View>>>),
+}
+
+pub(super) struct Search<'a> {
+    context: Context<'a>,
+    pub links: Links<'a>,
+    pub sources: Ref<'a, Kept<Marking>>,
+    /// The cells that may be entered, if that does not depend on the step.
+    pub open: Option<Ref<'a, Kept<Marking>>>,
+    /// The cells that a step from an outside source may enter, in rising order, and its costs.
+    pub doors: Vec<(u32, i64)>,
+    /// The cells that may yet be entered.
+    pub free: Bits,
+    costs: Costs<'a>,
+    is_float: bool,
+}
+
+#[inline(always)]
+fn cost_at(costs: &Column, cell: usize) -> i64 {
+    if let Column::F64(costs) = costs {
+        (costs[cell] + 0.0).to_bits() as i64
+    } else {
+        costs.code(cell)
+    }
+}
+
+impl<'a> Search<'a> {
+    pub fn new(context: &Context<'a>, id: NodeId, searches: &Searches) -> Option<Search<'a>> {
+        let (eval, program) = (context.eval, context.world.program);
+        let (paths, cost) = match eval.node(id).op {
+            Op::Distance(paths, cost) => (paths, Some(cost)),
+            Op::Reached(paths) => (paths, None),
+            _ => return None,
+        };
+        let (Paths { from, through, via }, shape) = (paths, eval.shape(paths.via).ok()?);
+        let is_of_cell = |node: &NodeId| !eval.node(*node).uses.intersects(Uses::IN_RANGE);
+        let tests = [&shape.filters[..], &[through]].concat();
+        let is_plain = shape.offsets.is_some() && tests.iter().chain(&cost).all(is_of_cell);
+        let links = context.links(via, (!is_plain).then_some(through))?;
+        let open = if is_plain {
+            Some(context.marking(&Formula::all(&shape.filters, through))?)
+        } else {
+            None
+        };
+        let ty = cost.map_or(Type::Int, |cost| eval.node(cost).ty);
+        let costs = match cost {
+            None => Costs::Same(1),
+            Some(cost) if eval.node(cost).is_whole_grid() => {
+                Costs::Same(eval.whole(cost).ok()?.bits())
+            }
+            Some(cost) if is_of_cell(&cost) => {
+                let filters = tests.into_iter().filter(is_of_cell).collect();
+                Costs::OfCell(context.view(
+                    &Formula::Term(Term { fold: Fold::Sum, value: cost, filters }),
+                    Value::from_code(0, ty),
+                )?)
+            }
+            Some(_) => {
+                let view = |&offset| {
+                    context.view(
+                        &Formula::Link { via, offset, test: through, cost },
+                        Value::from_code(0, ty),
+                    )
+                };
+                Costs::OfStep(links.offsets.iter().map(view).collect::<Option<_>>()?)
+            }
+        };
+        let doors = if is_plain {
+            plain_doors(context, paths, &links, searches)?
+        } else {
+            tested_doors(context, paths, cost)?
+        };
+        let sources = context.marking(&Formula::of(from))?;
+        Some(Search {
+            context: *context,
+            links,
+            sources,
+            open,
+            doors,
+            free: Bits::default(),
+            costs,
+            is_float: ty == Type::Float,
+        })
+    }
+
+    /// Gives `visit` each wave and its distance, from the sources on.
+    pub fn run(&mut self, visit: impl FnMut(&[u32], i64) -> ControlFlow<()>) -> Option<()> {
+        self.context.has_room(1)?;
+        self.free = self
+            .open
+            .as_ref()
+            .map_or_else(|| self.context.cells().clone(), |open| open.bits.clone());
+        let sources: Vec<u32> = self.sources.bits.places().map(|cell| cell as u32).collect();
+        let doors: Vec<u32> = self.doors.iter().map(|door| door.0).collect();
+        match self.costs {
+            Costs::OfStep(_) => self.relax(sources, visit),
+            _ => self.spread(sources, doors, visit),
+        }
+    }
+
+    /// `None` if it fails, and `Some(None)` if the step is forbidden.
+    #[inline(always)]
+    fn add(&self, distance: i64, cost: i64) -> Option<Option<i64>> {
+        if cost < 0 {
+            None
+        } else if self.is_float {
+            let [distance, cost] = [distance, cost].map(|bits| f64::from_bits(bits as u64));
+            Some(
+                Some(arithmetic::on_floats(Binary::Add, distance, cost).ok()?)
+                    .filter(|total| total.is_finite())
+                    .map(|total| total.to_bits() as i64),
+            )
+        } else if cost == INF {
+            Some(None)
+        } else {
+            distance.checked_add(cost).filter(|&total| total < INF).map(Some)
+        }
+    }
+
+    fn queue(&self, views: &[Ref<Kept<View>>]) -> Queue {
+        let dearest = views
+            .iter()
+            .map(|view| view.plane.bounds.high)
+            .chain(self.doors.iter().map(|door| door.1))
+            .max();
+        Queue::new(dearest.filter(|_| !self.is_float))
+    }
+
+    /// Goes on from `wave` at distance 0, and from the `doors` one step later, into free cells.
+    pub fn spread(
+        &mut self,
+        mut wave: Vec<u32>,
+        mut doors: Vec<u32>,
+        mut visit: impl FnMut(&[u32], i64) -> ControlFlow<()>,
+    ) -> Option<()> {
+        wave.iter().for_each(|&cell| self.free.put(cell as usize, false));
+        doors.retain(|&cell| take(&mut self.free.0, cell as usize));
+        let mut queue = self.queue(if let Costs::OfCell(view) = &self.costs {
+            std::slice::from_ref(view)
+        } else {
+            &[]
+        });
+        let (mut distance, mut room) = (0, Vec::new());
+        while visit(&wave, distance).is_continue() {
+            self.context.world.spend(1 + wave.len() * self.links.shifts.len() / 4).ok()?;
+            let entered = claim(&self.context, &self.links, &mut self.free, &wave, &mut room);
+            match &self.costs {
+                &Costs::Same(cost) => {
+                    wave.clear();
+                    wave.extend_from_slice(entered);
+                    wave.append(&mut doors);
+                    if wave.is_empty() {
+                        break;
+                    }
+                    let Some(next) = self.add(distance, cost)? else { break };
+                    distance = next;
+                }
+                Costs::OfCell(view) => {
+                    for &cell in entered.iter().chain(&std::mem::take(&mut doors)) {
+                        if let Some(total) =
+                            self.add(distance, cost_at(&view.plane.cells, cell as usize))?
+                        {
+                            queue.push(total, cell);
+                        }
+                    }
+                    let Some(next) = queue.pop(&mut wave) else { break };
+                    distance = next;
+                }
+                Costs::OfStep(_) => return None,
+            }
+        }
+        Some(())
+    }
+
+    /// Dijkstra's method in full: a cell may wait several times, and the nearest counts.
+    fn relax(
+        &mut self,
+        mut wave: Vec<u32>,
+        mut visit: impl FnMut(&[u32], i64) -> ControlFlow<()>,
+    ) -> Option<()> {
+        let Costs::OfStep(views) = &self.costs else { return None };
+        let (mut queue, mut distance) = (self.queue(views), 0);
+        for &(cell, cost) in &self.doors {
+            self.add(0, cost)?.into_iter().for_each(|total| queue.push(total, cell));
+        }
+        loop {
+            wave.retain(|&cell| take(&mut self.free.0, cell as usize));
+            self.context.world.spend(1 + wave.len() * views.len()).ok()?;
+            if visit(&wave, distance).is_break() {
+                return Some(());
+            }
+            for cell in wave.iter().map(|&cell| cell as usize) {
+                for (step, view) in
+                    views.iter().enumerate().filter(|step| self.links.is_open(cell, step.0))
+                {
+                    let next = self.links.from(cell, self.links.shifts[step]);
+                    if let Some(total) = self
+                        .add(distance, cost_at(&view.plane.cells, cell))?
+                        .filter(|_| self.free.has(next))
+                    {
+                        queue.push(total, next as u32);
+                    }
+                }
+            }
+            let Some(next) = queue.pop(&mut wave) else { return Some(()) };
+            distance = next;
+        }
+    }
+}
+
+/// Clears a bit, and says whether it was set.
+#[inline(always)]
+fn take(words: &mut [u64], place: usize) -> bool {
+    let (word, bit) = (&mut words[place / BLOCK], 1 << (place % BLOCK));
+    let was_set = *word & bit != 0;
+    *word &= !bit;
+    was_set
+}
+
+/// Takes the free cells one step from a wave. Whether a cell is free is a coin toss to the
+/// processor, so each is written down, and kept by counting it.
+#[inline(always)]
+fn claim<'r>(
+    context: &Context,
+    links: &Links,
+    free: &mut Bits,
+    wave: &[u32],
+    room: &'r mut Vec<u32>,
+) -> &'r [u32] {
+    let (free, shifts, mut len) = (&mut free.0[..], &links.shifts[..], 0);
+    for wave in wave.chunks(256) {
+        if room.len() <= len + wave.len() * shifts.len() {
+            room.resize(2 * (len + wave.len() * shifts.len()), 0);
+        }
+        let room = &mut room[..];
+        len = vectorized(
+            context.world.tuning.level,
+            #[inline(always)]
+            || match shifts {
+                &[a, b, c, d] if links.are_plain() => {
+                    claim_plainly(free, wave, &[a, b, c, d], room, len)
+                }
+                _ if links.are_plain() => claim_plainly(free, wave, shifts, room, len),
+                _ => wave.iter().fold(len, |mut len, &cell| {
+                    for (_, &shift) in shifts
+                        .iter()
+                        .enumerate()
+                        .filter(|step| links.is_open(cell as usize, step.0))
+                    {
+                        room[len] = links.from(cell as usize, shift) as u32;
+                        len += usize::from(take(free, room[len] as usize));
+                    }
+                    len
+                }),
+            },
+        );
+    }
+    &room[..len]
+}
+
+#[inline(always)]
+fn claim_plainly(
+    free: &mut [u64],
+    wave: &[u32],
+    shifts: &[isize],
+    room: &mut [u32],
+    mut len: usize,
+) -> usize {
+    for &cell in wave {
+        for &shift in shifts {
+            let next = (cell as usize).wrapping_add_signed(shift);
+            room[len] = next as u32;
+            len += usize::from(take(free, next));
+        }
+    }
+    len
+}
+
+/// Every cell one step from an outside source, open or not.
+fn plain_doors(
+    context: &Context,
+    paths: Paths,
+    links: &Links,
+    searches: &Searches,
+) -> Option<Vec<(u32, i64)>> {
+    let eval = context.eval;
+    let with_costs = |doors: &[u32]| Some(doors.iter().map(|&door| (door, 0)).collect());
+    if let Some(doors) = searches.doors.get() {
+        return with_costs(doors);
+    }
+    let sources = eval.outside_sources(paths.from, eval.shape(paths.via).ok()?.extent()).ok()?;
+    let steps = sources.iter().flat_map(|&source| {
+        links.offsets.iter().map(move |&offset| crate::grid::plus(source, offset))
+    });
+    let mut doors: Vec<u32> =
+        steps.filter_map(|cell| links.layout.index(cell)).map(|door| door as u32).collect();
+    doors.sort_unstable();
+    doors.dedup();
+    if eval.node(paths.from).uses.intersects(Uses::VARS | Uses::CLOCK | Uses::OTHER_CELLS) {
+        return with_costs(&doors);
+    }
+    with_costs(searches.doors.get_or_init(|| doors))
+}
+
+/// The steps from outside sources that pass their tests, made by the reference.
+fn tested_doors(context: &Context, paths: Paths, cost: Option<NodeId>) -> Option<Vec<(u32, i64)>> {
+    let (eval, mut doors) = (context.eval, Vec::new());
+    let shape = eval.shape(paths.via).ok()?;
+    for source in eval.outside_sources(paths.from, shape.extent()).ok()? {
+        let walked = eval.walk(&shape, source, &mut |place| {
+            if let Some(door) = context.world.grid.layout.index(place.cell)
+                && eval.holds(paths.through, place)?
+            {
+                doors.push((
+                    door as u32,
+                    cost.map_or(Ok(1), |cost| eval.value(cost, place).map(|cost| cost.bits()))?,
+                ));
+            }
+            Ok(ControlFlow::Continue(()))
+        });
+        walked.ok()?;
+    }
+    doors.sort_unstable();
+    Some(doors)
+}

@@ -1,0 +1,192 @@
+//! The planes behind large ranges: running sums down the columns, and sweeps along endless rays.
+
+use fearless_simd::Level;
+
+use super::Context;
+use super::formula::Formula;
+use super::kernel::{Kernel, Share};
+use crate::engine::reference::Place;
+use crate::engine::reference::fold::identity;
+use crate::engine::vector::Term;
+use crate::grid::{
+    Border, Bounds, Column, Lane, Layout, Plane, Pos, Spots, Width, plus, vectorized, with_lane,
+};
+use crate::program::{Edges, Fold, NodeId, Uses, Value};
+
+impl Context<'_> {
+    pub(super) fn column_sums(
+        &self,
+        term: &Term,
+        width: Width,
+        plane: &mut Plane,
+    ) -> Option<Spots> {
+        let layout = &self.world.grid.layout;
+        let row = layout.shift([0, 1, 0]) as usize;
+        if plane.cells.len() != layout.len() + row {
+            self.has_room(width.bytes())?;
+            *plane = Plane {
+                cells: Column::zeros(width, layout.len() + row),
+                bounds: Bounds::of_width(width),
+                blank: Value::Int(0),
+            };
+        }
+        let (mut kernel, (reg, is_sure)) = Kernel::new(self, false, |lowering| {
+            let lanes = lowering.term_with_halos(term, width);
+            ((lanes.reg, lanes.doubt == crate::engine::vector::Code::FALSE), vec![lanes.reg])
+        });
+        is_sure.then_some(())?;
+        let sums = plane.cells.bytes_mut();
+        kernel.run_alone(self, Share::Span(0..layout.len()), |chunk| {
+            with_lane!(width, T => add_to_row_above::<T>(chunk.frame.level, bytemuck::cast_slice_mut(sums), chunk.batch.index(0), row, chunk.results.lanes(reg)));
+        })?;
+        Some(Spots::Everywhere)
+    }
+
+    pub(super) fn sweep(
+        &self,
+        term: &Term,
+        step: Pos,
+        blocker: Option<NodeId>,
+        plane: &mut Plane,
+    ) -> Option<Spots> {
+        let layout = &self.world.grid.layout;
+        if layout.border != Border::Closed || !layout.within_halo(step) {
+            return None;
+        }
+        let nothing = identity(term.fold, self.eval.node(term.value).ty);
+        let terms = self.view(&Formula::Term(term.clone()), nothing.clone())?;
+        let blocks = match blocker {
+            Some(blocker) => Some(self.view(&Formula::of(blocker), Value::Truth(false))?),
+            None => None,
+        };
+        let outside = self.outside_term(term, &nothing)?;
+        let each = terms.plane.bounds.hull(Bounds::of(&outside));
+        let longest = *layout.slab.iter().max()? as i64;
+        let bounds = match term.fold {
+            Fold::Count | Fold::Sum => {
+                Some(Bounds::new(each.low.checked_mul(longest)?, each.high.checked_mul(longest)?))
+                    .filter(|bounds| bounds.is_finite())?
+            }
+            _ => each,
+        };
+        if !plane.is_used() {
+            self.has_room(bounds.width().bytes())?;
+            *plane = Plane::filled(nothing, layout.len());
+        }
+        plane.admit(bounds);
+        let sweep = Sweep {
+            layout,
+            step,
+            level: self.world.tuning.level,
+            blocks: blocks.as_ref().map(|blocks| blocks.plane.cells.bytes()),
+        };
+        let (nothing, outside) = (plane.blank.bits(), outside.bits());
+        with_lane!(plane.cells.width(), T => {
+            let (results, ends) = (bytemuck::cast_slice_mut::<u8, T>(plane.cells.bytes_mut()), [nothing, outside].map(<T as Lane>::from_bits));
+            match term.fold {
+                Fold::Count | Fold::Sum => sweep.run(results, &terms.plane.cells, ends, T::plus),
+                Fold::Min | Fold::All => sweep.run(results, &terms.plane.cells, ends, T::least),
+                _ => sweep.run(results, &terms.plane.cells, ends, T::greatest),
+            }
+        });
+        Some(Spots::Everywhere)
+    }
+
+    /// What a ray takes in past the border, if that is the same all round.
+    fn outside_term(&self, term: &Term, nothing: &Value) -> Option<Value> {
+        let (program, place) = (self.world.program, Place::at([0, -1, -1]));
+        if !matches!(program.edges, Edges::Kind(_)) {
+            return Some(nothing.clone());
+        } else if Formula::Term(term.clone())
+            .uses(program)
+            .intersects(Uses::POSITION | Uses::OTHER_CELLS)
+        {
+            return None;
+        }
+        for &filter in &term.filters {
+            if !self.eval.holds(filter, &place).ok()? {
+                return Some(nothing.clone());
+            }
+        }
+        self.eval.value(term.value, &place).ok()
+    }
+}
+
+/// Makes the sums one row on from those at `start` and the terms there.
+fn add_to_row_above<T: Lane>(level: Level, sums: &mut [T], start: usize, row: usize, terms: &[T]) {
+    vectorized(
+        level,
+        #[inline(always)]
+        move || {
+            for (number, terms) in terms.chunks(row).enumerate() {
+                let (above, below) = sums[start + number * row..].split_at_mut(row);
+                below
+                    .iter_mut()
+                    .zip(above.iter().zip(terms))
+                    .for_each(|(sum, (above, &term))| *sum = above.plus(term));
+            }
+        },
+    );
+}
+
+/// Works out each cell's ray from that of the next cell along it.
+struct Sweep<'a> {
+    layout: &'a Layout,
+    step: Pos,
+    level: Level,
+    blocks: Option<&'a [u8]>,
+}
+
+impl Sweep<'_> {
+    #[inline(never)]
+    fn run<T: Lane>(
+        &self,
+        results: &mut [T],
+        terms: &Column,
+        [nothing, outside]: [T; 2],
+        join: impl Fn(T, T) -> T + Copy,
+    ) {
+        let (shift, cols) = (self.layout.shift(self.step), self.layout.slab[2]);
+        let mut rows: Vec<_> = self.layout.all_strips().collect();
+        if shift > 0 {
+            rows.reverse();
+        }
+        let (open, mut ahead) = (vec![0; cols], vec![nothing; cols]);
+        for row in rows {
+            let next = row.index.wrapping_add_signed(shift);
+            let blocks = self.blocks.map_or(&open[..], |blocks| &blocks[next..][..cols]);
+            crate::grid::with_cells!(terms, terms => vectorized(self.level, #[inline(always)] || {
+                ahead.iter_mut().zip(&terms[next..][..cols]).for_each(|(ahead, term)| *ahead = T::from_int(term.int()));
+            }));
+            let last = if self.step[2] > 0 { cols - 1 } else { 0 };
+            if self.layout.index(plus(row.pos, [self.step[0], self.step[1], 0])).is_none() {
+                ahead.fill(outside);
+            } else if self.step[2] != 0 {
+                ahead[last] = outside;
+            }
+            if self.step[..2] == [0, 0] {
+                let mut so_far = nothing;
+                let cells = results[row.indices()].iter_mut().zip(ahead.iter().zip(blocks));
+                let take_in = |(result, (&term, &blocks)): (&mut T, (&T, &u8))| {
+                    so_far = join(term, T::blended(blocks, nothing, so_far));
+                    *result = so_far;
+                };
+                if shift > 0 { cells.rev().for_each(take_in) } else { cells.for_each(take_in) }
+            } else {
+                let beyond = &results[next..][..cols];
+                vectorized(
+                    self.level,
+                    #[inline(always)]
+                    || {
+                        for (ahead, (&beyond, &blocks)) in
+                            ahead.iter_mut().zip(beyond.iter().zip(blocks))
+                        {
+                            *ahead = join(*ahead, T::blended(blocks, nothing, beyond));
+                        }
+                    },
+                );
+                results[row.indices()].copy_from_slice(&ahead);
+            }
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Which region each member is in. Members that are linked along a row form a run, and union-find
+//! joins the runs, so there is nothing to store for each cell.
+
+use std::cell::RefCell;
+
+use fearless_simd::Level;
+
+use crate::engine::fast::bits::Bits;
+use crate::engine::fast::links::Links;
+use crate::engine::sets::Sets;
+use crate::grid::{BLOCK, Border, ones, plus, vectorized};
+
+/// The first cell of each run, and how many there are before each block.
+struct Runs {
+    starts: Bits,
+    before: Vec<u32>,
+}
+
+impl Runs {
+    #[inline(always)]
+    fn of(&self, cell: usize) -> u32 {
+        let (block, bit) = (cell / BLOCK, cell % BLOCK);
+        self.before[block] + (self.starts.0[block] << (BLOCK - 1 - bit)).count_ones() - 1
+    }
+}
+
+/// Regions are numbered in reading order. Cells that come later join them, or add more.
+pub(super) struct Components {
+    runs: Runs,
+    region_of_run: Vec<u32>,
+    /// By place: 1 more than the number of a cell that came later. Empty until one does.
+    newcomers: Vec<u32>,
+    sets: RefCell<Sets>,
+    /// Each time that two became one: the number that stayed, and the one that went.
+    pub merges: Vec<(u32, u32)>,
+}
+
+/// One distance in memory at which members may be linked, in either direction.
+struct Pairing<'a> {
+    shift: isize,
+    gates: Option<[Option<&'a Bits>; 2]>,
+}
+
+impl<'a> Pairing<'a> {
+    fn new(links: &'a Links, shift: isize) -> Pairing<'a> {
+        let step = |shift: isize| links.shifts.iter().position(|&own| own == shift);
+        let gates = [shift, -shift].map(|shift| Some(&links.gates.get(step(shift)?)?.bits));
+        let is_plain = links.gates.is_empty() && step(shift).or(step(-shift)).is_some();
+        Pairing { shift, gates: (!is_plain).then_some(gates) }
+    }
+
+    /// The members of a block that are linked with the member so far along.
+    #[inline(always)]
+    fn linked(&self, members: &Bits, block: usize) -> u64 {
+        let open = self.gates.map_or(u64::MAX, |[out, back]| {
+            out.map_or(0, |gate| gate.0[block])
+                | back.map_or(0, |gate| gate.shifted(block, self.shift))
+        });
+        members.0[block] & members.shifted(block, self.shift) & open
+    }
+}
+
+impl Components {
+    pub fn new(members: &Bits, links: &Links, level: Level) -> Components {
+        // For the processor's own instruction that counts bits.
+        let (runs, mut sets) = vectorized(
+            level,
+            #[inline(always)]
+            || join_runs(members, links),
+        );
+        if links.layout.border == Border::Wrap {
+            join_across_borders(members, links, |a, b| _ = sets.join(runs.of(a), runs.of(b)));
+        }
+        let (region_of_run, count) = sets.numbered();
+        Components {
+            runs,
+            region_of_run,
+            newcomers: Vec::new(),
+            sets: RefCell::new(Sets::singletons(count)),
+            merges: Vec::new(),
+        }
+    }
+
+    /// How many numbers have been given out.
+    pub fn sets(&self) -> usize {
+        self.sets.borrow().len()
+    }
+
+    pub fn is_root(&self, region: usize) -> bool {
+        self.sets.borrow_mut().root(region as u32) == region as u32
+    }
+
+    #[inline]
+    fn number(&self, member: usize) -> u32 {
+        match self.newcomers.get(member) {
+            Some(&number) if number > 0 => number - 1,
+            _ => self.region_of_run[self.runs.of(member) as usize],
+        }
+    }
+
+    pub fn region(&self, member: usize) -> usize {
+        self.sets.borrow_mut().root(self.number(member)) as usize
+    }
+
+    /// Adds a member that is linked with these, and says how many regions they were in.
+    #[inline]
+    pub fn add(&mut self, cell: usize, neighbours: impl Iterator<Item = usize>) -> usize {
+        if self.newcomers.is_empty() {
+            self.newcomers = vec![0; self.runs.before.len() * BLOCK];
+        }
+        let (mut own, merges_before) = (None, self.merges.len());
+        for neighbour in neighbours {
+            let number = self.number(neighbour);
+            let own = *own.get_or_insert(number);
+            if own != number {
+                self.merges.extend(self.sets.get_mut().join(own, number));
+            }
+        }
+        let sets = self.sets.get_mut();
+        self.newcomers[cell] = 1 + match own {
+            Some(number) => sets.root(number),
+            None => sets.add(),
+        };
+        usize::from(own.is_some()) + self.merges.len() - merges_before
+    }
+
+    /// Calls `each` with a block, some of its members and their region, in reading order.
+    #[inline(always)]
+    pub fn each_piece(&self, members: &Bits, mut each: impl FnMut(usize, u64, usize)) {
+        if !self.newcomers.is_empty() {
+            return members
+                .places()
+                .for_each(|cell| each(cell / BLOCK, 1 << (cell % BLOCK), self.region(cell)));
+        }
+        for (block, (&members, &starts)) in members.0.iter().zip(&self.runs.starts.0).enumerate() {
+            let goes_on = members & !starts & 1;
+            let (mut left, mut firsts, mut run) =
+                (members, starts | goes_on, self.runs.before[block] as usize - goes_on as usize);
+            while firsts != 0 {
+                firsts &= firsts - 1;
+                let before_next = firsts.wrapping_sub(1) & !firsts;
+                each(block, left & before_next, self.region_of_run[run] as usize);
+                (left, run) = (left & !before_next, run + 1);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn join_runs(members: &Bits, links: &Links) -> (Runs, Sets) {
+    let blocks = links.layout.blocks().start / BLOCK..links.layout.blocks().end / BLOCK;
+    let mut runs =
+        Runs { starts: Bits(vec![0; members.0.len()]), before: vec![0; members.0.len()] };
+    let along = Pairing::new(links, -1);
+    let mut count = 0;
+    for block in blocks.clone() {
+        runs.starts.0[block] = members.0[block] & !along.linked(members, block);
+        runs.before[block] = count;
+        count += runs.starts.0[block].count_ones();
+    }
+    let mut shifts: Vec<isize> =
+        links.shifts.iter().map(|shift| shift.abs()).filter(|&shift| shift > 1).collect();
+    shifts.sort_unstable();
+    shifts.dedup();
+    let mut sets = Sets::singletons(count as usize);
+    let pairings: Vec<Pairing> =
+        shifts.into_iter().map(|shift| Pairing::new(links, shift)).collect();
+    for block in blocks.filter(|&block| members.0[block] != 0) {
+        for pairing in &pairings {
+            let linked = pairing.linked(members, block);
+            // Two runs that lie side by side need only their first link.
+            let repeats =
+                linked << 1 & !runs.starts.0[block] & !runs.starts.shifted(block, pairing.shift);
+            for bit in ones(linked & !repeats) {
+                let cell = block * BLOCK + bit;
+                sets.join(runs.of(cell), runs.of(cell + pairing.shift as usize));
+            }
+        }
+    }
+    (runs, sets)
+}
+
+fn join_across_borders(members: &Bits, links: &Links, mut join: impl FnMut(usize, usize)) {
+    for row in links.layout.all_strips() {
+        for (step, &[layers, rows, cols]) in links.offsets.iter().enumerate() {
+            let (all, width) = (row.indices(), row.len.min(cols.unsigned_abs() as usize));
+            let crossing = match links.layout.index(plus(row.pos, [layers, rows, 0])) {
+                None => all,
+                Some(_) if cols < 0 => all.start..all.start + width,
+                Some(_) => all.end - width..all.end,
+            };
+            for cell in crossing.filter(|&cell| members.has(cell) && links.is_open(cell, step)) {
+                let other = links.from(cell, links.shifts[step]);
+                if members.has(other) {
+                    join(cell, other);
+                }
+            }
+        }
+    }
+}

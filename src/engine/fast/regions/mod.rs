@@ -1,0 +1,142 @@
+//! Regions, kept up while their members only come or only go.
+
+mod answers;
+mod components;
+mod ring;
+
+use std::cell::{OnceCell, Ref};
+
+pub(super) use answers::Answers;
+
+use super::Context;
+use super::bits::Bits;
+use super::formula::Formula;
+use super::kept::Kept;
+use super::links::Links;
+use crate::engine::FastPaths;
+use crate::grid::{Cursor, Spots};
+use crate::program::{RangeId, Uses};
+use components::Components;
+use ring::Ring;
+
+/// Its log names the cells that joined, as long as that is all that happened.
+#[derive(Default)]
+pub(super) struct Regions {
+    pub count: usize,
+    members: Bits,
+    cursor: Cursor,
+    /// Dropped when members go, and found again only if more than the count is asked for.
+    components: OnceCell<Components>,
+    ring: Option<Ring>,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn regions(&self, range: RangeId) -> Option<Ref<'a, Kept<Regions>>> {
+        self.world.tuning.allows(FastPaths::REGIONS).then_some(())?;
+        self.fast.regions.current(
+            self.world,
+            &range,
+            self.world.program.graph[range].uses,
+            |regions| regions.update(self, range),
+        )
+    }
+
+    fn region_links(&self, range: RangeId) -> Option<Links<'a>> {
+        let (member, via) = self.world.program.graph.region(range)?;
+        let shape = self.eval.shape(via).ok()?;
+        let is_plain = shape.offsets.is_some()
+            && shape.filters.is_empty()
+            && !self.eval.node(member).uses.intersects(Uses::IN_RANGE);
+        self.links(via, (!is_plain).then_some(member))
+    }
+}
+
+impl Regions {
+    fn update(&mut self, context: &Context, range: RangeId) -> Option<Spots> {
+        let (world, links) = (context.world, context.region_links(range)?);
+        let members = context.marking(&Formula::of(world.program.graph.region(range)?.0))?;
+        let may_follow = links.gates.is_empty() && world.tuning.allows(FastPaths::INCREMENTAL);
+        if let Some(changed) = members.changed_cells(&mut self.cursor).filter(|_| may_follow) {
+            let (mut came, mut went) = (false, false);
+            for cell in
+                changed.clone().filter(|&cell| members.bits.has(cell) != self.members.has(cell))
+            {
+                *if self.members.has(cell) { &mut went } else { &mut came } = true;
+            }
+            let followed = match (came, went) {
+                (false, false) => Some(Spots::Cells(Vec::new())),
+                (true, false) => {
+                    self.grow(context, &links, changed.filter(|&cell| members.bits.has(cell)))
+                }
+                (false, true) => {
+                    self.shrink(&links, changed.filter(|&cell| !members.bits.has(cell)))
+                }
+                (true, true) => None,
+            };
+            if followed.is_some() {
+                return followed;
+            }
+        }
+        context.has_room(3)?;
+        self.members.clone_from(&members.bits);
+        self.components.take();
+        self.count = self.components(context, range)?.sets();
+        world.spend(world.grid.layout.cells() / 16).ok()?;
+        Some(Spots::Everywhere)
+    }
+
+    fn components(&self, context: &Context, range: RangeId) -> Option<&Components> {
+        if let Some(components) = self.components.get() {
+            return Some(components);
+        }
+        let links = context.region_links(range)?;
+        Some(
+            self.components
+                .get_or_init(|| Components::new(&self.members, &links, context.world.tuning.level)),
+        )
+    }
+
+    fn grow(
+        &mut self,
+        context: &Context,
+        links: &Links,
+        cells: impl Iterator<Item = usize>,
+    ) -> Option<Spots> {
+        context.has_room(7)?;
+        let (components, mut added) = (self.components.get_mut()?, Vec::new());
+        let mut shifts: Vec<isize> =
+            links.shifts.iter().flat_map(|&shift| [shift, -shift]).collect();
+        shifts.sort_unstable();
+        shifts.dedup();
+        for cell in cells {
+            if !self.members.has(cell) {
+                let neighbours = shifts.iter().map(|&shift| links.from(cell, shift));
+                self.count = self.count + 1
+                    - components.add(cell, neighbours.filter(|&other| self.members.has(other)));
+                self.members.put(cell, true);
+                added.push(cell as u32);
+            }
+        }
+        Some(Spots::Cells(added))
+    }
+
+    /// Takes the cells away one at a time, for as long as that surely splits no region.
+    fn shrink(&mut self, links: &Links, cells: impl Iterator<Item = usize>) -> Option<Spots> {
+        if self.ring.is_none() {
+            self.ring = Ring::new(links);
+        }
+        let ring = self.ring.as_ref()?;
+        for cell in cells {
+            if self.members.has(cell) {
+                self.members.put(cell, false);
+                match ring.pieces_around(&self.members, cell) {
+                    0 => self.count -= 1,
+                    1 => {}
+                    _ => return None,
+                }
+            }
+        }
+        self.components.take();
+        Some(Spots::Everywhere)
+    }
+}

@@ -1,0 +1,143 @@
+//! What one thread finds in a pass, and the new values that it holds back until all have read.
+
+use super::bits::{Found, stretches};
+use super::kernel::{Chunk, Words};
+use crate::engine::vector::{Batch, Code, PassOutputs};
+use crate::grid::{BLOCK, Column, Grid, Lane, PlaneSet, ones, with_cells, with_lane};
+
+#[derive(Default)]
+pub(super) struct Findings {
+    pub changed: Found,
+    pub doubted: Found,
+    pub restless: Found,
+    pub planes: PlaneSet,
+    pub drew: bool,
+    pub waited: bool,
+    /// The shortest wait, as long as nothing has changed.
+    pub wait: Option<i64>,
+    /// For each write: a value for each changed cell, or a block of them for each changed block.
+    values: Vec<Column>,
+    /// For each changed block, the lanes that hold sure values of cells.
+    sure: Vec<u64>,
+}
+
+/// Where a thread puts the new values.
+pub(super) enum Target<'a> {
+    Findings,
+    /// For each write, its part of a second plane, which begins at this place.
+    SecondPlanes(usize, Vec<&'a mut [u8]>),
+}
+
+impl Findings {
+    pub fn reset(&mut self, code: &Code, outputs: &PassOutputs) {
+        [&mut self.changed, &mut self.doubted, &mut self.restless]
+            .into_iter()
+            .for_each(Found::clear);
+        (self.planes, self.drew, self.waited, self.wait) = Default::default();
+        self.sure.clear();
+        self.values.resize(outputs.writes.len(), Column::U8(Vec::new()));
+        for (values, write) in self.values.iter_mut().zip(&outputs.writes) {
+            if values.width() != code.width(write.value) {
+                *values = Column::zeros(code.width(write.value), 0);
+            }
+            with_cells!(values, values => values.clear());
+        }
+    }
+
+    pub fn take_in(&mut self, chunk: &Chunk, outputs: &PassOutputs, target: &mut Target) {
+        let sure = chunk.sure(outputs.doubt, &mut self.doubted);
+        let mut changed = None;
+        for write in &outputs.writes {
+            if let Some(differs) = chunk.holding(write.differs, &sure) {
+                self.planes = self.planes.with(write.plane);
+                changed
+                    .get_or_insert_with(Words::default)
+                    .iter_mut()
+                    .zip(differs)
+                    .for_each(|(all, more)| *all |= more);
+            }
+        }
+        if let Some(changed) = &changed {
+            chunk.record(changed, &mut self.changed);
+        }
+        match (target, changed) {
+            (Target::SecondPlanes(first, planes), _) => {
+                for (plane, write) in planes.iter_mut().zip(&outputs.writes) {
+                    let values = chunk.results.bytes(write.value);
+                    let start =
+                        (chunk.batch.index(0) - *first) * (values.len() / chunk.batch.len());
+                    plane[start..][..values.len()].copy_from_slice(values);
+                }
+            }
+            (Target::Findings, Some(changed)) => self.hold_back(chunk, outputs, &changed, &sure),
+            (Target::Findings, None) => {}
+        }
+        if let Some(restless) = chunk.holding(outputs.restless, &sure) {
+            chunk.record(&restless, &mut self.restless);
+            self.drew = self.drew || chunk.holding(outputs.drew, &sure).is_some();
+            self.note_waits(chunk, outputs, &sure);
+        }
+    }
+
+    fn hold_back(&mut self, chunk: &Chunk, outputs: &PassOutputs, changed: &Words, sure: &Words) {
+        let words = || (0..chunk.cells.len()).filter(|&word| changed[word] != 0);
+        let by_cells = matches!(chunk.batch, Batch::Cells(_));
+        if !by_cells {
+            self.sure.extend(words().map(|word| sure[word]));
+        }
+        for (values, write) in self.values.iter_mut().zip(&outputs.writes) {
+            with_cells!(values, values => for word in words() {
+                let block = &chunk.results.lanes(write.value).as_chunks::<BLOCK>().0[word];
+                if by_cells {
+                    ones(changed[word]).for_each(|lane| values.push(block[lane]));
+                } else {
+                    values.extend_from_slice(block);
+                }
+            });
+        }
+    }
+
+    fn note_waits(&mut self, chunk: &Chunk, outputs: &PassOutputs, sure: &Words) {
+        if self.waited && !self.changed.is_empty() {
+            return;
+        }
+        let Some(waits) = chunk.holding(outputs.waits, sure) else { return };
+        self.waited = true;
+        let lanes = waits
+            .into_iter()
+            .enumerate()
+            .flat_map(|(word, bits)| ones(bits).map(move |bit| word * BLOCK + bit));
+        with_lane!(chunk.results.width(outputs.wait), T => {
+            let left: &[T] = chunk.results.lanes(outputs.wait);
+            self.wait = lanes.map(|lane| left[lane].int()).chain(self.wait).min();
+        });
+    }
+
+    /// Makes the writes that were held back.
+    pub fn write_into(&self, grid: &mut Grid, outputs: &PassOutputs) {
+        for (values, write) in
+            self.values.iter().zip(&outputs.writes).filter(|write| self.planes.has(write.1.plane))
+        {
+            with_cells!(&mut grid.planes[write.plane].cells, cells => self.write(cells, bytemuck::cast_slice(values.bytes())));
+        }
+    }
+
+    fn write<T: Lane>(&self, cells: &mut [T], values: &[T]) {
+        self.changed
+            .cells
+            .iter()
+            .zip(values)
+            .for_each(|(&cell, &value)| cells[cell as usize] = value);
+        let blocks = cells.as_chunks_mut::<BLOCK>().0;
+        for ((&(block, _), &sure), values) in
+            self.changed.blocks.iter().zip(&self.sure).zip(values.as_chunks::<BLOCK>().0)
+        {
+            let block = &mut blocks[block as usize];
+            match sure {
+                u64::MAX => *block = *values,
+                _ => stretches(sure)
+                    .for_each(|lanes| block[lanes.clone()].copy_from_slice(&values[lanes])),
+            }
+        }
+    }
+}
