@@ -3,6 +3,7 @@
 use super::SetUp;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::engine::PlanChoice;
 use crate::engine::reference::{FAR_BLANK, Place};
 use crate::grid::{
     Border, Column, Grid, KINDS, Layout, MAX_CELLS, Plane, PlaneSet, SINCE, Spots, Width, plane_of,
@@ -84,7 +85,8 @@ impl SetUp<'_, '_, '_> {
             Edges::Kind(kind) => (Layout::new(Border::Closed, size, halo), kind),
             Edges::Wrap => (Layout::new(Border::Wrap, size, halo), KindId::new(0)),
             Edges::Grow(kind) => {
-                let side = if world.tuning.eager {
+                // The reference evaluates every stored cell, so it gains from storing few blanks.
+                let side = if world.tuning.eager || self.options.plan == PlanChoice::Reference {
                     4
                 } else if program.is_3d {
                     16
