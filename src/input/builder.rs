@@ -19,7 +19,6 @@ pub(super) struct GridBuilder {
     claimed: usize,
     max_bytes: u64,
     span: Span,
-    bytes: Vec<u8>,
     found: Vec<i64>,
 }
 
@@ -34,7 +33,6 @@ impl GridBuilder {
             claimed: 0,
             max_bytes: request.max_bytes,
             span: request.span,
-            bytes: Vec::new(),
             found: Vec::new(),
         }
     }
@@ -117,18 +115,6 @@ impl GridBuilder {
 
     /// Adds integers, or the codes of chars. If one has no kind, it adds none and gives its index.
     pub fn add_codes(&mut self, codes: &[i64]) -> Option<usize> {
-        // Most grids hold small numbers, whose kinds one table gives a vector at a time.
-        if are_bytes(codes) {
-            let mut bytes = std::mem::take(&mut self.bytes);
-            bytes.clear();
-            bytes.extend(codes.iter().map(|&code| code as u8));
-            let values = std::array::from_fn(|byte| byte as u8);
-            let is_added = self.add_bytes(&bytes, &ByteTables { kinds: self.finder.small, values });
-            self.bytes = bytes;
-            if is_added {
-                return None;
-            }
-        }
         let unknown = self.add_kinds(codes, KindFinder::of_code);
         if unknown.is_none() {
             self.values.iter_mut().for_each(|values| extend(values, codes));
@@ -181,13 +167,9 @@ pub(super) struct ByteTables {
     pub values: [u8; 256],
 }
 
-/// One pass of `or`s settles this far sooner than a minimum and a maximum.
-fn are_bytes(codes: &[i64]) -> bool {
-    (0..=255).contains(&codes.iter().fold(0, |bits, code| bits | code))
-}
-
 fn extend(column: &mut Column, codes: &[i64]) {
-    if !are_bytes(codes) {
+    // Passes of `or`s settle the width far sooner than a minimum and a maximum.
+    if !(0..=255).contains(&codes.iter().fold(0, |bits, code| bits | code)) {
         let largest = codes.iter().fold(0, |bits, &n| bits | (if n < 0 { !n } else { n }));
         column.widen(Width::holding(-1, largest));
     }

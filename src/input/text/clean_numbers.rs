@@ -12,7 +12,7 @@ const POWERS_OF_TEN: [u32; 9] =
 
 #[derive(Default)]
 pub(super) struct NumberRow {
-    /// The line, then a separator, then enough zeros that no read runs off the end.
+    /// The line, with enough around it that no read runs off an end.
     padded: Vec<u8>,
 }
 
@@ -31,12 +31,44 @@ impl NumberRow {
             while ends != 0 {
                 let end = nth * BLOCK + ends.trailing_zeros() as usize;
                 if end > start {
-                    let short = T::short(*text[start..].first_chunk()?, end - start);
+                    let short = T::short(text[start..].first_chunk()?, end - start);
                     *cells.next()? = short.or_else(|| T::long(&text[start..end]))?;
                 } else if text[end] == b',' {
                     return None;
                 }
                 (start, ends) = (end + 1, ends & (ends - 1));
+            }
+        }
+        cells.next().is_none().then_some(())
+    }
+
+    /// As [`NumberRow::parse`], for numbers of one or two digits with spaces between them. Such a
+    /// number is worked out at every byte at once, and kept where one really ends.
+    pub fn parse_small(&mut self, line: &[u8], row: &mut [u8]) -> Option<()> {
+        self.padded.clear();
+        self.padded.extend_from_slice(b"  ");
+        self.padded.extend_from_slice(line);
+        self.padded.resize(line.len() + BLOCK + 3, b' ');
+        let mut cells = row.iter_mut();
+        for start in (0..line.len()).step_by(BLOCK) {
+            let text: &[u8; BLOCK + 3] = self.padded[start..].first_chunk()?;
+            let (mut values, mut marks, mut is_unfit) = ([0; BLOCK], [0; BLOCK], false);
+            for at in 0..BLOCK {
+                let digit = |ahead: usize| text[at + ahead].wrapping_sub(b'0');
+                let is_digit = |ahead: usize| digit(ahead) < 10;
+                let tens = if is_digit(1) { digit(1) } else { 0 };
+                values[at] = digit(2).wrapping_add(tens.wrapping_mul(10));
+                marks[at] = u8::from(is_digit(2) & !is_digit(3));
+                is_unfit |= is_digit(0) & is_digit(1) & is_digit(2);
+                is_unfit |= !is_digit(2) & (text[at + 2] != b' ');
+            }
+            if is_unfit {
+                return None;
+            }
+            let mut ends = bits_of(&marks);
+            while ends != 0 {
+                *cells.next()? = values[ends.trailing_zeros() as usize];
+                ends &= ends - 1;
             }
         }
         cells.next().is_none().then_some(())
@@ -49,6 +81,12 @@ fn separators(block: &[u8; BLOCK]) -> u64 {
     for (mark, &byte) in marks.iter_mut().zip(block) {
         *mark = u8::from((byte == b' ') | (byte == b',') | (byte == b'\t'));
     }
+    bits_of(&marks)
+}
+
+/// A bit for each mark, which is 0 or 1.
+#[inline(always)]
+fn bits_of(marks: &[u8; BLOCK]) -> u64 {
     // The product gathers the low bit of each byte in its top byte.
     let bits = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080);
     marks.as_chunks().0.iter().fold(0, |mask, eight| mask >> 8 | bits(eight) & 0xff << 56)
@@ -56,13 +94,13 @@ fn separators(block: &[u8; BLOCK]) -> u64 {
 
 pub(super) trait Number: Sized {
     /// The word of this length at the start of `text`, if it is short and of the usual form.
-    fn short(text: [u8; 24], length: usize) -> Option<Self>;
+    fn short(text: &[u8; 24], length: usize) -> Option<Self>;
     fn long(word: &[u8]) -> Option<Self>;
 }
 
 impl Number for i64 {
     #[inline(always)]
-    fn short(text: [u8; 24], length: usize) -> Option<i64> {
+    fn short(text: &[u8; 24], length: usize) -> Option<i64> {
         let minus = usize::from(text[0] == b'-');
         Some(signed(value(digits(&text[minus..])?, length - minus)?, minus))
     }
@@ -76,7 +114,7 @@ impl Number for i64 {
 impl Number for f64 {
     /// Seven and eight digits fit a float exactly, so one division rounds them correctly.
     #[inline(always)]
-    fn short(text: [u8; 24], length: usize) -> Option<f64> {
+    fn short(text: &[u8; 24], length: usize) -> Option<f64> {
         let minus = usize::from(text[0] == b'-');
         let whole = digits(&text[minus..])?;
         let places = (strays(whole).trailing_zeros() as usize / 8).min(7);
@@ -130,6 +168,20 @@ mod tests {
         let mut row = [T::default(), T::default()];
         NumberRow::default().parse(format!("{word} 7").as_bytes(), &mut row)?;
         row.into_iter().next()
+    }
+
+    #[test]
+    fn small_numbers_are_read_across_the_borders_of_blocks() {
+        for indent in 0..2 * BLOCK {
+            let small = |words: &str| {
+                let (line, mut row) = (" ".repeat(indent) + words, [0; 4]);
+                NumberRow::default().parse_small(line.as_bytes(), &mut row).map(|()| row)
+            };
+            assert_eq!(small("10 0  07 99"), Some([10, 0, 7, 99]));
+            for unfit in ["1 2 3", "1 2 3 4 5", "1 2 3 100", "1 -2 3 4", "1 2 3 4x"] {
+                assert_eq!(small(unfit), None, "{unfit}");
+            }
+        }
     }
 
     #[test]

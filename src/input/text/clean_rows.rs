@@ -10,7 +10,9 @@ use crate::input::kinds::UNSURE;
 use crate::program::Format;
 
 pub(super) struct CleanRows {
+    /// For the bytes of the text, and for numbers that fit a byte.
     tables: ByteTables,
+    small: ByteTables,
     bytes: Vec<u8>,
     numbers: NumberRow,
     integers: Vec<i64>,
@@ -33,8 +35,9 @@ impl CleanRows {
         let small = &builder.finder.small;
         let kinds = values.map(|v| if v == UNSURE { UNSURE } else { small[usize::from(v)] });
         let tables = ByteTables { kinds, values };
+        let small = ByteTables { kinds: *small, values: std::array::from_fn(|n| n as u8) };
         let numbers = NumberRow::default();
-        Self { tables, bytes: Vec::new(), numbers, integers: Vec::new(), floats: Vec::new() }
+        Self { tables, small, bytes: Vec::new(), numbers, integers: Vec::new(), floats: Vec::new() }
     }
 
     /// Adds the line if it is a clean row of `width` cells.
@@ -59,6 +62,7 @@ impl CleanRows {
             Format::Numbers => {
                 self.integers.resize(width, 0);
                 self.add_spaced(line, width, builder)
+                    || self.add_small(line, width, builder)
                     || self.numbers.parse(line, &mut self.integers).is_some()
                         && builder.add_codes(&self.integers).is_none()
             }
@@ -68,6 +72,12 @@ impl CleanRows {
                     && builder.add_floats(&self.floats).is_none()
             }
         }
+    }
+
+    fn add_small(&mut self, line: &[u8], width: usize, builder: &mut GridBuilder) -> bool {
+        self.bytes.resize(width, 0);
+        self.numbers.parse_small(line, &mut self.bytes).is_some()
+            && builder.add_bytes(&self.bytes, &self.small)
     }
 
     /// Cells of one byte, with one space between every two.
