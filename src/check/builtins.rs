@@ -1,5 +1,6 @@
 //! The names that the language provides, with a line on each.
 
+#[derive(PartialEq)]
 pub(crate) struct Builtin {
     /// How it is written; it starts with its name.
     pub usage: &'static str,

@@ -106,7 +106,7 @@ impl<'t> Checker<'t> {
     }
 
     pub fn fail<T>(&mut self, error: Box<Diagnostic>) -> Option<T> {
-        self.report.add(error);
+        self.report.add(self.reconsidered(error));
         None
     }
 

@@ -1,6 +1,6 @@
 //! From the text of a rule file to a typed [`Program`], with every error and warning.
 
-mod builtins;
+pub(crate) mod builtins;
 mod call;
 mod checker;
 mod clock;
@@ -10,7 +10,10 @@ mod example;
 mod expression;
 mod kinds;
 mod literal;
+mod misread;
 mod names;
+#[cfg(feature = "cli")]
+pub(crate) mod outline;
 mod operator;
 mod outside;
 mod place;
@@ -26,6 +29,8 @@ mod unknown;
 mod warnings;
 
 use checker::Checker;
+#[cfg(feature = "cli")]
+pub(crate) use kinds::COLORS;
 pub(crate) use literal::param_value;
 pub(crate) use outside::*;
 

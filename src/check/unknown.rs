@@ -97,11 +97,6 @@ impl<'t> Checker<'t> {
         self.values.contains_key(name) || builtins::find(VALUES, name).is_some()
     }
 
-    /// Whether the name stands right of a `//` that was probably meant to start a comment.
-    fn follows_slashes(&self, span: Span) -> bool {
-        self.text[..span.start].trim_end_matches(' ').ends_with("//")
-    }
-
     fn range_as_value(&self, name: &str, span: Span) -> Box<Diagnostic> {
         let error = other_sort(name, span, "range", "value");
         match self.open.last().map(|&id| self.symbol(id)) {
@@ -116,7 +111,12 @@ impl<'t> Checker<'t> {
 
     pub(super) fn unknown_value(&self, name: &str, span: Span) -> Box<Diagnostic> {
         let declared = self.declared(|meaning| meaning != Meaning::Range);
-        let meant = likely(name, declared, VALUES, OTHER_VALUES);
+        let keywords = match self.text[..span.start].split_whitespace().next_back() {
+            Some("when") => &["stable", "repeated"][..],
+            Some("print") => &["grid"],
+            _ => &["true", "false"],
+        };
+        let meant = likely(name, declared.chain(keywords.iter().copied()), VALUES, OTHER_VALUES);
         if self.is_range_name(name) {
             return self.range_as_value(name, span);
         }
@@ -125,7 +125,7 @@ impl<'t> Checker<'t> {
                 .help(format!("write `{}`", function.usage));
         }
         let otherwise = match name {
-            _ if self.follows_slashes(span) => "`//` divides; a comment starts with `#`".to_owned(),
+            
             "x" | "y" => format!("a cell's position is `row` and `col`; or take it from the input with `read {name}`"),
             "width" | "height" => "the grid's size is `rows` and `cols`; `read grid of numbers as NAME` keeps each cell's value".to_owned(),
             _ => format!("declare it, as with `cell {name}`, `let {name} = ...` or `read {name}`"),
@@ -184,7 +184,8 @@ impl<'t> Checker<'t> {
                 let kinds = self.declared(|meaning| matches!(meaning, Meaning::Kind(_)));
                 let wrap = self.edges_span.contains(span).then_some("wrap");
                 let error = Diagnostic::new(code::UNKNOWN_NAME, format!("`{name}` is not a kind"));
-                let meant = nearest(name, kinds.chain(wrap));
+                let is_torus = name.starts_with("wrap") || matches!(name, "torus" | "periodic");
+                let meant = nearest(name, kinds.chain(wrap)).or(wrap.filter(|_| is_torus));
                 offer(error.label(span, ""), span, meant, format!("declare it with `cell {name}`"))
             }
         }

@@ -3,6 +3,8 @@
 mod blocks;
 mod explain;
 mod expression;
+#[cfg(feature = "cli")]
+pub(crate) mod format;
 mod grammar;
 mod literal;
 mod precedence;

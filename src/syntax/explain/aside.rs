@@ -58,6 +58,7 @@ fn slashes<'a, 't>(text: &str, tokens: &'a [Token<'t>], index: usize) -> Option<
         [] => start == index,
         [first, second, ..] if second.text == "(" && first.span.end == second.span.start => false,
         [.., last] if text[slashes.span.end..last.span.start].contains('\n') => false,
+        [first, .., last] if last.kind == TokenKind::Unclosed => is_word(first),
         [first, .., last] if !is_word(first) => is_word(last) && !is_keyword(last),
         [_, .., last] => {
             last.text != "if" && (is_word(last) || matches!(last.text, ":" | "." | "!"))

@@ -12,7 +12,7 @@ impl Site<'_> {
         let is_declared = self.expects(Rule::name) && !self.expects_value()
             || self.expects(Rule::target)
             || self.word(1) == ":";
-        if is_declared && self.parses_with(self.place(), "name") {
+        if is_declared && (self.at == 1 || self.parses_with(self.place(), "name")) {
             let error = error(format!("`{word}` is reserved, and cannot be a name"));
             return Some(error.help(format!("choose another, such as `{word}_`")));
         }
@@ -27,6 +27,12 @@ impl Site<'_> {
             _ => return None,
         };
         Some(error(format!("`{word}` is not a value")).help(help))
+    }
+
+    /// `cell big tree = ...` and `cell big-tree = ...`.
+    fn is_name_in_two(&self) -> bool {
+        let second = isize::from(self.word(0) == "-");
+        self.at == 2 && words::is_name(self.word(second)) && self.word(second + 1) == "="
     }
 
     pub(super) fn bad_clause(&self) -> Guess {
@@ -61,6 +67,16 @@ impl Site<'_> {
                 &format!("`{found}` comes after the effect"),
                 &format!("write `SUBJECT -> EFFECT {found} ...`"),
             ),
+            ("rule" | "start", _, ",") if self.expects(Rule::arrow) && self.open_brackets().is_empty() => {
+                let error = self.error(code::SYNTAX, "a rule has one subject");
+                Some(self.offer(error, Span::new(self.gap().end, self.place().end), " or"))
+            }
+            ("cell" | "field" | "let" | "param" | "var" | "range", _, _) if self.is_name_in_two() => {
+                let second = self.token(isize::from(found == "-"))?;
+                let span = self.tokens[1].span.to(second.span);
+                let error = Diagnostic::new(code::SYNTAX, "a name is one word").label(span, "");
+                Some(error.help(format!("write `{last}_{}`", second.text)))
+            }
             ("rule" | "start", _, "->") if self.follows("->") => {
                 error("a rule has one `->`", "write a rule for each change")
             }

@@ -8,6 +8,10 @@ use crate::syntax::{quote, words};
 const VALUE: &str = "a value";
 const OPERATOR: &str = "an operator";
 
+fn keyword(rule: Rule) -> Option<String> {
+    format!("{rule:?}").strip_prefix("kw_").map(str::to_owned)
+}
+
 /// `None` for what is not worth naming.
 fn described(rule: Rule) -> Option<String> {
     use Rule::*;
@@ -36,9 +40,7 @@ fn described(rule: Rule) -> Option<String> {
         arrow => "`->`",
         comma => "`,`",
         bar => "`|`",
-        _ => {
-            return std::format!("{rule:?}").strip_prefix("kw_").map(|key| std::format!("`{key}`"));
-        }
+        _ => return keyword(rule).map(|key| std::format!("`{key}`")),
     };
     Some(words.to_owned())
 }
@@ -46,6 +48,11 @@ fn described(rule: Rule) -> Option<String> {
 impl Site<'_> {
     fn expects_described(&self, words: &str) -> bool {
         self.expected.iter().any(|&rule| described(rule).is_some_and(|found| found == words))
+    }
+
+    pub(super) fn expected_keywords(&self) -> impl Iterator<Item = String> {
+        let keywords = self.expected.iter().filter_map(|&rule| keyword(rule));
+        keywords.filter(|word| !words::is_operator(word))
     }
 
     pub(super) fn expects_value(&self) -> bool {
@@ -100,16 +107,11 @@ impl Site<'_> {
         let (choices, last) = (self.choices(), self.token(-1));
         let error = match (self.token(0), last) {
             (None, Some(last)) => {
-                let message =
-                    format!("this ends too early, after `{}`", quote(self.text, last.span));
-                Diagnostic::new(code::SYNTAX, message)
-                    .label(last.span, format!("{choices} must follow"))
+                let message = format!("expected {choices} after `{}`", quote(self.text, last.span));
+                Diagnostic::new(code::SYNTAX, message).label(last.span, "nothing follows this")
             }
             (None, None) => self.error(code::SYNTAX, "a value is missing"),
-            (Some(token), _) => {
-                Diagnostic::new(code::SYNTAX, format!("{} cannot stand here", self.found()))
-                    .label(token.span, format!("expected {choices}"))
-            }
+            (Some(_), _) => self.error(code::SYNTAX, format!("expected {choices}, not {}", self.found())),
         };
         let is_after_value = self.expects_operator() && self.token(0).is_some();
         error.help(match words::statement(self.keyword()) {

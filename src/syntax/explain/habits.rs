@@ -123,6 +123,11 @@ impl Site<'_> {
         let has_else = self.tokens[self.at..].iter().any(|token| token.text == "else");
         match token.text {
             _ if self.expects_value() => None,
+            _ if token.kind == TokenKind::Text && self.word(-1) == "f" => {
+                let prefix = self.token(-1)?.span;
+                let error = Diagnostic::new(code::FOREIGN_SYNTAX, "any text can hold `{ }`, without an `f`");
+                Some(error.label(prefix, "").help("remove the `f`").fix(prefix, ""))
+            }
             "if" if has_else => Some(self.foreign("an `if` comes before its values").help("write `if C then A else B`")),
             "if" | "when" | "for" if is_bracketed && self.expects(Rule::kw_where) => match token.text {
                 "for" => Some(self.foreign("a query runs over the cells by itself").help("write it as in `sum(height in cross where wet)`")),

@@ -42,7 +42,8 @@ pub(super) fn failure(text: &str, rule: Rule, span: Span, failure: Failure) -> B
         Site::bad_start,
         Site::doubled,
         Site::unquoted_char,
-        Site::foreign_sign,
+        Site::split_sign,
+Site::foreign_sign,
         Site::foreign_form,
         Site::bad_number,
         Site::reserved_word,
@@ -51,6 +52,7 @@ pub(super) fn failure(text: &str, rule: Rule, span: Span, failure: Failure) -> B
         Site::misspelt_keyword,
         Site::missing_operand,
         Site::missing_token,
+Site::wrong_keyword,
     ];
     guesses.iter().find_map(|guess| guess(&site)).unwrap_or_else(|| site.unexpected())
 }

@@ -4,7 +4,7 @@ use super::{Guess, Rule, Site};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::spelling::nearest;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::{TokenKind, quote, words};
+use crate::syntax::{Token, TokenKind, quote, words};
 
 const QUERIES: &[&str] = &["count", "any", "all", "sum", "product", "mean"];
 const RANGES: &[&str] = &["cross", "star", "box", "diamond", "disc", "knight", "hex", "region"];
@@ -27,7 +27,8 @@ impl Site<'_> {
     /// A misspelt keyword may pass for a name, and then the failure comes a little later.
     pub(super) fn misspelt_keyword(&self) -> Guess {
         let near = (-2..=0).rev().filter_map(|offset| self.token(offset));
-        near.filter(|token| token.kind == TokenKind::Word).find_map(|token| {
+        let is_called = |token: &Token| self.text[token.span.end..].starts_with('(');
+        near.filter(|token| token.kind == TokenKind::Word && !is_called(token)).find_map(|token| {
             let is_near = |word: &&str| {
                 nearest(token.text, [*word]).is_some() || is_swapped(token.text, word)
             };
@@ -38,6 +39,26 @@ impl Site<'_> {
             let error = error.label(token.span, "").help(format!("did you mean `{meant}`?"));
             Some(error.fix(token.span, meant))
         })
+    }
+
+    /// `- >` and `< =`.
+    pub(super) fn split_sign(&self) -> Guess {
+        let (first, second) = (self.token(-1)?, self.token(0)?);
+        let (span, sign) = (first.span.to(second.span), [first.text, second.text].concat());
+        let is_sign = matches!(sign.as_str(), "->" | "<=" | ">=" | "==" | "+=" | "-=" | "//");
+        (is_sign && self.parses_with(span, &sign)).then(|| {
+            let error = Diagnostic::new(code::STRAY_SPACE, format!("`{sign}` has no space in it"));
+            error.label(span, "").help(format!("write `{sign}`")).fix(span, sign)
+        })
+    }
+
+    /// Another word where only one keyword can stand.
+    pub(super) fn wrong_keyword(&self) -> Guess {
+        let token = self.token(0).filter(|token| token.kind == TokenKind::Word)?;
+        let mut fitting = self.expected_keywords().filter(|word| self.parses_with(token.span, word));
+        let (Some(meant), None) = (fitting.next(), fitting.next()) else { return None };
+        let error = self.error(code::SYNTAX, format!("expected `{meant}`, not {}", self.found()));
+        (!self.expects(Rule::end)).then(|| error.help(format!("did you mean `{}`?", self.mended(token.span, &meant))))
     }
 
     /// An operator with nothing on its left.
@@ -62,17 +83,15 @@ impl Site<'_> {
     }
 
     pub(super) fn missing_token(&self) -> Guess {
-        let found = self.token(0)?;
+        let found = self.token(0).filter(|_| !self.expects_value())?;
         let callee =
             self.open_brackets().pop().and_then(|open| self.tokens.get(open.checked_sub(1)?));
         let is_query = callee.is_some_and(|callee| QUERIES.contains(&callee.text));
-        if is_query || RANGES.contains(&found.text) {
+        let is_range = RANGES.contains(&found.text) || is_query && !self.follows("in");
+        if is_range && self.expects(Rule::kw_in) && self.parses_with(self.gap(), " in ") {
             let error = self.error(code::SYNTAX, "`in` is missing before the range");
-            if self.expects(Rule::kw_in) && !self.follows("in") || RANGES.contains(&found.text) {
-                if self.parses_with(self.gap(), " in ") {
-                    return Some(self.offer(error, self.gap(), " in"));
-                }
-            }
+            let gap = Span::new(self.gap().end, found.span.start);
+            return Some(self.offer(error, gap, " in "));
         }
         if let Some(error) = self.missing_line_end().or_else(|| self.missing_parentheses()) {
             return Some(error);
@@ -111,6 +130,10 @@ impl Site<'_> {
 
     fn missing_line_end(&self) -> Guess {
         let keyword = words::statement(self.word(0)).filter(|_| self.expects(Rule::end))?;
+        if (self.keyword(), keyword.word) == ("stop", "print") {
+            let error = self.error(code::SYNTAX, "a stop's `print` stands in braces");
+            return Some(error.help("write `stop ... { print ... }`"));
+        }
         let rest = Span::new(self.span.start, self.place().start);
         self.parses_with(rest, "").then(|| {
             let error = self
