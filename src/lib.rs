@@ -47,6 +47,8 @@ pub mod fuzzing;
 mod grid;
 mod input;
 mod library;
+#[cfg(feature = "cli")]
+mod lsp;
 mod memory;
 mod output;
 mod plan;

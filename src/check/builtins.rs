@@ -118,3 +118,21 @@ table! { RANGES:
     "above(RADIUS)" "One ray through the layers before."
     "below(RADIUS)" "One ray through the layers after."
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::words::{INNER, STATEMENTS};
+
+    #[test]
+    fn the_textmate_grammar_knows_every_word() {
+        let grammar = include_str!("../../grammar/gridrule.tmLanguage.json");
+        serde_json::from_str::<serde_json::Value>(grammar).unwrap();
+        let known: Vec<&str> = grammar.split(['|', '(', ')', ':']).collect();
+        let names = [VALUES, FUNCTIONS, RANGES].into_iter().flatten().map(Builtin::name);
+        let keywords = STATEMENTS.iter().map(|keyword| keyword.word).chain(INNER.iter().copied());
+        for word in names.chain(keywords) {
+            assert!(known.contains(&word), "{word}");
+        }
+    }
+}

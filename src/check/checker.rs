@@ -236,6 +236,7 @@ fn empty_program() -> Program {
         examples: Vec::new(),
         clocked: None,
         probes: Vec::new(),
+        allowed: Vec::new(),
     }
 }
 

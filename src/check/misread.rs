@@ -30,7 +30,11 @@ impl Checker<'_> {
 
     /// The `//` of `// word` at the end of a line, if `span` ends with that word.
     fn slashes_before_last_word(&self, span: Span) -> Option<Span> {
-        let is_last = self.text[span.end..].trim_start_matches(' ').chars().next().is_none_or(|c| "\r\n".contains(c));
+        let is_last = self.text[span.end..]
+            .trim_start_matches(' ')
+            .chars()
+            .next()
+            .is_none_or(|c| "\r\n".contains(c));
         let before = self.text[..span.end].trim_end_matches(char::is_alphabetic);
         let start = before.trim_end_matches(' ').strip_suffix("//")?.len();
         (is_last && before.len() < span.end).then(|| Span::new(start, start + 2))
@@ -42,7 +46,8 @@ impl Checker<'_> {
         let before = self.text[..span.start].trim_end_matches([' ', '\t']).strip_suffix('\n')?;
         let near = before.ceil_char_boundary(before.len().saturating_sub(REACH));
         let start = if near == 0 { 0 } else { near + before[near..].find('\n')? };
-        let last = tokens(self.text, Span::new(start, before.len())).filter(Token::is_code).last()?;
+        let last =
+            tokens(self.text, Span::new(start, before.len())).filter(Token::is_code).last()?;
         let message = format!("a value is missing after `{}`", self.quote_span(last.span));
         let error = Diagnostic::new(code::SYNTAX, message)
             .label(last.span, "the statement goes on after this")

@@ -12,9 +12,8 @@ mod kinds;
 mod literal;
 mod misread;
 mod names;
-#[cfg(feature = "cli")]
-pub(crate) mod outline;
 mod operator;
+pub(crate) mod outline;
 mod outside;
 mod place;
 mod position;
@@ -29,7 +28,6 @@ mod unknown;
 mod warnings;
 
 use checker::Checker;
-#[cfg(feature = "cli")]
 pub(crate) use kinds::COLORS;
 pub(crate) use literal::param_value;
 pub(crate) use outside::*;

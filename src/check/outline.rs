@@ -56,20 +56,31 @@ impl Outline {
         if !parser.has_given_up {
             checker.run(&[]);
         }
-        let declarations: Vec<_> = checker.symbols.iter().map(|each| checker.declaration(each)).collect();
+        let declarations: Vec<_> =
+            checker.symbols.iter().map(|each| checker.declaration(each)).collect();
         let names = declarations.iter().map(|declaration| declaration.span).zip(0..);
         let uses = checker.references.iter().map(|&(span, symbol)| (span, symbol.0));
         let declared = names.chain(uses).filter_map(|(span, index): (Span, usize)| {
             let Declaration { meaning, sense, .. } = declarations[index];
-            (meaning != Meaning::Broken).then_some(Mention { span, target: Target::Declared(index), sense })
+            (meaning != Meaning::Broken).then_some(Mention {
+                span,
+                target: Target::Declared(index),
+                sense,
+            })
         });
         let expressions = parser.tree.expressions.iter().zip(&checker.lowered);
-        let built_in = expressions.filter_map(|(expression, &lowered)| checker.builtin(expression, lowered));
+        let built_in =
+            expressions.filter_map(|(expression, &lowered)| checker.builtin(expression, lowered));
         // The sort is stable, so a user's name wins over the built-in that it hides.
         let mut mentions: Vec<Mention> = declared.chain(built_in).collect();
         mentions.sort_by_key(|mention| mention.span);
         mentions.dedup_by_key(|mention| mention.span);
-        Outline { diagnostics: checker.report.finish(), declarations, mentions, program: checker.program }
+        Outline {
+            diagnostics: checker.report.finish(),
+            declarations,
+            mentions,
+            program: checker.program,
+        }
     }
 
     pub fn has_errors(&self) -> bool {
@@ -116,7 +127,9 @@ impl Checker<'_> {
     fn builtin(&self, expression: &Expr, lowered: Lowered) -> Option<Mention> {
         let range = |name| builtins::find(RANGES, name).map(Target::Range);
         let (name, span, other) = match &expression.kind {
-            ExprKind::Name(name) => (name, expression.span, builtins::find(VALUES, name).map(Target::Value)),
+            ExprKind::Name(name) => {
+                (name, expression.span, builtins::find(VALUES, name).map(Target::Value))
+            }
             ExprKind::Call(name, _) => {
                 (&name.text, name.span, builtins::find(FUNCTIONS, &name.text).map(Target::Function))
             }

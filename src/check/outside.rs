@@ -7,7 +7,7 @@ use crate::diagnostic::codes::run::TOO_LARGE;
 use crate::diagnostic::{Diagnostic, Result, quoted, usage};
 use crate::program::{ParamId, Program, Value};
 
-pub(crate) const MOST_BYTES: usize = 16 << 20;
+pub(crate) const MOST_BYTES: usize = crate::syntax::MAX_FILE_BYTES;
 
 pub(crate) fn must_be_short(name: &str, bytes: usize) -> Result<()> {
     if bytes <= MOST_BYTES {

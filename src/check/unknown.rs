@@ -125,7 +125,7 @@ impl<'t> Checker<'t> {
                 .help(format!("write `{}`", function.usage));
         }
         let otherwise = match name {
-            
+
             "x" | "y" => format!("a cell's position is `row` and `col`; or take it from the input with `read {name}`"),
             "width" | "height" => "the grid's size is `rows` and `cols`; `read grid of numbers as NAME` keeps each cell's value".to_owned(),
             _ => format!("declare it, as with `cell {name}`, `let {name} = ...` or `read {name}`"),

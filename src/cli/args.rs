@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{Parser, Subcommand, ValueEnum};
 
 use super::check::CheckArgs;
+use super::fmt::FmtArgs;
 use super::run::RunArgs;
 use super::sweep::SweepArgs;
 use super::test::TestArgs;
@@ -68,6 +69,14 @@ pub(super) enum Command {
     Explain {
         /// The name in a message's brackets, such as row-length; leave it out to list them
         code: Option<String>,
+    },
+    /// Lay rule files out in the one style
+    Fmt(FmtArgs),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp {
+        /// Changes nothing; some editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
     },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },

@@ -3,8 +3,11 @@
 use super::console::usage;
 use crate::diagnostic::{Result, codes, quoted};
 
-const PAGES: [&str; 2] =
-    [include_str!("../../docs/errors/input.md"), include_str!("../../docs/errors/run.md")];
+const PAGES: [&str; 3] = [
+    include_str!("../../docs/errors/rules.md"),
+    include_str!("../../docs/errors/input.md"),
+    include_str!("../../docs/errors/run.md"),
+];
 
 fn section(code: &str) -> Option<&'static str> {
     let sections = PAGES.iter().flat_map(|page| page.split("\n## ").skip(1));
@@ -34,7 +37,7 @@ fn for_a_terminal(markdown: &str) -> String {
             Some(fence) => {
                 is_in_block = true;
                 let what = fence.split(',').next().unwrap_or_default();
-                let noun = if what == "rules" { "rule file" } else { what };
+                let noun = if matches!(what, "rules" | "sh") { "rule file" } else { what };
                 if fence.split(',').any(|word| word == "wrong") {
                     wrong.push(what);
                     text += &format!("  Wrong {noun}:\n");

@@ -6,6 +6,7 @@ mod check;
 mod console;
 mod explain;
 mod files;
+mod fmt;
 #[cfg(target_os = "linux")]
 mod huge_pages;
 mod job;
@@ -16,12 +17,13 @@ mod save;
 mod sweep;
 mod test;
 
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
-use console::Outcome;
+use console::{Failure, Outcome};
 #[cfg(target_os = "linux")]
 pub use huge_pages::HugePages;
 
@@ -40,6 +42,8 @@ fn dispatch(command: Command) -> Outcome {
         Command::Plan(args) => run::plan(&args),
         Command::Sweep(args) => sweep::sweep(&args),
         Command::New { rulestring } => console::print(new::rule_file(&rulestring)?),
+        Command::Fmt(args) => fmt::fmt(&args),
+        Command::Lsp { .. } => serve_editor(),
         Command::List => console::print(bundled::listing()),
         Command::Show { name } => console::print(bundled::shown(&name)?),
         Command::Explain { code } => console::print(explain::explain(code.as_deref())?),
@@ -48,6 +52,22 @@ fn dispatch(command: Command) -> Outcome {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Args::command(), "gridrule", &mut script);
             console::print(script)
+        }
+    }
+}
+
+fn serve_editor() -> Outcome {
+    if io::stdin().is_terminal() {
+        console::note("waiting for an editor's messages; an editor starts this command by itself");
+    }
+    match crate::lsp::serve(&mut io::stdin().lock(), &mut io::stdout().lock()) {
+        Ok(true) => Ok(()),
+        // The protocol's exit code for an end without `shutdown`.
+        Ok(false) => Err(Failure::Exit(1)),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Failure::PIPE_CLOSED),
+        Err(error) => {
+            let help = "`gridrule lsp` speaks the Language Server Protocol on standard input";
+            Err(console::usage(format!("a message cannot be read: {error}"), help).into())
         }
     }
 }

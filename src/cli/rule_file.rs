@@ -23,7 +23,13 @@ impl RuleFile {
     /// Checks a file, or a bundled one. `probes` are expressions from the command line.
     pub fn load(path: &Path, probes: &[&str]) -> Result<RuleFile> {
         let name = path.display().to_string();
-        let (text, warning) = match decode(&name, bytes_of(path, &name)?) {
+        let bytes = bytes_of(path, &name)?;
+        Self::of_bytes(name, bytes, probes)
+    }
+
+    pub fn of_bytes(name: String, bytes: Vec<u8>, probes: &[&str]) -> Result<RuleFile> {
+        must_be_short(&name, bytes.len())?;
+        let (text, warning) = match decode(&name, bytes) {
             Ok(decoded) => decoded,
             Err(mut error) => {
                 error.code.class = Class::Rules;
@@ -74,7 +80,7 @@ fn bytes_of(path: &Path, name: &str) -> Result<Vec<u8>> {
     {
         return Ok(text.into());
     }
-    let bytes = read.map_err(|error| {
+    read.map_err(|error| {
         let error = files::cannot_read(path, &error);
         match path.file_stem().and_then(|stem| stem.to_str()) {
             _ if path.exists() => error,
@@ -83,9 +89,7 @@ fn bytes_of(path: &Path, name: &str) -> Result<Vec<u8>> {
             }
             _ => error.help("check the name; `gridrule list` names the bundled files"),
         }
-    })?;
-    must_be_short(name, bytes.len())?;
-    Ok(bytes)
+    })
 }
 
 pub(super) fn settings(

@@ -66,7 +66,7 @@ fn set_up(program: &Program, input: Input) -> Result<Contents> {
     Ok(contents)
 }
 
-fn assert_is_drawn_safely(error: &Diagnostic, rules: &str) {
+pub(super) fn assert_is_drawn_safely(error: &Diagnostic, rules: &str) {
     let sources = Sources { rules_name: "a.rules", rules, input_name: "input" };
     let text = render(error, &sources, Style::Plain);
     assert!(!text.contains(|c: char| c.is_control() && c != '\n' && c != '\t'), "{text:?}");
@@ -116,7 +116,7 @@ pub fn grid_file(data: &[u8]) {
         Ok(grid) => grid,
         Err(error) => return assert_is_drawn_safely(&error, rules),
     };
-    assert_eq!(grid.values.len(), grid.size.iter().product());
+    assert_eq!(grid.values.len(), grid.size.iter().product::<usize>());
     if grid.values.len() > 10_000 {
         return;
     }

@@ -3,5 +3,7 @@
 mod input;
 #[cfg(test)]
 mod mutations;
+mod rules;
 
 pub use input::{grid_file, text_input};
+pub use rules::rule_file;

@@ -8,7 +8,7 @@ use crate::diagnostic::codes::input::{LEGACY_ENCODING, NOT_TEXT};
 use crate::diagnostic::{Diagnostic, Excerpt, Result};
 
 /// The encoding that the first three bytes show, and how many of them are its mark.
-pub(super) fn marked_encoding(start: &[u8]) -> (&'static Encoding, usize) {
+pub(crate) fn marked_encoding(start: &[u8]) -> (&'static Encoding, usize) {
     Encoding::for_bom(start).unwrap_or(match start {
         [1..=127, 0, ..] => (UTF_16LE, 0),
         [0, 1..=127, ..] => (UTF_16BE, 0),

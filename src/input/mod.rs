@@ -15,7 +15,7 @@ mod text;
 use std::io::Read;
 
 pub(crate) use builder::size_in_words;
-pub(crate) use decode::{decode, with_plain_lines};
+pub(crate) use decode::{decode, marked_encoding, with_plain_lines};
 pub(crate) use grid_file::*;
 pub(crate) use kinds::{first_value, nodata_kind};
 pub(crate) use margin::Margin;

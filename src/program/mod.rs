@@ -17,7 +17,7 @@ pub(crate) use node::*;
 pub(crate) use statement::*;
 pub(crate) use value::*;
 
-use crate::diagnostic::Span;
+use crate::diagnostic::{Code, Span};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
@@ -49,6 +49,8 @@ pub(crate) struct Program {
     pub clocked: Option<Span>,
     /// Expressions given from outside the file, such as that of `--track`, in the order given.
     pub probes: Vec<NodeId>,
+    /// The statements with an `# allow:` comment, in file order, and the code of each.
+    pub allowed: Vec<(Span, Code)>,
 }
 
 impl Program {
@@ -64,6 +66,13 @@ impl Program {
     pub fn holds_its_cell(&self, rule: &Rule) -> bool {
         let carried = rule.writes.iter().any(|write| self.fields[write.0.index()].carried);
         carried || rule.kind.is_some() || rule.movement.is_some()
+    }
+
+    /// Whether a comment silences this warning at this place.
+    pub fn allows(&self, code: Code, span: Span) -> bool {
+        let first = self.allowed.partition_point(|allowed| allowed.0.end < span.end);
+        let mut here = self.allowed[first..].iter().take_while(|allowed| allowed.0.contains(span));
+        here.any(|allowed| allowed.1 == code)
     }
 
     /// Everything that these nodes depend on.

@@ -95,7 +95,9 @@ impl Roles {
             let Some(first) = line.first().filter(|first| first.is_code()) else { continue };
             let inside = match brackets.last() {
                 Some(opener) => opener + 1,
-                None if first.text == "}" || self.statement_starts.contains(&first.span.start) => blocks,
+                None if first.text == "}" || self.statement_starts.contains(&first.span.start) => {
+                    blocks
+                }
                 None => blocks + 1,
             };
             let level = inside.saturating_sub(usize::from(matches!(first.text, ")" | "]" | "}")));

@@ -3,7 +3,6 @@
 mod blocks;
 mod explain;
 mod expression;
-#[cfg(feature = "cli")]
 pub(crate) mod format;
 mod grammar;
 mod literal;

@@ -128,9 +128,7 @@ fn starts_statement(first: Token, second: Option<Token>) -> bool {
 
 /// Whether the line that starts with `next` belongs to the statement that `last` is in.
 fn goes_on(last: Token, next: Token) -> bool {
-    let is_open = matches!(last.text, "," | "->" | "=" | "|" | "&&" | "||" | "\\")
-        || words::is_operator(last.text)
-        || words::is_joining(last.text);
+    let is_open = words::is_continuing(last.text) || matches!(last.text, "&&" | "||" | "\\");
     match next.text {
         "//" | "/*" => false,
         "if" => true,

@@ -68,6 +68,11 @@ pub(crate) fn is_reserved(word: &str) -> bool {
     is_all(Rule::reserved, word)
 }
 
+/// Whether it is a keyword in some place.
+pub(crate) fn is_keyword(word: &str) -> bool {
+    statement(word).is_some() || INNER.contains(&word) || is_reserved(word)
+}
+
 pub(crate) fn is_name(word: &str) -> bool {
     is_all(Rule::name, word)
 }
@@ -75,6 +80,12 @@ pub(crate) fn is_name(word: &str) -> bool {
 /// A line that starts with such a word goes on from the line before.
 pub(super) fn is_joining(word: &str) -> bool {
     is_all(Rule::joining, word)
+}
+
+/// A line that ends in it goes on.
+pub(crate) fn is_continuing(token: &str) -> bool {
+    matches!(token, "," | "->" | "=" | "|" | "not" | "when" | "where" | "then" | "else")
+        || is_operator(token)
 }
 
 /// Whether it stands between two values.
@@ -93,7 +104,7 @@ mod tests {
         let grammar = include_str!("../../grammar/gridrule.pest");
         for line in grammar.lines().filter_map(|line| line.strip_prefix("kw_")) {
             let word = line.split(' ').next().unwrap();
-            assert!(statement(word).is_some() || INNER.contains(&word), "{word}");
+            assert!(is_keyword(word), "{word}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The wrong and the mended example of each error in the input, and of each run error.
+//! The wrong and the mended example of each error and warning.
 
 use std::fs;
 
@@ -7,7 +7,7 @@ use crate::support::{Ended, Folder, fenced_blocks, repository};
 /// These need a signal or a full disk.
 const WITHOUT_EXAMPLE: [&str; 2] = ["interrupted", "cannot-print"];
 
-fn run_example(section: &str, is_wrong: bool) -> Ended {
+fn run_example(section: &str, command: &str, is_wrong: bool) -> Ended {
     let blocks = fenced_blocks(section);
     let block = |what: &str| {
         let marked = |wrong| {
@@ -16,6 +16,9 @@ fn run_example(section: &str, is_wrong: bool) -> Ended {
         marked(is_wrong).or(marked(false))
     };
     let folder = Folder::with_rules(block("rules").map_or("", |block| block.1));
+    if let Some((_, script)) = block("sh") {
+        folder.shell(script).printed();
+    }
     let mut input_name = String::new();
     if let Some((fence, text)) = block("input") {
         // A last word in the fence is an encoding or an extension.
@@ -28,11 +31,11 @@ fn run_example(section: &str, is_wrong: bool) -> Ended {
     let flags = block("flags").map_or("", |block| block.1);
     match block("command") {
         Some((_, command)) => folder.gridrule(command.strip_prefix("gridrule ").unwrap()),
-        None => folder.gridrule(&format!("run mine.rules {input_name} {flags}")),
+        None => folder.gridrule(&format!("{command} {input_name} {flags}")),
     }
 }
 
-fn examples_hold(page: &str) {
+fn examples_hold(page: &str, command: &str) {
     let page = fs::read_to_string(repository(page)).unwrap();
     let mut faults = Vec::new();
     for section in page.split("\n## ").skip(1) {
@@ -40,9 +43,11 @@ fn examples_hold(page: &str) {
         if WITHOUT_EXAMPLE.contains(&code) {
             continue;
         }
+        let usual = if section.contains("A warning.") { 0 } else { 3 };
         let exit =
-            section.split_once("Exit code ").map_or(0, |(_, rest)| rest[..1].parse().unwrap());
-        let (wrong, mended) = (run_example(section, true), run_example(section, false));
+            section.split_once("Exit code ").map_or(usual, |(_, rest)| rest[..1].parse().unwrap());
+        let (wrong, mended) =
+            (run_example(section, command, true), run_example(section, command, false));
         if wrong.code != Some(exit) || !wrong.stderr.contains(&format!("[{code}]")) {
             faults.push(format!("{code}, wrong: exit {:?}\n{}", wrong.code, wrong.stderr));
         }
@@ -54,13 +59,18 @@ fn examples_hold(page: &str) {
 }
 
 #[test]
+fn the_examples_of_mistakes_in_rule_files_hold() {
+    examples_hold("docs/errors/rules.md", "check mine.rules");
+}
+
+#[test]
 fn the_examples_of_input_errors_hold() {
-    examples_hold("docs/errors/input.md");
+    examples_hold("docs/errors/input.md", "run mine.rules");
 }
 
 #[test]
 fn the_examples_of_run_errors_hold() {
-    examples_hold("docs/errors/run.md");
+    examples_hold("docs/errors/run.md", "run mine.rules");
 }
 
 #[test]

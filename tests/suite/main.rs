@@ -2,10 +2,13 @@
 
 mod command;
 mod docs;
+mod editor;
 mod explained;
+mod fmt;
 mod grid_files;
 mod language;
 mod library;
+mod mistakes;
 mod patterns;
 mod peers;
 mod support;

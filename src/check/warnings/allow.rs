@@ -1,19 +1,19 @@
 //! `# allow: CODE`, at the end of a statement's line or above the statement.
 
-use super::Search;
-use crate::diagnostic::codes::rules as code;
+use crate::check::checker::Checker;
+use crate::diagnostic::codes::{rules as code, run};
 use crate::diagnostic::spelling::nearest;
-use crate::diagnostic::{Class, Code, Span};
+use crate::diagnostic::{Class, Code, Diagnostic, Span};
 
 const MARK: &str = "allow:";
 
-fn warning_names() -> impl Iterator<Item = &'static str> {
-    code::ALL.iter().filter(|code| code.class == Class::Warning).map(|code| code.name)
+fn warnings() -> impl Iterator<Item = Code> {
+    code::ALL.iter().chain(run::ALL).copied().filter(|code| code.class == Class::Warning)
 }
 
-impl Search<'_, '_> {
+impl Checker<'_> {
     pub(super) fn read_allows(&mut self) {
-        let text = self.checker.text;
+        let text = self.text;
         if !text.contains(MARK) {
             return;
         }
@@ -46,29 +46,17 @@ impl Search<'_, '_> {
     }
 
     fn allow(&mut self, statement: Span, name: &str, span: Span) {
-        if let Some(known) = warning_names().find(|known| *known == name) {
-            return self.allowed.push((statement, known));
+        if let Some(code) = warnings().find(|code| code.name == name) {
+            return self.program.allowed.push((statement, code));
         }
-        self.add(code::UNKNOWN_ALLOW, span, |checker, draft| {
-            let name = checker.quote_span(span);
-            let warning =
-                draft.says(format!("no warning about a rule file has the code `{name}`"), "");
-            match nearest(&name, warning_names()) {
-                Some(meant) => warning.help(format!("did you mean `{meant}`?")).fix(span, meant),
-                None => {
-                    warning.help("a code stands in a warning's brackets; errors cannot be allowed")
-                }
-            }
+        if !self.report.takes_warnings() {
+            return;
+        }
+        let message = format!("no warning on a statement has the code `{}`", self.quote_span(span));
+        let warning = Diagnostic::new(code::UNKNOWN_ALLOW, message).label(span, "");
+        self.report.add(match nearest(name, warnings().map(|code| code.name)) {
+            Some(meant) => warning.help(format!("did you mean `{meant}`?")).fix(span, meant),
+            None => warning.help("a code stands in a warning's brackets; errors cannot be allowed"),
         });
-    }
-
-    pub(super) fn is_allowed(&self, code: Code, span: Span) -> bool {
-        // This one is about the whole file, so the comment may stand anywhere.
-        if code == code::NO_PRINT {
-            return self.allowed.iter().any(|allowed| allowed.1 == code.name);
-        }
-        let first = self.allowed.partition_point(|allowed| allowed.0.end < span.end);
-        let mut here = self.allowed[first..].iter().take_while(|allowed| allowed.0.contains(span));
-        here.any(|allowed| allowed.1 == code.name)
     }
 }

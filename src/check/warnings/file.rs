@@ -113,7 +113,9 @@ impl<'c> Search<'c, '_> {
     }
 
     fn no_print(&mut self) {
-        if self.all_prints().next().is_some() || !self.program.probes.is_empty() {
+        // This one is about the whole file, so its comment may stand anywhere.
+        let is_allowed = self.program.allowed.iter().any(|allowed| allowed.1 == code::NO_PRINT);
+        if is_allowed || self.all_prints().next().is_some() || !self.program.probes.is_empty() {
             return;
         }
         let mut statements = self.tree.statements.iter();

@@ -11,13 +11,14 @@ mod rules;
 use std::ops::Deref;
 
 use super::checker::Checker;
+use crate::diagnostic::report::Report;
 use crate::diagnostic::{Code, Diagnostic, Span};
 
 impl Checker<'_> {
     pub(super) fn warn(&mut self) {
+        self.read_allows();
         let report = std::mem::take(&mut self.report);
-        let mut search = Search { checker: self, report, allowed: Vec::new() };
-        search.read_allows();
+        let mut search = Search { checker: self, report };
         search.in_file();
         search.in_rules();
         search.in_expressions();
@@ -27,9 +28,7 @@ impl Checker<'_> {
 
 struct Search<'c, 't> {
     checker: &'c Checker<'t>,
-    report: crate::diagnostic::report::Report,
-    /// The statements that a comment excuses, in file order, and from what.
-    allowed: Vec<(Span, &'t str)>,
+    report: Report,
 }
 
 impl<'t> Deref for Search<'_, 't> {
@@ -48,7 +47,7 @@ impl Search<'_, '_> {
         span: Span,
         word: impl FnOnce(&Checker, Draft) -> Box<Diagnostic>,
     ) {
-        if self.report.takes_warnings() && !self.is_allowed(code, span) {
+        if self.report.takes_warnings() && !self.program.allows(code, span) {
             self.report.add(word(self.checker, Draft { code, span }));
         }
     }

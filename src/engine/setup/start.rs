@@ -22,6 +22,7 @@ impl SetUp<'_, '_, '_> {
         if (0..3).all(|axis| low_inside[axis] <= high_inside[axis]) {
             self.machine.start(rule, low_inside, high_inside)?;
         } else if is_position
+            && !world.program.allows(codes::START_OFF_GRID, rule.span)
             && !self.warnings.iter().any(|warning| warning.labels[0].span == rule.span)
         {
             let help = format!(

@@ -67,11 +67,15 @@ impl Site<'_> {
                 &format!("`{found}` comes after the effect"),
                 &format!("write `SUBJECT -> EFFECT {found} ...`"),
             ),
-            ("rule" | "start", _, ",") if self.expects(Rule::arrow) && self.open_brackets().is_empty() => {
+            ("rule" | "start", _, ",")
+                if self.expects(Rule::arrow) && self.open_brackets().is_empty() =>
+            {
                 let error = self.error(code::SYNTAX, "a rule has one subject");
                 Some(self.offer(error, Span::new(self.gap().end, self.place().end), " or"))
             }
-            ("cell" | "field" | "let" | "param" | "var" | "range", _, _) if self.is_name_in_two() => {
+            ("cell" | "field" | "let" | "param" | "var" | "range", _, _)
+                if self.is_name_in_two() =>
+            {
                 let second = self.token(isize::from(found == "-"))?;
                 let span = self.tokens[1].span.to(second.span);
                 let error = Diagnostic::new(code::SYNTAX, "a name is one word").label(span, "");

@@ -111,7 +111,9 @@ impl Site<'_> {
                 Diagnostic::new(code::SYNTAX, message).label(last.span, "nothing follows this")
             }
             (None, None) => self.error(code::SYNTAX, "a value is missing"),
-            (Some(_), _) => self.error(code::SYNTAX, format!("expected {choices}, not {}", self.found())),
+            (Some(_), _) => {
+                self.error(code::SYNTAX, format!("expected {choices}, not {}", self.found()))
+            }
         };
         let is_after_value = self.expects_operator() && self.token(0).is_some();
         error.help(match words::statement(self.keyword()) {

@@ -204,8 +204,12 @@ impl Site<'_> {
             error(format!("this `{}` is never closed", open.text)).label(open.span, "opened here");
         // A range is never compared, so a query closes before a comparison that follows its range.
         let inside = self.before().windows(2).skip_while(|pair| pair[0].span < open.span);
-        let mut range = inside.skip_while(|pair| pair[0].text != "in").take_while(|pair| pair[0].text != "where");
-        let end = range.find(|pair| pair[1].text.starts_with(['<', '>', '=', '!', '+'])).map(|pair| pair[0].span.end);
+        let mut range = inside
+            .skip_while(|pair| pair[0].text != "in")
+            .take_while(|pair| pair[0].text != "where");
+        let end = range
+            .find(|pair| pair[1].text.starts_with(['<', '>', '=', '!', '+']))
+            .map(|pair| pair[0].span.end);
         let gap = end.map_or(self.gap(), |end| Span::new(end, end));
         Some(match self.parses_with(gap, close) {
             true => error.help(format!("close it, perhaps as in `{}`", self.mended(gap, close))),

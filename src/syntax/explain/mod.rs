@@ -43,7 +43,7 @@ pub(super) fn failure(text: &str, rule: Rule, span: Span, failure: Failure) -> B
         Site::doubled,
         Site::unquoted_char,
         Site::split_sign,
-Site::foreign_sign,
+        Site::foreign_sign,
         Site::foreign_form,
         Site::bad_number,
         Site::reserved_word,
@@ -52,7 +52,7 @@ Site::foreign_sign,
         Site::misspelt_keyword,
         Site::missing_operand,
         Site::missing_token,
-Site::wrong_keyword,
+        Site::wrong_keyword,
     ];
     guesses.iter().find_map(|guess| guess(&site)).unwrap_or_else(|| site.unexpected())
 }

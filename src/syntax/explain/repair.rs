@@ -55,10 +55,12 @@ impl Site<'_> {
     /// Another word where only one keyword can stand.
     pub(super) fn wrong_keyword(&self) -> Guess {
         let token = self.token(0).filter(|token| token.kind == TokenKind::Word)?;
-        let mut fitting = self.expected_keywords().filter(|word| self.parses_with(token.span, word));
+        let mut fitting =
+            self.expected_keywords().filter(|word| self.parses_with(token.span, word));
         let (Some(meant), None) = (fitting.next(), fitting.next()) else { return None };
         let error = self.error(code::SYNTAX, format!("expected `{meant}`, not {}", self.found()));
-        (!self.expects(Rule::end)).then(|| error.help(format!("did you mean `{}`?", self.mended(token.span, &meant))))
+        (!self.expects(Rule::end))
+            .then(|| error.help(format!("did you mean `{}`?", self.mended(token.span, &meant))))
     }
 
     /// An operator with nothing on its left.

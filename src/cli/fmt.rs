@@ -1,0 +1,83 @@
+//! `fmt`: rule files in the one style.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{EUC_KR, UTF_8, UTF_16BE, UTF_16LE};
+use similar::TextDiff;
+
+use super::console::{self, Failure, Outcome};
+use super::files;
+use super::rule_file::RuleFile;
+use crate::diagnostic::printable;
+use crate::input::{decode, marked_encoding};
+use crate::syntax::MAX_FILE_BYTES;
+use crate::syntax::format::{format, with_line_ends_of};
+
+const EXAMPLES: &str = "\
+Examples:
+  gridrule fmt mine.rules
+  gridrule fmt --check rules/
+  gridrule fmt - < mine.rules";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct FmtArgs {
+    /// Rule files, or folders of them; `-` formats standard input to standard output
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// Change nothing: show what would change, and exit with 1 if anything would
+    #[arg(long)]
+    check: bool,
+}
+
+pub(super) fn fmt(args: &FmtArgs) -> Outcome {
+    let paths = files::rule_files(&args.paths)?;
+    let codes = paths.iter().map(|path| one(path, args.check).err().map_or(0, Failure::report));
+    match codes.max() {
+        None | Some(0) => Ok(()),
+        Some(worst) => Err(Failure::Exit(worst)),
+    }
+}
+
+fn one(path: &Path, only_checks: bool) -> Outcome {
+    let (name, is_piped) = (path.display().to_string(), path == Path::new("-"));
+    let bytes = match is_piped {
+        true => files::read_up_to(io::stdin(), MAX_FILE_BYTES as u64),
+        false => files::read_up_to(files::open(path)?, MAX_FILE_BYTES as u64),
+    };
+    let bytes = bytes.map_err(|error| files::cannot_read(path, &error))?;
+    let mut file = RuleFile::of_bytes(name, bytes.clone(), &[])?;
+    file.diagnostics.retain(|diagnostic| !diagnostic.is_warning());
+    file.take_program()?;
+    let formatted = format(&file.text);
+    if formatted == file.text {
+        return if is_piped && !only_checks { console::print(bytes) } else { Ok(()) };
+    }
+    if only_checks {
+        let diff = TextDiff::from_lines(&file.text, &formatted);
+        let diff =
+            diff.unified_diff().context_radius(1).header(&file.name, "formatted").to_string();
+        // A closed pipe must not hide the difference.
+        let _ = console::print(diff.lines().map(|line| printable(line) + "\n").collect::<String>());
+        return Err(Failure::DIFFERENCE);
+    }
+    let saved =
+        saved_like(&bytes, with_line_ends_of(&decode(&file.name, bytes.clone())?.0, formatted));
+    match is_piped {
+        true => console::print(saved),
+        false => Ok(files::write(path, |file| file.write_all(&saved))?),
+    }
+}
+
+/// The text in the encoding of the original, and with its byte order mark.
+fn saved_like(original: &[u8], text: String) -> Vec<u8> {
+    let (encoding, mark) = marked_encoding(original);
+    let body = match encoding {
+        _ if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        _ if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ if encoding == UTF_8 && str::from_utf8(original).is_ok() => text.into_bytes(),
+        _ => EUC_KR.encode(&text).0.into_owned(),
+    };
+    [&original[..mark], &body].concat()
+}

@@ -1,0 +1,123 @@
+//! The words that may stand at the cursor, judged by the tokens before it.
+
+use serde_json::{Value, json};
+
+use super::document::Document;
+use super::hover::described;
+use crate::check::COLORS;
+use crate::check::builtins::{Builtin, FUNCTIONS, RANGES, VALUES};
+use crate::check::outline::Meaning;
+use crate::diagnostic::Span;
+use crate::syntax::{Token, TokenKind, tokens, words};
+
+/// The protocol's numbers for the sorts of item.
+#[derive(Clone, Copy)]
+enum Icon {
+    Function = 3,
+    Field = 5,
+    Variable = 6,
+    Class = 7,
+    Keyword = 14,
+    Color = 16,
+    EnumMember = 20,
+    Constant = 21,
+}
+
+fn item(label: &str, icon: Icon, detail: &str, about: &str) -> Value {
+    json!({ "label": label, "kind": icon as u8, "detail": detail, "documentation": about })
+}
+
+fn keywords(words: &[&str]) -> Vec<Value> {
+    words.iter().map(|word| item(word, Icon::Keyword, "", "")).collect()
+}
+
+fn built_in(table: &[Builtin], icon: Icon) -> Vec<Value> {
+    table.iter().map(|builtin| item(builtin.name(), icon, builtin.usage, builtin.about)).collect()
+}
+
+impl Document {
+    pub fn completions(&self, offset: usize) -> Value {
+        let mut before: Vec<Token> = tokens(&self.text, Span::new(0, offset)).collect();
+        before.pop_if(|typed| typed.kind == TokenKind::Word && typed.span.end == offset);
+        if before
+            .last()
+            .is_some_and(|last| matches!(last.kind, TokenKind::Comment | TokenKind::Unclosed))
+        {
+            return json!([]);
+        }
+        let statement = statement_so_far(&before);
+        let words: Vec<&str> =
+            statement.iter().filter(|token| token.is_code()).map(|token| token.text).collect();
+        let kinds = || self.declared(|meaning| matches!(meaning, Meaning::Kind(_)));
+        let ranges = || {
+            [self.declared(|meaning| meaning == Meaning::Range), built_in(RANGES, Icon::Class)]
+                .concat()
+        };
+        let items = match words[..] {
+            [] => {
+                let statements = words::STATEMENTS.iter();
+                let statements = statements.map(|each| {
+                    item(each.word, Icon::Keyword, &each.usage.replace('`', ""), each.about)
+                });
+                [statements.collect(), keywords(&["when", "after", "with", "and", "or", "else"])]
+                    .concat()
+            }
+            ["cell" | "field" | "let" | "param" | "var" | "range"] | [.., "as"] => Vec::new(),
+            [.., "in"] | [.., "via", ":"] | ["range", _, "="] | ["range", .., "+"] => ranges(),
+            [.., "->"] => {
+                let fields = self.declared(|meaning| matches!(meaning, Meaning::Field(_)));
+                [kinds(), fields, keywords(&["move"])].concat()
+            }
+            ["cell", .., "color"] => {
+                COLORS.iter().map(|color| item(color.0, Icon::Color, "", "")).collect()
+            }
+            ["read", .., "of"] => keywords(&["chars", "digits", "numbers", "floats"]),
+            ["edges"] => [kinds(), keywords(&["wrap", "grow"])].concat(),
+            ["edges", "grow"] | ["fill", .., "with"] => kinds(),
+            ["stop"] => keywords(&["when", "after"]),
+            ["set"] => {
+                self.declared(|meaning| matches!(meaning, Meaning::Var(_) | Meaning::Param(_)))
+            }
+            _ => [
+                self.declared(|meaning| meaning != Meaning::Range),
+                built_in(VALUES, Icon::Constant),
+                built_in(FUNCTIONS, Icon::Function),
+                keywords(words::INNER),
+                keywords(&["true", "false", "inf"]),
+            ]
+            .concat(),
+        };
+        items.into()
+    }
+
+    fn declared(&self, is_wanted: impl Fn(Meaning) -> bool) -> Vec<Value> {
+        let sound = self.outline.declarations.iter().filter(|each| each.meaning != Meaning::Broken);
+        let items = sound.filter(|each| is_wanted(each.meaning)).map(|declaration| {
+            let icon = match declaration.meaning {
+                Meaning::Kind(_) => Icon::EnumMember,
+                Meaning::Field(_) => Icon::Field,
+                Meaning::Range => Icon::Class,
+                Meaning::Param(_) | Meaning::Read(_) => Icon::Constant,
+                _ => Icon::Variable,
+            };
+            let detail = declaration.sense.map(described).unwrap_or_default();
+            item(&declaration.name, icon, &detail, self.source(declaration.statement))
+        });
+        items.collect()
+    }
+}
+
+/// The last tokens, back to a brace or to the end of a line that nothing leaves open.
+fn statement_so_far<'a, 't>(tokens: &'a [Token<'t>]) -> &'a [Token<'t>] {
+    let (mut start, mut last) = (0, "");
+    for (index, token) in tokens.iter().enumerate() {
+        let is_open = last == "(" || words::is_continuing(last);
+        if matches!(token.text, "{" | "}") || token.kind == TokenKind::LineEnd && !is_open {
+            start = index + 1;
+        }
+        if token.is_code() {
+            last = token.text;
+        }
+    }
+    &tokens[start..]
+}

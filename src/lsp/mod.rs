@@ -1,0 +1,143 @@
+//! The language server. It checks a whole file on each change, which takes well under a keystroke.
+
+mod completion;
+mod diagnostics;
+mod document;
+mod highlight;
+mod hover;
+mod navigation;
+mod picture;
+
+use std::io::{self, BufRead, Write};
+
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use document::Document;
+
+type Answer = Result<Value, (ErrorCode, String)>;
+
+#[derive(Default, PartialEq)]
+enum Stage {
+    #[default]
+    Starting,
+    Serving,
+    ShutDown,
+}
+
+#[derive(Default)]
+struct Server {
+    stage: Stage,
+    documents: FxHashMap<String, Document>,
+}
+
+/// Serves until the editor leaves, and says whether it asked for a shutdown first.
+pub(crate) fn serve(input: &mut impl BufRead, output: &mut impl Write) -> io::Result<bool> {
+    let mut server = Server::default();
+    while let Some(message) = Message::read(input)? {
+        let reply: Option<Message> = match message {
+            Message::Request(request) => Some(server.respond(request).into()),
+            Message::Notification(note) if note.method == "exit" => break,
+            Message::Notification(note) => server.take_note(&note).map(Message::from),
+            Message::Response(_) => None,
+        };
+        reply.map_or(Ok(()), |reply| reply.write(output))?;
+    }
+    Ok(server.stage == Stage::ShutDown)
+}
+
+fn capabilities() -> Value {
+    const WHOLE_TEXT: u8 = 1;
+    json!({
+        "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT },
+        "codeActionProvider": { "codeActionKinds": ["quickfix"] },
+        "completionProvider": {},
+        "definitionProvider": true,
+        "documentFormattingProvider": true,
+        "hoverProvider": true,
+        "referencesProvider": true,
+        "renameProvider": { "prepareProvider": true },
+        "semanticTokensProvider": { "legend": highlight::legend(), "full": true },
+    })
+}
+
+impl Server {
+    fn respond(&mut self, Request { id, method, params }: Request) -> Response {
+        let refuse = |code, why: &str| Err((code, why.to_owned()));
+        let answer = match (&self.stage, method.as_str()) {
+            (Stage::Starting, "initialize") => {
+                self.stage = Stage::Serving;
+                let info = json!({ "name": "gridrule", "version": env!("CARGO_PKG_VERSION") });
+                Ok(json!({ "capabilities": capabilities(), "serverInfo": info }))
+            }
+            (Stage::Starting, _) => {
+                refuse(ErrorCode::ServerNotInitialized, "`initialize` comes first")
+            }
+            (Stage::ShutDown, _) => refuse(ErrorCode::InvalidRequest, "the server is shut down"),
+            (Stage::Serving, "shutdown") => {
+                self.stage = Stage::ShutDown;
+                Ok(Value::Null)
+            }
+            (Stage::Serving, _) => self.answer(&method, &params),
+        };
+        match answer {
+            Ok(result) => Response::new_ok(id, result),
+            Err((code, message)) => Response::new_err(id, code as i32, message),
+        }
+    }
+
+    fn answer(&self, method: &str, params: &Value) -> Answer {
+        let invalid = |why: &str| (ErrorCode::InvalidParams, why.to_owned());
+        let document = || {
+            let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
+            self.documents.get(uri).ok_or_else(|| invalid("this document is not open"))
+        };
+        let at = || document()?.offset(&params["position"]).ok_or_else(|| invalid("no position"));
+        Ok(match method.strip_prefix("textDocument/").unwrap_or_default() {
+            "codeAction" => {
+                let span = document()?.span(&params["range"]).ok_or_else(|| invalid("no range"))?;
+                document()?.actions(span)
+            }
+            "completion" => document()?.completions(at()?),
+            "definition" => document()?.definition(at()?).into(),
+            "formatting" => document()?.formatting(),
+            "hover" => document()?.hover(at()?).into(),
+            "prepareRename" => document()?.renamable(at()?).into(),
+            "references" => document()?
+                .references(at()?, params["context"]["includeDeclaration"] == true)
+                .into(),
+            "rename" => {
+                let name = params["newName"].as_str().ok_or_else(|| invalid("no new name"))?;
+                document()?.rename(at()?, name).map_err(|why| (ErrorCode::RequestFailed, why))?
+            }
+            "semanticTokens/full" => document()?.highlights(),
+            _ => return Err((ErrorCode::MethodNotFound, format!("`{method}` is not supported"))),
+        })
+    }
+
+    /// Follows a change to a document, and gives its new diagnostics.
+    fn take_note(
+        &mut self,
+        Notification { method, params }: &Notification,
+    ) -> Option<Notification> {
+        let about = &params["textDocument"];
+        let uri = about["uri"].as_str().filter(|_| self.stage == Stage::Serving)?;
+        let text = match method.as_str() {
+            "textDocument/didOpen" => Some(&about["text"]),
+            "textDocument/didChange" => Some(&params["contentChanges"].as_array()?.last()?["text"]),
+            "textDocument/didClose" => None,
+            _ => return None,
+        };
+        let mut published = json!({ "uri": uri, "diagnostics": [] });
+        if let Some(text) = text {
+            let document = Document::new(uri, text.as_str()?);
+            published["diagnostics"] = document.diagnostics();
+            published["version"] = about["version"].clone();
+            self.documents.insert(uri.to_owned(), document);
+        } else {
+            self.documents.remove(uri);
+        }
+        Some(Notification::new("textDocument/publishDiagnostics".to_owned(), published))
+    }
+}
