@@ -188,8 +188,13 @@ impl Checker<'_> {
                 let error =
                     call.misused(format!("{} takes no `{}:`", call.who(), label.text), label.span);
                 return self.fail(match nearest(&label.text, labels) {
-                    Some(meant) => error.help(format!("did you mean `{meant}:`?")).fix(label.span, meant),
-                    None if label.text == "to" => error.help("it has a value at every cell: take one with `[r, c]` or `min(... where goal)`"),
+                    Some(meant) => {
+                        error.help(format!("did you mean `{meant}:`?")).fix(label.span, meant)
+                    }
+                    None if label.text == "to" => error.help(
+                        "it has a value at every cell: take one with `[r, c]` or `min(... where \
+                         goal)`",
+                    ),
                     None => error,
                 });
             };

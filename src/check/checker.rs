@@ -240,7 +240,7 @@ fn empty_program() -> Program {
     }
 }
 
-/// All the values, if none is missing. Unlike `collect` it looks at every one, so that each is checked.
+/// All the values, if none is missing. Unlike `collect`, it has every one checked.
 pub(super) fn every<T>(items: impl IntoIterator<Item = Option<T>>) -> Option<Vec<T>> {
     items.into_iter().collect::<Vec<_>>().into_iter().collect()
 }

@@ -140,10 +140,16 @@ impl<'t> Checker<'t> {
             _ => return,
         };
         self.report.add(
-            Diagnostic::new(code::CLOCKED, format!("a rule of an `until stable` phase cannot use {what}"))
-                .label(span, "")
-                .label(until_stable, "all these passes happen within one step")
-                .help("drop `until stable`, so that each pass is a step; or move this rule to a phase of its own"),
+            Diagnostic::new(
+                code::CLOCKED,
+                format!("a rule of an `until stable` phase cannot use {what}"),
+            )
+            .label(span, "")
+            .label(until_stable, "all these passes happen within one step")
+            .help(
+                "drop `until stable`, so that each pass is a step; or move this rule to a phase \
+                 of its own",
+            ),
         );
     }
 
@@ -173,7 +179,8 @@ impl<'t> Checker<'t> {
             ),
         };
         error.label(place, because).help(
-            "say it with the clauses `after N` or `with chance P`, or with phases; or end with `stop after N` or `stop when idle` (the first step that changes nothing)",
+            "say it with the clauses `after N` or `with chance P`, or with phases; or end with \
+             `stop after N` or `stop when idle` (the first step that changes nothing)",
         )
     }
 }

@@ -59,7 +59,8 @@ impl Checker<'_> {
                     format!("1 / {}", items.len())
                 };
                 bad_effect("`pick` gives a value, and cannot choose a kind", span).help(format!(
-                    "write a rule `... -> {} with chance {share}`, then one for the cells left over, the last without a chance",
+                    "write a rule `... -> {} with chance {share}`, then one for the cells left \
+                     over, the last without a chance",
                     self.quote(items[0].value)
                 ))
             }
@@ -117,9 +118,15 @@ impl Checker<'_> {
         });
         let Some((name, part, write)) = clash else { return Some(direction) };
         self.fail(
-            bad_effect(format!("this direction names `{name}`, which the rule also writes"), self.span(part))
-                .label(write, "is the move meant to see this, or the old value?")
-                .help(format!("name the direction with a `let`, which reads the old value: `{name} = turned, move turned into ...`")),
+            bad_effect(
+                format!("this direction names `{name}`, which the rule also writes"),
+                self.span(part),
+            )
+            .label(write, "is the move meant to see this, or the old value?")
+            .help(format!(
+                "name the direction with a `let`, which reads the old value: `{name} = turned, \
+                 move turned into ...`"
+            )),
         )
     }
 

@@ -140,15 +140,24 @@ impl Checker<'_> {
         self.fail(
             Diagnostic::new(code::WRONG_TYPE, "a kind cannot be stored or printed")
                 .label(self.span(id), "a kind")
-                .help("test it by name, as in `if KIND then 1 else 0`; plain `print grid` shows each cell's kind"),
+                .help(
+                    "test it by name, as in `if KIND then 1 else 0`; plain `print grid` shows \
+                     each cell's kind",
+                ),
         )
     }
 
     fn stray_tuple(&self, items: &[ExprId], span: Span) -> Box<Diagnostic> {
         let inner = self.quote_span(self.span(items[0]).to(self.span(items[items.len() - 1])));
-        Diagnostic::new(code::WRONG_TYPE, "values in parentheses make an offset, which cannot stand here")
-            .label(span, "")
-            .help(format!("an offset follows `at`; the cell at a position is `[{inner}]`; `print` needs no parentheses"))
+        Diagnostic::new(
+            code::WRONG_TYPE,
+            "values in parentheses make an offset, which cannot stand here",
+        )
+        .label(span, "")
+        .help(format!(
+            "an offset follows `at`; the cell at a position is `[{inner}]`; `print` needs no \
+             parentheses"
+        ))
     }
 
     fn stray_phrase(&self, op: Infix, id: ExprId) -> Box<Diagnostic> {

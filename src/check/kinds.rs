@@ -129,14 +129,19 @@ impl Checker<'_> {
                 return self.suits_format(value, span);
             }
             (_, ExprKind::Broken) => return None,
-            (_, ExprKind::Literal(Value::Text(text))) => {
-                in_single_quotes(error("a pattern is a char in single quotes, not text"), text, span)
-            }
-            (_, ExprKind::Name(name)) if name.chars().count() == 1 && !self.values.contains_key(name.as_str()) => {
+            (_, ExprKind::Literal(Value::Text(text))) => in_single_quotes(
+                error("a pattern is a char in single quotes, not text"),
+                text,
+                span,
+            ),
+            (_, ExprKind::Name(name))
+                if name.chars().count() == 1 && !self.values.contains_key(name.as_str()) =>
+            {
                 in_single_quotes(error("a char needs single quotes"), name, span)
             }
             _ => error("a kind's pattern holds only numbers and chars that are written out").help(
-                "write it as in `'#'`, `0 | 5..9` or `_`; to sort cells by a param, keep the value with `as` and use a `start`",
+                "write it as in `'#'`, `0 | 5..9` or `_`; to sort cells by a param, keep the \
+                 value with `as` and use a `start`",
             ),
         };
         self.fail(error)
@@ -264,10 +269,9 @@ impl Checker<'_> {
         let (field, kind) =
             (&self.program.fields[id.index()], &self.program.kinds[kind.index()].name);
         let help = match field.first {
-            Some(_) => {
-                "give it a constant first value, and set the grid's own cells with a `start`"
-                    .to_owned()
-            }
+            Some(_) => "give it a constant first value, and set the grid's own cells with a \
+                        `start`"
+                .to_owned(),
             None if self.first_field() == Some(id) => {
                 format!("give `{kind}` a pattern with a value: blank cells hold that")
             }

@@ -2,7 +2,7 @@
 
 use super::checker::Checker;
 use crate::diagnostic::codes::rules as code;
-use crate::diagnostic::{Diagnostic, Result, Span, printable};
+use crate::diagnostic::{Diagnostic, Result, Span, printable, usage};
 use crate::program::{Direction, Param, Type, Value};
 use crate::syntax::{ExprId, ExprKind, Parser, Tree};
 
@@ -67,9 +67,7 @@ pub(crate) fn param_value(param: &Param, text: &str) -> Result<Value> {
             );
         }
         let message = format!("`{name}` is {ty}, and cannot be `{}`", printable(text));
-        Diagnostic::new(code::BAD_PARAM_VALUE, message)
-            .label(param.span, "declared here")
-            .help(help)
+        usage(message, help)
     })
 }
 
@@ -85,7 +83,8 @@ impl Checker<'_> {
                     "text stands only in `print` and `require`; a char takes single quotes"
                 }
                 _ => {
-                    "write a number, a char, `true`, `false` or a direction; `let` names a value that is worked out"
+                    "write a number, a char, `true`, `false` or a direction; `let` names a value \
+                     that is worked out"
                 }
             };
             let error = Diagnostic::new(code::BAD_DECLARATION, format!("{what} must be a literal"));

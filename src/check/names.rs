@@ -92,7 +92,10 @@ impl<'t> Checker<'t> {
         }
         error.help(match symbol.meaning {
             Meaning::Range => "give the new range a name of its own",
-            Meaning::Let => "a `let` only names an expression; keep a value that changes in a `field` or a `var`",
+            Meaning::Let => {
+                "a `let` only names an expression; keep a value that changes in a `field` or a \
+                 `var`"
+            }
             _ => "give it a plain first value, and change it with a `rule` or a `set`",
         })
     }
@@ -211,7 +214,10 @@ impl<'t> Checker<'t> {
         let kind = kind.filter(|name| !name.is_empty()).unwrap_or("KIND");
         let mut error = Diagnostic::new(code::NEEDS_EDGES, "`outside` needs `edges KIND`")
             .label(span, "no cell lies outside this grid")
-            .help(format!("say what lies past the border with `edges {kind}`, or use `edge` for the outermost cells"));
+            .help(format!(
+                "say what lies past the border with `edges {kind}`, or use `edge` for the \
+                 outermost cells"
+            ));
         if self.program.edges != Edges::Nothing {
             error = error.label(self.edges_span, "this grid has no border");
         }

@@ -119,23 +119,27 @@ impl Checker<'_> {
                 error("a kind is not the input value that it was read from".to_owned())
                     .help(format!("use its name: `{not}{name}` or `{written} {sign} {name}`"))
             }
-            (Type::Kind, _) | (_, Type::Kind) => {
-                unlike().help("kinds have no order: use `==`, `!=` or `is`, with kinds' names or another `kind`")
-            }
+            (Type::Kind, _) | (_, Type::Kind) => unlike().help(
+                "kinds have no order: use `==`, `!=` or `is`, with kinds' names or another `kind`",
+            ),
             (Type::Char, Type::Text) => match self.program.graph.literal(b.1) {
                 Some(text) => in_single_quotes(unlike(), &text.to_string(), place(b)),
                 None => unlike().help("a char takes single quotes"),
             },
-            (Type::Char, Type::Int) | (Type::Int, Type::Char) => {
-                unlike().help("`'7'` is a char and `7` a number; `digit(...)` turns the one into the other")
-            }
+            (Type::Char, Type::Int) | (Type::Int, Type::Char) => unlike().help(
+                "`'7'` is a char and `7` a number; `digit(...)` turns the one into the other",
+            ),
             (Type::Truth, Type::Int | Type::Float) => unlike().help(format!(
-                "`count({written})` counts the cells where it holds, and `count({written} in star)` the neighbours"
+                "`count({written})` counts the cells where it holds, and `count({written} in \
+                 star)` the neighbours"
             )),
             _ if first == second && !matches!(first, Type::Text | Type::List(_)) => {
-                error(format!("{} is neither less nor greater than another", first.described())).help("use `==` or `!=`")
+                error(format!("{} is neither less nor greater than another", first.described()))
+                    .help("use `==` or `!=`")
             }
-            _ => unlike().help("numbers compare with numbers, and chars, truths and directions with their like"),
+            _ => unlike().help(
+                "numbers compare with numbers, and chars, truths and directions with their like",
+            ),
         }
     }
 

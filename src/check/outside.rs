@@ -41,7 +41,5 @@ pub(crate) fn param_named(program: &Program, name: &str) -> Result<ParamId> {
 
 /// What a param's value from outside the file means. A wrong one is wrong usage.
 pub(crate) fn value_for(program: &Program, param: ParamId, text: &str) -> Result<Value> {
-    param_value(&program.params[param.index()], text).map_err(|error| {
-        usage(error.message, error.help.unwrap_or("give it a value like its default".into()))
-    })
+    param_value(&program.params[param.index()], text)
 }

@@ -251,7 +251,8 @@ impl Checker<'_> {
             Closed::Statement => (
                 "",
                 " needs a range around it",
-                "it has a meaning only in a query over a range, as in `any(height > my height in cross)`",
+                "it has a meaning only in a query over a range, as in `any(height > my height in \
+                 cross)`",
             ),
             Closed::Query => (
                 "",
@@ -261,12 +262,14 @@ impl Checker<'_> {
             Closed::From => (
                 "",
                 " cannot reach into `from:`",
-                "all cells share one set of sources; take one source a step, chosen with `time` or a var",
+                "all cells share one set of sources; take one source a step, chosen with `time` \
+                 or a var",
             ),
             Closed::My => (
                 "no range is open inside `my`, so ",
                 " has no meaning there",
-                "keep the outer cell's value in a field, or compare with it outside the inner range",
+                "keep the outer cell's value in a field, or compare with it outside the inner \
+                 range",
             ),
             Closed::Position => (
                 "no range is open inside `E[r, c]`, so ",
@@ -292,7 +295,10 @@ impl Checker<'_> {
             return Some(());
         };
         let clause = self.as_chance_per(id).unwrap_or_else(|| "P per KIND in RANGE".to_owned());
-        self.fail(error.help(format!("for one try for each neighbour, give the rule `with chance {clause}`; or keep the draw in a field")))
+        self.fail(error.help(format!(
+            "for one try for each neighbour, give the rule `with chance {clause}`; or keep the \
+             draw in a field"
+        )))
     }
 
     /// `0.3 per fire in cross` for `fire and random() < 0.3 in cross`.

@@ -146,12 +146,18 @@ impl Checker<'_> {
             .label(span, "")
         };
         self.fail(match name.chars().next() {
-            None => error("a file with no `cell`").help("keep the input with `read grid of ... as value`, or write `print grid of VALUE`"),
+            None => error("a file with no `cell`").help(
+                "keep the input with `read grid of ... as value`, or write `print grid of VALUE`",
+            ),
             Some(initial) => {
-                let error = error(&format!("`{name}`")).label(kind.span, "no glyph, and no pattern of one value");
+                let error = error(&format!("`{name}`"))
+                    .label(kind.span, "no glyph, and no pattern of one value");
                 match kind.pattern.is_empty() {
                     true => error.help(format!("give it a glyph: `cell {name} glyph '{initial}'`")),
-                    false => error.help(format!("add `glyph '{initial}'`, or show each cell as it was read with `read grid of ... as value`")),
+                    false => error.help(format!(
+                        "add `glyph '{initial}'`, or show each cell as it was read with `read \
+                         grid of ... as value`"
+                    )),
                 }
             }
         })

@@ -96,10 +96,13 @@ impl Checker<'_> {
             Type::Int | Type::Float if !tests => return Some(node),
             Type::Truth if fold == Fold::Sum => {
                 let rest = self.quote_span(Span::new(call.name.span.end, call.span.end));
-                self.needs(id, node, wanted, &who).help(format!("write `count{rest}`")).fix(call.name.span, "count")
+                self.needs(id, node, wanted, &who)
+                    .help(format!("write `count{rest}`"))
+                    .fix(call.name.span, "count")
             }
             Type::List(_) => self.needs(id, node, wanted, &who).help(format!(
-                "{who} runs over cells, not over a list; a list has its `length`, and `sorted` puts its least value first"
+                "{who} runs over cells, not over a list; a list has its `length`, and `sorted` \
+                 puts its least value first"
             )),
             _ => self.wrong_type(id, node, if tests { Type::Truth } else { Type::Float }, &who),
         };

@@ -43,7 +43,8 @@ impl Checker<'_> {
                     (self.range(rays), self.range_condition(id, condition, "`blocked by`"));
                 if self.range_facts[inner?.index()].contains(Facts::NOT_RAYS) {
                     return self.fail(bad_range("only rays can be blocked", self.span(rays)).help(
-                        "the rays are `cross`, `star` and single directions such as `up(3)`; a `where` comes after `blocked by`",
+                        "the rays are `cross`, `star` and single directions such as `up(3)`; a \
+                         `where` comes after `blocked by`",
                     ));
                 }
                 Range::Blocked(inner?, blocks?)

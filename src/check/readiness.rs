@@ -182,14 +182,20 @@ impl Checker<'_> {
         let error = below.iter().find_map(|&node| match graph[node].op {
             Op::Size(_) if !known.grid => {
                 let name = self.quote_span(graph[node].span);
-                let error = too_early(format!("`{name}` has no value before there is a grid"), place(node));
+                let error =
+                    too_early(format!("`{name}` has no value before there is a grid"), place(node));
                 let sizes = if self.program.is_3d { "layers, rows, cols" } else { "rows, cols" };
-                Some(error.help(format!("if the input starts with the sizes, put `read {sizes}` above; else write `_` for a size")))
+                Some(error.help(format!(
+                    "if the input starts with the sizes, put `read {sizes}` above; else write `_` \
+                     for a size"
+                )))
             }
             _ if !known.grid && graph[node].uses.intersects(Uses::CELL | Uses::OTHER_CELLS) => {
                 Some(self.no_grid("this needs a grid", place(node)))
             }
-            Op::Field(field) if !known.fields[field.index()] => self.field_too_early(field, place(node)),
+            Op::Field(field) if !known.fields[field.index()] => {
+                self.field_too_early(field, place(node))
+            }
             _ => None,
         });
         error.into_iter().for_each(|error| self.report.add(error));
@@ -231,11 +237,15 @@ impl Checker<'_> {
             .next()
             .unwrap_or_default();
         let help = match keyword {
-            "cases" => "`cases until` is tested right after the first `read`, and can use only what that reads".to_owned(),
+            "cases" => "`cases until` is tested right after the first `read`, and can use only \
+                        what that reads"
+                .to_owned(),
             _ if statement.start < read.start && !self.repeats_over(statement, read) => {
                 format!("the set-up runs in file order; move this `{keyword}` below that line")
             }
-            _ => "a field takes its first value before the first statement or `repeat` that mentions it; read the name earlier".to_owned(),
+            _ => "a field takes its first value before the first statement or `repeat` that \
+                  mentions it; read the name earlier"
+                .to_owned(),
         };
         too_early(
             format!("{} {verb} read only on line {}", names.join(" and "), self.line(read)),

@@ -159,7 +159,10 @@ impl<'t> Checker<'t> {
         if self.is_first_grid(statement) && !matches!(sizes.items.len(), 2 | 3) {
             let error = Diagnostic::new(code::DIMENSIONS, "a grid has two or three sizes")
                 .label(sizes.span, "");
-            return self.fail(error.help("write `grid[rows, cols]` or `grid[layers, rows, cols]`; a single row is `grid[1, cols]`"));
+            return self.fail(error.help(
+                "write `grid[rows, cols]` or `grid[layers, rows, cols]`; a single row is `grid[1, \
+                 cols]`",
+            ));
         }
         self.spans_grid(sizes.items.len(), "a size", sizes.span)?;
         let extents = every(sizes.items.iter().map(|&id| {

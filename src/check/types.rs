@@ -115,33 +115,57 @@ impl Checker<'_> {
             Op::Around { fold: Fold::Count, .. } | Op::Total { fold: Fold::Count, .. }
         );
         let help = match (wanted, self.ty(node)) {
-            (Type::Truth, Type::Int) if counts && written.starts_with("count(") && matches!(self.tree[id].kind, ExprKind::Call(..)) => {
+            (Type::Truth, Type::Int)
+                if counts
+                    && written.starts_with("count(")
+                    && matches!(self.tree[id].kind, ExprKind::Call(..)) =>
+            {
                 format!("write `any{}` or `{written} > 0`", &written["count".len()..])
             }
             (Type::Truth, Type::Int | Type::Float) => format!("compare it, as in `{written} > 0`"),
             (Type::Truth, Type::Char) if self.program.graph.literal(node).is_some() => {
                 match self.kind_matching(node) {
-                    Some(kind) => format!("a cell that was read as {written} is `{kind}`: write that name"),
-                    None => format!("name the kind with `cell NAME = {written}`, and write that name"),
+                    Some(kind) => {
+                        format!("a cell that was read as {written} is `{kind}`: write that name")
+                    }
+                    None => {
+                        format!("name the kind with `cell NAME = {written}`, and write that name")
+                    }
                 }
             }
             (Type::Truth, Type::Char) => format!("compare it, as in `{written} == 'a'`"),
-            (Type::Truth, Type::Direction) => format!("test the neighbour there, as in `KIND at {written}`"),
-            (Type::Truth, Type::Kind) => "compare it with a kind's name, or write only that name".to_owned(),
+            (Type::Truth, Type::Direction) => {
+                format!("test the neighbour there, as in `KIND at {written}`")
+            }
+            (Type::Truth, Type::Kind) => {
+                "compare it with a kind's name, or write only that name".to_owned()
+            }
             (Type::Int | Type::Float, Type::Truth) => {
-                format!("`int({written})` is 0 or 1, and `count({written})` counts the cells where it holds")
+                format!(
+                    "`int({written})` is 0 or 1, and `count({written})` counts the cells where it \
+                     holds"
+                )
             }
             (Type::Int, Type::Float) => {
                 format!("round it, as in `floor({written})`; `//` divides integers and gives one")
             }
-            (Type::Int | Type::Float, Type::Char) => format!("`digit({written})` is the value of a digit"),
+            (Type::Int | Type::Float, Type::Char) => {
+                format!("`digit({written})` is the value of a digit")
+            }
             (Type::Char, Type::Text) => "a char takes single quotes".to_owned(),
             (Type::Char, _) => "a char is written in single quotes, as in `'7'`".to_owned(),
-            (Type::Direction, _) => "the directions are `up`, `down`, `left`, `right` and the diagonals, such as `up_left`".to_owned(),
+            (Type::Direction, _) => "the directions are `up`, `down`, `left`, `right` and the \
+                                     diagonals, such as `up_left`"
+                .to_owned(),
             (Type::Text, _) => "write text in double quotes, with any value in `{ }`".to_owned(),
-            (_, Type::List(_)) => format!("take one value, as in `{written}[{}]`, or its `length`", self.program.origin),
+            (_, Type::List(_)) => format!(
+                "take one value, as in `{written}[{}]`, or its `length`",
+                self.program.origin
+            ),
             (_, Type::Text) => "text can only be printed; put values into it with `{ }`".to_owned(),
-            (_, Type::Kind) => "kinds have no order or number; compare with `==`, `!=` or `is`".to_owned(),
+            (_, Type::Kind) => {
+                "kinds have no order or number; compare with `==`, `!=` or `is`".to_owned()
+            }
             _ => format!("write {described} here"),
         };
         self.needs(id, node, described, who).help(help)

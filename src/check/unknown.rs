@@ -100,12 +100,25 @@ impl<'t> Checker<'t> {
     fn range_as_value(&self, name: &str, span: Span) -> Box<Diagnostic> {
         let error = other_sort(name, span, "range", "value");
         match self.open.last().map(|&id| self.symbol(id)) {
-            Some(symbol) if symbol.meaning == Meaning::Let && symbol.definition.is_some_and(|id| self.span(id).start == span.start) => {
-                let keyword = Span::new(symbol.statement.span.start, symbol.statement.span.start + "let".len());
-                error.help(format!("name a range with `range {} = ...`", symbol.name.text)).fix(keyword, "range")
+            Some(symbol)
+                if symbol.meaning == Meaning::Let
+                    && symbol.definition.is_some_and(|id| self.span(id).start == span.start) =>
+            {
+                let keyword = Span::new(
+                    symbol.statement.span.start,
+                    symbol.statement.span.start + "let".len(),
+                );
+                error
+                    .help(format!("name a range with `range {} = ...`", symbol.name.text))
+                    .fix(keyword, "range")
             }
-            _ if name == "region" => error.help("ask something of it, as in `size(region(...))`, or count them with `regions(...)`"),
-            _ => error.help(format!("a range follows `in`, as in `count(... in {name})`; `size({name})` is how many cells it has")),
+            _ if name == "region" => error.help(
+                "ask something of it, as in `size(region(...))`, or count them with `regions(...)`",
+            ),
+            _ => error.help(format!(
+                "a range follows `in`, as in `count(... in {name})`; `size({name})` is how many \
+                 cells it has"
+            )),
         }
     }
 
@@ -125,9 +138,13 @@ impl<'t> Checker<'t> {
                 .help(format!("write `{}`", function.usage));
         }
         let otherwise = match name {
-
-            "x" | "y" => format!("a cell's position is `row` and `col`; or take it from the input with `read {name}`"),
-            "width" | "height" => "the grid's size is `rows` and `cols`; `read grid of numbers as NAME` keeps each cell's value".to_owned(),
+            "x" | "y" => format!(
+                "a cell's position is `row` and `col`; or take it from the input with `read \
+                 {name}`"
+            ),
+            "width" | "height" => "the grid's size is `rows` and `cols`; `read grid of numbers as \
+                                   NAME` keeps each cell's value"
+                .to_owned(),
             _ => format!("declare it, as with `cell {name}`, `let {name} = ...` or `read {name}`"),
         };
         unknown("name", name, span, meant, otherwise)
@@ -148,7 +165,8 @@ impl<'t> Checker<'t> {
             "mod" => "write `a % b`",
             "none" | "no" => "write `not any(...)`",
             _ => {
-                "a file cannot declare functions; name an expression with `let`, and use it without parentheses"
+                "a file cannot declare functions; name an expression with `let`, and use it \
+                 without parentheses"
             }
         };
         unknown("function", name, span, meant, otherwise.to_owned())
@@ -164,7 +182,8 @@ impl<'t> Checker<'t> {
                     format!("write `where {name}` to keep to the cells of that kind")
                 }
                 _ => format!(
-                    "a range is fixed; for one neighbour in a direction that varies, write `... at {name}`"
+                    "a range is fixed; for one neighbour in a direction that varies, write `... \
+                     at {name}`"
                 ),
             };
             return other_sort(name, span, meaning.noun(), "range").help(otherwise);

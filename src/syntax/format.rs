@@ -9,7 +9,6 @@ use super::{ExprKind, Parser, Token, TokenKind, Tree, tokens};
 use crate::diagnostic::Span;
 
 const INDENT: &str = "  ";
-const BEFORE_COMMENT: usize = 2;
 
 /// Lays out a text that parses and whose lines end in LF.
 pub(crate) fn format(text: &str) -> String {
@@ -27,7 +26,7 @@ pub(crate) fn format(text: &str) -> String {
                 // A wider gap lines comments up.
                 Some(last) if token.kind == TokenKind::Comment => {
                     let gap = text[last.span.end..token.span.start].chars().count();
-                    " ".repeat(gap.max(BEFORE_COMMENT))
+                    " ".repeat(gap.max(1))
                 }
                 Some(last) => " ".repeat(usize::from(!roles.touch(last, token))),
             };

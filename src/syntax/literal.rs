@@ -80,9 +80,10 @@ impl<'t> Parser<'t> {
                 .label(first(1), "")
                 .help("write `{value:.2}` for two decimals")
         } else if rest.is_empty() || self.text[..at].ends_with('{') {
-            error("a `{` in text needs a value and a `}`")
-                .label(Span::new(brace, at), "")
-                .help("write `{time}` for a value, or `{{` for a brace; no `\"` can stand between the braces")
+            error("a `{` in text needs a value and a `}`").label(Span::new(brace, at), "").help(
+                "write `{time}` for a value, or `{{` for a brace; no `\"` can stand between the \
+                 braces",
+            )
         } else {
             let failure = Failure::Unexpected { offset: at - brace, expected: expected.clone() };
             explain::failure(self.text, Rule::text_body, Span::new(brace, inner.end), failure)
@@ -122,12 +123,15 @@ impl<'t> Parser<'t> {
         content.parse().or_else(|_| normalized(&content).parse()).map_err(|_| {
             let error = Diagnostic::new(code::BAD_LITERAL, "a char is exactly one character");
             if content.is_empty() {
-                return error.label(span, "this has none").help("write `' '` for a space and `'\\''` for a quote");
+                return error
+                    .label(span, "this has none")
+                    .help("write `' '` for a space and `'\\''` for a quote");
             }
             let inner = self.quote(Span::new(span.start + 1, span.end - 1));
-            error
-                .label(span, format!("this has {}", content.chars().count()))
-                .help(format!("text takes double quotes, as in `\"{inner}\"`; a pattern joins chars with `|`, as in `'a' | 'b'`"))
+            error.label(span, format!("this has {}", content.chars().count())).help(format!(
+                "text takes double quotes, as in `\"{inner}\"`; a pattern joins chars with `|`, \
+                 as in `'a' | 'b'`"
+            ))
         })
     }
 
@@ -202,7 +206,10 @@ impl<'t> Parser<'t> {
                 self.report.add(
                     Diagnostic::new(code::BAD_LITERAL, "an example's text is made of whole lines")
                         .label(Span::new(start, start + 3), "no text may share a line with this")
-                        .help("start the text on the line after the first `\"\"\"`, and give the second a line of its own"),
+                        .help(
+                            "start the text on the line after the first `\"\"\"`, and give the \
+                             second a line of its own",
+                        ),
                 );
                 String::new()
             }

@@ -165,7 +165,8 @@ impl<'t> Parser<'t> {
             let error = Diagnostic::new(code::STRAY_SPACE, "no space may stand before this `[`")
                 .label(indices.span, "")
                 .help(format!(
-                    "write `{value}{position}` for the value there, or `{value} and {position}` to test a cell's position"
+                    "write `{value}{position}` for the value there, or `{value} and {position}` \
+                     to test a cell's position"
                 ));
             return self.broken(error, span);
         }

@@ -5,18 +5,19 @@ use std::fs;
 use crate::support::{Folder, repository};
 
 const UNTIDY: &str = "\n\n  cell 물='~'#sea\nprint(count( 물 ))   ";
-const TIDY: &str = "cell 물 = '~'  #sea\nprint (count(물))\n";
+const TIDY: &str = "cell 물 = '~' #sea\nprint (count(물))\n";
 
 #[test]
 fn each_construct_has_its_one_layout() {
-    let tidy = r#"read n, list[n] of numbers
+    let tidy = r#"read n
+read list[n] of numbers
 read grid[n, _] of numbers as h
 cell low = ..-1 | 3..4 glyph '-'
 cell high = 0.. glyph '#'      # lined up
 
 start [0, 1..] -> low
 let far = distance(
-  from: low,  # any of them
+  from: low, # any of them
   cost: abs(-h - -1)
 )
 phase {
@@ -35,7 +36,8 @@ example "kept" {
  """
 }
 "#;
-    let untidy = r#"read n ,list [ n ]of numbers
+    let untidy = r#"read  n
+read list [ n ]of numbers
 read grid [n,_] of numbers as h
 cell low=..-1|3..4 glyph'-'
 cell high=0..   glyph '#'      # lined up   

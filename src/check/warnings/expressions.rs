@@ -116,7 +116,10 @@ impl Search<'_, '_> {
                 let mine = checker.quote(b);
                 draft
                     .says("both sides are read at the same cell, so the result never varies", "")
-                    .help(format!("inside a range, a name is read at the neighbour; write `my {mine}` for the owner's value"))
+                    .help(format!(
+                        "inside a range, a name is read at the neighbour; write `my {mine}` for \
+                         the owner's value"
+                    ))
             });
         }
     }

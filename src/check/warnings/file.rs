@@ -67,11 +67,15 @@ impl<'c> Search<'c, '_> {
                 self.add(code::UNREACHABLE_KIND, kind.span, |checker, draft| {
                     let (name, first, line) = (&kind.name, &taker.name, checker.line(taker.span));
                     let message = format!(
-                        "no input value can become `{name}`, since `{first}` on line {line} matches first"
+                        "no input value can become `{name}`, since `{first}` on line {line} \
+                         matches first"
                     );
                     let help = match taker.pattern.contains(&Pattern::Any) {
                         true => "put the kind with `_` last".to_owned(),
-                        false => format!("put `{name}` above it; if only rules make `{name}`, give it a `glyph` and no pattern"),
+                        false => format!(
+                            "put `{name}` above it; if only rules make `{name}`, give it a \
+                             `glyph` and no pattern"
+                        ),
                     };
                     draft.says(message, "").label(taker.span, "this takes them all").help(help)
                 });
@@ -164,7 +168,8 @@ impl<'c> Search<'c, '_> {
                         .says("a loose `print` runs only at the end, wherever it stands", "")
                         .label(rule, "the rules run first")
                         .help(format!(
-                            "write `every step {{ {written} }}`; with `when time == 0` it shows only the start"
+                            "write `every step {{ {written} }}`; with `when time == 0` it shows \
+                             only the start"
                         ))
                 });
             }

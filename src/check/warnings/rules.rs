@@ -87,9 +87,18 @@ impl Search<'_, '_> {
                 self.add(code::HIDDEN_RULE, rule.span, |checker, draft| {
                     let line = checker.line(hider.span);
                     draft
-                        .says(format!("while the rule on line {line} matches, it hides this one"), "not tried then")
-                        .label(hider.span, "this writes only fields, but a cell follows just one rule")
-                        .help("give each a `phase` of its own if both are to apply, or put this one first")
+                        .says(
+                            format!("while the rule on line {line} matches, it hides this one"),
+                            "not tried then",
+                        )
+                        .label(
+                            hider.span,
+                            "this writes only fields, but a cell follows just one rule",
+                        )
+                        .help(
+                            "give each a `phase` of its own if both are to apply, or put this one \
+                             first",
+                        )
                 });
             }
             let is_plain = rule.after.is_none() && rule.chance.is_none();
@@ -148,9 +157,13 @@ impl Search<'_, '_> {
         }
         let kind = &program.kinds[made.index()].name;
         self.add(code::FORGOTTEN_RANGE, graph.span_within(query, rule.span), |_, draft| {
-            let message = format!("`{function}({kind})` covers the whole grid, so the cells all become `{kind}` at once");
+            let message = format!(
+                "`{function}({kind})` covers the whole grid, so the cells all become `{kind}` at \
+                 once"
+            );
             draft.says(message, "no range").help(format!(
-                "for the neighbours, write `{function}({kind} in cross)` or `{function}({kind} in star)`"
+                "for the neighbours, write `{function}({kind} in cross)` or `{function}({kind} in \
+                 star)`"
             ))
         });
     }
@@ -182,11 +195,17 @@ impl Search<'_, '_> {
                 self.add(code::STACKED_CHANCES, rule.span, |checker, draft| {
                     let rounded = |share: f64| (share * 1e6).round() / 1e6;
                     let (line, share) = (checker.line(first.span), rounded(chance * (1.0 - taken)));
-                    let message = format!("line {line} draws first, so this chance covers only the cells left over");
-                    draft.says(message, &format!("at most {share} in all")).label(first.span, "the same subject").help(format!(
-                        "for shares of all the cells, write `let roll = random()`, and `when roll < {taken}` and `when roll < {}` for the chances",
-                        rounded(taken + chance)
-                    ))
+                    let message = format!(
+                        "line {line} draws first, so this chance covers only the cells left over"
+                    );
+                    draft
+                        .says(message, &format!("at most {share} in all"))
+                        .label(first.span, "the same subject")
+                        .help(format!(
+                            "for shares of all the cells, write `let roll = random()`, and `when \
+                             roll < {taken}` and `when roll < {}` for the chances",
+                            rounded(taken + chance)
+                        ))
                 });
             }
         }
@@ -199,7 +218,13 @@ impl Search<'_, '_> {
                 self.add(code::UNREACHABLE_SET, set.span, |checker, draft| {
                     let line = checker.line(first);
                     draft
-                        .says(format!("this `set` never counts, since the one on line {line} has no `when`"), "")
+                        .says(
+                            format!(
+                                "this `set` never counts, since the one on line {line} has no \
+                                 `when`"
+                            ),
+                            "",
+                        )
                         .label(first, "only the first that holds counts")
                         .help("swap the two, or give each a `phase` of its own")
                 });
@@ -223,8 +248,14 @@ impl Search<'_, '_> {
                 {
                     self.add(code::AGE_ZERO, graph.span_within(id, rule.span), |_, draft| {
                         draft
-                            .says("in a file of one phase, a rule never sees `age == 0`", "never true")
-                            .help("a cell that changed in the step before has age 1: write `age == 1`")
+                            .says(
+                                "in a file of one phase, a rule never sees `age == 0`",
+                                "never true",
+                            )
+                            .help(
+                                "a cell that changed in the step before has age 1: write `age == \
+                                 1`",
+                            )
                     });
                 }
             }
@@ -244,8 +275,14 @@ impl Search<'_, '_> {
             if reads_grid && program.graph[set.value].op == Op::Time {
                 self.add(code::STALE_GRID, set.span, |_, draft| {
                     draft
-                        .says("a loose `set` sees the new `time`, but the grid of the step before", "")
-                        .help("put the rules in a `phase` and the `set`s in another after it, or write `time - 1`")
+                        .says(
+                            "a loose `set` sees the new `time`, but the grid of the step before",
+                            "",
+                        )
+                        .help(
+                            "put the rules in a `phase` and the `set`s in another after it, or \
+                             write `time - 1`",
+                        )
                 });
             }
         }

@@ -55,5 +55,4 @@ codes! {
     Warning FORGOTTEN_RANGE = "forgotten-range";
     Warning INFINITE_DISTANCE = "infinite-distance";
     Warning POSITION_OFF_GRID = "position-off-grid";
-    Usage BAD_PARAM_VALUE = "bad-param-value";
 }

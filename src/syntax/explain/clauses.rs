@@ -19,7 +19,8 @@ impl Site<'_> {
         let help = match word {
             _ if !self.expects_value() => return None,
             "grid" => {
-                "a cell's value is its kind's name or a field, and another's is `FIELD[r, c]`; `print grid` stands on a line of its own"
+                "a cell's value is its kind's name or a field, and another's is `FIELD[r, c]`; \
+                 `print grid` stands on a line of its own"
             }
             "stable" | "repeated" => {
                 "it stands alone after `stop when`; give each way to end a `stop` of its own"
@@ -51,7 +52,8 @@ impl Site<'_> {
                 let mut kinds = kinds.filter_map(|rest| rest.split([' ', '=']).next());
                 let kind = kinds.find(|kind| !self.follows(kind)).unwrap_or("KIND");
                 Some(error.label(span, "").help(format!(
-                    "name the kind that makes way, as in `{written} into {kind}`; `into _` enters any cell"
+                    "name the kind that makes way, as in `{written} into {kind}`; `into _` enters \
+                     any cell"
                 )))
             }
             (_, _, _)
@@ -60,7 +62,8 @@ impl Site<'_> {
                 let start = self.before().iter().rfind(|token| token.text == "if")?.span;
                 let error = Diagnostic::new(code::SYNTAX, "an `if` needs an `else`");
                 Some(error.label(start.to(self.gap()), "").help(
-                    "write `if C then A else B`; to do nothing otherwise, end the statement with `when C`",
+                    "write `if C then A else B`; to do nothing otherwise, end the statement with \
+                     `when C`",
                 ))
             }
             ("rule" | "start", _, "when" | "after" | "with") if self.expects(Rule::arrow) => error(
@@ -124,6 +127,9 @@ impl Site<'_> {
                 let old = Span::new(self.token(-1)?.span.start, self.place().start);
                 let error = Diagnostic::new(code::SYNTAX, "a value is an integer unless said");
                 Some(self.offer(error.label(self.token(-1)?.span, ""), old, ""))
+            }
+            ("read", _, "[" | ",") if self.follows(",") && found == "[" || self.follows("of") => {
+                error("a list or a grid needs a `read` of its own", "start a new line with `read`")
             }
             ("read" | "fill", "grid", "(") => {
                 error("a grid's sizes stand in square brackets", "write `grid[rows, cols]`")

@@ -53,7 +53,8 @@ impl Site<'_> {
             }
             "\\" => {
                 return Some(self.foreign("no `\\` is needed to go on").help(
-                    "a statement goes on after a line that ends in an operator, `,` or `->`, and before one that starts with `when`, `and` or `or`",
+                    "a statement goes on after a line that ends in an operator, `,` or `->`, and \
+                     before one that starts with `when`, `and` or `or`",
                 ));
             }
             "=" => return self.single_equals(),
@@ -125,14 +126,27 @@ impl Site<'_> {
             _ if self.expects_value() => None,
             _ if token.kind == TokenKind::Text && self.word(-1) == "f" => {
                 let prefix = self.token(-1)?.span;
-                let error = Diagnostic::new(code::FOREIGN_SYNTAX, "any text can hold `{ }`, without an `f`");
+                let error = Diagnostic::new(
+                    code::FOREIGN_SYNTAX,
+                    "any text can hold `{ }`, without an `f`",
+                );
                 Some(error.label(prefix, "").help("remove the `f`").fix(prefix, ""))
             }
-            "if" if has_else => Some(self.foreign("an `if` comes before its values").help("write `if C then A else B`")),
-            "if" | "when" | "for" if is_bracketed && self.expects(Rule::kw_where) => match token.text {
-                "for" => Some(self.foreign("a query runs over the cells by itself").help("write it as in `sum(height in cross where wet)`")),
-                word => self.if_fitting(&format!("in a query, a condition follows `where`, not `{word}`"), "where"),
-            },
+            "if" if has_else => Some(
+                self.foreign("an `if` comes before its values").help("write `if C then A else B`"),
+            ),
+            "if" | "when" | "for" if is_bracketed && self.expects(Rule::kw_where) => {
+                match token.text {
+                    "for" => Some(
+                        self.foreign("a query runs over the cells by itself")
+                            .help("write it as in `sum(height in cross where wet)`"),
+                    ),
+                    word => self.if_fitting(
+                        &format!("in a query, a condition follows `where`, not `{word}`"),
+                        "where",
+                    ),
+                }
+            }
             word @ ("if" | "where" | "while" | "until" | "on") if self.expects_when() => {
                 let whose = if self.keyword() == "start" { "`start`" } else { self.keyword() };
                 let message = format!("a {whose}'s condition follows `when`, not `{word}`");
@@ -146,14 +160,17 @@ impl Site<'_> {
                 Some(self.foreign("there is no `unless`").help("write `when not (...)`"))
             }
             "in" if !is_bracketed && self.expects_operator() => self.stray_in(),
-            "not" if self.word(1) == "in" => Some(
-                self.foreign("there is no `not in`")
-                    .help("write `not any(KIND in RANGE)` for neighbours, or `n is not 2..3` for values"),
-            ),
-            "." if self.token(-1)?.kind == TokenKind::Word && self.token(1)?.kind == TokenKind::Word => Some(
-                self.foreign("there is no `.` between names")
-                    .help("a field's name is this cell's value; another cell's is `FIELD at up` or `FIELD[r, c]`"),
-            ),
+            "not" if self.word(1) == "in" => Some(self.foreign("there is no `not in`").help(
+                "write `not any(KIND in RANGE)` for neighbours, or `n is not 2..3` for values",
+            )),
+            "." if self.token(-1)?.kind == TokenKind::Word
+                && self.token(1)?.kind == TokenKind::Word =>
+            {
+                Some(self.foreign("there is no `.` between names").help(
+                    "a field's name is this cell's value; another cell's is `FIELD at up` or \
+                     `FIELD[r, c]`",
+                ))
+            }
             _ => None,
         }
     }

@@ -161,7 +161,8 @@ impl Site<'_> {
         token.text.replace('_', "").parse::<f64>().err()?;
         let message = format!("`{}` is not a number", quote(self.text, token.span));
         Some(self.error(code::BAD_LITERAL, message).help(
-            "numbers are decimal, as in `42`, `0.5` or `1e-3`; a product needs its `*`, and a name starts with a letter",
+            "numbers are decimal, as in `42`, `0.5` or `1e-3`; a product needs its `*`, and a \
+             name starts with a letter",
         ))
     }
 

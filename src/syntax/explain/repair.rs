@@ -109,6 +109,9 @@ impl Site<'_> {
         if self.keyword() == "stop" && found.kind == TokenKind::Number {
             signs.insert(0, "after");
         }
+        if self.follows("->") && found.kind == TokenKind::Word {
+            signs.insert(0, "when");
+        }
         if is_query {
             signs.retain(|sign| !matches!(*sign, "," | ":"));
         }

@@ -29,7 +29,8 @@ fn advice(word: &str) -> Option<&'static str> {
             "a condition ends a statement, as in `rule tree -> fire when ...` or `print 1 when ...`"
         }
         "for" | "foreach" => {
-            "a `rule` applies to every cell by itself, and `count(...)` or `sum(...)` runs over them all"
+            "a `rule` applies to every cell by itself, and `count(...)` or `sum(...)` runs over \
+             them all"
         }
         "while" | "loop" | "do" | "until" => {
             "the rules repeat by themselves; say when they end with `stop when ...`"
@@ -78,7 +79,9 @@ impl Site<'_> {
             }
             (_, Some(advice)) => unknown.help(advice),
             _ if fits("rule") => self.offer(missing, start, "rule "),
-            _ if fits("cell") && self.token(2).is_some_and(|token| token.kind == TokenKind::Char) => {
+            _ if fits("cell")
+                && self.token(2).is_some_and(|token| token.kind == TokenKind::Char) =>
+            {
                 self.offer(missing, start, "cell ")
             }
             _ if fits("let") => missing.help(format!(
@@ -91,11 +94,13 @@ impl Site<'_> {
             )),
             (Some(meant), _) => unknown.help(format!("did you mean `{meant}`?")),
             _ if first.kind != TokenKind::Word => missing.help(
-                "a grid and its sizes belong in the input, which is named after the rule file; a comment starts with `#`",
+                "a grid and its sizes belong in the input, which is named after the rule file; a \
+                 comment starts with `#`",
             ),
             _ if self.word(1) == "(" && fits("print") => self.offer(missing, start, "print "),
             _ => unknown.help(
-                "a statement starts with a keyword such as `read`, `cell`, `let`, `rule`, `stop` or `print`; a comment starts with `#`",
+                "a statement starts with a keyword such as `read`, `cell`, `let`, `rule`, `stop` \
+                 or `print`; a comment starts with `#`",
             ),
         }
     }
