@@ -240,7 +240,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    /// Reports a second statement of a sort that may stand only once, and says if this is the first.
+    /// Reports a repeat of what may stand only once, and says if this is the first.
     pub(super) fn only_once(&mut self, first: &mut Option<Span>, span: Span, what: &str) -> bool {
         let Some(first) = *first else {
             *first = Some(span);

@@ -1,4 +1,4 @@
-//! The order of the set-up: when each field takes its first value, and that nothing is used too early.
+//! The order of the set-up: when fields take their first values, and that nothing is used early.
 
 use super::checker::Checker;
 use super::names::Meaning;
@@ -90,7 +90,7 @@ impl Checker<'_> {
         scheduled
     }
 
-    /// Gives a first value to these fields, to those that the nodes use, and to those that they use.
+    /// Gives a first value to these fields, to those that the nodes use, and so on.
     fn first_values(
         &mut self,
         mut nodes: Vec<NodeId>,
