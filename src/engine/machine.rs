@@ -149,8 +149,9 @@ impl<'p> Machine<'p> {
     }
 
     /// Makes from 1 to `most` passes of a phase that has no `set`, if a kernel for whole runs of
-    /// passes suits it now. With `as_steps`, pass `n` is made as step `time + n`; the caller then
-    /// moves the clock. It ends early at a pass that proves the grid stable.
+    /// passes suits it now. With `as_steps` each is a whole step, of all phases: the `n`th is made
+    /// as step `time + n`, and the caller then moves the clock. It ends early at a pass that proves
+    /// the grid stable, and at a step after which a stop that looks at the grid may hold.
     pub fn burst(&mut self, phase: usize, most: i64, as_steps: bool) -> Result<Option<Burst>> {
         let request = Request { choice: self.choice, threads: self.threads, phase, most, as_steps };
         self.kernels.burst(&mut self.world, &self.memo, &mut self.stats, request)

@@ -12,7 +12,7 @@ use super::{FastPaths, Options, Printer, Stats};
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::grid::{PlaneSet, Pos, Raster, SINCE, Spots};
-use crate::program::{INF, NodeId, Program, Stop, StopTest, Uses, Value, VarId};
+use crate::program::{INF, NodeId, Phase, Program, Stop, StopTest, Uses, Value, VarId};
 
 /// The last time that can be counted.
 const END_OF_TIME: i64 = INF - 1;
@@ -202,22 +202,21 @@ impl<'p> Run<'p> {
     /// Makes as many steps in one go as nothing needs to see, if the plan has a way to.
     fn burst(&mut self) -> Result<Option<Outcome>> {
         let (program, start) = (self.program(), self.time());
-        let [phase] = &program.phases[..] else { return Ok(None) };
-        if phase.until_stable
-            || phase.condition.is_some()
-            || !phase.sets.is_empty()
+        let is_plain = |phase: &Phase| {
+            !phase.until_stable && phase.condition.is_none() && phase.sets.is_empty()
+        };
+        if program.phases.is_empty()
+            || !program.phases.iter().all(is_plain)
             || self.history.is_some()
         {
             return Ok(None);
         }
-        let watches = |stop: &Stop| matches!(stop.test, StopTest::When(node) | StopTest::After(node) if !(program.graph[node].uses - Uses::TIME).is_empty());
-        let horizon = if program.stops.iter().any(watches) {
-            start + 1
-        } else {
-            self.horizon(self.next_stop_time())
-        };
+        let horizon = self.horizon(self.next_stop_time());
         let Some(burst) = self.machine.burst(0, horizon - start, true)? else { return Ok(None) };
         self.machine.world.set_time(start + burst.passes);
+        if let Some(shadow) = &mut self.shadow {
+            shadow.catch_up(&self.machine.world.grid, None);
+        }
         if burst.last_busy > 0 {
             self.note_busy(start + burst.last_busy);
         }

@@ -1,7 +1,8 @@
 //! The planner's choice, in a user's words.
 
 use super::kernel::{fits_bit_slices, fits_push_table, is_left_alone};
-use super::{Busy, Plan, choose};
+use super::local::Miss;
+use super::{Busy, Plan, Watch, choose, has_cycle};
 use crate::diagnostic::Span;
 use crate::program::{Phase, Program};
 
@@ -39,40 +40,53 @@ pub(crate) fn explain(program: &Program, text: &str) -> String {
             lines.push(quote(text, span));
         }
     }
-    for phase in program.phases.iter().filter(|phase| !phase.rules.is_empty()) {
-        lines.extend(kernel_lines(program, phase, plan, text));
+    let settles = |phase: &&Phase| phase.until_stable && !phase.rules.is_empty();
+    for phase in program.phases.iter().filter(settles) {
+        let rules = match &phase.name {
+            Some(name) => format!("The rules of the phase `{name}`"),
+            None => format!("The rules of the phase on line {}", line_number(text, phase.span)),
+        };
+        lines.extend(kernel_lines(program, std::slice::from_ref(phase), &rules, text));
+    }
+    if program.rules().next().is_some() && program.phases.iter().all(|phase| !phase.until_stable) {
+        lines.extend(kernel_lines(program, &program.phases, "The rules", text));
     }
     lines.join("\n") + "\n"
 }
 
-/// The kernel that a phase gets, or else the line that keeps it from the nearest one.
-fn kernel_lines(program: &Program, phase: &Phase, plan: Plan, text: &str) -> Vec<String> {
-    let rules = match &phase.name {
-        _ if program.phases.len() == 1 => "The rules".to_owned(),
-        Some(name) => format!("The rules of the phase `{name}`"),
-        None => format!("The rules of the phase on line {}", line_number(text, phase.span)),
-    };
-    let slices = fits_bit_slices(program, phase).and_then(|_| is_left_alone(program, phase));
-    let Err(push_miss) = fits_push_table(program, phase) else {
-        return vec![format!(
-            "{rules} fit a push table: a cell that changes tells the neighbours that count it, \
-             and each looks up what it does next."
-        )];
-    };
+/// The kernels that some phases get, and the line that keeps them from the best one.
+fn kernel_lines(program: &Program, phases: &[Phase], rules: &str, text: &str) -> Vec<String> {
+    let are_steps = !phases[0].until_stable;
+    let table = fits_push_table(program, phases).map(drop);
+    let slices = fits_bit_slices(program, phases)
+        .and_then(|_| if are_steps { is_left_alone(program) } else { Ok(()) });
+    let moves = super::rules_of(phases).any(|rule| rule.movement.is_some());
+    let comes_to_rest = !moves && !has_cycle(program, phases);
+
     let mut lines = Vec::new();
+    if table.is_ok() {
+        lines.push(format!(
+            "{rules} fit a push table: while few cells change, each tells the neighbours that \
+             count it, and they look up what they do next."
+        ));
+    }
     if slices.is_ok() {
         lines.push(format!(
             "{rules} fit bit slices: while the grid is busy, a circuit of logic gates steps \
              hundreds of cells at once."
         ));
     }
-    let (kernel, miss) = match (plan, slices) {
-        _ if program.phases.len() > 1 && !phase.until_stable => return lines,
-        (Plan::Bfs, _) => ("a push table", push_miss),
-        (Plan::Stepwise(Busy::ChangesBack, _), Err(miss)) => ("bit slices", miss),
-        _ => return lines,
+    let mut note = |what: &str, miss: Miss| {
+        lines.push(format!("{rules} would run faster {what}, but {}:", miss.reason));
+        lines.push(quote(text, miss.span));
     };
-    lines.push(format!("{rules} would run faster on {kernel}, but {}:", miss.reason));
-    lines.push(quote(text, miss.span));
+    match (table, slices, Watch::of(program)) {
+        (_, Err(miss), _) if !comes_to_rest => note("on bit slices", miss),
+        (Err(miss), ..) if comes_to_rest && choose(program) == Plan::Bfs => {
+            note("on a push table", miss)
+        }
+        (Ok(()), _, Err(miss)) if are_steps => note("if the table could test the stops", miss),
+        _ => {}
+    }
     lines
 }

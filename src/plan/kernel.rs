@@ -1,12 +1,14 @@
-//! Which of the two kernels suits a phase, as far as the file's text tells.
+//! Which of the two kernels suits some phases, as far as the file's text tells.
+//!
+//! The phases are either one that runs `until stable`, or all of a file that has no such phase.
 
 use super::KindTests;
-use super::local::{Local, Miss, Trait, never_changes};
-use crate::program::{Edges, NodeId, Op, Phase, Program, StopTest, Unary, Uses};
+use super::local::{Local, Miss, never_changes, rules_of};
+use super::watch::watching_stops;
+use crate::diagnostic::Span;
+use crate::program::{Edges, KindId, NodeId, Op, Phase, Program, Rule, StopTest, Unary};
 
-/// Bit slices keep a cell's kind in at most this many bits, of which each counted kind takes one.
-pub(crate) const MOST_SLICES: usize = 8;
-
+pub(crate) const MOST_PHASES: usize = 4;
 /// Whether a node is `time`, perhaps as a float.
 pub(crate) fn is_time(program: &Program, node: NodeId) -> bool {
     match program.graph[node].op {
@@ -15,39 +17,64 @@ pub(crate) fn is_time(program: &Program, node: NodeId) -> bool {
     }
 }
 
-/// Checks that the run loop can ask for several passes of the phase at once.
-fn runs_in_bursts(program: &Program, phase: &Phase) -> Result<(), Miss> {
-    let repeat = program.stops.iter().find(|stop| stop.test == StopTest::Repeated);
-    let (reason, span) = match (phase.sets.first(), repeat.and_then(|stop| stop.span)) {
-        (Some(set), _) => ("this `set` is due in every pass", set.span),
-        _ if phase.until_stable => return Ok(()),
-        _ if program.phases.len() > 1 => ("this phase takes turns with others", phase.span),
-        _ if phase.condition.is_some() => ("this phase has a `when`", phase.span),
-        (_, Some(span)) => ("this stop compares every step with the earlier ones", span),
-        _ => return Ok(()),
-    };
-    Err(Miss { reason, span })
+/// Checks that the run loop can ask for several passes of the phases at once.
+fn runs_in_bursts(program: &Program, phases: &[Phase]) -> Result<(), Miss> {
+    let set = phases.iter().flat_map(|phase| &phase.sets).next();
+    let are_steps = phases.iter().all(|phase| !phase.until_stable);
+    let guarded = phases.iter().find(|phase| are_steps && phase.condition.is_some());
+    let repeat = program.stops.iter().find(|stop| are_steps && stop.test == StopTest::Repeated);
+    first_miss([
+        ("this `set` is due in every pass", set.map(|set| set.span)),
+        ("this phase has a `when`", guarded.map(|phase| phase.span)),
+        ("this is one phase too many", phases.get(MOST_PHASES).map(|phase| phase.span)),
+        ("this stop compares every step with the earlier ones", repeat.and_then(|stop| stop.span)),
+    ])
 }
 
-/// The push table needs every cell to come to rest, and rays that are always blocked alike.
-pub(crate) fn fits_push_table(program: &Program, phase: &Phase) -> Result<Local, Miss> {
-    let local = Local::of(program, phase)?;
-    runs_in_bursts(program, phase)?;
+fn first_miss<const N: usize>(misses: [(&'static str, Option<Span>); N]) -> Result<(), Miss> {
+    let miss = misses.into_iter().find_map(|(reason, span)| Some(Miss { reason, span: span? }));
+    miss.map_or(Ok(()), Err)
+}
+
+fn with_subjects<'p>(tests: &KindTests, phases: &'p [Phase]) -> Vec<(&'p Rule, Vec<KindId>)> {
+    rules_of(phases).map(|rule| (rule, tests.subjects(rule))).collect()
+}
+
+/// Whether a cell may return to a kind that it has left.
+pub(crate) fn has_cycle(program: &Program, phases: &[Phase]) -> bool {
     let tests = KindTests::new(program);
-    let rules: Vec<_> = phase.rules.iter().map(|rule| (rule, tests.subjects(rule))).collect();
-    for ((rule, subjects), is_on_cycle) in rules.iter().zip(tests.rules_on_cycles(&rules)) {
+    tests.rules_on_cycles(&with_subjects(&tests, phases)).contains(&true)
+}
+
+/// The push table needs cells that stay put, and rays that are always blocked alike.
+pub(crate) fn fits_push_table(program: &Program, phases: &[Phase]) -> Result<Local, Miss> {
+    let local = Local::of(program, phases)?;
+    runs_in_bursts(program, phases)?;
+    let tests = KindTests::new(program);
+    let rules = with_subjects(&tests, phases);
+    let on_cycles = tests.rules_on_cycles(&rules);
+    for ((rule, subjects), &is_on_cycle) in rules.iter().zip(&on_cycles) {
         let miss = |reason| Err(Miss { reason, span: rule.span });
-        let is_read = |field| local.fixed.iter().any(|fixed| fixed.reads == Trait::Field(field));
         let is_known = |value| never_changes(program, value) || is_time(program, value);
         let shifts = |&(blocker, _): &(NodeId, _)| {
             let differs = |from, to| from != to && !tests.agrees_on(blocker, from, to);
             rule.kind.is_some_and(|to| subjects.iter().any(|&from| differs(from, to)))
         };
-        if is_on_cycle {
+        // A cell that came back would be woken by the timer of its last stay.
+        let may_come_back_early = |((other, its), &is_on_cycle): (&(&Rule, Vec<KindId>), &bool)| {
+            is_on_cycle
+                && other.after != rule.after
+                && its.iter().any(|kind| subjects.contains(kind))
+        };
+        if rule.movement.is_some() {
+            return miss("this rule moves cells");
+        } else if phases.len() > 1 && is_on_cycle {
             return miss("this rule changes a kind that other rules bring back");
+        } else if rule.after.is_some() && rules.iter().zip(&on_cycles).any(may_come_back_early) {
+            return miss("a cell may leave this rule's kind and return before its `after` is over");
         } else if !rule.writes.is_empty() && rule.kind.is_none_or(|to| subjects.contains(&to)) {
             return miss("this rule writes a field of a cell that keeps its kind");
-        } else if rule.writes.iter().any(|write| is_read(write.0)) {
+        } else if local.fixed.iter().any(|fixed| fixed.is_written_by(rule)) {
             return miss("this rule writes a field that a rule tests");
         } else if !rule.writes.iter().all(|write| is_known(write.1)) {
             return miss("this rule writes something other than `time` or a constant");
@@ -55,43 +82,46 @@ pub(crate) fn fits_push_table(program: &Program, phase: &Phase) -> Result<Local,
             return miss("this rule changes which cells block a ray");
         }
     }
-    match program.edges {
-        Edges::Grow(blank) => Err(Miss {
-            reason: "the grid grows into blanks of this kind",
-            span: program.kinds[blank.index()].span,
-        }),
-        _ => Ok(local),
-    }
+    let blank = match program.edges {
+        Edges::Grow(blank) => Some(program.kinds[blank.index()].span),
+        _ => None,
+    };
+    first_miss([("the grid grows into blanks of this kind", blank)]).map(|()| local)
 }
 
-/// Bit slices hold nothing of a cell but its kind.
-pub(crate) fn fits_bit_slices(program: &Program, phase: &Phase) -> Result<Local, Miss> {
-    let local = Local::of(program, phase)?;
-    runs_in_bursts(program, phase)?;
-    let timer = program.rules().find(|rule| rule.after.is_some());
-    let writer = phase.rules.iter().find(|rule| !rule.writes.is_empty());
+/// Bit slices hold a few bits of a cell: its kind, how long it has waited, and what never changes.
+pub(crate) fn fits_bit_slices(program: &Program, phases: &[Phase]) -> Result<Local, Miss> {
+    let local = Local::of(program, phases)?;
+    runs_in_bursts(program, phases)?;
+    let first =
+        |test: fn(&Rule) -> bool| rules_of(phases).find(|rule| test(rule)).map(|rule| rule.span);
+    let mover = first(|rule| rule.movement.is_some());
+    let timer = program.rules().find(|rule| rule.after.is_some()).map(|rule| rule.span);
     let age = program.graph.nodes().find(|(_, node)| node.op == Op::Age);
-    let misses = [
-        ("this rule has an `after`", timer.map(|rule| rule.span)),
-        ("this rule writes a field", writer.map(|rule| rule.span)),
-        ("this rule reads a field or a position", local.fixed.first().map(|fixed| fixed.rule)),
+    let is_carried = program.fields.iter().any(|field| field.carried);
+    let fixed = local.fixed.first().filter(|_| matches!(program.edges, Edges::Grow(_)));
+    first_miss([
+        ("this rule writes a field", first(|rule| !rule.writes.is_empty())),
         ("this needs every cell's age", age.map(|(_, node)| node.span)),
-    ];
-    let miss = misses.into_iter().find_map(|(reason, span)| Some(Miss { reason, span: span? }));
-    miss.map_or(Ok(local), Err)
+        (
+            "this rule has an `after`, in a file with phases",
+            timer.filter(|_| program.phases.len() > 1),
+        ),
+        ("this rule has an `after`, and cells move", timer.filter(|_| mover.is_some())),
+        ("this rule reads a field of an endless grid", fixed.map(|fixed| fixed.used_in)),
+        ("this rule moves a `carried` field", mover.filter(|_| is_carried)),
+        (
+            "this rule moves cells next to outside ones",
+            mover.filter(|_| matches!(program.edges, Edges::Kind(_))),
+        ),
+    ])
+    .map(|()| local)
 }
 
 /// Bit slices repay their making only over several steps at which nothing looks.
-pub(super) fn is_left_alone(program: &Program, phase: &Phase) -> Result<(), Miss> {
-    let watches = |node: NodeId| !(program.graph[node].uses - Uses::TIME).is_empty();
-    let stops = program.stops.iter().filter_map(|stop| match stop.test {
-        StopTest::When(node) | StopTest::After(node) if watches(node) => stop.span,
-        _ => None,
-    });
+pub(super) fn is_left_alone(program: &Program) -> Result<(), Miss> {
     let is_one = |node| program.graph.literal(node).is_some_and(|gap| gap.code() == 1);
     let everys = program.everys.iter().filter(|every| is_one(every.gap)).map(|every| every.span);
-    match stops.chain(everys).next().filter(|_| !phase.until_stable) {
-        Some(span) => Err(Miss { reason: "this looks at the grid after every step", span }),
-        None => Ok(()),
-    }
+    let looks = watching_stops(program).map(|stop| stop.1).chain(everys).next();
+    first_miss([("this looks at the grid after every step", looks)])
 }

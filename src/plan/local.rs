@@ -30,18 +30,18 @@ pub(crate) enum Trait {
     Edge,
 }
 
-/// An expression that no pass of the phase changes.
+/// An expression that no pass changes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fixed {
     pub node: NodeId,
     /// The node that reads the trait.
     pub leaf: NodeId,
     pub reads: Trait,
-    /// The first rule that uses it.
-    pub rule: Span,
+    /// The first statement that uses it.
+    pub used_in: Span,
 }
 
-/// All that a phase's rules read, beside a cell's own kind and constants.
+/// All that the rules of some phases read, beside a cell's own kind and constants.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Local {
     /// Queries over a range, and `at`s, that test only kinds.
@@ -51,6 +51,10 @@ pub(crate) struct Local {
     pub blockers: Vec<(NodeId, Span)>,
 }
 
+pub(crate) fn rules_of(phases: &[Phase]) -> impl Iterator<Item = &Rule> {
+    phases.iter().flat_map(|phase| &phase.rules)
+}
+
 /// Whether a node has one value for all cells and steps.
 pub(crate) fn never_changes(program: &Program, node: NodeId) -> bool {
     let uses = program.graph[node].uses;
@@ -58,7 +62,7 @@ pub(crate) fn never_changes(program: &Program, node: NodeId) -> bool {
 }
 
 /// Whether a node is plain arithmetic or logic on its operands, or on the cell's kind.
-fn is_formula(op: &Op) -> bool {
+pub(super) fn is_formula(op: &Op) -> bool {
     use Op::*;
     matches!(
         op,
@@ -67,16 +71,20 @@ fn is_formula(op: &Op) -> bool {
 }
 
 impl Local {
-    pub fn of(program: &Program, phase: &Phase) -> Result<Local, Miss> {
+    pub fn of(program: &Program, phases: &[Phase]) -> Result<Local, Miss> {
         if let Some(kind) = program.kinds.get(MOST_KINDS) {
             return Err(Miss { reason: "this is one kind too many", span: kind.span });
         }
         let (mut local, mut seen) = (Local::default(), FxHashSet::default());
-        for rule in &phase.rules {
+        for rule in rules_of(phases) {
             let miss = |reason| Miss { reason, span: rule.span };
-            if rule.movement.is_some() {
-                return Err(miss("this rule moves cells"));
-            } else if rule.chance.is_some() {
+            if let Some(movement) = rule.movement {
+                if !never_changes(program, movement.direction) {
+                    return Err(miss("this rule moves cells in a direction that varies"));
+                }
+                tests_kinds(program, movement.into).map_err(miss)?;
+            }
+            if rule.chance.is_some() {
                 return Err(miss("this rule has a chance"));
             } else if rule.after.is_some_and(|wait| !never_changes(program, wait)) {
                 return Err(miss("this rule's `after` is not a constant"));
@@ -99,9 +107,8 @@ impl Local {
         id: NodeId,
     ) -> Result<Vec<NodeId>, &'static str> {
         let node = &program.graph[id];
-        let is_logic = matches!(node.op, Op::And(..) | Op::Or(..) | Op::Unary(Unary::Not, _));
-        if !is_logic && let Some((leaf, reads)) = only_trait(program, id) {
-            self.fixed.push(Fixed { node: id, leaf, reads, rule: rule.span });
+        if let Some(fixed) = Fixed::of(program, id, rule.span) {
+            self.fixed.push(fixed);
             return Ok(Vec::new());
         }
         match node.op {
@@ -177,20 +184,30 @@ fn tests_kinds(program: &Program, node: NodeId) -> Result<(), &'static str> {
     }
 }
 
-/// The trait that an expression reads, if it reads one and nothing else but constants.
-fn only_trait(program: &Program, node: NodeId) -> Option<(NodeId, Trait)> {
-    let allowed = Uses::CELL | Uses::FIELDS | Uses::POSITION | Uses::VARS;
-    if !allowed.contains(program.graph[node].uses) {
-        return None;
+impl Fixed {
+    /// An expression that reads one trait and nothing else but constants. Logic is never one, so
+    /// that its operands, which are simpler, are.
+    pub(super) fn of(program: &Program, node: NodeId, used_in: Span) -> Option<Fixed> {
+        let allowed = Uses::CELL | Uses::FIELDS | Uses::POSITION | Uses::VARS;
+        let is_logic =
+            matches!(program.graph[node].op, Op::And(..) | Op::Or(..) | Op::Unary(Unary::Not, _));
+        if is_logic || !allowed.contains(program.graph[node].uses) {
+            return None;
+        }
+        let below = program.graph.below([node]).into_iter();
+        let mut leaves =
+            below.filter(|&id| !never_changes(program, id) && !is_formula(&program.graph[id].op));
+        let leaf = leaves.next().filter(|_| leaves.next().is_none())?;
+        let reads = match program.graph[leaf].op {
+            Op::Field(field) => Trait::Field(field),
+            Op::Coordinate(axis) => Trait::Coordinate(axis),
+            Op::Edge => Trait::Edge,
+            _ => return None,
+        };
+        Some(Fixed { node, leaf, reads, used_in })
     }
-    let below = program.graph.below([node]).into_iter();
-    let mut leaves =
-        below.filter(|&id| !never_changes(program, id) && !is_formula(&program.graph[id].op));
-    let leaf = leaves.next().filter(|_| leaves.next().is_none())?;
-    match program.graph[leaf].op {
-        Op::Field(field) => Some((leaf, Trait::Field(field))),
-        Op::Coordinate(axis) => Some((leaf, Trait::Coordinate(axis))),
-        Op::Edge => Some((leaf, Trait::Edge)),
-        _ => None,
+
+    pub(super) fn is_written_by(&self, rule: &Rule) -> bool {
+        rule.writes.iter().any(|write| self.reads == Trait::Field(write.0))
     }
 }

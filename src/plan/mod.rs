@@ -4,11 +4,13 @@ mod explain;
 mod kernel;
 mod kinds;
 mod local;
+mod watch;
 
 pub(crate) use explain::explain;
-pub(crate) use kernel::{MOST_SLICES, fits_bit_slices, fits_push_table, is_time};
+pub(crate) use kernel::{MOST_PHASES, fits_bit_slices, fits_push_table, has_cycle, is_time};
 pub(crate) use kinds::KindTests;
-pub(crate) use local::{Fixed, Local, Trait, never_changes};
+pub(crate) use local::{Fixed, Local, Trait, never_changes, rules_of};
+pub(crate) use watch::{Watch, watching_stops};
 
 use crate::diagnostic::Span;
 use crate::program::{Program, Uses};

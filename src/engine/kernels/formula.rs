@@ -19,7 +19,16 @@ impl<'a> Formula<'a> {
         roots: impl IntoIterator<Item = NodeId>,
         is_input: impl Fn(NodeId) -> bool,
     ) -> Formula<'a> {
-        let program = eval.world.program;
+        Formula::detached(eval.world.program, eval, roots, is_input)
+    }
+
+    /// One that may be kept while the world changes.
+    pub fn detached(
+        program: &'a Program,
+        eval: &Eval,
+        roots: impl IntoIterator<Item = NodeId>,
+        is_input: impl Fn(NodeId) -> bool,
+    ) -> Formula<'a> {
         let (mut steps, mut inputs) = (Vec::new(), Vec::new());
         let mut values = vec![None; program.graph.len()];
         let mut seen = vec![false; program.graph.len()];

@@ -1,9 +1,9 @@
 //! Kernels that make whole runs of passes, for rules that read only kinds of neighbours.
 //!
 //! Both start from [`decisions`], the rules written out as tables. [`push`] turns those into a
-//! search for rules that come to rest, and [`bits`] into a circuit for rules that keep a grid busy.
-//! Either may decline at any call, and does if a run error is possible; the general engine then
-//! makes the pass.
+//! search, whose cost goes with the cells that change, and [`bits`] into a circuit, whose cost goes
+//! with the grid's size. Each hands over when it finds that the other would be faster. Either may
+//! decline at any call, and does if a run error is possible; the general engine then makes the pass.
 
 mod bits;
 mod decisions;
@@ -12,6 +12,7 @@ mod push;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod traits;
 
 use super::machine::Burst;
 use super::reference::{Eval, Memo};
@@ -19,6 +20,12 @@ use super::world::World;
 use super::{FastPaths, PlanChoice, Stats};
 use crate::diagnostic::{Result, Span};
 use crate::plan;
+use crate::program::{Op, Phase, Program};
+
+/// The run loop looks for cycles between bursts, and most periods divide this length.
+const LONGEST_BUSY_BURST: i64 = 720;
+/// Roughly how many cells the general engine's vector code does in a nanosecond.
+const VECTOR_CELLS_PER_NS: u64 = 3;
 
 /// What the kernels keep between bursts.
 #[derive(Default)]
@@ -31,6 +38,8 @@ pub(super) struct Kernels {
 struct Candidates {
     push: Option<Box<push::Pushing>>,
     bits: Option<Box<bits::Slicing>>,
+    /// Bit slices are asked first.
+    is_busy: bool,
 }
 
 /// The passes that are asked for, and how they may be made.
@@ -43,8 +52,21 @@ pub(super) struct Request {
     pub as_steps: bool,
 }
 
+impl Request {
+    /// The phases that make one pass each, in turn.
+    fn phases(self, program: &Program) -> &[Phase] {
+        if self.as_steps {
+            &program.phases
+        } else {
+            std::slice::from_ref(&program.phases[self.phase])
+        }
+    }
+}
+
 enum Answer {
     Made(Burst),
+    /// Its rival would be faster from now on.
+    Outrun(Option<Burst>),
     NotNow,
     Never,
 }
@@ -62,18 +84,12 @@ impl Kernels {
         }
         let candidates =
             self.phases[request.phase].get_or_insert_with(|| Candidates::new(world, request));
-        if let Some(push) = &mut candidates.push {
-            match push.burst(world, memo, stats, request)? {
-                Answer::Made(burst) => return Ok(Some(burst)),
-                Answer::NotNow => return Ok(None),
-                Answer::Never => candidates.push = None,
-            }
-        }
-        if let Some(bits) = &mut candidates.bits {
-            match bits.burst(world, memo, stats, request)? {
-                Answer::Made(burst) => return Ok(Some(burst)),
-                Answer::NotNow => {}
-                Answer::Never => candidates.bits = None,
+        // One kernel may decline in favour of the other, and that one hand back.
+        for _ in 0..3 {
+            match candidates.burst(world, memo, stats, request)? {
+                Answer::Made(burst) | Answer::Outrun(Some(burst)) => return Ok(Some(burst)),
+                Answer::NotNow => break,
+                Answer::Outrun(None) | Answer::Never => {}
             }
         }
         Ok(None)
@@ -82,19 +98,66 @@ impl Kernels {
 
 impl Candidates {
     fn new(world: &World, request: Request) -> Candidates {
-        let (program, phase) = (world.program, &world.program.phases[request.phase]);
+        let (program, phases) = (world.program, request.phases(world.program));
         let may_use = |path: FastPaths, plan: PlanChoice| {
             world.tuning.allows(path) && [PlanChoice::Auto, plan].contains(&request.choice)
         };
         let push = may_use(FastPaths::PUSH_TABLE, PlanChoice::Bfs)
-            .then(|| plan::fits_push_table(program, phase).map(push::Pushing::new));
-        let bits = may_use(FastPaths::BIT_SLICES, PlanChoice::Stepwise)
-            .then(|| plan::fits_bit_slices(program, phase).map(bits::Slicing::new));
-        Candidates {
-            push: push.and_then(|push| push.ok()).map(Box::new),
-            bits: bits.and_then(|bits| bits.ok()).map(Box::new),
-        }
+            .then(|| plan::fits_push_table(program, phases).ok())
+            .flatten()
+            .map(|local| Box::new(push::Pushing::new(world, request, local)));
+        let is_watched = request.as_steps && plan::watching_stops(program).next().is_some();
+        let bits = (may_use(FastPaths::BIT_SLICES, PlanChoice::Stepwise) && !is_watched)
+            .then(|| plan::fits_bit_slices(program, phases).ok())
+            .flatten()
+            .map(|local| Box::new(bits::Slicing::new(local)));
+        Candidates { is_busy: push.as_ref().is_none_or(|push| push.is_cyclic()), push, bits }
     }
+
+    /// Asks the kernel whose turn it is.
+    fn burst(
+        &mut self,
+        world: &mut World,
+        memo: &Memo,
+        stats: &mut Stats,
+        request: Request,
+    ) -> Result<Answer> {
+        let bits = self.bits.as_deref_mut().filter(|_| bits::repays(world, request));
+        let answer = match (self.push.as_deref_mut(), bits) {
+            (push, Some(bits)) if self.is_busy || push.is_none() => {
+                let answer = bits.burst(world, memo, stats, request, push.is_some())?;
+                self.bits.take_if(|_| matches!(answer, Answer::Never));
+                self.is_busy = !matches!(answer, Answer::Outrun(_));
+                return Ok(answer);
+            }
+            (Some(push), Some(bits)) => {
+                let answer = push.burst(world, memo, stats, request, Some(bits.pass_ns(world)))?;
+                if matches!(answer, Answer::Outrun(_)) {
+                    self.is_busy = true;
+                    bits.come_back();
+                }
+                answer
+            }
+            (Some(push), None) => {
+                let may_stay_busy = push.is_cyclic() && request.choice == PlanChoice::Auto;
+                let vector_ns = 1000 + world.grid.layout.cells() as u64 / VECTOR_CELLS_PER_NS;
+                let answer =
+                    push.burst(world, memo, stats, request, may_stay_busy.then_some(vector_ns))?;
+                if matches!(answer, Answer::Outrun(_)) {
+                    push.take_a_rest();
+                }
+                answer
+            }
+            (None, _) => Answer::NotNow,
+        };
+        self.push.take_if(|_| matches!(answer, Answer::Never));
+        Ok(answer)
+    }
+}
+
+/// Whether anything but an `after` may read a cell's age.
+fn shows_ages(world: &World) -> bool {
+    world.keeps_ages || world.program.graph.nodes().any(|(_, node)| node.op == Op::Age)
 }
 
 fn evaluator<'a>(world: &'a World, memo: &'a Memo) -> Eval<'a> {

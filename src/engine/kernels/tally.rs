@@ -45,21 +45,19 @@ impl Tally {
     pub fn of(eval: &Eval, node: NodeId, owner: usize) -> Option<Tally> {
         let (fold, term, range) = match eval.node(node).op {
             Op::Around { fold, term, range } => (fold, term, range),
-            Op::At(term, toward) => {
-                let members = kinds_where(eval, term, &[], owner, 1)?;
-                let offset = offset_of(eval, toward)?;
-                return Some(Tally {
-                    members,
-                    offsets: [vec![offset], vec![offset]],
-                    rays: vec![],
-                });
-            }
+            Op::At(term, toward) => return Tally::at(eval, term, toward, owner),
             _ => return None,
         };
         let shape = eval.shape(range).ok().filter(|shape| shape.len() <= MOST_CELLS)?;
         // `all` holds when there is no exception.
         let members = kinds_where(eval, term, &shape.filters, owner, i64::from(fold != Fold::All))?;
         Tally { members, ..Tally::default() }.over(eval, &shape, owner)
+    }
+
+    /// Whether a test holds at one neighbour.
+    pub fn at(eval: &Eval, test: NodeId, toward: Toward, owner: usize) -> Option<Tally> {
+        let (members, offset) = (kinds_where(eval, test, &[], owner, 1)?, offset_of(eval, toward)?);
+        Some(Tally { members, offsets: [vec![offset], vec![offset]], rays: vec![] })
     }
 
     fn over(mut self, eval: &Eval, shape: &Shape, owner: usize) -> Option<Tally> {

@@ -1,233 +1,255 @@
 //! Turns the rules' tables into a circuit from the codes of a cell and its neighbours to its next.
 
-use super::logic::{Gate, Network, OFF, ON, Wire, bits_for};
-use crate::engine::kernels::decisions::{Axis, Decisions, Outcome};
+use super::coding::Coding;
+use super::counting::Counter;
+use super::logic::{Network, OFF, ON, Wire};
+use super::routine::Routine;
+use crate::engine::kernels::decisions::{Axis, Decisions, Outcome, Table};
 use crate::engine::kernels::number_in;
-use crate::engine::kernels::tally::{Kinds, Tally};
-use crate::grid::{Pos, ones};
-use crate::plan::MOST_SLICES;
+use crate::grid::{Pos, minus, ones};
 
-/// The most bits of counts that one kind's rules may read.
+/// The most bits of counts and digits that one kind's rules may read.
 const MOST_INPUTS: usize = 16;
 const MOST_GATES: usize = 600;
+const HERE: Pos = [0; 3];
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Operand {
-    Register(usize),
-    Slice(usize, Pos),
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Step {
-    pub gate: Gate,
-    pub inputs: Vec<Operand>,
-    /// Registers.
-    pub outputs: Vec<usize>,
-}
-
-/// The first registers take the slices of the next code, and the two after them hold 0 and 1.
+/// Its routines read the slices of a code, then one that says whether a cell's row is odd, then
+/// the outputs of [`Stage::columns`].
 pub(super) struct Circuit {
-    /// The kinds that it is made for. No rule leads from these to another.
-    pub kinds: Kinds,
-    pub code_of: [u8; 256],
-    pub kind_of: [u8; 256],
-    /// The bits of a code. One more slice, if it is read, says whether a cell's row is odd.
-    pub slices: usize,
+    pub coding: Coding,
+    /// One for each phase.
+    pub stages: Vec<Stage>,
     pub reads_rows: bool,
-    pub steps: Vec<Step>,
-    pub registers: usize,
-    /// How far it looks along each axis.
+    /// How far all the stages together look along each axis.
     pub reach: [usize; 3],
+}
+
+pub(super) struct Stage {
+    /// Works out the counts that several cells of a row share.
+    pub columns: Routine,
+    /// Works out the next code and, if there are timers, whether a rule waits.
+    pub next: Routine,
+    /// For each bit of a code, whether it is read at another cell.
+    pub looks_at: Vec<bool>,
+}
+
+/// A kind's table as a truth table of some wires. `None` is a case that never arises.
+struct Case {
+    kind: usize,
+    inputs: Vec<Wire>,
+    outcomes: Vec<Option<Outcome>>,
 }
 
 struct Designer<'d> {
     decisions: &'d Decisions,
-    kinds: Kinds,
-    /// The kinds that have each of a code's first bits, so that a neighbour is tested by one bit.
-    sets: Vec<Kinds>,
-    slices: usize,
+    coding: &'d Coding,
+    counter: Counter<'d>,
     network: Network,
+    cases: Vec<Case>,
 }
 
 impl Circuit {
-    /// For a grid that holds these kinds. `None` if it would be too large, or a rule might fail.
-    pub fn new(decisions: &Decisions, mut kinds: Kinds) -> Option<Circuit> {
-        let tables = &decisions.tables;
-        for _ in 0..tables.len() {
-            kinds.0 = ones(kinds.0).fold(kinds.0, |all, kind| all | tables[kind].successors());
-        }
-        let mut sets = Vec::new();
-        for axis in ones(kinds.0).flat_map(|kind| tables[kind].axes()) {
-            let Axis::Tally(tally) = axis else { return None };
-            let tally = &decisions.tallies[tally];
-            let tested = tally.rays.iter().map(|ray| ray.blockers).chain([tally.members]);
-            for set in tested.map(|set| set.0 & kinds.0).filter(|&set| set != 0) {
-                number_in(&mut sets, Kinds(set));
-            }
-        }
-        let (code_of, slices) = codes(kinds, &sets)?;
-        let mut designer = Designer { decisions, kinds, sets, slices, network: Network::default() };
-        let nexts =
-            ones(kinds.0).map(|kind| Some((code_of[kind], designer.next_code(kind, &code_of)?)));
-        let nexts: Vec<(u8, Vec<Wire>)> = nexts.collect::<Option<_>>()?;
-        let outputs: Vec<Wire> = (0..slices)
-            .map(|slice| {
-                let cases: Vec<_> = nexts.iter().map(|(code, next)| (*code, next[slice])).collect();
-                designer.network.by_own_code(&cases)
-            })
-            .collect();
-
-        let (steps, registers) = schedule(&designer.network, &outputs);
-        let mut kind_of = [0; 256];
-        ones(kinds.0).for_each(|kind| kind_of[usize::from(code_of[kind])] = kind as u8);
+    /// `None` if it would be too large, or a rule might fail.
+    pub fn new(decisions: &Decisions, coding: Coding) -> Option<Circuit> {
+        let stage = |tables: &Vec<Table>| Designer::design(decisions, &coding, tables);
+        let stages: Vec<Stage> = decisions.tables.iter().map(stage).collect::<Option<_>>()?;
         let (mut reach, mut reads_rows) = ([0; 3], false);
-        for operand in steps.iter().flat_map(|step| &step.inputs) {
-            if let Operand::Slice(slice, offset) = operand {
-                reads_rows |= *slice == slices;
-                reach = std::array::from_fn(|axis| {
-                    (offset[axis].unsigned_abs() as usize).max(reach[axis])
-                });
+        for stage in &stages {
+            let mut farthest = [0; 3];
+            for (slice, offset) in stage.columns.reads().chain(stage.next.reads()) {
+                if slice == coding.bits() {
+                    // That slice has no margins.
+                    reads_rows = (offset == HERE).then_some(true)?;
+                }
+                farthest =
+                    std::array::from_fn(|axis| farthest[axis].max(offset[axis].unsigned_abs()));
             }
+            reach = std::array::from_fn(|axis| {
+                usize::saturating_add(reach[axis], farthest[axis] as usize)
+            });
         }
-        Some(Circuit { kinds, code_of, kind_of, slices, reads_rows, steps, registers, reach })
+        Some(Circuit { coding, stages, reads_rows, reach })
     }
 
     /// How many words it reads and writes for each word of cells.
     pub fn cost(&self) -> usize {
-        self.steps.iter().map(|step| step.inputs.len() + step.outputs.len()).sum()
+        self.stages.iter().map(|stage| stage.columns.cost() + stage.next.cost()).sum()
+    }
+
+    /// The slices that a stage writes.
+    pub fn outputs(&self) -> usize {
+        self.coding.bits() + usize::from(self.coding.has_ages())
+    }
+
+    pub fn column_slices(&self) -> usize {
+        self.stages.iter().map(|stage| stage.columns.outputs).max().unwrap_or(0)
+    }
+
+    /// How many sets of [`Circuit::outputs`] it takes to make a step and compare with the last.
+    pub fn buffers(&self) -> usize {
+        2 + usize::from(self.stages.len() > 1)
+    }
+
+    /// All the slices that a sheet keeps.
+    pub fn slices(&self) -> usize {
+        self.buffers() * self.outputs() + self.column_slices() + usize::from(self.reads_rows)
     }
 }
 
-/// Each kind's code, and how many bits that has: one for each set, then as many as it takes to
-/// tell apart the kinds that are in the same sets.
-fn codes(kinds: Kinds, sets: &[Kinds]) -> Option<([u8; 256], usize)> {
-    if sets.len() > MOST_SLICES {
-        return None;
-    }
-    let (mut code_of, mut alike, mut slices) = ([0; 256], [0; 256], sets.len().max(1));
-    for kind in ones(kinds.0) {
-        let memberships =
-            sets.iter().rev().fold(0, |bits, set| bits << 1 | usize::from(set.has(kind)));
-        code_of[kind] = u8::try_from(memberships | alike[memberships] << sets.len()).ok()?;
-        slices = slices.max(bits_for(code_of[kind].into()));
-        alike[memberships] += 1;
-    }
-    Some((code_of, slices))
+fn own(bits: impl Iterator<Item = usize>) -> Vec<Wire> {
+    bits.map(|bit| Wire::Slice(bit, HERE)).collect()
 }
 
 impl Designer<'_> {
-    /// Whether the cell at an offset is in a set.
-    fn is_in(&self, set: Kinds, offset: Pos) -> Wire {
-        let slice = self.sets.iter().position(|known| known.0 == set.0 & self.kinds.0);
-        slice.map_or(OFF, |slice| Wire::Slice(slice, offset))
-    }
-
-    fn count(&mut self, tally: &Tally) -> Vec<Wire> {
-        let mut wires = Vec::new();
-        let [even, odd] = &tally.offsets;
-        let mut only_odd = odd.iter().filter(|offset| !even.contains(offset));
-        for offset in even {
-            let other =
-                if odd.contains(offset) { offset } else { only_odd.next().unwrap_or(offset) };
-            let [if_odd, if_even] =
-                [other, offset].map(|&offset| self.is_in(tally.members, offset));
-            wires.push(self.network.choose(Wire::Slice(self.slices, [0; 3]), if_odd, if_even));
-        }
-        for ray in &tally.rays {
-            let mut is_open = ON;
-            for &offset in &ray.offsets {
-                wires.push(self.network.choose(is_open, self.is_in(tally.members, offset), OFF));
-                is_open = self.network.choose(self.is_in(ray.blockers, offset), OFF, is_open);
+    fn design(decisions: &Decisions, coding: &Coding, tables: &[Table]) -> Option<Stage> {
+        let mut movers = Vec::new();
+        for outcome in ones(coding.kinds.0).flat_map(|kind| tables[kind].outcomes()) {
+            match *outcome {
+                Outcome::Fails => return None,
+                Outcome::Moves { rule, .. } => drop(number_in(&mut movers, rule)),
+                _ => {}
             }
         }
-        self.network.count(wires)
-    }
-
-    /// The bits of the next code of a cell of this kind.
-    fn next_code(&mut self, kind: usize, code_of: &[u8; 256]) -> Option<Vec<Wire>> {
-        let (table, tallies) = (&self.decisions.tables[kind], &self.decisions.tallies);
-        let (mut inputs, mut fields) = (Vec::new(), Vec::new());
-        for axis in table.axes() {
-            let Axis::Tally(tally) = axis else { return None };
-            fields.push((axis, inputs.len(), tallies[tally].most()));
-            inputs.extend(self.count(&tallies[tally]));
+        movers.sort_unstable();
+        // Moves look at the choices of other rows, whose columns are not at hand.
+        let counter = Counter::new(coding, movers.is_empty());
+        let mut designer =
+            Designer { decisions, coding, counter, network: Network::default(), cases: Vec::new() };
+        for kind in ones(coding.kinds.0) {
+            let case = designer.case(kind, &tables[kind])?;
+            designer.cases.push(case);
         }
-        if inputs.len() > MOST_INPUTS || table.outcomes().contains(&Outcome::Fails) {
-            return None;
-        }
-        let next_at = |index: usize| {
-            let count =
-                |&(_, first, most): &(Axis, usize, usize)| index >> first & !(!0 << bits_for(most));
-            let place = |axis| fields.iter().find(|field| field.0 == axis).map_or(0, count);
-            fields.iter().all(|field| count(field) <= field.2).then(|| match table.get(place) {
-                Outcome::Becomes { kind, .. } => code_of[kind],
-                _ => code_of[kind],
+        let bit = |bit: usize| {
+            designer.wire(|own, outcome| match outcome {
+                Outcome::Becomes { kind, .. } => coding.code_of[kind] >> bit & 1 == 1,
+                _ => coding.code_of[own] >> bit & 1 == 1,
             })
         };
-        let nexts: Vec<Option<u8>> = (0..1 << inputs.len()).map(next_at).collect();
-        let bit = |slice: usize| {
-            let truths: Vec<_> =
-                nexts.iter().map(|next| next.map(|code| code >> slice & 1 == 1)).collect();
-            Some(self.network.follow(&truths, &inputs))
-                .filter(|_| self.network.gates.len() <= MOST_GATES)
+        let mut outputs: Vec<Wire> = (0..coding.kind_bits).map(bit).collect::<Option<_>>()?;
+        designer.add_moves(&movers, &mut outputs)?;
+        outputs.extend(own(coding.kind_bits..coding.age_bits.start));
+        if coding.has_ages() {
+            outputs.extend(designer.next_age()?);
+            outputs.push(designer.wire(|_, outcome| outcome == Outcome::Stays { waits: true })?);
+        }
+        let next = Routine::new(&designer.network, &outputs);
+        let columns = designer.counter.columns();
+        let is_looked_at = |bit: usize| {
+            columns.reads().any(|read| read.0 == bit)
+                || next.reads().any(|read| read.0 == bit && read.1 != HERE)
         };
-        (0..self.slices).map(bit).collect()
+        let looks_at = (0..coding.bits()).map(is_looked_at).collect();
+        (next.steps.len() <= MOST_GATES).then_some(Stage { columns, next, looks_at })
     }
-}
 
-/// The gates that the outputs need, with registers that are used again as soon as they are free,
-/// and how many registers that takes.
-fn schedule(network: &Network, outputs: &[Wire]) -> (Vec<Step>, usize) {
-    let gates = &network.gates;
-    // For each output of each gate, the last gate that reads it.
-    let mut last_use = vec![[None; 4]; gates.len()];
-    let note = |last_use: &mut [[Option<usize>; 4]], wires: &[Wire], user: usize| {
-        for wire in wires {
-            if let Wire::Output(gate, bit) = *wire {
-                last_use[gate][bit].get_or_insert(user);
+    fn case(&mut self, kind: usize, table: &Table) -> Option<Case> {
+        let (mut inputs, mut fields) = (Vec::new(), Vec::new());
+        for (axis, len) in table.axes_with_lengths() {
+            let wires = match axis {
+                Axis::Tally(tally) => {
+                    self.counter.count(&mut self.network, &self.decisions.tallies[tally])
+                }
+                Axis::Fixed(place) => own(self.coding.digits[place].clone()),
+                Axis::Waits => {
+                    let waits = self.decisions.waits[kind].iter();
+                    let are_over = waits.map(|&wait| self.has_waited(wait)).collect();
+                    self.network.count(are_over)
+                }
+            };
+            fields.push((axis, inputs.len(), wires.len(), len));
+            inputs.extend(wires);
+        }
+        if inputs.len() > MOST_INPUTS {
+            return None;
+        }
+        let outcome = |index: usize| {
+            let value =
+                |&(_, first, bits, _): &(Axis, usize, usize, usize)| (index >> first) % (1 << bits);
+            let place = |axis| fields.iter().find(|field| field.0 == axis).map_or(0, value);
+            fields.iter().all(|field| value(field) < field.3).then(|| table.get(place))
+        };
+        Some(Case { kind, outcomes: (0..1 << inputs.len()).map(outcome).collect(), inputs })
+    }
+
+    /// A wire that follows a test of a cell's kind and its outcome.
+    fn wire(&mut self, test: impl Fn(usize, Outcome) -> bool) -> Option<Wire> {
+        let mut by_code = Vec::new();
+        for case in &self.cases {
+            let truth = |outcome: &Option<Outcome>| outcome.map(|outcome| test(case.kind, outcome));
+            let truths: Vec<Option<bool>> = case.outcomes.iter().map(truth).collect();
+            by_code
+                .push((self.coding.code_of[case.kind], self.network.follow(&truths, &case.inputs)));
+            if self.network.gates.len() > 2 * MOST_GATES {
+                return None;
             }
         }
-    };
-    note(&mut last_use, outputs, gates.len());
-    for (number, (_, inputs)) in gates.iter().enumerate().rev() {
-        if last_use[number] != [None; 4] {
-            note(&mut last_use, inputs, number);
-        }
+        Some(self.network.by_own_code(&by_code))
     }
 
-    let (mut steps, mut free, mut registers) = (Vec::new(), Vec::new(), outputs.len() + 2);
-    let mut places: Vec<Vec<usize>> = vec![Vec::new(); gates.len()];
-    let operand = |places: &[Vec<usize>], wire: &Wire| match *wire {
-        Wire::Constant(is_on) => Operand::Register(outputs.len() + usize::from(is_on)),
-        Wire::Slice(slice, offset) => Operand::Slice(slice, offset),
-        Wire::Output(gate, bit) => Operand::Register(places[gate][bit]),
-    };
-    let mut releases: Vec<Vec<usize>> = vec![Vec::new(); gates.len() + 1];
-    for (number, (gate, inputs)) in
-        gates.iter().enumerate().filter(|gate| last_use[gate.0] != [None; 4])
-    {
-        let bits = match gate {
-            Gate::Sum => bits_for(inputs.len()).min(3 + usize::from(last_use[number][3].is_some())),
-            _ => 1,
-        };
-        for (bit, last_use) in last_use[number].iter().enumerate().take(bits) {
-            let output = outputs.iter().position(|&wire| wire == Wire::Output(number, bit));
-            let register = output.or_else(|| free.pop()).unwrap_or_else(|| {
-                registers += 1;
-                registers - 1
-            });
-            places[number].push(register);
-            releases[last_use.unwrap_or(number)].push(register);
-        }
-        let inputs = inputs.iter().map(|wire| operand(&places, wire)).collect();
-        steps.push(Step { gate: *gate, inputs, outputs: places[number].clone() });
-        free.append(&mut releases[number]);
+    fn has_waited(&mut self, wait: i64) -> Wire {
+        let bits = own(self.coding.age_bits.clone());
+        let truths: Vec<_> = (0..1 << bits.len()).map(|kept: i64| Some(kept + 1 >= wait)).collect();
+        self.network.follow(&truths, &bits)
     }
-    for (slice, wire) in outputs.iter().enumerate() {
-        let input = operand(&places, wire);
-        if !matches!(input, Operand::Register(register) if register == slice) {
-            steps.push(Step { gate: Gate::Copy, inputs: vec![input], outputs: vec![slice] });
+
+    /// The count goes up until the kind's longest wait is over, and back to 0 with a new kind.
+    fn next_age(&mut self) -> Option<Vec<Wire>> {
+        let changes = self.wire(|_, outcome| matches!(outcome, Outcome::Becomes { .. }))?;
+        let mut is_oldest = Vec::new();
+        for kind in ones(self.coding.kinds.0) {
+            let longest = self.decisions.waits[kind].last();
+            is_oldest.push((
+                self.coding.code_of[kind],
+                longest.map_or(ON, |&wait| self.has_waited(wait)),
+            ));
         }
+        let is_oldest = self.network.by_own_code(&is_oldest);
+        let mut carry = self.network.choose(is_oldest, OFF, ON);
+        let next = own(self.coding.age_bits.clone()).into_iter().map(|bit| {
+            let sum = self.network.count(vec![bit, carry]);
+            carry = sum[1];
+            self.network.choose(changes, OFF, sum[0])
+        });
+        Some(next.collect())
     }
-    (steps, registers)
+
+    /// Lets the rules with these numbers, rising, swap the kinds of movers and their targets.
+    fn add_moves(&mut self, movers: &[usize], kind_bits: &mut [Wire]) -> Option<()> {
+        let mut claims = Vec::new();
+        for &mover in movers {
+            let target = self.decisions.targets[mover]?;
+            let tally = &self.decisions.tallies[target.tally];
+            let ahead = tally.offsets[0][0];
+            let tries = self.wire(
+                |_, outcome| matches!(outcome, Outcome::Moves { rule, .. } if rule == mover),
+            )?;
+            claims.push((
+                target,
+                tally.members,
+                ahead,
+                self.network.shifted(tries, minus(HERE, ahead)),
+            ));
+        }
+        for (nth, &(target, into, ahead, claim)) in claims.iter().enumerate() {
+            let is_held = self.wire(|kind, outcome| {
+                into.has(kind) && !matches!(outcome, Outcome::Stays { .. })
+            })?;
+            let beats = |&other: &usize| {
+                other != nth && (target.alone || other < nth && !claims[other].0.alone)
+            };
+            let vetoes =
+                (0..claims.len()).filter(beats).map(|rival| claims[rival].3).chain([is_held]);
+            let arrives =
+                vetoes.fold(claim, |arrives, veto| self.network.choose(veto, OFF, arrives));
+            let leaves = self.network.shifted(arrives, ahead);
+            for (bit, next) in kind_bits.iter_mut().enumerate() {
+                let mover = target.kind.map_or(Wire::Slice(bit, minus(HERE, ahead)), |kind| {
+                    Wire::Constant(self.coding.code_of[kind] >> bit & 1 == 1)
+                });
+                *next = self.network.choose(arrives, mover, *next);
+                *next = self.network.choose(leaves, Wire::Slice(bit, ahead), *next);
+            }
+        }
+        Some(())
+    }
 }

@@ -5,6 +5,9 @@ use crate::engine::world::World;
 use crate::grid::{Bounds, Column, KINDS, PlaneSet, Pos, Spots, minus, plus, positions};
 use crate::program::Edges;
 
+/// A row of a frame, with the index at which it starts.
+pub(super) type Line<'k> = (usize, &'k mut [u8]);
+
 /// A box of cells as a stack of *leaves*, each some *lines* of cells. The leaves are the layers or
 /// the rows, whichever are more; on a flat grid each is one row.
 #[derive(Clone, Copy, Debug)]
@@ -62,21 +65,22 @@ impl Frame {
     }
 
     /// The lines of what [`Frame::take`] gave, leaf by leaf.
-    pub fn lines<'k>(&self, world: &World, kinds: &'k mut Column) -> Vec<&'k mut [u8]> {
+    pub fn lines<'k>(&self, world: &World, kinds: &'k mut Column) -> Vec<Line<'k>> {
         let (mut rest, mut done, cols) = (kinds.bytes_mut(), 0, self.size[2]);
-        let mut lines: Vec<(Pos, &mut [u8])> = Vec::new();
+        let mut lines: Vec<(Pos, Line)> = Vec::new();
         for pos in self.line_starts() {
             let start =
                 if world.is_endless() { done } else { world.grid.layout.local_index(0, pos) };
             let (line, after) = std::mem::take(&mut rest)[start - done..].split_at_mut(cols);
             (rest, done) = (after, start + cols);
-            lines.push((self.turned(pos), line));
+            lines.push((self.turned(pos), (start, line)));
         }
         lines.sort_by_key(|line| line.0);
         lines.into_iter().map(|line| line.1).collect()
     }
 
-    pub fn put_back(&self, world: &mut World, kinds: Column, has_changed: bool) -> Result<()> {
+    pub fn put_back(&self, world: &mut World, kinds: Column, changed: PlaneSet) -> Result<()> {
+        let has_changed = changed != PlaneSet::default();
         if !world.is_endless() {
             world.grid.planes[KINDS].cells = kinds;
         } else if has_changed {
@@ -84,7 +88,7 @@ impl Frame {
                 self.paste(world, start, line)?;
             }
         }
-        if has_changed { world.wrote(PlaneSet::of(KINDS), Spots::Everywhere) } else { Ok(()) }
+        if has_changed { world.wrote(changed, Spots::Everywhere) } else { Ok(()) }
     }
 
     /// Copies a line into the tiles of an endless grid, adding those that it needs.

@@ -5,8 +5,9 @@ use std::ops::{BitAnd, BitOr, BitXor, Deref, DerefMut, Range};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::circuit::{Circuit, Operand, Step};
+use super::circuit::Circuit;
 use super::logic::Gate;
+use super::routine::{Operand, Routine, Step};
 use crate::grid::Pos;
 
 /// The words in a register: enough to hide the choice of gate, few enough for the first cache.
@@ -42,9 +43,8 @@ impl DerefMut for Words {
     }
 }
 
-/// A circuit, with the registers to run it in.
-pub(super) struct Runner<'c> {
-    circuit: &'c Circuit,
+/// The registers to run a circuit in.
+pub(super) struct Runner {
     level: Level,
     /// How many words apart the neighbours along each axis are.
     strides: [isize; 3],
@@ -53,22 +53,31 @@ pub(super) struct Runner<'c> {
 
 /// What the gates read and write for one chunk.
 struct Bench<'b> {
-    slices: &'b [Words],
+    slices: &'b [&'b [u64]],
     registers: Vec<&'b mut [u64]>,
     strides: [isize; 3],
     start: usize,
 }
 
-impl<'c> Runner<'c> {
-    pub fn new(circuit: &'c Circuit, level: Level, strides: [isize; 3]) -> Runner<'c> {
-        let mut scratch = Words::zeros((circuit.registers - circuit.slices) * CHUNK);
+impl Runner {
+    pub fn new(circuit: &Circuit, level: Level, strides: [isize; 3]) -> Runner {
+        let routines = circuit.stages.iter().flat_map(|stage| [&stage.columns, &stage.next]);
+        let registers =
+            routines.fold(2, |most, routine| most.max(routine.registers - routine.outputs));
+        let mut scratch = Words::zeros(registers * CHUNK);
         scratch[CHUNK..2 * CHUNK].fill(!0);
-        Runner { circuit, level, strides, scratch }
+        Runner { level, strides, scratch }
     }
 
-    /// Works out these words of the next slices. They are a whole number of chunks.
-    pub fn run(&mut self, slices: &[Words], next: &mut [Words], words: Range<usize>) {
-        let next = next[..self.circuit.slices].iter_mut();
+    /// Works out these words of a routine's outputs. They are a whole number of chunks.
+    pub fn run(
+        &mut self,
+        routine: &Routine,
+        slices: &[&[u64]],
+        next: &mut [Words],
+        words: Range<usize>,
+    ) {
+        let next = next[..routine.outputs].iter_mut();
         let mut outputs: Vec<_> =
             next.map(|next| next[words.clone()].chunks_exact_mut(CHUNK)).collect();
         let registers = outputs.iter().map(|_| Default::default());
@@ -80,7 +89,7 @@ impl<'c> Runner<'c> {
                 for (register, chunks) in bench.registers.iter_mut().zip(&mut outputs) {
                     *register = chunks.next().unwrap_or_default();
                 }
-                for step in &self.circuit.steps {
+                for step in &routine.steps {
                     bench.make(simd, step);
                 }
             }

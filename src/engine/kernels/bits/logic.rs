@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::grid::Pos;
+use crate::grid::{Pos, plus};
 
 /// The most bits that one [`Gate::Sum`] adds.
 const WIDEST_SUM: usize = 8;
@@ -45,6 +45,8 @@ pub(super) struct Network {
     /// A gate's inputs come before it.
     pub gates: Vec<(Gate, Vec<Wire>)>,
     numbers: FxHashMap<(Gate, Vec<Wire>), usize>,
+    /// For a gate and an offset, the gate that does the same for the cell there.
+    copies: FxHashMap<(usize, Pos), usize>,
 }
 
 impl Network {
@@ -94,10 +96,14 @@ impl Network {
     /// The bits, lowest first, of how many of these wires are on.
     pub fn count(&mut self, wires: Vec<Wire>) -> Vec<Wire> {
         let mut columns = vec![Vec::new(); bits_for(wires.len())];
-        columns
-            .iter_mut()
-            .take(1)
-            .for_each(|ones| ones.extend(wires.iter().filter(|&&wire| wire != OFF)));
+        columns.iter_mut().take(1).for_each(|ones| ones.clone_from(&wires));
+        self.add_up(columns)
+    }
+
+    /// The bits of a sum, of which the wires in column `n` are worth `2 ^ n`. It has no more bits
+    /// than there are columns.
+    pub fn add_up(&mut self, mut columns: Vec<Vec<Wire>>) -> Vec<Wire> {
+        columns.iter_mut().for_each(|column| column.retain(|&wire| wire != OFF));
         for weight in 0..columns.len() {
             while let len @ 2.. = columns[weight].len() {
                 // Seven bits make three, which is the best trade.
@@ -111,6 +117,23 @@ impl Network {
             }
         }
         columns.iter().map(|column| column.first().copied().unwrap_or(OFF)).collect()
+    }
+
+    /// What a wire says at the cell this far away.
+    pub fn shifted(&mut self, wire: Wire, by: Pos) -> Wire {
+        match wire {
+            Wire::Constant(_) => wire,
+            Wire::Slice(slice, offset) => Wire::Slice(slice, plus(offset, by)),
+            Wire::Output(number, bit) => {
+                if !self.copies.contains_key(&(number, by)) {
+                    let (gate, mut inputs) = self.gates[number].clone();
+                    inputs.iter_mut().for_each(|input| *input = self.shifted(*input, by));
+                    let copy = self.add(gate, &inputs);
+                    self.copies.insert((number, by), copy);
+                }
+                Wire::Output(self.copies[&(number, by)], bit)
+            }
+        }
     }
 
     /// A wire that follows a truth table, in which the last of `inputs` is the highest bit of the

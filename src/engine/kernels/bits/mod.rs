@@ -9,20 +9,25 @@
 //! back when it sees the general engine work harder than it would.
 
 mod circuit;
+mod coding;
+mod counting;
 mod folding;
 mod frame;
 mod gates;
 mod logic;
+mod routine;
 mod sheet;
 mod stack;
 
 use circuit::Circuit;
+use coding::Coding;
 use frame::Frame;
 use stack::Stack;
 
 use super::decisions::{Axis, Decisions, Outcome};
 use super::tally::Kinds;
-use super::{Answer, Request, evaluator, table_budget};
+use super::traits::Classes;
+use super::{Answer, LONGEST_BUSY_BURST, Request, evaluator, table_budget};
 use crate::diagnostic::Result;
 use crate::engine::Stats;
 use crate::engine::machine::Burst;
@@ -32,9 +37,8 @@ use crate::engine::world::World;
 use crate::grid::{Border, KINDS, PlaneSet, Pos, SINCE};
 use crate::plan::Local;
 
-/// The run loop looks for cycles between bursts, and most periods divide these lengths. An endless
-/// grid takes a shorter one, since it needs a margin as wide.
-const BURSTS: [i64; 6] = [720, 240, 120, 60, 24, 12];
+/// An endless grid takes a shorter burst, since it needs a margin as wide.
+const BURSTS: [i64; 6] = [LONGEST_BUSY_BURST, 240, 120, 60, 24, 12];
 /// Fewer passes, or fewer cells over all of them, do not repay slicing the grid.
 const FEWEST_PASSES: i64 = 6;
 const FEWEST_CELLS: u64 = 1 << 16;
@@ -46,10 +50,12 @@ const REST: u32 = 32;
 const WORDS_PER_NS: usize = 16;
 const NS_PER_SPARSE_PASS: usize = 300;
 const NS_PER_SPARSE_CHANGE: usize = 60;
+const NS_PER_PUSHED_CHANGE: usize = 12;
+const USUAL_CELLS_PER_NS: usize = 48;
 
 pub(super) struct Slicing {
     local: Local,
-    decisions: Option<Decisions>,
+    tables: Option<(Decisions, Classes)>,
     circuit: Option<Circuit>,
     /// What a pass took when that was last worked out; 0 before.
     pass_ns: usize,
@@ -60,11 +66,17 @@ pub(super) struct Slicing {
     patience: usize,
 }
 
+/// Whether enough is asked for to repay slicing the grid.
+pub(super) fn repays(world: &World, request: Request) -> bool {
+    let cells = (world.grid.layout.cells() as u64).saturating_mul(request.most as u64);
+    world.tuning.eager || request.most >= FEWEST_PASSES && cells >= FEWEST_CELLS
+}
+
 impl Slicing {
     pub fn new(local: Local) -> Slicing {
         Slicing {
             local,
-            decisions: None,
+            tables: None,
             circuit: None,
             pass_ns: 0,
             rest: 0,
@@ -73,72 +85,94 @@ impl Slicing {
         }
     }
 
+    /// About what a pass takes.
+    pub fn pass_ns(&self, world: &World) -> u64 {
+        let guess = NS_PER_SPARSE_PASS + world.grid.layout.cells() / USUAL_CELLS_PER_NS;
+        (if self.pass_ns > 0 { self.pass_ns } else { guess }) as u64
+    }
+
+    /// To be called when the grid has turned out too busy for its rival.
+    pub fn come_back(&mut self) {
+        (self.rest, self.before) = (0, None);
+        self.patience = self.patience.saturating_mul(2);
+    }
+
+    /// `has_table` says whether a push table would take over, or the general engine.
     pub fn burst(
         &mut self,
         world: &mut World,
         memo: &Memo,
         stats: &mut Stats,
         request: Request,
+        has_table: bool,
     ) -> Result<Answer> {
         let (cells, eager) = (world.grid.layout.cells(), world.tuning.eager);
-        let is_small = (cells as u64).saturating_mul(request.most as u64) < FEWEST_CELLS;
-        if !eager && (request.most < FEWEST_PASSES || is_small || self.is_resting(stats)) {
+        if !eager && self.is_resting(stats) {
             return Ok(Answer::NotNow);
         }
         world.spend(cells / 16)?;
-        if self.fit_circuit(world, memo, request.phase).is_none() {
+        let fits = self.fit_circuit(world, memo, request);
+        let (Some(()), Some(circuit), Some((_, classes))) = (fits, &self.circuit, &self.tables)
+        else {
             return Ok(Answer::Never);
-        }
-        let Some(circuit) = &self.circuit else { return Ok(Answer::Never) };
+        };
         let Some((frame, longest)) = frame_for(world, circuit, request.most) else {
-            return Ok(self.give_way());
+            return Ok(self.give_way(None));
         };
         let [leaves, lines, cols] = frame.sides();
         let framed = leaves.saturating_mul(lines).saturating_mul(cols);
         if framed > 8 * cells + (1 << 16) {
             self.pass_ns = framed / 32;
-            return Ok(self.give_way());
+            return Ok(self.give_way(None));
         }
         let Some(stack) = Stack::new(circuit, frame, request.threads, eager) else {
             return Ok(Answer::Never);
         };
-        let is_first = self.pass_ns == 0;
+        let is_first = self.pass_ns == 0 && self.patience == 1;
         self.pass_ns = 1 + stack.words() * circuit.cost() / WORDS_PER_NS;
-        let enough =
-            self.pass_ns.saturating_sub(NS_PER_SPARSE_PASS) / NS_PER_SPARSE_CHANGE / self.patience;
-        let bytes = 16 * stack.words() * (circuit.slices + 1)
+        let change_ns = if has_table { NS_PER_PUSHED_CHANGE } else { NS_PER_SPARSE_CHANGE };
+        let enough = match eager {
+            true => usize::from(has_table) * cells / 16,
+            false => self.pass_ns.saturating_sub(NS_PER_SPARSE_PASS) / change_ns / self.patience,
+        };
+        let bytes = 8 * stack.words() * (circuit.slices() + 1)
             + 64 * leaves * lines
             + if world.is_endless() { framed } else { 0 };
-        if world.allow_per_cell(bytes.div_ceil(world.grid.layout.len()), "bit slices").is_err() {
-            return Ok(Answer::Never);
-        }
         // With few lines, most bands are empty.
-        let is_wasteful = stack.words() > framed / 6 + 4096;
-        if !eager && (is_wasteful || is_first && contrasts(world) < enough) {
-            return Ok(self.give_way());
+        let is_wasteful = !eager && stack.words() > framed / 6 + 4096;
+        if world.allow_per_cell(bytes.div_ceil(world.grid.layout.len()), "bit slices").is_err()
+            || is_wasteful && !world.is_endless()
+        {
+            return Ok(Answer::Never);
+        } else if is_wasteful || !eager && is_first && contrasts(world) < enough {
+            return Ok(self.give_way(None));
         }
 
         let mut kinds = frame.take(world);
-        let limits = (request.most.min(longest), if eager { 0 } else { enough });
-        let progress = stack.run(world, circuit, &mut frame.lines(world, &mut kinds), limits);
-        frame.put_back(world, kinds, progress.last_busy > 0)?;
-        stats.count(
-            Method::BitSlices,
-            progress.passes as u64,
-            progress.passes as u64 * framed as u64,
-        );
-        if progress.is_quiet || progress.passes < FEWEST_PASSES {
-            self.give_way();
+        let mut lines = frame.lines(world, &mut kinds);
+        circuit.coding.encode(world, classes, &mut lines);
+        let progress = stack.run(world, circuit, &mut lines, (request.most.min(longest), enough));
+        circuit.coding.decode(world, world.time() + progress.passes, &mut lines);
+        let mut report = PassReport { waited: progress.waited, ..PassReport::default() };
+        if progress.last_busy > 0 {
+            report.changed = PlaneSet::of(KINDS);
         }
-        let changed =
-            if progress.last_busy > 0 { PlaneSet::of(KINDS) } else { PlaneSet::default() };
-        let report = PassReport { changed, ..PassReport::default() };
-        Ok(Answer::Made(Burst { passes: progress.passes, last_busy: progress.last_busy, report }))
+        let written =
+            if circuit.coding.has_ages() { report.changed.with(SINCE) } else { report.changed };
+        frame.put_back(world, kinds, written)?;
+
+        let passes = progress.passes as u64 * circuit.stages.len() as u64;
+        stats.count(Method::BitSlices, passes, passes * framed as u64);
+        let burst = Burst { passes: progress.passes, last_busy: progress.last_busy, report };
+        if progress.is_quiet || progress.passes < FEWEST_PASSES && !eager {
+            return Ok(self.give_way(Some(burst)));
+        }
+        Ok(Answer::Made(burst))
     }
 
-    fn give_way(&mut self) -> Answer {
+    fn give_way(&mut self, burst: Option<Burst>) -> Answer {
         self.rest = REST;
-        Answer::NotNow
+        Answer::Outrun(burst)
     }
 
     /// Leaves passes to the general engine until one of those sampled costs it more than it would here.
@@ -152,7 +186,7 @@ impl Slicing {
                 () => 15 * cells,
             };
             if ns < 2 * self.pass_ns {
-                self.give_way();
+                self.rest = REST;
             } else {
                 self.patience = self.patience.saturating_mul(2);
             }
@@ -164,16 +198,20 @@ impl Slicing {
     }
 
     /// Makes sure of a circuit for the kinds that the grid now holds.
-    fn fit_circuit(&mut self, world: &World, memo: &Memo, phase: usize) -> Option<()> {
-        if world.grid.planes[SINCE].is_used() {
+    fn fit_circuit(&mut self, world: &World, memo: &Memo, request: Request) -> Option<()> {
+        if world.keeps_ages {
             return None;
         }
-        if self.decisions.is_none() {
-            let (eval, rules) = (evaluator(world, memo), &world.program.phases[phase].rules);
-            self.decisions = Decisions::new(&eval, rules, &self.local, &[], table_budget(world));
+        // Between the bursts of one phase, others may write the fields that it reads.
+        if self.tables.is_none() || !request.as_steps && !self.local.fixed.is_empty() {
+            let (eval, phases) = (evaluator(world, memo), request.phases(world.program));
+            let classes = Classes::new(&eval, &self.local.fixed)?;
+            let decisions =
+                Decisions::new(&eval, phases, &self.local, &classes.values, table_budget(world))?;
+            (self.tables, self.circuit) = (Some((decisions, classes)), None);
         }
-        let (decisions, plane) = (self.decisions.as_ref()?, &world.grid.planes[KINDS]);
-        let known = self.circuit.as_ref().map_or(Kinds(0), |circuit| circuit.kinds);
+        let ((decisions, classes), plane) = (self.tables.as_ref()?, &world.grid.planes[KINDS]);
+        let known = self.circuit.as_ref().map_or(Kinds(0), |circuit| circuit.coding.kinds);
         let (layout, blank) = (&world.grid.layout, plane.blank.code() as usize);
         // Elsewhere a wrapping grid's plane holds a blank that no cell need have.
         let cells = match layout.border {
@@ -187,9 +225,9 @@ impl Slicing {
             known.has(kind)
                 || memchr::memchr(kind as u8, &plane.cells.bytes()[cells.clone()]).is_some()
         };
-        let kinds = Kinds((0..decisions.tables.len()).filter(is_there).map(|kind| 1 << kind).sum());
+        let kinds = Kinds((0..decisions.kinds()).filter(is_there).map(|kind| 1 << kind).sum());
         if kinds != known {
-            self.circuit = Circuit::new(decisions, kinds);
+            self.circuit = Circuit::new(decisions, Coding::new(decisions, classes, kinds)?);
         }
         let is_near =
             |circuit: &&Circuit| circuit.reach.iter().all(|&reach| reach <= FARTHEST_REACH);
@@ -199,7 +237,7 @@ impl Slicing {
 }
 
 fn leaves_blanks_alone(decisions: &Decisions, blank: usize) -> bool {
-    let outcome = decisions.tables[blank].get(|axis| match axis {
+    let among_blanks = |axis| match axis {
         Axis::Tally(tally) if decisions.tallies[tally].members.has(blank) => {
             let tally = &decisions.tallies[tally];
             let seen = tally
@@ -209,8 +247,11 @@ fn leaves_blanks_alone(decisions: &Decisions, blank: usize) -> bool {
             tally.offsets[0].len() + seen.sum::<usize>()
         }
         _ => 0,
-    });
-    matches!(outcome, Outcome::Stays { .. })
+    };
+    decisions
+        .tables
+        .iter()
+        .all(|tables| matches!(tables[blank].get(among_blanks), Outcome::Stays { .. }))
 }
 
 /// The frame for a burst, and how many passes it is good for. An empty endless grid has none.

@@ -9,8 +9,9 @@ use fearless_simd::Level;
 
 use super::circuit::Circuit;
 use super::folding::{BANDS, Folding};
+use super::frame::Line;
 use super::gates::{Runner, Words};
-use crate::grid::{ones, translate, vectorized};
+use crate::grid::{ones, vectorized};
 
 /// A sheet's first and last leaves for its neighbours: slice after slice, 64 lines to a word.
 pub(super) type Fringes = [Vec<u64>; 2];
@@ -18,11 +19,14 @@ pub(super) type Fringes = [Vec<u64>; 2];
 pub(super) struct Sheet<'c> {
     circuit: &'c Circuit,
     folding: Folding,
-    runner: Runner<'c>,
+    runner: Runner,
     level: Level,
     slices: Vec<Words>,
-    /// The slices before the last pass.
+    /// The slices before the last step, and between its phases.
     earlier: Vec<Words>,
+    between: Vec<Words>,
+    odd_rows: Words,
+    columns: Vec<Words>,
     /// For each height, the bands whose line is of its own, and those whose line is past the border.
     own: Vec<u64>,
     blank: Vec<u64>,
@@ -65,18 +69,16 @@ impl<'c> Sheet<'c> {
                 |col: i64| [col.rem_euclid(cols), col].map(|col| (col + reach[2] as i64) as usize);
             column_images.extend(border(cols, reach[2]).map(image));
         }
-        let [slices, earlier] = [(); 2].map(|()| {
-            let mut slices: Vec<_> =
-                (0..circuit.slices).map(|_| Words::zeros(folding.len())).collect();
-            slices.extend(circuit.reads_rows.then(|| odd_rows(&folding)));
-            slices
-        });
+        let blanks = |slices: usize| (0..slices).map(|_| Words::zeros(folding.len())).collect();
         Sheet {
             circuit,
             runner: Runner::new(circuit, level, folding.strides()),
             level,
-            slices,
-            earlier,
+            slices: blanks(circuit.outputs()),
+            earlier: blanks(circuit.outputs()),
+            between: blanks((circuit.buffers() - 2) * circuit.outputs()),
+            odd_rows: if circuit.reads_rows { odd_rows(&folding) } else { Words::zeros(0) },
+            columns: blanks(circuit.column_slices()),
             own: folding.bands_where(|leaf, line| {
                 is_within(folding.own.clone(), leaf) && (0..lines).contains(&line)
             }),
@@ -104,12 +106,10 @@ impl<'c> Sheet<'c> {
         self.own.iter().enumerate().flat_map(at_height).collect()
     }
 
-    pub fn load(&mut self, lines: &[&mut [u8]]) {
-        let mut codes = vec![0; self.folding.frame.sides()[2]];
+    pub fn load(&mut self, lines: &[Line]) {
         for (nth, words, band) in self.own_lines() {
-            translate(&self.circuit.code_of, lines[nth], &mut codes);
-            for (bit, slice) in self.slices[..self.circuit.slices].iter_mut().enumerate() {
-                let pairs = slice[words.clone()].iter_mut().zip(&codes);
+            for (bit, slice) in self.slices[..self.circuit.coding.bits()].iter_mut().enumerate() {
+                let pairs = slice[words.clone()].iter_mut().zip(&*lines[nth].1);
                 vectorized(
                     self.level,
                     #[inline(always)]
@@ -122,11 +122,11 @@ impl<'c> Sheet<'c> {
         }
     }
 
-    pub fn store(&self, lines: &mut [&mut [u8]]) {
-        let mut codes = vec![0; self.folding.frame.sides()[2]];
+    pub fn store(&self, lines: &mut [Line]) {
         for (nth, words, band) in self.own_lines() {
+            let codes = &mut *lines[nth].1;
             codes.fill(0);
-            for (bit, slice) in self.slices[..self.circuit.slices].iter().enumerate() {
+            for (bit, slice) in self.slices[..self.circuit.coding.bits()].iter().enumerate() {
                 let pairs = codes.iter_mut().zip(&slice[words.clone()]);
                 vectorized(
                     self.level,
@@ -134,7 +134,6 @@ impl<'c> Sheet<'c> {
                     || pairs.for_each(|(code, word)| *code |= ((word >> band & 1) << bit) as u8),
                 );
             }
-            translate(&self.circuit.kind_of, &codes, lines[nth]);
         }
     }
 
@@ -154,7 +153,8 @@ impl<'c> Sheet<'c> {
             self.level,
             #[inline(always)]
             || {
-                for (bit, slice) in self.slices[..self.circuit.slices].iter_mut().enumerate() {
+                for (bit, slice) in self.slices[..self.circuit.coding.bits()].iter_mut().enumerate()
+                {
                     for line in 0..lines {
                         let (height, band) = folding.place(first + line);
                         let start = (bit * lines.div_ceil(BANDS) + line / BANDS) * folding.stride;
@@ -173,7 +173,7 @@ impl<'c> Sheet<'c> {
         let firsts = [own.start as i64, (own.end - ghosts[1]) as i64];
         for (side, fringe) in fringes.iter_mut().enumerate() {
             let lines = ghosts[side] * self.folding.lines_per_leaf();
-            fringe.resize(self.circuit.slices * lines.div_ceil(BANDS) * stride, 0);
+            fringe.resize(self.circuit.coding.bits() * lines.div_ceil(BANDS) * stride, 0);
             self.each_in_fringe(
                 side,
                 firsts[side],
@@ -198,18 +198,37 @@ impl<'c> Sheet<'c> {
         }
     }
 
-    pub fn pass(&mut self) {
-        let mut slices = std::mem::take(&mut self.slices);
-        let blank = self.circuit.code_of[self.folding.frame.blank];
-        for (bit, slice) in slices[..self.circuit.slices].iter_mut().enumerate() {
+    /// Makes a pass of each phase.
+    pub fn step(&mut self) {
+        let [mut start, mut last, mut other] =
+            [&mut self.slices, &mut self.earlier, &mut self.between].map(std::mem::take);
+        for phase in 0..self.circuit.stages.len() {
+            if phase > 0 {
+                std::mem::swap(&mut last, &mut other);
+            }
+            self.pass(phase, if phase == 0 { &mut start } else { &mut other }, &mut last);
+        }
+        (self.slices, self.earlier, self.between) = (last, start, other);
+    }
+
+    fn pass(&mut self, phase: usize, slices: &mut [Words], next: &mut [Words]) {
+        let (coding, stage) = (&self.circuit.coding, &self.circuit.stages[phase]);
+        let (slices, blank) =
+            (&mut slices[..coding.bits()], coding.code_of[self.folding.frame.blank]);
+        for (bit, slice) in slices.iter_mut().enumerate().filter(|slice| stage.looks_at[slice.0]) {
             vectorized(
                 self.level,
                 #[inline(always)]
                 || self.renew_borders(slice, u64::from(blank >> bit & 1).wrapping_neg()),
             );
         }
-        self.runner.run(&slices, &mut self.earlier, self.folding.body());
-        self.slices = std::mem::replace(&mut self.earlier, slices);
+        let mut inputs: Vec<&[u64]> =
+            slices.iter().chain([&self.odd_rows]).map(|slice| &**slice).collect();
+        if stage.columns.outputs > 0 {
+            self.runner.run(&stage.columns, &inputs, &mut self.columns, self.folding.body());
+            inputs.extend(self.columns.iter().map(|slice| &**slice));
+        }
+        self.runner.run(&stage.next, &inputs, next, self.folding.body());
     }
 
     #[inline(always)]
@@ -250,13 +269,15 @@ impl<'c> Sheet<'c> {
         }
     }
 
-    /// About how many of its own cells the last pass changed, counted no further than `enough`.
+    /// About how many of its own cells the last step changed, counted no further than `enough`.
     /// It is 0 only if none did.
     pub fn changes(&self, enough: usize) -> usize {
         let mut changes = 0;
         for (height, &bands) in self.own.iter().enumerate() {
             let words = self.folding.inner_words(height);
-            for (now, before) in self.slices[..self.circuit.slices].iter().zip(&self.earlier) {
+            for (now, before) in
+                self.slices[..self.circuit.coding.kind_bits].iter().zip(&self.earlier)
+            {
                 let pairs = now[words.clone()].chunks(256).zip(before[words.clone()].chunks(256));
                 for (now, before) in pairs {
                     changes += vectorized(
@@ -276,6 +297,17 @@ impl<'c> Sheet<'c> {
             }
         }
         changes
+    }
+
+    /// Whether a rule waited for its `after` at one of its own cells in the last step.
+    pub fn waited(&self) -> bool {
+        self.slices.get(self.circuit.coding.bits()).is_some_and(|waits| {
+            self.own.iter().enumerate().any(|(height, &bands)| {
+                waits[self.folding.inner_words(height)].iter().fold(0, |all, word| all | word)
+                    & bands
+                    != 0
+            })
+        })
     }
 }
 

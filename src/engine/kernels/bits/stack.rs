@@ -2,7 +2,7 @@
 
 use super::circuit::Circuit;
 use super::folding::Folding;
-use super::frame::Frame;
+use super::frame::{Frame, Line};
 use super::sheet::{Fringes, Sheet};
 use crate::engine::threads;
 use crate::engine::world::World;
@@ -15,8 +15,8 @@ const LEAVES_PER_GHOST: usize = 48;
 const WORK_PER_THREAD: usize = 1 << 22;
 /// A sheet that is to stay in the second cache has at most so many words, but not so few leaves
 /// that its margins outweigh it.
-const CACHED_WORDS: usize = 1 << 16;
-const CACHED_LEAVES: usize = 960;
+const CACHED_WORDS: usize = 3 << 15;
+const CACHED_LEAVES: usize = 480;
 
 pub(super) struct Stack {
     foldings: Vec<Folding>,
@@ -32,6 +32,18 @@ pub(super) struct Progress {
     pub last_busy: i64,
     /// It ended early, since few cells were changing.
     pub is_quiet: bool,
+    /// A rule waited in the last.
+    pub waited: bool,
+}
+
+/// What a round came to on one sheet.
+#[derive(Clone, Copy, Default)]
+struct Report {
+    /// The last pass that changed a cell, and the last that did or in which a rule waited.
+    busy: i64,
+    lively: i64,
+    /// The changes in the round's last pass.
+    changes: usize,
 }
 
 impl Stack {
@@ -57,7 +69,7 @@ impl Stack {
         };
         let most = if repays(&2) { threads::count(threads) } else { 1 };
         let threads = (2..=most).rev().find(repays).unwrap_or(1);
-        let for_cache = (words * circuit.slices)
+        let for_cache = (words * circuit.slices())
             .div_ceil(CACHED_WORDS)
             .min(leaves / CACHED_LEAVES / reach.max(1));
         let sheets = threads * (for_cache / threads).max(1);
@@ -78,13 +90,13 @@ impl Stack {
         self.foldings.iter().map(Folding::len).sum()
     }
 
-    /// Makes up to `most` passes over the frame's lines. It ends at one that changes nothing, after
+    /// Makes up to `most` passes over the frame's lines. It ends at one that proves them stable, after
     /// one that changes fewer than `enough` cells, or when time is up.
     pub fn run(
         &self,
         world: &World,
         circuit: &Circuit,
-        lines: &mut [&mut [u8]],
+        lines: &mut [Line],
         (most, enough): (i64, usize),
     ) -> Progress {
         let (count, level) = (self.foldings.len(), world.tuning.level);
@@ -101,36 +113,42 @@ impl Stack {
         });
 
         let mut progress = Progress::default();
-        // For each sheet, its last busy pass in the round, and the changes in the round's last.
-        let mut reports = vec![(0, 0); count];
-        while progress.passes < most && progress.last_busy == progress.passes && !progress.is_quiet
-        {
+        let (mut reports, mut is_stable) = (vec![Report::default(); count], false);
+        while progress.passes < most && !is_stable && !progress.is_quiet {
             let passes = (most - progress.passes).min(self.round as i64);
             let jobs = sheets.iter_mut().zip(&mut renewed).zip(&mut reports).enumerate();
             self.each(jobs, |(n, ((sheet, renewed), report))| {
                 sheet.listen(&fringes[(n + count - 1) % count], &fringes[(n + 1) % count]);
-                *report = (0, 0);
+                *report = Report::default();
                 for pass in 1..=passes {
-                    sheet.pass();
-                    let changes = sheet.changes(if pass == passes { enough } else { 1 });
-                    *report = (if changes > 0 { pass } else { report.0 }, changes);
+                    sheet.step();
+                    report.changes = sheet.changes(if pass == passes { enough } else { 1 });
+                    if report.changes > 0 {
+                        (report.busy, report.lively) = (pass, pass);
+                    } else if sheet.waited() {
+                        report.lively = pass;
+                    }
                 }
                 sheet.share(renewed);
             });
             std::mem::swap(&mut fringes, &mut renewed);
-            // After a pass that changes nothing, none does.
-            let busy = reports.iter().map(|report| report.0).max().unwrap_or(0);
-            progress.last_busy += busy;
-            progress.passes += passes.min(busy + 1);
-            let changes: usize = reports.iter().map(|report| report.1).sum();
-            progress.is_quiet = changes < enough && busy == passes;
+            // After a pass that proves the grid stable, all do.
+            let (busy, lively) = reports.iter().fold((0, 0), |(busy, lively), report| {
+                (report.busy.max(busy), report.lively.max(lively))
+            });
+            if busy > 0 {
+                progress.last_busy = progress.passes + busy;
+            }
+            progress.passes += passes.min(lively + 1);
+            is_stable = lively < passes;
+            progress.waited = !is_stable && busy < passes;
+            let changes: usize = reports.iter().map(|report| report.changes).sum();
+            progress.is_quiet = !is_stable && (changes < enough || progress.waited);
             if world.spend(self.words() * passes as usize).is_err() {
                 break;
             }
         }
-        if progress.last_busy > 0 {
-            self.each(sheets.iter().zip(self.shares(lines)), |(sheet, lines)| sheet.store(lines));
-        }
+        self.each(sheets.iter().zip(self.shares(lines)), |(sheet, lines)| sheet.store(lines));
         progress
     }
 

@@ -3,7 +3,7 @@
 use super::front::Push;
 use super::situations::Input;
 use super::table::{Event, JOINS, PushTable, Row};
-use super::timer::Timer;
+use super::timer::{Belt, Timer};
 use crate::engine::kernels::tally::{Kinds, Tally};
 use crate::engine::reference::Eval;
 use crate::grid::{Bounds, Grid, Lane, Layout, Pos, SINCE, plane_of, with_cells};
@@ -36,6 +36,8 @@ pub(super) struct Effect {
     pub pushes: Vec<Push>,
     pub timers: Vec<usize>,
     pub stamps: Vec<Stamp>,
+    /// As [`Event::gauges`].
+    pub gauges: [u8; 2],
 }
 
 impl Effect {
@@ -43,10 +45,10 @@ impl Effect {
     pub fn of(
         event: &Event,
         eval: &Eval,
-        rules: &[Rule],
+        rules: &[&Rule],
         (table, tallies, timers): (&PushTable, &[Tally], &[Timer]),
     ) -> Option<Effect> {
-        let mut effect = Effect::default();
+        let mut effect = Effect { gauges: event.gauges, ..Effect::default() };
         let Some(rule) = event.rule else { return Some(effect) };
         for &(field, node) in &rules[rule].writes {
             let is_time = is_time(eval.world.program, node);
@@ -90,7 +92,15 @@ impl Effect {
     }
 
     fn is_empty(&self) -> bool {
-        self.pushes.is_empty() && self.timers.is_empty() && self.stamps.is_empty()
+        self.pushes.is_empty()
+            && self.timers.is_empty()
+            && self.stamps.is_empty()
+            && self.gauges == [0; 2]
+    }
+
+    /// How many cells it tells.
+    pub fn reach(&self) -> usize {
+        self.pushes.iter().map(|push| push.shifts.len()).sum()
     }
 }
 
@@ -113,9 +123,12 @@ impl Flood {
         let [Push { row, blockers: Kinds(0), .. }] = &effects[event].pushes[..] else {
             return None;
         };
+        let ([event_of], [0, 0]) = (&table.event_of[..], effects[event].gauges) else {
+            return None;
+        };
         let pushed = |state: usize| usize::from(row[state] % JOINS);
         let is_deaf = |state: usize| !table.is_listed[state] && pushed(state) == state;
-        let is_plain = |state: usize| usize::from(table.event_of[state]) == event;
+        let is_plain = |state: usize| usize::from(event_of[state]) == event;
         let admits: [bool; 256] = std::array::from_fn(|state| {
             let next = table.next(0, state);
             let later = std::iter::successors(Some(state), |&state| Some(pushed(state)));
@@ -134,7 +147,7 @@ impl Flood {
             };
             for state in (0..table.states).filter(waits) {
                 let due = table.next(timer.input, state);
-                let (event, next) = (usize::from(table.event_of[due]), table.next(0, due));
+                let (event, next) = (usize::from(event_of[due]), table.next(0, due));
                 if event == 0 || !effects[event].is_empty() || !is_deaf(state) || !is_deaf(next) {
                     return None;
                 }
@@ -147,10 +160,28 @@ impl Flood {
 }
 
 /// A timer for each alarm of the table.
-pub(super) fn timers_of(table: &PushTable, waits: impl Fn(usize, usize) -> i64) -> Vec<Timer> {
+pub(super) fn timers_of(table: &PushTable, waits: &[Vec<i64>]) -> Vec<Timer> {
     let timer = |(number, input): (usize, &Input)| match *input {
-        Input::Alarm { kind, nth } => Some(Timer::new(number, kind, waits(kind, nth))),
+        Input::Alarm { kind, nth } => {
+            Some(Timer::new(number, kind, waits[kind][nth], belt_of(table, number, kind)))
+        }
         _ => None,
     };
     table.inputs.iter().enumerate().filter_map(timer).collect()
+}
+
+/// The belt of an alarm, if all cells of its kind sit deaf to all else until it comes.
+fn belt_of(table: &PushTable, alarm: usize, kind: usize) -> Option<Belt> {
+    let own = || (0..table.states).filter(|&state| usize::from(table.kind_of[state]) == kind);
+    let waiting = own().find(|&state| !table.is_listed[state])?;
+    let due = table.next(alarm, waiting);
+    let is_deaf = |state| {
+        (1..table.inputs.len()).all(|input| input == alarm || table.next(input, state) == state)
+    };
+    let (event, after) = (table.event_of[0][due].into(), table.next(0, due));
+    let is_belt = table.phases() == 1
+        && own().all(|state| [waiting, due].contains(&state) && is_deaf(state))
+        && event != 0
+        && !table.is_listed[after];
+    is_belt.then_some(Belt { waiting: waiting as u8, event, after: after as u8 })
 }

@@ -2,12 +2,12 @@
 
 use super::table::{HALO, JOINS, Row};
 use crate::engine::kernels::tally::Kinds;
-use crate::grid::{Border, Layout};
+use crate::grid::{Border, Grid, KINDS, Layout};
 
 /// Room in the queue is made for this many cells' pushes at a time.
 const BATCH: usize = 512;
 /// In a wave this short, branches are guessed well, and let the next wave start early.
-const SHORT_WAVE: usize = 6;
+pub(super) const SHORT_WAVE: usize = 6;
 
 /// One input for the cells at some distances in memory.
 #[derive(Clone)]
@@ -122,16 +122,58 @@ impl Front {
         let wave = self.head..self.tail;
         self.head = self.tail;
         for at in wave {
-            let cell = self.queue[at];
-            let state = usize::from(self.cells[cell as usize]);
-            self.cells[cell as usize] = turns[state] as u8;
-            lists[usize::from(event_of[state])].push(cell);
-            if turns[state] >= JOINS {
-                self.make_room(1);
-                self.queue[self.tail] = cell;
-                self.tail += 1;
+            let (cell, event) = self.take_turn(at, turns, event_of);
+            lists[event].push(cell);
+        }
+    }
+
+    /// The same for a short wave, into one list of cells and events. Gives its length.
+    #[inline(always)]
+    pub fn take_few_turns(
+        &mut self,
+        turns: &Row,
+        event_of: &[u8; 256],
+        list: &mut [(u32, usize)],
+    ) -> usize {
+        let wave = self.head..self.tail;
+        self.head = self.tail;
+        for (at, entry) in wave.clone().zip(list) {
+            *entry = self.take_turn(at, turns, event_of);
+        }
+        wave.len()
+    }
+
+    #[inline(always)]
+    fn take_turn(&mut self, at: usize, turns: &Row, event_of: &[u8; 256]) -> (u32, usize) {
+        let cell = self.queue[at];
+        let state = usize::from(self.cells[cell as usize]);
+        self.cells[cell as usize] = turns[state] as u8;
+        if turns[state] >= JOINS {
+            self.make_room(1);
+            self.queue[self.tail] = cell;
+            self.tail += 1;
+        }
+        (cell, event_of[state].into())
+    }
+
+    /// Pushes from one cell, with a branch for each neighbour.
+    #[inline(always)]
+    pub fn push_from(&mut self, grid: &Grid, from: u32, push: &Push) {
+        if push.blockers != Kinds(0) || grid.layout.border == Border::Wrap {
+            return self.push(&grid.layout, grid.planes[KINDS].cells.bytes(), &[from], push);
+        }
+        self.make_room(push.shifts.len());
+        let (cells, queue, mut tail) = (&mut self.cells[..], &mut self.queue[..], self.tail);
+        for &shift in &push.shifts {
+            let (to, state) = reach::<false>(cells, &grid.layout, from, shift);
+            let next = push.row[usize::from(state)];
+            cells[to] = next as u8;
+            if next >= JOINS {
+                queue[tail] = to as u32;
+                tail += 1;
             }
         }
+        self.tail = tail;
     }
 
     /// Gives these cells themselves an input.

@@ -6,8 +6,8 @@ use fearless_simd::Level;
 
 use super::situations::Input;
 use super::table::{DOOMED, HALO, PushTable};
-use super::traits::Classes;
 use crate::engine::kernels::tally::Tally;
+use crate::engine::kernels::traits::Classes;
 use crate::engine::world::World;
 use crate::grid::{KINDS, Pos, each_set, extremes, translate, vectorized};
 
@@ -61,16 +61,25 @@ struct Loader<'l> {
     buffers: [Vec<u8>; 3],
 }
 
-/// Fills `cells`, and calls `found` with each that is listed or of a kind that waits. Gives `None`
-/// if a cell might meet a run error.
+/// Why a grid was not loaded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Refusal {
+    /// It is too large, or a cell might meet a run error.
+    Unfit,
+    /// Too many cells are about to change.
+    Crowded,
+}
+
+/// Fills `cells`, and calls `found` with each that is listed or of a kind that waits, for as long
+/// as that says to go on.
 pub(super) fn load(
     world: &World,
     table: &PushTable,
     tallies: &[Tally],
     classes: &Classes,
     cells: &mut [u8],
-    mut found: impl FnMut(usize, u8),
-) -> Option<()> {
+    mut found: impl FnMut(usize, u8) -> bool,
+) -> Result<(), Refusal> {
     let layout = &world.grid.layout;
     let counts = counts_of(table, tallies);
     let mut loader = Loader::new(world, &counts);
@@ -86,7 +95,7 @@ pub(super) fn load(
     let differs = |kind: &usize| table.starts[*kind].iter().any(|&start| start != by_kind[*kind]);
     let by_class: Vec<usize> = (0..table.starts.len()).filter(differs).collect();
 
-    let (blocks, mut is_doomed) = (layout.blocks(), false);
+    let (blocks, mut result) = (layout.blocks(), Ok(()));
     cells[..blocks.start].fill(HALO);
     cells[blocks.end..].fill(HALO);
     for start in blocks.clone().step_by(STRETCH) {
@@ -116,14 +125,13 @@ pub(super) fn load(
         let marks = &mut loader.buffers[0][..cells.len()];
         translate(&of_note, cells, marks);
         each_set(loader.level, marks, |at| match cells[at] {
-            DOOMED => is_doomed = true,
-            state => found(start + at, state),
+            DOOMED => result = Err(Refusal::Unfit),
+            state if !found(start + at, state) => result = Err(Refusal::Crowded),
+            _ => {}
         });
-        if is_doomed {
-            return None;
-        }
+        result?;
     }
-    Some(())
+    Ok(())
 }
 
 fn counts_of<'l>(table: &PushTable, tallies: &'l [Tally]) -> Vec<Count<'l>> {

@@ -2,10 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::traits::Classes;
 use crate::engine::kernels::decisions::{Axis, Decisions, Outcome};
+use crate::engine::kernels::traits::Classes;
+use crate::grid::ones;
+use crate::plan::MOST_PHASES;
 
 const MOST_TALLIES: usize = 28;
+
+pub(super) type Outcomes = [Outcome; MOST_PHASES];
 
 /// All that bears on a cell's future. Counts that no longer do are 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,8 +24,8 @@ pub(super) struct Situation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Input {
-    /// The cell's turn in the queue has come.
-    Turn,
+    /// The cell's turn in the queue has come, in this phase.
+    Turn(usize),
     /// A neighbour joined or left a tally.
     Gain(usize),
     Loss(usize),
@@ -33,9 +37,11 @@ pub(super) enum Input {
 }
 
 pub(super) struct Situations {
-    /// [`Input::Turn`] is the first.
+    pub phases: usize,
+    /// The turns come first.
     pub inputs: Vec<Input>,
-    pub all: Vec<(Situation, Outcome)>,
+    /// Each with its outcome in each phase.
+    pub all: Vec<(Situation, Outcomes)>,
     /// For each situation, a row with the one that follows each input.
     next: Vec<u32>,
     /// For each kind and class, the situation of a new cell with no neighbours.
@@ -48,25 +54,25 @@ struct Explorer<'e> {
     /// For each kind, the tallies that it or a later kind reads, as bits.
     needs: Vec<u32>,
     numbers: FxHashMap<Situation, u32>,
-    all: Vec<(Situation, Outcome)>,
+    all: Vec<(Situation, Outcomes)>,
 }
 
 impl Situations {
     /// Gives up on finding more than `most`.
     pub fn explore(decisions: &Decisions, classes: &Classes, most: usize) -> Option<Situations> {
-        let tables = &decisions.tables;
+        let phases = decisions.tables.len();
         if decisions.tallies.len() > MOST_TALLIES
-            || tables.iter().any(|table| table.waits.len() > 64)
+            || decisions.waits.iter().any(|waits| waits.len() > 64)
         {
             return None;
         }
         let needs = needs_of(decisions);
-        let mut inputs = vec![Input::Turn];
+        let mut inputs: Vec<Input> = (0..phases).map(Input::Turn).collect();
         let is_needed = |tally: &usize| needs.iter().any(|needs| needs >> tally & 1 == 1);
         let needed = (0..decisions.tallies.len()).filter(is_needed);
         inputs.extend(needed.flat_map(|tally| [Input::Gain(tally), Input::Loss(tally)]));
-        for (kind, table) in tables.iter().enumerate() {
-            inputs.extend((0..table.waits.len()).map(|nth| Input::Alarm { kind, nth }));
+        for (kind, waits) in decisions.waits.iter().enumerate() {
+            inputs.extend((0..waits.len()).map(|nth| Input::Alarm { kind, nth }));
         }
 
         let mut explorer =
@@ -78,13 +84,13 @@ impl Situations {
                 ..Situation::default()
             })
         };
-        let starts = (0..tables.len())
+        let starts = (0..decisions.kinds())
             .map(|kind| (0..classes.count()).map(|class| start(kind, class)).collect())
             .collect();
         let (mut next, mut done) = (Vec::new(), 0);
-        while let Some(&(situation, outcome)) = explorer.all.get(done) {
+        while let Some(&(situation, outcomes)) = explorer.all.get(done) {
             for &input in &inputs {
-                let after = explorer.after(situation, outcome, input);
+                let after = explorer.after(situation, &outcomes, input);
                 next.push(after.map_or(done as u32, |after| explorer.number(after)));
             }
             done += 1;
@@ -92,7 +98,7 @@ impl Situations {
                 return None;
             }
         }
-        Some(Situations { inputs, all: explorer.all, next, starts })
+        Some(Situations { phases, inputs, all: explorer.all, next, starts })
     }
 
     pub fn next(&self, situation: usize, input: usize) -> usize {
@@ -101,7 +107,8 @@ impl Situations {
 
     /// For each situation, whether it may lead to a run error.
     pub fn doomed(&self) -> Vec<bool> {
-        let mut doomed: Vec<bool> = self.all.iter().map(|one| one.1 == Outcome::Fails).collect();
+        let mut doomed: Vec<bool> =
+            self.all.iter().map(|one| one.1.contains(&Outcome::Fails)).collect();
         let mut spreads = doomed.contains(&true);
         while std::mem::take(&mut spreads) {
             for at in (0..doomed.len()).rev() {
@@ -116,22 +123,18 @@ impl Situations {
     /// Whether a cell can sit out a pass with this count above 0, and care about it afterwards.
     /// If not, no cell needs to hear of a neighbour that leaves the tally.
     pub fn remembers(&self, tally: usize) -> bool {
-        (0..self.all.len()).any(|at| self.all[self.next(at, 0)].0.counts[tally] > 0)
+        let keeps = |at, turn| self.all[self.next(at, turn)].0.counts[tally] > 0;
+        (0..self.all.len()).any(|at| (0..self.phases).any(|turn| keeps(at, turn)))
     }
 }
 
 fn needs_of(decisions: &Decisions) -> Vec<u32> {
     let bit = |axis| if let Axis::Tally(tally) = axis { 1 << tally } else { 0 };
-    let tables = &decisions.tables;
-    let mut needs: Vec<u32> = tables.iter().map(|table| table.axes().map(bit).sum()).collect();
-    let successors: Vec<u64> = tables.iter().map(|table| table.successors()).collect();
-    for _ in 0..tables.len() {
-        for (kind, &later) in successors.iter().enumerate() {
-            needs[kind] =
-                crate::grid::ones(later).fold(needs[kind], |all, later| all | needs[later]);
-        }
-    }
-    needs
+    let needs = |kind: usize| {
+        let later = ones(decisions.with_successors(1 << kind));
+        later.flat_map(|kind| decisions.axes(kind)).fold(0, |needs, axis| needs | bit(axis))
+    };
+    (0..decisions.kinds()).map(needs).collect()
 }
 
 impl Explorer<'_> {
@@ -144,24 +147,32 @@ impl Explorer<'_> {
         {
             *count *= (self.needs[kind] >> tally & 1) as u8;
         }
-        let outcome = self.decisions.tables[kind].get(|axis| match axis {
-            Axis::Tally(tally) => situation.counts[tally].into(),
-            Axis::Fixed(place) => classes.digit(situation.class.into(), place),
-            Axis::Waits => situation.waits_over.into(),
-        });
-        situation.listed |= matches!(outcome, Outcome::Becomes { .. });
+        let mut outcomes = [Outcome::Stays { waits: false }; MOST_PHASES];
+        for (outcome, tables) in outcomes.iter_mut().zip(&self.decisions.tables) {
+            *outcome = tables[kind].get(|axis| match axis {
+                Axis::Tally(tally) => situation.counts[tally].into(),
+                Axis::Fixed(place) => classes.digit(situation.class.into(), place),
+                Axis::Waits => situation.waits_over.into(),
+            });
+            situation.listed |= matches!(outcome, Outcome::Becomes { .. });
+        }
         *self.numbers.entry(situation).or_insert_with(|| {
-            self.all.push((situation, outcome));
+            self.all.push((situation, outcomes));
             self.all.len() as u32 - 1
         })
     }
 
     /// `None` if the input changes nothing, or cannot come.
-    fn after(&self, mut situation: Situation, outcome: Outcome, input: Input) -> Option<Situation> {
+    fn after(
+        &self,
+        mut situation: Situation,
+        outcomes: &Outcomes,
+        input: Input,
+    ) -> Option<Situation> {
         match input {
-            Input::Turn => {
+            Input::Turn(phase) => {
                 situation.listed = false;
-                if let Outcome::Becomes { kind, .. } = outcome {
+                if let Outcome::Becomes { kind, .. } = outcomes[phase] {
                     (situation.kind, situation.waits_over) = (kind as u8, 0);
                 }
             }

@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::gauges::Gauges;
 use super::situations::{Input, Situations};
-use super::traits::Classes;
 use crate::engine::kernels::decisions::{Decisions, Outcome};
 use crate::engine::kernels::number_in;
+use crate::engine::kernels::traits::Classes;
+use crate::plan::MOST_PHASES;
 
 /// The state of all that is not a cell. No input changes it.
 pub(super) const HALO: u8 = 255;
@@ -27,18 +29,23 @@ pub(super) struct Event {
     pub in_odd_row: bool,
     /// The inputs that the cell itself gets after a wait.
     pub alarms: Vec<usize>,
+    /// The gauges that the cell joins, and those that it leaves, as bits.
+    pub gauges: [u8; 2],
 }
 
 pub(super) struct PushTable {
     pub states: usize,
     pub inputs: Vec<Input>,
-    /// One for each input. The first is for a cell's turn.
+    /// One for each input. The first are for a cell's turn in each phase.
     pub rows: Vec<Row>,
     pub kind_of: [u8; 256],
     pub is_listed: [bool; 256],
     /// A rule would match but for its `after`.
     pub is_waiting: [bool; 256],
-    pub event_of: [u8; 256],
+    /// The gauges that count a cell, as bits.
+    pub gauges_of: [u8; 256],
+    /// By phase.
+    pub event_of: Vec<[u8; 256]>,
     /// The first is that of a cell that keeps its kind.
     pub events: Vec<Event>,
     /// For each kind, the state that each class starts in.
@@ -51,14 +58,21 @@ struct Look {
     kind: u8,
     listed: bool,
     waits: bool,
-    event: usize,
+    gauges: u8,
+    events: [u16; MOST_PHASES],
 }
 
 impl PushTable {
     /// `None` if a byte is too little.
-    pub fn new(decisions: &Decisions, classes: &Classes, found: &Situations) -> Option<PushTable> {
+    pub fn new(
+        decisions: &Decisions,
+        classes: &Classes,
+        gauges: &Gauges,
+        found: &Situations,
+    ) -> Option<PushTable> {
         let mut events = vec![Event::default()];
-        let looks = looks_of(decisions, classes, found, &mut events);
+        let looks = looks_of(decisions, classes, gauges, found, &mut events);
+        u8::try_from(events.len()).ok()?;
         let is_sent = |input: usize| {
             events.iter().flat_map(|event| &event.pushes).any(|push| push.0 == input)
         };
@@ -78,7 +92,8 @@ impl PushTable {
             kind_of: [0; 256],
             is_listed: [false; 256],
             is_waiting: [false; 256],
-            event_of: [0; 256],
+            gauges_of: [0; 256],
+            event_of: vec![[0; 256]; found.phases],
             events,
             starts: Vec::new(),
         };
@@ -87,10 +102,13 @@ impl PushTable {
             table.kind_of[state] = look.kind;
             table.is_listed[state] = look.listed;
             table.is_waiting[state] = look.waits;
-            table.event_of[state] = u8::try_from(look.event).ok()?;
+            table.gauges_of[state] = look.gauges;
+            for (event_of, event) in table.event_of.iter_mut().zip(look.events) {
+                event_of[state] = event as u8;
+            }
             for &input in &inputs {
                 let next = found.next(at, input);
-                let joins = looks[next].listed && (input == 0 || !look.listed);
+                let joins = looks[next].listed && (input < found.phases || !look.listed);
                 table.rows[input][state] = u16::from(state_of[next]) + JOINS * u16::from(joins);
             }
         }
@@ -101,6 +119,10 @@ impl PushTable {
         Some(table)
     }
 
+    pub fn phases(&self) -> usize {
+        self.event_of.len()
+    }
+
     pub fn next(&self, input: usize, state: usize) -> usize {
         usize::from(self.rows[input][state] % JOINS)
     }
@@ -109,6 +131,7 @@ impl PushTable {
 fn looks_of(
     decisions: &Decisions,
     classes: &Classes,
+    gauges: &Gauges,
     found: &Situations,
     events: &mut Vec<Event>,
 ) -> Vec<Look> {
@@ -117,8 +140,10 @@ fn looks_of(
         _ => true,
     };
     let heard: Vec<(usize, &Input)> = found.inputs.iter().enumerate().filter(is_heard).collect();
-    let event = |from: usize, to: usize, rule: usize, is_odd: bool| {
-        let mut event = Event { rule: Some(rule), ..Event::default() };
+    let event = |from: usize, to: usize, rule: usize, class: usize| {
+        let [before, after] = [from, to].map(|kind| gauges.counting(kind, class));
+        let gauges = [after & !before, before & !after];
+        let mut event = Event { rule: Some(rule), gauges, ..Event::default() };
         for &(number, &input) in &heard {
             let joins = |tally: usize, from, to| {
                 let members = decisions.tallies[tally].members;
@@ -131,24 +156,26 @@ fn looks_of(
                 _ => {}
             }
         }
-        event.in_odd_row =
-            is_odd && event.pushes.iter().any(|push| decisions.tallies[push.1].goes_by_row());
+        event.in_odd_row = classes.is_in_odd_row(class)
+            && event.pushes.iter().any(|push| decisions.tallies[push.1].goes_by_row());
         event
     };
     let mut known = FxHashMap::default();
-    let looks = found.all.iter().map(|&(situation, outcome)| {
-        let event = match outcome {
-            Outcome::Becomes { kind, rule } => {
-                let (from, is_odd) =
-                    (situation.kind.into(), classes.is_in_odd_row(situation.class.into()));
-                *known
-                    .entry((from, kind, rule, is_odd))
-                    .or_insert_with(|| number_in(events, event(from, kind, rule, is_odd)))
-            }
+    let looks = found.all.iter().map(|&(situation, outcomes)| {
+        let (from, class) = (situation.kind.into(), situation.class.into());
+        let events = outcomes.map(|outcome| match outcome {
+            Outcome::Becomes { kind, rule } => *known
+                .entry((from, kind, rule, class))
+                .or_insert_with(|| number_in(events, event(from, kind, rule, class)) as u16),
             _ => 0,
-        };
-        let waits = outcome == Outcome::Stays { waits: true };
-        Look { kind: situation.kind, listed: situation.listed, waits, event }
+        });
+        Look {
+            kind: situation.kind,
+            listed: situation.listed,
+            waits: outcomes.contains(&Outcome::Stays { waits: true }),
+            gauges: gauges.counting(from, class),
+            events,
+        }
     });
     looks.collect()
 }

@@ -3,11 +3,21 @@
 
 use std::collections::VecDeque;
 
+/// The one course of a kind whose cells do nothing but wait. They need not go through the queue,
+/// and one that goes on to another belt is not even touched: its state lags, since none can tell.
+#[derive(Clone, Copy)]
+pub(super) struct Belt {
+    pub waiting: u8,
+    pub event: usize,
+    pub after: u8,
+}
+
 pub(super) struct Timer {
     /// The input that a cell gets when it is due.
     pub input: usize,
     pub kind: usize,
     pub wait: i64,
+    pub belt: Option<Belt>,
     cells: Vec<u32>,
     /// The cells before this one were due.
     first: usize,
@@ -16,18 +26,25 @@ pub(super) struct Timer {
 }
 
 impl Timer {
-    pub fn new(input: usize, kind: usize, wait: i64) -> Timer {
-        Timer { input, kind, wait, cells: Vec::new(), first: 0, batches: VecDeque::new() }
+    pub fn new(input: usize, kind: usize, wait: i64, belt: Option<Belt>) -> Timer {
+        Timer { input, kind, wait, belt, cells: Vec::new(), first: 0, batches: VecDeque::new() }
     }
 
     /// Adds cells that took the kind at a time no earlier than those before them.
+    #[inline]
     pub fn start(&mut self, since: i64, cells: &[u32]) {
         if self.first > 64 + self.cells.len() / 2 {
             self.cells.drain(..self.first);
             self.first = 0;
         }
-        self.cells.extend_from_slice(cells);
-        self.batches.push_back((since, cells.len()));
+        match cells {
+            &[cell] => self.cells.push(cell),
+            _ => self.cells.extend_from_slice(cells),
+        }
+        match self.batches.back_mut() {
+            Some(last) if last.0 == since => last.1 += cells.len(),
+            _ => self.batches.push_back((since, cells.len())),
+        }
     }
 
     pub fn next_due(&self) -> Option<i64> {

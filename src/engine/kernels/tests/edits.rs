@@ -1,6 +1,6 @@
 //! Edits of known files: they keep their kernel, or `gridrule plan` says which line lost it.
 
-use super::{Dice, eagerly, passes_by, program};
+use super::{Dice, checked_run, eagerly, program};
 use crate::engine::stats::Method;
 use crate::engine::{Options, PlanChoice};
 use crate::plan::explain;
@@ -61,11 +61,11 @@ fn square(side: usize, symbols: &str) -> String {
 fn keeps(method: Method, text: &str, input: &str) {
     let (words, options) = match method {
         Method::PushTable => ("fit a push table", Options::default()),
-        _ => ("fit bit slices", eagerly(PlanChoice::Auto)),
+        _ => ("fit bit slices", eagerly(PlanChoice::Stepwise)),
     };
     let plan = explain(&program(text), text);
     assert!(plan.contains(words), "{text}\n{plan}");
-    assert!(passes_by(method, text, input, options) > 2, "{text}");
+    assert!(checked_run(text, input, options).passes(method) > 2, "{text}");
 }
 
 #[test]
@@ -108,7 +108,8 @@ fn a_threshold_may_come_from_a_field() {
     keeps(Method::PushTable, text, &square(17, "..112233456789"));
     // A letter is no digit, and the table must not hide that error.
     let text = text.replace("'1'..'9'", "_");
-    assert_eq!(passes_by(Method::PushTable, &text, &square(17, "..1234x"), Options::default()), 0);
+    let stats = checked_run(&text, &square(17, "..1234x"), Options::default());
+    assert_eq!(stats.passes(Method::PushTable), 0);
 }
 
 /// More waves than a flood makes between two rounds of bookkeeping, and a timer that spans them.
@@ -144,7 +145,8 @@ fn the_plan_names_the_line_that_costs_a_kernel() {
         (ZERGLING, "in cross)", "in cross(inf))", "endless rays:\n  line 7:"),
         (EARTHQUAKE, "by breakwater", "by strong", "which cells block a ray:\n  line 12:"),
         (LIFE, "stop after 16", "stop when count(alive) == 0", "after every step:\n  line 9:"),
-        (LIFE, "== 3", "== 3 and row > 2", "a field or a position:\n  line 7:"),
+        (LIFE, "== 3", "== 3 and time > 2", "reads the clock:\n  line 7:"),
+        (ZERGLING, "when stable", "when regions(sick) > 1", "than count kinds:\n  line 9:"),
     ];
     for (text, old, new, wanted) in cases {
         let text = edited(text, &[(old, new)]);

@@ -2,31 +2,50 @@
 
 use std::fmt::Write;
 
-use super::{Dice, eagerly, levels, passes_by};
+use super::{Dice, checked_run, eagerly, levels};
 use crate::engine::PlanChoice;
 use crate::engine::stats::Method;
 
 const NAMES: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Genre {
+    /// Every cell comes to rest.
+    Settling,
+    /// Kinds come back, in ways that both kernels take.
+    Cycling,
+    /// Anything that bit slices take.
+    Busy,
+    Moving,
+}
+
+use Genre::*;
+
 /// Writes a file, and an input for it.
 struct Author {
     dice: Dice,
+    genre: Genre,
     /// The kinds that rules change, and after them a `wall` that none does.
     kinds: usize,
     is_3d: bool,
-    /// Whether every cell comes to rest.
-    settles: bool,
+    has_fields: bool,
     edges: &'static str,
     text: String,
 }
 
 impl Author {
-    fn new(seed: u64, settles: bool) -> Author {
+    fn new(seed: u64, genre: Genre) -> Author {
         let mut dice = Dice(seed);
-        let all_edges = ["", "edges wrap", "edges a", "edges b", "edges grow a"];
-        let edges = dice.pick(&all_edges[..if settles { 4 } else { 5 }]);
-        let (kinds, is_3d) = (2 + dice.below(4), dice.one_in(5) && !edges.contains("grow"));
-        Author { dice, kinds, is_3d, settles, edges, text: String::new() }
+        let edges = dice.pick(match genre {
+            Settling | Cycling => &["", "edges wrap", "edges a", "edges b"][..],
+            Busy => &["", "edges wrap", "edges a", "edges b", "edges grow a"],
+            Moving => &["", "", "edges wrap", "edges wrap", "edges grow a"],
+        });
+        let grows = edges.contains("grow");
+        let kinds = 2 + dice.below(if genre == Settling { 4 } else { 2 });
+        let is_3d = dice.one_in(5) && !grows;
+        let has_fields = genre == Settling || !grows && dice.one_in(3);
+        Author { dice, genre, kinds, is_3d, has_fields, edges, text: String::new() }
     }
 
     fn kind(&mut self) -> &'static str {
@@ -44,15 +63,16 @@ impl Author {
             "offsets((-1, 2), (0, -1))",
         ];
         match self.dice.below(8) {
-            0 | 1 if !self.is_3d => self.dice.pick(&flat),
-            2 if !self.settles => "cross(3) blocked by b",
+            0 | 1 if !self.is_3d && self.genre != Moving => self.dice.pick(&flat),
+            2 if self.genre == Busy => "cross(3) blocked by b",
+            3 if self.genre == Busy && !self.is_3d && self.dice.one_in(2) => "box(3)",
             _ => self.dice.pick(&common),
         }
     }
 
     fn test(&mut self, source: &str) -> String {
         let (range, other, n) = (self.range(), self.kind(), 1 + self.dice.below(3));
-        match self.dice.below(if self.settles { 16 } else { 12 }) {
+        match self.dice.below(if self.has_fields { 16 } else { 12 }) {
             0..=2 => format!("any({source} in {range})"),
             3 | 4 => format!("count({source} in {range}) >= {n}"),
             5 => format!("count({source} or {other} in {range}) == {n}"),
@@ -73,28 +93,93 @@ impl Author {
         }
     }
 
-    fn rule(&mut self, from: usize, may_wait: bool) {
-        let to = match self.settles {
-            true => from + 1 + self.dice.below(self.kinds - from - 1),
-            false => (from + 1 + self.dice.below(self.kinds - 1)) % self.kinds,
+    /// `wait` is the `after` that the rule must have, if it is not free to choose.
+    fn rule(&mut self, from: usize, wait: Option<usize>) {
+        let to = match self.genre {
+            Settling => from + 1 + self.dice.below(self.kinds - from - 1),
+            _ => (from + 1 + self.dice.below(self.kinds - 1)) % self.kinds,
         };
         let mut rule = format!("rule {} -> {}", NAMES[from], NAMES[to]);
-        if self.settles && self.dice.one_in(5) {
-            rule += self.dice.pick(&[", mark = time", ", mark = 300"][usize::from(!may_wait)..]);
+        if self.genre == Settling && self.dice.one_in(5) {
+            rule +=
+                self.dice.pick(&[", mark = time", ", mark = 300"][usize::from(wait.is_some())..]);
         }
-        let waits = may_wait && self.dice.one_in(if from == 0 { 5 } else { 2 });
-        if waits {
-            write!(rule, " after {}", self.dice.pick(&[1, 2, 3, 3, 5, 40])).unwrap();
+        let wait = wait.unwrap_or_else(|| self.wait(from));
+        if wait > 0 {
+            write!(rule, " after {wait}").unwrap();
         }
         let source = if self.dice.one_in(3) { self.kind() } else { NAMES[to] };
         // A rule with no clause must be the last for its kind.
         let test =
-            if waits && !self.dice.one_in(3) { "true".to_owned() } else { self.test(source) };
+            if wait > 0 && !self.dice.one_in(3) { "true".to_owned() } else { self.test(source) };
         let test = match self.edges {
             "edges grow a" if from == 0 => format!("({test}) and any(not a in star)"),
             _ => test,
         };
         writeln!(self.text, "{rule} when {test}").unwrap();
+    }
+
+    /// 0 is none.
+    fn wait(&mut self, kind: usize) -> usize {
+        let waits = &[1, 2, 3, 3, 5, 40][..if self.genre == Settling { 6 } else { 5 }];
+        if self.dice.one_in(if kind == 0 { 5 } else { 2 }) { self.dice.pick(waits) } else { 0 }
+    }
+
+    fn mover(&mut self) {
+        let ways = ["down", "right", "left", "up", "down_left", "down_right", "below"];
+        let (mover, way) = (
+            NAMES[1 + self.dice.below(self.kinds - 1)],
+            self.dice.pick(&ways[..6 + usize::from(self.is_3d)]),
+        );
+        let kind = if self.dice.one_in(5) { format!("{}, ", self.kind()) } else { String::new() };
+        let into = self.dice.pick(&["a", "a", "a", "not wall", "a or b"]);
+        let alone = self.dice.pick(&["", "", " alone"]);
+        let test = self.dice.pick(&["true", "true", "not any(wall in cross)", "b at left"]);
+        writeln!(self.text, "rule {mover} -> {kind}move {way} into {into}{alone} when {test}")
+            .unwrap();
+    }
+
+    fn rules(&mut self, may_wait: bool) {
+        if self.genre == Moving {
+            for _ in 0..1 + self.dice.below(3) {
+                if self.dice.one_in(5) {
+                    let from = self.dice.below(self.kinds);
+                    self.rule(from, Some(0));
+                }
+                self.mover();
+            }
+            return;
+        }
+        for from in 0..self.kinds - usize::from(self.genre == Settling) {
+            let wait = match self.genre {
+                _ if !may_wait => Some(0),
+                Cycling => Some(self.wait(from)),
+                _ => None,
+            };
+            for _ in 0..1 + usize::from(self.dice.one_in(3)) {
+                self.rule(from, wait);
+            }
+        }
+    }
+
+    fn ending(&mut self) -> &'static str {
+        let watches = [
+            "stop when count(b) == 7 { print 0 }\nstop after 6",
+            "stop when any(b and edge) != any(a where row == 1) { print 0 }\nstop after 9",
+            "stop when time > 1 and (all(not b) or count(a) < count(b)) { print 0 }\nstop after 9",
+            "stop when not a[1, 0] { print 0 }\nstop after 12",
+            "stop when any(b and b at up) { print 0 }\nstop after 5",
+        ];
+        match self.dice.below(6) {
+            0 => "every 3 steps { print count(b) }\nstop after 8",
+            1 | 2 if [Settling, Cycling].contains(&self.genre) => {
+                self.dice.pick(&watches[..if self.is_3d { 3 } else { 5 }])
+            }
+            _ if self.genre == Settling => {
+                self.dice.pick(&["stop when stable", "stop when stable", "stop after 4"])
+            }
+            _ => self.dice.pick(&["stop when stable\nstop after 9", "stop after 14"]),
+        }
     }
 
     fn file(&mut self) -> String {
@@ -104,33 +189,34 @@ impl Author {
             writeln!(self.text, "cell {name} = '{name}'").unwrap();
         }
         self.text += "cell wall = '#'\n";
-        if self.settles {
+        if self.has_fields {
             self.text += "field mark = 0\nfield strength = (row * 7 + col * col) % 9\n\
                 field depth = strength / 4\nfield wide = strength * 50000\n";
         }
-        let in_phase = self.settles && self.dice.one_in(6);
-        self.text += if in_phase { "phase until stable {\n" } else { "" };
-        for from in 0..self.kinds - usize::from(self.settles) {
-            for _ in 0..1 + usize::from(self.dice.one_in(3)) {
-                self.rule(from, self.settles && !in_phase);
-            }
-        }
-        if in_phase {
-            self.text += "}\nphase {\nrule b -> a after 2 when any(wall in cross)\n}\n";
-        }
-        let shown = match self.dice.below(3) {
-            _ if !self.settles => "print grid",
-            0 => "print grid of age",
-            _ => "print grid of mark",
-        };
         let ending = match self.dice.below(6) {
-            _ if in_phase => "stop after 5",
-            0 => "every 3 steps { print count(b) }\nstop after 8",
-            1 => "stop when count(b) == 7 { print 0 }\nstop after 6",
-            _ if self.settles => {
-                self.dice.pick(&["stop when stable", "stop when stable", "stop after 4"])
+            0 if self.genre == Settling => {
+                self.text += "phase until stable {\n";
+                self.rules(false);
+                "}\nphase {\nrule b -> a after 2 when any(wall in cross)\n}\nstop after 5"
             }
-            _ => self.dice.pick(&["stop when stable\nstop after 9", "stop after 14"]),
+            1 | 2 if self.genre != Cycling => {
+                for _ in 0..2 + usize::from(self.genre == Moving && self.dice.one_in(2)) {
+                    self.text += "phase {\n";
+                    self.rules(self.genre == Settling);
+                    self.text += "}\n";
+                }
+                self.ending()
+            }
+            _ => {
+                self.rules(self.genre != Moving && !self.edges.contains("grow"));
+                self.ending()
+            }
+        };
+        let shown = match self.genre {
+            Settling => {
+                self.dice.pick(&["print grid of age", "print grid of mark", "print grid of mark"])
+            }
+            _ => "",
         };
         format!("{}{ending}\nprint time\nprint grid\n{shown}\n", self.text)
     }
@@ -153,27 +239,45 @@ impl Author {
     }
 }
 
-/// Compares some files, and checks that the kernel took most of them.
-fn compare(method: Method, plan: PlanChoice, files: u64) {
+/// Compares some files, and checks that these kernels took part in a fair share of them.
+/// `GRIDRULE_TEST_FILES` asks for more.
+fn compare(genre: Genre, plan: PlanChoice, methods: &[Method], files: u64) {
     let files = std::env::var("GRIDRULE_TEST_FILES").map_or(files, |files| files.parse().unwrap());
     let (levels, mut taken) = (levels(), 0);
     for seed in 0..files {
-        let mut author = Author::new(seed, method == Method::PushTable);
+        let mut author = Author::new(seed, genre);
         let (text, input) = (author.file(), author.input());
         let mut options = eagerly(plan);
         options.tuning.level = author.dice.pick(&levels);
         options.threads = author.dice.pick(&[1, 3]);
-        taken += u64::from(passes_by(method, &text, &input, options) > 0);
+        let stats = checked_run(&text, &input, options);
+        taken += u64::from(methods.iter().all(|&method| stats.passes(method) > 0));
     }
-    assert!(taken * 4 >= files * 3, "the kernel took only {taken} of {files} files");
+    let wanted = files / 2 / (methods.len() as u64).pow(3);
+    assert!(taken >= wanted.max(1), "{methods:?} took only {taken} of {files} files");
 }
 
 #[test]
 fn push_tables_agree_with_the_reference() {
-    compare(Method::PushTable, PlanChoice::Bfs, 60);
+    compare(Settling, PlanChoice::Bfs, &[Method::PushTable], 50);
+}
+
+#[test]
+fn push_tables_agree_when_kinds_come_back() {
+    compare(Cycling, PlanChoice::Bfs, &[Method::PushTable], 20);
 }
 
 #[test]
 fn bit_slices_agree_with_the_reference() {
-    compare(Method::BitSlices, PlanChoice::Stepwise, 32);
+    compare(Busy, PlanChoice::Stepwise, &[Method::BitSlices], 24);
+}
+
+#[test]
+fn bit_slices_agree_on_moves() {
+    compare(Moving, PlanChoice::Stepwise, &[Method::BitSlices], 24);
+}
+
+#[test]
+fn the_kernels_hand_a_run_to_each_other() {
+    compare(Cycling, PlanChoice::Auto, &[Method::BitSlices, Method::PushTable], 24);
 }

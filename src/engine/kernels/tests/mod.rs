@@ -6,7 +6,6 @@ mod generated;
 use fearless_simd::Level;
 
 use crate::engine::draw::mix;
-use crate::engine::stats::Method;
 use crate::engine::{Options, PlanChoice, Session, Stats, Tuning};
 use crate::input::Input;
 use crate::output::TextPrinter;
@@ -75,11 +74,11 @@ fn eagerly(plan: PlanChoice) -> Options {
     }
 }
 
-/// Checks that a run prints what the reference does, and says how many passes a kernel made.
-fn passes_by(method: Method, text: &str, input: &str, options: Options) -> u64 {
+/// Checks that a run prints what the reference does, and says how it went.
+fn checked_run(text: &str, input: &str, options: Options) -> Stats {
     let program = program(text);
     let reference = Options { plan: PlanChoice::Reference, ..Options::default() };
     let (printed, stats) = run(&program, input, options);
     assert_eq!(printed, run(&program, input, reference).0, "\n{text}\n{input}");
-    stats.passes(method)
+    stats
 }

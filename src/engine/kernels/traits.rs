@@ -36,6 +36,8 @@ enum Sorter {
     Edge {
         numbers: Vec<u8>,
     },
+    /// 1 for the cell at this index.
+    One(usize),
 }
 
 /// A class has a digit for each unchanging expression, then one for whether the row is odd.
@@ -56,6 +58,13 @@ impl Classes {
             classes.values.push(values);
         }
         Some(classes)
+    }
+
+    /// Adds a digit that is 1 for a single cell, and gives its place.
+    pub fn single_out(&mut self, index: usize) -> Option<usize> {
+        self.add(Sorter::One(index), 2)?;
+        self.values.push([false, true].map(|is_it| Some(Value::Truth(is_it))).to_vec());
+        Some(self.values.len() - 1)
     }
 
     pub fn tell_rows_apart(&mut self, rows: usize) -> Option<()> {
@@ -161,6 +170,12 @@ impl Sorter {
             }
         };
         match self {
+            Sorter::One(index) => {
+                digits.fill(0);
+                if span.contains(index) {
+                    digits[index - span.start] = 1;
+                }
+            }
             Sorter::Along { axis: 2, numbers } => by_strips(&|strip, digits| {
                 digits.copy_from_slice(&numbers[strip.pos[2] as usize..][..strip.len])
             }),
