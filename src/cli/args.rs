@@ -25,6 +25,17 @@ Exit codes:
   0 done   1 an example failed   2 wrong usage, or a file cannot be read or written
   3 error in the rule file   4 error in the input   5 run error   6 a limit was reached";
 
+const PLAN_EXAMPLES: &str = "\
+Examples:
+  gridrule plan earthquake
+  gridrule plan mine.rules input.txt";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  source <(gridrule completions bash)    in ~/.bashrc
+  gridrule completions zsh > ~/.zfunc/_gridrule
+  gridrule completions fish > ~/.config/fish/completions/gridrule.fish";
+
 const NEW_EXAMPLES: &str = "\
 Examples:
   gridrule new B36/S23 > highlife.rules
@@ -49,6 +60,7 @@ pub(super) enum Command {
     /// Run the examples in rule files, or a judge's cases
     Test(TestArgs),
     /// Say which plan a rule file gets, and why
+    #[command(after_help = PLAN_EXAMPLES)]
     Plan(JobArgs),
     /// Run every combination of params with many seeds, and print a CSV row for each run
     Sweep(SweepArgs),
@@ -79,6 +91,7 @@ pub(super) enum Command {
         stdio: bool,
     },
     /// Print a completion script for a shell
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions { shell: clap_complete::Shell },
 }
 
@@ -91,6 +104,7 @@ pub(super) struct JobArgs {
     pub input: Option<PathBuf>,
     /// Replace the file's stops with `stop after N`
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..i64::MAX))]
+    #[arg(allow_negative_numbers = true)]
     pub steps: Option<i64>,
     #[command(flatten)]
     pub engine: EngineArgs,
@@ -105,6 +119,7 @@ pub(super) struct EngineArgs {
     pub set: Vec<(String, String)>,
     /// Seed the random draws
     #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(allow_negative_numbers = true)]
     pub seed: u64,
     /// How to compute; every plan prints the same bytes
     #[arg(long, value_enum, default_value_t = Plan::Auto)]

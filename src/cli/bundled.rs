@@ -1,6 +1,7 @@
 //! The rule files that are compiled into the command.
 
 use super::console::usage;
+use crate::diagnostic::spelling::nearest;
 use crate::diagnostic::{Result, quoted};
 
 macro_rules! bundle {
@@ -23,9 +24,17 @@ pub(super) fn find(name: &str) -> Option<&'static str> {
     FILES.iter().find(|file| file.0 == name).map(|file| file.1)
 }
 
+/// What to tell someone who asked for a name that is not there.
+pub(super) fn help_for(name: &str) -> String {
+    match nearest(name, FILES.iter().map(|file| file.0)) {
+        Some(near) => format!("did you mean the bundled file `{near}`?"),
+        None => "check the name; `gridrule list` names the bundled files".into(),
+    }
+}
+
 pub(super) fn shown(name: &str) -> Result<&'static str> {
     find(name.strip_suffix(".rules").unwrap_or(name)).ok_or_else(|| {
-        usage(format!("no bundled file is called {}", quoted(name)), "`gridrule list` names them")
+        usage(format!("no bundled file is called {}", quoted(name)), help_for(name))
     })
 }
 

@@ -22,7 +22,10 @@ fn names() -> impl Iterator<Item = &'static str> {
 pub(super) fn explain(code: Option<&str>) -> Result<String> {
     let Some(code) = code else { return Ok(names().flat_map(|name| [name, "\n"]).collect()) };
     let body = section(code).ok_or_else(|| {
-        let help = "a code stands in a message's brackets; `gridrule explain` lists them all";
+        let help = match crate::diagnostic::spelling::nearest(code, names()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "a code stands in a message's brackets; `gridrule explain` lists them".into(),
+        };
         usage(format!("no error or warning has the code {}", quoted(code)), help)
     })?;
     Ok(format!("{code}\n\n{}", for_a_terminal(body)))

@@ -10,6 +10,7 @@ mod fmt;
 #[cfg(target_os = "linux")]
 mod huge_pages;
 mod job;
+mod misnamed;
 mod new;
 mod rule_file;
 mod run;
@@ -28,10 +29,24 @@ use console::{Failure, Outcome};
 pub use huge_pages::HugePages;
 
 pub fn main() -> ExitCode {
-    match dispatch(Args::parse().command) {
+    match parsed().and_then(dispatch) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => ExitCode::from(failure.report()),
     }
+}
+
+/// Exits by itself after `--help`, and after most mistakes.
+fn parsed() -> Outcome<Command> {
+    Args::try_parse().map(|args| args.command).map_err(|error| {
+        let is_rules = |word: &String| word.ends_with(".rules") || bundled::find(word).is_some();
+        match error.get(clap::error::ContextKind::InvalidSubcommand) {
+            Some(clap::error::ContextValue::String(word)) if is_rules(word) => {
+                let help = format!("to run it, write `gridrule run {word}`");
+                console::usage(format!("{word} is a rule file, not a command"), help).into()
+            }
+            _ => error.exit(),
+        }
+    })
 }
 
 fn dispatch(command: Command) -> Outcome {
