@@ -33,9 +33,8 @@ pub(super) fn help_for(name: &str) -> String {
 }
 
 pub(super) fn shown(name: &str) -> Result<&'static str> {
-    find(name.strip_suffix(".rules").unwrap_or(name)).ok_or_else(|| {
-        usage(format!("no bundled file is called {}", quoted(name)), help_for(name))
-    })
+    find(name.strip_suffix(".rules").unwrap_or(name))
+        .ok_or_else(|| usage(format!("no bundled file is called {}", quoted(name)), help_for(name)))
 }
 
 /// Each name, with its file's first comment.

@@ -165,7 +165,7 @@ impl Job {
     }
 
     pub fn show(&self, diagnostic: &Diagnostic) {
-        console::show(diagnostic, &self.file.sources(&self.input_name));
+        self.file.show(diagnostic, &self.input_name);
     }
 
     /// Shows an error that may point into the rule file or the input.

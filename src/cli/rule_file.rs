@@ -4,9 +4,9 @@ use std::fs::File;
 use std::path::Path;
 
 use super::console::{self, Failure, Outcome};
-use super::{bundled, files};
+use super::{bundled, files, misnamed};
 use crate::check::{MOST_BYTES, check_with_probes, must_be_short, param_named, value_for};
-use crate::diagnostic::{Class, Diagnostic, Result, Sources};
+use crate::diagnostic::{Class, Diagnostic, Excerpt, Label, Result, Sources};
 use crate::input::{decode, with_plain_lines};
 use crate::program::{ParamId, Program, Value};
 
@@ -14,6 +14,8 @@ pub(super) struct RuleFile {
     pub name: String,
     /// The file's text, then a line for each expression from the command line.
     pub text: String,
+    /// Where the first of those lines starts.
+    probes_start: usize,
     /// `None` if the file has errors.
     pub program: Option<Program>,
     pub diagnostics: Vec<Diagnostic>,
@@ -35,14 +37,16 @@ impl RuleFile {
                 error.code.class = Class::Rules;
                 error.excerpt.iter_mut().for_each(|excerpt| excerpt.file = Some(name.clone()));
                 let diagnostics = vec![*error];
-                return Ok(RuleFile { name, text: String::new(), program: None, diagnostics });
+                let (text, probes_start) = (String::new(), 1);
+                return Ok(RuleFile { name, text, probes_start, program: None, diagnostics });
             }
         };
         let mut text = with_plain_lines(text);
         let checked = check_with_probes(&text, probes);
+        let probes_start = text.len() + 1;
         probes.iter().for_each(|probe| text.extend(["\n", probe]));
         let diagnostics = warning.into_iter().chain(checked.diagnostics).collect();
-        Ok(RuleFile { name, text, program: checked.program, diagnostics })
+        Ok(RuleFile { name, text, probes_start, program: checked.program, diagnostics })
     }
 
     pub fn sources<'a>(&'a self, input_name: &'a str) -> Sources<'a> {
@@ -50,7 +54,25 @@ impl RuleFile {
     }
 
     pub fn show_diagnostics(&self) {
-        self.diagnostics.iter().for_each(|each| console::show(each, &self.sources("input")));
+        self.diagnostics.iter().for_each(|each| self.show(each, "input"));
+    }
+
+    /// Shows an error or a warning that may point into the file, the command line or the input.
+    pub fn show(&self, diagnostic: &Diagnostic, input_name: &str) {
+        let mut shown = diagnostic.clone();
+        shown.help = misnamed::help(diagnostic, input_name).or(shown.help);
+        let is_in_probe =
+            |label: &&Label| (self.probes_start..=self.text.len()).contains(&label.span.start);
+        shown.labels.retain(|label| !is_in_probe(&label));
+        if let Some(Label { span, text }) = diagnostic.labels.iter().find(is_in_probe) {
+            let start = self.text[..self.text.floor_char_boundary(span.start)]
+                .rfind('\n')
+                .map_or(0, |at| at + 1);
+            let line = self.text[start..].lines().next().unwrap_or_default();
+            let excerpt = Excerpt::new(1, line, span.start - start..span.end - start, text);
+            shown.excerpt.get_or_insert(Excerpt { file: Some("command line".into()), ..excerpt });
+        }
+        console::show(&shown, &self.sources(input_name));
     }
 
     /// Shows the errors and warnings, and hands over the program if there is one.
@@ -67,7 +89,7 @@ impl RuleFile {
 
     /// Shows an error of a run of this file.
     pub fn fail(&self, error: &Diagnostic, input_name: &str) -> Failure {
-        console::show(error, &self.sources(input_name));
+        self.show(error, input_name);
         Failure::of_class(error.code.class)
     }
 }
@@ -87,7 +109,7 @@ fn bytes_of(path: &Path, name: &str) -> Result<Vec<u8>> {
             Some(stem) if bundled::find(stem).is_some() => {
                 error.help(format!("for the bundled file, write just `{stem}`"))
             }
-            _ => error.help("check the name; `gridrule list` names the bundled files"),
+            stem => error.help(bundled::help_for(stem.unwrap_or_default())),
         }
     })
 }

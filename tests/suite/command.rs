@@ -58,6 +58,18 @@ fn each_sort_of_failure_has_its_exit_code() {
 }
 
 #[test]
+fn a_slip_on_the_command_line_is_named() {
+    let folder = Folder::new();
+    folder.gridrule("run icebreg").says(2, &["did you mean the bundled file `iceberg`"]);
+    folder.gridrule("explain row-lenght").says(2, &["did you mean `row-length`"]);
+    folder.gridrule("mine.rules map.txt").says(2, &["`gridrule run mine.rules`"]);
+    folder.gridrule("run life --steps -1").says(2, &["invalid value '-1' for '--steps"]);
+    folder.gridrule("run iceberg --save 1+heigth=a.csv").says(3, &["[command line:1:3]"]);
+    folder.gridrule_on("run life", "x = 3, y = 1\n3o!\n").says(4, &["ends in .rle"]);
+    folder.write("dem.TIF", b"II*\0\xff").gridrule("run life dem.TIF").says(4, &["gdal_translate"]);
+}
+
+#[test]
 fn params_seeds_and_steps_come_from_the_command_line() {
     let folder = Folder::with_rules(
         "param n = 1\nparam c = 'a'\nfill grid[1, 1]\nfield x = random()\n\
