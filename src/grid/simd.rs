@@ -6,7 +6,31 @@ use fearless_simd::{Level, dispatch};
 /// be `#[inline(always)]`, or they are compiled for the oldest CPU only.
 #[inline(always)]
 pub(crate) fn vectorized<T>(level: Level, work: impl FnOnce() -> T) -> T {
-    dispatch!(level, _ => work())
+    // Passed on by reference: a copy of the closure would wait for every earlier store to finish.
+    let mut work = Some(work);
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    {
+        use fearless_simd::Simd;
+        if let Some(simd) = level.as_avx512() {
+            return simd.vectorize(
+                #[inline(always)]
+                || once(&mut work),
+            );
+        } else if let Some(simd) = level.as_avx2() {
+            return simd.vectorize(
+                #[inline(always)]
+                || once(&mut work),
+            );
+        }
+    }
+    // SSE2 and NEON are part of their architectures.
+    let _ = level;
+    once(&mut work)
+}
+
+#[inline(always)]
+fn once<T>(work: &mut Option<impl FnOnce() -> T>) -> T {
+    work.take().expect("each branch above calls this once")()
 }
 
 /// A value as it is stored in a column.
@@ -40,7 +64,7 @@ pub(crate) trait Lane: bytemuck::Pod + PartialOrd + Default + Send + Sync {
 }
 
 macro_rules! lane {
-    ($ty:ty, $from_bits:expr, $plus:expr, $minus:expr, $times:expr) => {
+    ($ty:ty, $from_bits:expr, $plus:expr, $minus:expr, $times:expr, $shifted:expr) => {
         impl Lane for $ty {
             #[inline(always)]
             fn from_bits(bits: i64) -> Self {
@@ -68,7 +92,7 @@ macro_rules! lane {
             }
             #[inline(always)]
             fn shifted_right(self, by: u32) -> Self {
-                Self::from_int(self.int() >> (by % (8 * size_of::<Self>() as u32)))
+                $shifted(self, by)
             }
             #[inline(always)]
             fn masked(self, mask: Self) -> Self {
@@ -77,12 +101,12 @@ macro_rules! lane {
         }
     };
     ($($ty:ty),*) => {$(
-        lane!($ty, Self::from_int, <$ty>::wrapping_add, <$ty>::wrapping_sub, <$ty>::wrapping_mul);
+        lane!($ty, Self::from_int, <$ty>::wrapping_add, <$ty>::wrapping_sub, <$ty>::wrapping_mul, <$ty>::wrapping_shr);
     )*};
 }
 
 lane!(u8, i16, i32, i64);
-lane!(f64, bytemuck::cast, std::ops::Add::add, std::ops::Sub::sub, std::ops::Mul::mul);
+lane!(f64, bytemuck::cast, std::ops::Add::add, std::ops::Sub::sub, std::ops::Mul::mul, |x, _| x);
 
 /// Runs `$body` with `$lane` standing for the type that has this width.
 macro_rules! with_lane {

@@ -127,6 +127,12 @@ impl Compiled {
         let ((kernel, lanes), doubted) = (self.code.as_mut()?, &mut self.doubted);
         let work = match cover {
             Cover::All => Work::All,
+            Cover::ChangedCells
+                if doubted.is_empty()
+                    && let Some(work) = kernel.wake_changed_cells(context) =>
+            {
+                work
+            }
             _ => kernel.wake(context, doubted, (cover == Cover::ChangedCells).then_some(|_| true)),
         };
         doubted.clear();

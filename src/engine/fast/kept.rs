@@ -1,5 +1,6 @@
 //! Results that are kept, and brought up to date when they are next asked for.
 
+use std::borrow::Cow;
 use std::cell::{Ref, RefCell};
 use std::hash::Hash;
 use std::ops::Deref;
@@ -38,15 +39,14 @@ impl<V> Kept<V> {
     }
 
     /// The cells of those changes, if each is known.
-    pub fn changed_cells(
-        &self,
-        cursor: &mut Cursor,
-    ) -> Option<impl Iterator<Item = usize> + Clone + use<'_, V>> {
-        let changes = self.changes(cursor);
-        changes.clone().all(|spots| matches!(spots, Spots::Cells(_))).then(|| {
-            changes
-                .flat_map(|spots| if let Spots::Cells(cells) = spots { &cells[..] } else { &[] })
-                .map(|&cell| cell as usize)
+    pub fn changed_cells(&self, cursor: &mut Cursor) -> Option<Cow<'_, [u32]>> {
+        self.changes(cursor).try_fold(Cow::Borrowed(&[][..]), |mut all, spots| {
+            let Spots::Cells(cells) = spots else { return None };
+            if all.is_empty() {
+                return Some(Cow::Borrowed(&cells[..]));
+            }
+            all.to_mut().extend_from_slice(cells);
+            Some(all)
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::engine::vector::{
     Uniform,
 };
 use crate::engine::{FastPaths, PlanChoice, threads};
-use crate::grid::{BLOCK, Bounds, KINDS, Plane, PlaneSet, ones, pack_blocks};
+use crate::grid::{BLOCK, Border, Bounds, KINDS, Plane, PlaneSet, Spots, ones, pack_blocks};
 use crate::program::Uses;
 
 /// So many blocks in a row are read in place, and fewer are gathered.
@@ -22,19 +22,38 @@ const SHORTEST_SPAN: usize = 12;
 /// Roughly the processor cycles between two looks at the clock.
 const CYCLES_BETWEEN_LOOKS: usize = 1 << 24;
 
+/// The ways in which code runs, each by a schedule of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    InPlace,
+    Gathered,
+    Direct,
+}
+
+const MODES: usize = 3;
+
+/// One thread's part of a run.
+pub(super) struct Job<'w, T> {
+    pub share: Share<'w>,
+    /// For a direct run over a span: each plane to write, from the span's start on.
+    pub targets: Vec<&'w mut [u8]>,
+    pub state: T,
+}
+
 pub(super) struct Kernel {
     pub code: Code,
     pub needs: Needs,
     outputs: Vec<Reg>,
-    /// For spans, and for what is gathered.
-    schedules: [OnceLock<Schedule>; 2],
+    /// The outputs of a run that writes straight into planes, and the values that it writes.
+    pub direct: (Vec<Reg>, Vec<Reg>),
+    schedules: [OnceLock<Schedule>; MODES],
     most_lanes: usize,
     uniforms: Vec<i64>,
     watches: Vec<Watch>,
-    /// Two for each thread, as there are two schedules.
-    workspaces: Vec<[Vec<u64>; 2]>,
+    /// By thread.
+    workspaces: Vec<[Vec<u64>; MODES]>,
     /// Results of earlier runs say nothing of the next.
-    is_stale: bool,
+    pub is_stale: bool,
     /// A change of the clock wakes no cell, since the code itself tells which cells read it.
     pub minds_clock: bool,
 }
@@ -98,18 +117,22 @@ impl Chunk<'_> {
         (any != 0).then_some(words)
     }
 
-    #[inline]
     pub fn record(&self, lanes: &[u64], found: &mut Found) {
-        for (word, &bits) in
-            lanes[..self.cells.len()].iter().enumerate().filter(|word| *word.1 != 0)
-        {
-            match self.batch {
-                Batch::Cells(cells) => {
-                    found.cells.extend(ones(bits).map(|bit| cells[word * BLOCK + bit]))
-                }
-                blocks => found.blocks.push(((blocks.index(word * BLOCK) / BLOCK) as u32, bits)),
+        let lanes = &lanes[..self.cells.len()];
+        if let Batch::Cells(cells) = self.batch {
+            for (cells, &bits) in cells.chunks(BLOCK).zip(lanes) {
+                ones(bits).for_each(|lane| found.cells.push(cells[lane]));
             }
+            return;
         }
+        // Every block is written down, and kept by counting it, which needs no guess of a branch.
+        let mut len = found.blocks.len();
+        found.blocks.resize(len + lanes.len(), (0, 0));
+        for (word, &bits) in lanes.iter().enumerate() {
+            found.blocks[len] = ((self.batch.index(word * BLOCK) / BLOCK) as u32, bits);
+            len += usize::from(bits != 0);
+        }
+        found.blocks.truncate(len);
     }
 
     /// Records the cells in doubt, and gives the lanes of the rest.
@@ -168,6 +191,7 @@ impl Kernel {
         let mut kernel = Kernel {
             code,
             outputs,
+            direct: Default::default(),
             schedules: Default::default(),
             most_lanes: if context.world.is_endless() {
                 MOST_LANES
@@ -214,18 +238,56 @@ impl Kernel {
         })
     }
 
-    fn schedule(&self, gathers: bool) -> &Schedule {
-        self.schedules[usize::from(gathers)]
-            .get_or_init(|| Schedule::new(&self.code, &self.outputs, gathers, self.most_lanes))
+    fn schedule(&self, mode: Mode) -> &Schedule {
+        let (outputs, targets) = if mode == Mode::Direct {
+            (&self.direct.0, &self.direct.1[..])
+        } else {
+            (&self.outputs, &[][..])
+        };
+        self.schedules[mode as usize].get_or_init(|| {
+            Schedule::new(&self.code, outputs, targets, mode == Mode::Gathered, self.most_lanes)
+        })
     }
 
     /// Roughly the processor cycles that some work takes.
     pub fn cycles(&self, share: &Share) -> usize {
-        let schedule = self.schedule(false);
+        let schedule = self.schedule(Mode::InPlace);
         match share {
             Share::Cells(cells) => cells.len() * schedule.cost_of_cell(),
             blocks => blocks.lanes() / BLOCK * schedule.cost,
         }
+    }
+
+    /// As [`Kernel::wake`] for code that reads only its own cell, if the changes are lists of
+    /// cells. Those are then the work as they stand, but for the chance that one comes twice.
+    pub fn wake_changed_cells(&mut self, context: &Context) -> Option<Work> {
+        let (world, mut planes) = (context.world, PlaneSet::default());
+        for watch in &self.watches {
+            let (Source::Grid(plane), true) =
+                (&self.needs.sources[watch.source].0, watch.reads_own_cell())
+            else {
+                return None;
+            };
+            planes = planes.with(*plane);
+        }
+        let may_skip = !self.is_stale
+            && context.fast.choice != PlanChoice::Stepwise
+            && world.tuning.allows(FastPaths::SKIP_CELLS);
+        let (mut changed, cells) = (Vec::new(), context.cells());
+        for spots in world.grid.log.since(self.watches.first().filter(|_| may_skip)?.cursor, planes)
+        {
+            match spots {
+                Spots::Cells(more) if changed.len() + more.len() < cells.0.len() + 16 => {
+                    changed.extend_from_slice(more)
+                }
+                _ => return None,
+            }
+        }
+        if world.grid.layout.border != Border::Closed {
+            changed.retain(|&cell| cells.has(cell as usize));
+        }
+        self.watches.iter_mut().for_each(|watch| watch.cursor = world.grid.log.end());
+        Some(Work::Cells(changed))
     }
 
     /// The cells whose results may differ from those of the last run, and the `restless` ones.
@@ -243,7 +305,7 @@ impl Kernel {
             .map(|watch| context.read(&self.needs.sources[watch.source].0))
             .collect();
         let (mut marks, places) = (context.fast.marks.borrow_mut(), world.grid.layout.len());
-        let cost = self.schedule(false).cost;
+        let cost = self.schedule(Mode::InPlace).cost;
         let is_thorough = choice == PlanChoice::Bfs || world.tuning.eager;
         marks.begin(places, if is_thorough { usize::MAX } else { places / BLOCK * cost / 16 });
         marks.is_everything =
@@ -267,7 +329,7 @@ impl Kernel {
             }
             watch.cursor = cursor;
         }
-        let schedule = self.schedule(false);
+        let schedule = self.schedule(Mode::InPlace);
         let by_cells = |cells: usize, blocks: usize| match choice {
             _ if may_act.is_none() => false,
             PlanChoice::Auto => {
@@ -285,7 +347,7 @@ impl Kernel {
     pub fn run<T: Send>(
         &mut self,
         context: &Context,
-        jobs: Vec<(Share, T)>,
+        jobs: Vec<Job<T>>,
         visit: impl Fn(&mut T, &Chunk) + Sync,
     ) -> crate::diagnostic::Result<()> {
         let world = context.world;
@@ -307,15 +369,22 @@ impl Kernel {
         };
         let (cells, alarm, mut workspaces) =
             (context.cells(), world.guard.alarm(), std::mem::take(&mut self.workspaces));
-        let cycles: usize = jobs.iter().map(|job| self.cycles(&job.0)).sum();
+        let cycles: usize = jobs.iter().map(|job| self.cycles(&job.share)).sum();
         workspaces.resize_with(jobs.len().max(workspaces.len()), Default::default);
         let (kernel, cells): (&Kernel, &Bits) = (self, &cells);
         threads::each(
             context.fast.threads,
             jobs.into_iter().zip(&mut workspaces).collect(),
-            |((share, mut state), workspaces)| {
-                let mut runner =
-                    Runner { kernel, frame: &frame, cells, workspaces, is_filled: [false; 2] };
+            |(Job { share, targets, mut state }, workspaces)| {
+                let mut runner = Runner {
+                    kernel,
+                    frame: &frame,
+                    cells,
+                    workspaces,
+                    is_filled: [false; MODES],
+                    targets,
+                    written: Vec::new(),
+                };
                 let parts = kernel.cycles(&share).div_ceil(CYCLES_BETWEEN_LOOKS);
                 for nth in (0..parts).take_while(|&nth| nth == 0 || !alarm()) {
                     runner.run(share.part(nth, parts), &mut |chunk| visit(&mut state, chunk));
@@ -332,24 +401,32 @@ impl Kernel {
         share: Share,
         mut visit: impl FnMut(&Chunk) + Send,
     ) -> Option<()> {
-        self.run(context, vec![(share, &mut visit)], |visit, chunk| visit(chunk)).ok()
+        self.run(
+            context,
+            vec![Job { share, targets: Vec::new(), state: &mut visit }],
+            |visit, chunk| visit(chunk),
+        )
+        .ok()
     }
 }
 
 /// Cuts one thread's share into batches.
-struct Runner<'a> {
+struct Runner<'a, 't> {
     kernel: &'a Kernel,
     frame: &'a Frame<'a>,
     cells: &'a Bits,
-    workspaces: &'a mut [Vec<u64>; 2],
-    is_filled: [bool; 2],
+    workspaces: &'a mut [Vec<u64>; MODES],
+    is_filled: [bool; MODES],
+    /// What is left of each target, and the part of it for this batch.
+    targets: Vec<&'t mut [u8]>,
+    written: Vec<&'t mut [u8]>,
 }
 
-impl Runner<'_> {
+impl Runner<'_, '_> {
     fn run(&mut self, share: Share, visit: &mut dyn FnMut(&Chunk)) {
         match share {
             Share::Span(span) => {
-                let lanes = self.kernel.schedule(false).lanes;
+                let lanes = self.kernel.schedule(self.mode_of_spans()).lanes;
                 span.clone().step_by(lanes).for_each(|start| {
                     self.batch(&Batch::Span(start..span.end.min(start + lanes)), visit)
                 });
@@ -369,27 +446,39 @@ impl Runner<'_> {
                     }
                 }
                 if !lone.is_empty() {
-                    lone.chunks(self.kernel.schedule(true).lanes / BLOCK)
+                    lone.chunks(self.kernel.schedule(Mode::Gathered).lanes / BLOCK)
                         .for_each(|blocks| self.batch(&Batch::Blocks(blocks), visit));
                 }
             }
             Share::Cells(cells) => cells
-                .chunks(self.kernel.schedule(true).lanes)
+                .chunks(self.kernel.schedule(Mode::Gathered).lanes)
                 .for_each(|cells| self.batch(&Batch::Cells(cells), visit)),
         }
     }
 
+    fn mode_of_spans(&self) -> Mode {
+        if self.targets.is_empty() { Mode::InPlace } else { Mode::Direct }
+    }
+
     fn batch(&mut self, batch: &Batch, visit: &mut dyn FnMut(&Chunk)) {
-        let (kernel, gathers) = (self.kernel, !matches!(batch, Batch::Span(_)));
-        let (schedule, workspace) =
-            (kernel.schedule(gathers), &mut self.workspaces[usize::from(gathers)]);
-        if !std::mem::replace(&mut self.is_filled[usize::from(gathers)], true) {
+        let (kernel, mode) = (
+            self.kernel,
+            if matches!(batch, Batch::Span(_)) { self.mode_of_spans() } else { Mode::Gathered },
+        );
+        let (schedule, workspace) = (kernel.schedule(mode), &mut self.workspaces[mode as usize]);
+        if !std::mem::replace(&mut self.is_filled[mode as usize], true) {
             schedule.fill(&kernel.code, workspace, &kernel.uniforms);
         }
-        let mut words = Words::default();
+        let targets = self.targets.iter_mut().zip(&kernel.direct.1);
+        self.written.clear();
+        self.written.extend(targets.filter_map(|(rest, &value)| {
+            rest.split_off_mut(..batch.len() * kernel.code.width(value).bytes())
+        }));
+        let mut words;
         let cells = match batch {
             Batch::Span(span) => &self.cells.0[span.start / BLOCK..span.end / BLOCK],
             Batch::Blocks(blocks) => {
+                words = Words::default();
                 words
                     .iter_mut()
                     .zip(*blocks)
@@ -397,11 +486,12 @@ impl Runner<'_> {
                 &words[..blocks.len()]
             }
             Batch::Cells(cells) => {
+                words = Words::default();
                 super::bits::each_word(0..cells.len(), |word, bits| words[word] = bits);
                 &words[..cells.len().div_ceil(BLOCK)]
             }
         };
-        let results = schedule.run(&kernel.code, self.frame, workspace, batch);
+        let results = schedule.run(&kernel.code, self.frame, workspace, batch, &mut self.written);
         visit(&Chunk { results, batch, cells, frame: self.frame });
     }
 }

@@ -3,11 +3,12 @@
 use std::cell::Ref;
 
 use super::Context;
-use super::bits::{Bits, Found};
+use super::bits::Bits;
 use super::formula::{Compiled, Cover, Formula};
 use super::kept::Kept;
+use super::kernel::{Chunk, Words};
 use crate::engine::vector::Batch;
-use crate::grid::{BLOCK, Spots, ones};
+use crate::grid::{BLOCK, Spots, ones, vectorized};
 
 /// Its log names each cell that came or went, unless they were many.
 #[derive(Default)]
@@ -29,45 +30,69 @@ impl Marking {
     fn update(&mut self, context: &Context, test: &Formula) -> Option<Spots> {
         let Marking { bits, count, compiled } = self;
         let layout = &context.world.grid.layout;
-        let (is_first, mut flipped, mut flips) = (bits.0.is_empty(), Found::default(), 0);
-        let most_listed = if is_first { 0 } else { layout.cells() / 16 + 64 };
+        let (is_first, mut flipped) = (bits.0.is_empty(), Vec::new());
+        let most_listed = if is_first { 0 } else { layout.cells() / 32 + 64 };
         bits.resize(layout.len());
-        let mut flip = |bits: &mut Bits, block: usize, turned: u64| {
-            let word = &mut bits.0[block];
-            *count = *count + (*word ^ turned).count_ones() as usize - word.count_ones() as usize;
-            *word ^= turned;
-            if turned != 0 && flips <= most_listed {
-                flips += turned.count_ones() as usize;
-                flipped.blocks.push((block as u32, turned));
-            }
-        };
+        let mut marks = Marks { bits, count, flipped: &mut flipped, most_listed };
         loop {
             let truth = compiled.current(context, test).1;
             let is_done = compiled.run(context, Cover::ChangedCells, |chunk, sure| {
                 let holds = chunk.holding(truth, sure).unwrap_or_default();
-                for word in 0..chunk.cells.len() {
-                    if let Batch::Cells(cells) = chunk.batch {
-                        for bit in ones(sure[word]) {
-                            let cell = cells[word * BLOCK + bit] as usize;
-                            if bits.has(cell) != (holds[word] >> bit & 1 == 1) {
-                                flip(bits, cell / BLOCK, 1 << (cell % BLOCK));
-                            }
-                        }
-                    } else {
-                        let block = chunk.batch.index(word * BLOCK) / BLOCK;
-                        flip(bits, block, (bits.0[block] ^ holds[word]) & sure[word]);
-                    }
-                }
+                vectorized(
+                    chunk.frame.level,
+                    #[inline(always)]
+                    || marks.take_in(chunk, sure, &holds),
+                );
             })?;
             if is_done {
                 break;
             }
         }
         for cell in compiled.doubted.places() {
-            if test.settle(context, cell)?.is_true() != bits.has(cell) {
-                flip(bits, cell / BLOCK, 1 << (cell % BLOCK));
+            marks.put(cell, test.settle(context, cell)?.is_true());
+        }
+        Some(if flipped.len() > most_listed { Spots::Everywhere } else { Spots::Cells(flipped) })
+    }
+}
+
+/// A marking while it is changed.
+struct Marks<'m> {
+    bits: &'m mut Bits,
+    count: &'m mut usize,
+    flipped: &'m mut Vec<u32>,
+    most_listed: usize,
+}
+
+impl Marks<'_> {
+    #[inline(always)]
+    fn take_in(&mut self, chunk: &Chunk, sure: &Words, holds: &Words) {
+        for (word, (&sure, &holds)) in sure.iter().zip(holds).take(chunk.cells.len()).enumerate() {
+            if let Batch::Cells(cells) = chunk.batch {
+                ones(sure).for_each(|lane| {
+                    self.put(cells[word * BLOCK + lane] as usize, holds >> lane & 1 == 1)
+                });
+            } else {
+                let block = chunk.batch.index(word * BLOCK) / BLOCK;
+                self.flip(block, (self.bits.0[block] ^ holds) & sure);
             }
         }
-        Some(if flips > most_listed { Spots::Everywhere } else { flipped.into_cells() })
+    }
+
+    #[inline(always)]
+    fn put(&mut self, cell: usize, holds: bool) {
+        if self.bits.has(cell) != holds {
+            self.flip(cell / BLOCK, 1 << (cell % BLOCK));
+        }
+    }
+
+    #[inline(always)]
+    fn flip(&mut self, block: usize, turned: u64) {
+        let word = &mut self.bits.0[block];
+        *self.count =
+            *self.count + (*word ^ turned).count_ones() as usize - word.count_ones() as usize;
+        *word ^= turned;
+        if self.flipped.len() <= self.most_listed {
+            ones(turned).for_each(|bit| self.flipped.push((block * BLOCK + bit) as u32));
+        }
     }
 }

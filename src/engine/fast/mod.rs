@@ -18,6 +18,7 @@ mod paths;
 mod planes;
 mod ranges;
 mod regions;
+mod second;
 mod totals;
 mod wake;
 mod writes;

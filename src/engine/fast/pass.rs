@@ -1,10 +1,13 @@
 //! A pass by vector code: wake cells, run, let the reference settle the doubts, and write.
 
+use std::sync::Arc;
+
 use super::bits::Found;
 use super::formula::is_worth_a_plane;
-use super::kernel::{Kernel, Share};
+use super::kernel::{Job, Kernel, Share};
+use super::second::{BUSY_SHARE, SecondPlanes};
 use super::wake::Work;
-use super::writes::{Findings, Target};
+use super::writes::Findings;
 use super::{Context, Fast, times_up_to};
 use crate::diagnostic::Result;
 use crate::engine::reference::{Cells, Draft, Memo, PassReport};
@@ -12,7 +15,7 @@ use crate::engine::stats::{Method, Stats};
 use crate::engine::vector::{Code, PassOutputs};
 use crate::engine::world::{Moment, World};
 use crate::engine::{PlanChoice, threads};
-use crate::grid::{BLOCK, Bounds, Column, KINDS, Pos, SINCE};
+use crate::grid::{BLOCK, Bounds, KINDS, PlaneSet, Pos, SINCE, Spots};
 use crate::plan::KindTests;
 use crate::program::{Program, Rule, Uses};
 
@@ -22,17 +25,15 @@ const CYCLES_PER_THREAD: usize = 150_000;
 /// The code of one phase, and what it keeps from one pass to the next.
 #[derive(Default)]
 pub(crate) struct Pass {
-    code: Option<(Kernel, PassOutputs)>,
+    code: Option<(Kernel, Arc<PassOutputs>)>,
     built: Moment,
     wants_planes: bool,
     /// By kind: whether some rule may take it. Empty if any may.
     acting: Vec<bool>,
     restless: Found,
     findings: Vec<Findings>,
-    /// If most blocks changed last time, a second plane for each write, which is swapped with the
-    /// first when the pass is over.
-    second_planes: Vec<Column>,
-    was_busy: bool,
+    second_planes: SecondPlanes,
+    is_busy: bool,
 }
 
 /// What the reference made of the cells in doubt.
@@ -59,7 +60,8 @@ impl Pass {
             let context = fast.context(&fast.eval(world, memo));
             context.eval.check_blanks(rules)?;
             let (work, outputs) = self.wake(&context, rules)?;
-            let is_swapped = self.run(&context, &work)?;
+            let is_direct = self.is_busy && matches!(work, Work::All) && !outputs.writes.is_empty();
+            self.run(&context, &work, is_direct)?;
             let mut doubted = Found::default();
             self.findings.iter().for_each(|findings| doubted.append(&findings.doubted));
             let (lanes, doubts) =
@@ -83,16 +85,10 @@ impl Pass {
                     continue;
                 }
                 Settled::WholePass(draft) => draft.commit(world)?,
-                Settled::Cells(draft) => {
-                    if is_swapped {
-                        self.swap(world, &outputs, &doubted);
-                    } else {
-                        self.findings
-                            .iter()
-                            .for_each(|findings| findings.write_into(&mut world.grid, &outputs));
-                    }
-                    self.conclude(world, &draft, fast.choice)?
+                Settled::Cells(draft) if is_direct => {
+                    self.swap(world, &outputs, &doubted, &draft)?
                 }
+                Settled::Cells(draft) => self.write(world, &outputs, &draft, fast.choice)?,
             };
             self.restless = doubted;
             self.findings.iter().for_each(|findings| self.restless.append(&findings.restless));
@@ -102,7 +98,7 @@ impl Pass {
         }
     }
 
-    fn wake(&mut self, context: &Context, rules: &[Rule]) -> Result<(Work, PassOutputs)> {
+    fn wake(&mut self, context: &Context, rules: &[Rule]) -> Result<(Work, Arc<PassOutputs>)> {
         let world = context.world;
         self.code.take_if(|code| {
             !world.unchanged_since(self.built, Uses::empty()) || !code.0.refresh(context)
@@ -120,7 +116,11 @@ impl Pass {
                 world.allow_per_cell(bytes.sum(), "a pass")?;
                 (kernel.minds_clock, self.built, self.acting) =
                     (true, world.now(), acting_kinds(world.program, rules));
-                none.insert((kernel, outputs))
+                kernel.direct = (
+                    vec![outputs.doubt, outputs.drew, outputs.waits],
+                    outputs.writes.iter().map(|write| write.value).collect(),
+                );
+                none.insert((kernel, Arc::new(outputs)))
             }
         };
         let (kinds, acting) = (world.grid.planes[KINDS].cells.bytes(), &self.acting);
@@ -128,50 +128,36 @@ impl Pass {
         Ok((kernel.wake(context, &self.restless, Some(may_act)), outputs.clone()))
     }
 
-    /// Says whether the new values went into the second planes.
-    fn run(&mut self, context: &Context, work: &Work) -> Result<bool> {
-        let Some((kernel, outputs)) = &mut self.code else { return Ok(false) };
+    fn run(&mut self, context: &Context, work: &Work, is_direct: bool) -> Result<()> {
+        let Some((kernel, outputs)) = &mut self.code else { return Ok(()) };
         let (world, share) = (context.world, context.share(work));
         let worthwhile =
             if world.tuning.eager { 3 } else { kernel.cycles(&share) / CYCLES_PER_THREAD };
         let parts =
             if worthwhile > 1 { worthwhile.min(threads::count(context.fast.threads)) } else { 1 };
-        let swaps = self.was_busy && matches!(work, Work::All);
-        if swaps && self.second_planes.is_empty() {
-            self.findings.clear();
-        }
         self.findings.resize_with(parts, Findings::default);
         self.findings.iter_mut().for_each(|findings| findings.reset(&kernel.code, outputs));
-
-        self.second_planes
-            .resize(if swaps { outputs.writes.len() } else { 0 }, Column::U8(Vec::new()));
-        let mut rests: Vec<(usize, &mut [u8])> = Vec::new();
-        for (second, write) in self.second_planes.iter_mut().zip(&outputs.writes) {
-            let first = &world.grid.planes[write.plane].cells;
-            if (second.width(), second.len()) != (first.width(), first.len()) {
-                *second = Column::zeros(first.width(), first.len());
+        let shares: Vec<Share> = (0..parts).map(|nth| share.part(nth, parts)).collect();
+        let mut targets = if is_direct {
+            self.second_planes.targets(&world.grid, outputs, &shares)
+        } else {
+            Vec::new()
+        }
+        .into_iter();
+        let jobs = shares.into_iter().zip(&mut self.findings).map(|(share, state)| Job {
+            share,
+            targets: targets.next().unwrap_or_default(),
+            state,
+        });
+        // A direct run notes no restless cells.
+        kernel.is_stale |= is_direct;
+        kernel.run(context, jobs.collect(), |findings, chunk| {
+            if is_direct {
+                findings.take_in_direct(chunk, outputs)
+            } else {
+                findings.take_in(chunk, outputs)
             }
-            rests.push((first.width().bytes(), second.bytes_mut()));
-        }
-        let (mut jobs, mut taken) = (Vec::with_capacity(parts), 0);
-        for (nth, findings) in self.findings.iter_mut().enumerate() {
-            let part = share.part(nth, parts);
-            let target = match &part {
-                Share::Span(span) if swaps => {
-                    let first = std::mem::replace(&mut taken, span.end);
-                    let own = rests.iter_mut().filter_map(|(size, rest)| {
-                        rest.split_off_mut(..(span.end - first) * *size)
-                    });
-                    Target::SecondPlanes(first, own.collect())
-                }
-                _ => Target::Findings,
-            };
-            jobs.push((part, (findings, target)));
-        }
-        kernel.run(context, jobs, |(findings, target), chunk| {
-            findings.take_in(chunk, outputs, target)
-        })?;
-        Ok(swaps)
+        })
     }
 
     /// In reading order, so that the first error is the reference's.
@@ -208,35 +194,63 @@ impl Pass {
         })
     }
 
-    fn swap(&mut self, world: &mut World, outputs: &PassOutputs, doubted: &Found) {
-        let grid = &mut world.grid;
-        let changed = outputs
-            .writes
-            .iter()
-            .map(|write| self.findings.iter().any(|findings| findings.planes.has(write.plane)));
-        for ((second, write), _) in
-            self.second_planes.iter_mut().zip(&outputs.writes).zip(changed).filter(|write| write.1)
-        {
-            let plane = &mut grid.planes[write.plane];
-            std::mem::swap(&mut plane.cells, second);
-            doubted.places().for_each(|cell| plane.cells.copy_from(cell, second, cell..cell + 1));
-            // The halo is as it was, and the changes are mirrored into it as after any other pass.
-            grid.layout
-                .gaps(0..grid.layout.len(), |gap| plane.cells.copy_from(gap.start, second, gap));
-        }
-    }
-
-    /// Adds the reference's writes, and tells the world of all.
-    fn conclude(
+    /// Ends a direct pass.
+    fn swap(
         &mut self,
         world: &mut World,
+        outputs: &PassOutputs,
+        doubted: &Found,
+        draft: &Draft,
+    ) -> Result<PassReport> {
+        let mut report = self.report(world, draft);
+        report.due = None;
+        report.changed =
+            report.changed.union(self.second_planes.swap(&mut world.grid, outputs, doubted));
+        self.is_busy = report.changed != PlaneSet::default()
+            && self.second_planes.is_still_busy(&world.grid, outputs, world.tuning.eager);
+        draft.write_into(world);
+        if report.changed != PlaneSet::default() {
+            world.wrote(report.changed, Spots::Everywhere)?;
+        }
+        Ok(report)
+    }
+
+    /// Ends any other pass.
+    fn write(
+        &mut self,
+        world: &mut World,
+        outputs: &PassOutputs,
         draft: &Draft,
         choice: PlanChoice,
     ) -> Result<PassReport> {
-        let mut report = draft.report;
+        let mut report = self.report(world, draft);
         let mut changed = Found { cells: draft.write_into(world), blocks: Vec::new() };
         for findings in &self.findings {
+            findings.write_into(&mut world.grid, outputs);
             changed.append(&findings.changed);
+        }
+        if !changed.is_empty() {
+            report.due = None;
+        }
+        let blocks = world.grid.layout.len() / BLOCK;
+        self.is_busy = choice != PlanChoice::Bfs && BUSY_SHARE * changed.blocks.len() > blocks;
+        let spots = match choice {
+            _ if world.tuning.eager && world.time() % 3 > 0 => changed.into_spots(usize::MAX),
+            PlanChoice::Bfs => changed.into_cells(),
+            _ if self.is_busy => {
+                // The memory for values that were held back is better spent on second planes.
+                self.findings.iter_mut().for_each(Findings::shrink);
+                Spots::Everywhere
+            }
+            _ => changed.into_spots(blocks),
+        };
+        world.wrote(report.changed, spots)?;
+        Ok(report)
+    }
+
+    fn report(&self, world: &World, draft: &Draft) -> PassReport {
+        let mut report = draft.report;
+        for findings in &self.findings {
             report.changed = report.changed.union(findings.planes);
             (report.drew, report.waited) =
                 (report.drew | findings.drew, report.waited | findings.waited);
@@ -245,17 +259,7 @@ impl Pass {
                 .into_iter()
                 .for_each(|wait| report.wait_until(world.time().saturating_add(wait)));
         }
-        if !changed.is_empty() {
-            report.due = None;
-        }
-        let blocks = world.grid.layout.len() / BLOCK;
-        self.was_busy = 4 * changed.blocks.len() > blocks || world.tuning.eager && !self.was_busy;
-        let is_exact = choice == PlanChoice::Bfs || world.tuning.eager && world.time() % 2 == 0;
-        world.wrote(
-            report.changed,
-            if is_exact { changed.into_cells() } else { changed.into_spots(blocks) },
-        )?;
-        Ok(report)
+        report
     }
 }
 

@@ -24,6 +24,10 @@ pub(super) struct Watch {
 }
 
 impl Watch {
+    pub fn reads_own_cell(&self) -> bool {
+        self.shifts.iter().all(|shifts| *shifts == (0..1))
+    }
+
     pub fn all(mut footprint: Vec<(usize, isize)>) -> Vec<Watch> {
         footprint.sort_unstable();
         footprint.dedup();

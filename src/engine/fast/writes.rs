@@ -21,13 +21,6 @@ pub(super) struct Findings {
     sure: Vec<u64>,
 }
 
-/// Where a thread puts the new values.
-pub(super) enum Target<'a> {
-    Findings,
-    /// For each write, its part of a second plane, which begins at this place.
-    SecondPlanes(usize, Vec<&'a mut [u8]>),
-}
-
 impl Findings {
     pub fn reset(&mut self, code: &Code, outputs: &PassOutputs) {
         [&mut self.changed, &mut self.doubted, &mut self.restless]
@@ -44,7 +37,27 @@ impl Findings {
         }
     }
 
-    pub fn take_in(&mut self, chunk: &Chunk, outputs: &PassOutputs, target: &mut Target) {
+    pub fn shrink(&mut self) {
+        self.values.clear();
+    }
+
+    /// For a run that writes its values by itself, and follows no changes.
+    pub fn take_in_direct(&mut self, chunk: &Chunk, outputs: &PassOutputs) {
+        if outputs.doubt != Code::FALSE {
+            chunk
+                .holding(outputs.doubt, chunk.cells)
+                .iter()
+                .for_each(|doubts| chunk.record(doubts, &mut self.doubted));
+        }
+        let is_anywhere = |truth| {
+            truth != Code::FALSE
+                && chunk.holding(truth, &chunk.sure(outputs.doubt, &mut Found::default())).is_some()
+        };
+        self.drew = self.drew || is_anywhere(outputs.drew);
+        self.waited = self.waited || is_anywhere(outputs.waits);
+    }
+
+    pub fn take_in(&mut self, chunk: &Chunk, outputs: &PassOutputs) {
         let sure = chunk.sure(outputs.doubt, &mut self.doubted);
         let mut changed = None;
         for write in &outputs.writes {
@@ -59,18 +72,7 @@ impl Findings {
         }
         if let Some(changed) = &changed {
             chunk.record(changed, &mut self.changed);
-        }
-        match (target, changed) {
-            (Target::SecondPlanes(first, planes), _) => {
-                for (plane, write) in planes.iter_mut().zip(&outputs.writes) {
-                    let values = chunk.results.bytes(write.value);
-                    let start =
-                        (chunk.batch.index(0) - *first) * (values.len() / chunk.batch.len());
-                    plane[start..][..values.len()].copy_from_slice(values);
-                }
-            }
-            (Target::Findings, Some(changed)) => self.hold_back(chunk, outputs, &changed, &sure),
-            (Target::Findings, None) => {}
+            self.hold_back(chunk, outputs, changed, &sure);
         }
         if let Some(restless) = chunk.holding(outputs.restless, &sure) {
             chunk.record(&restless, &mut self.restless);

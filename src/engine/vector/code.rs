@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::instruction::{ByteRange, Instruction, Pair, Reg, Slot};
+use super::instruction::{ByteRange, ByteTerm, Instruction, Pair, Reg, Slot};
 use crate::grid::{Bounds, Column, Width};
 use crate::program::{Binary, INF, Value};
 
@@ -304,7 +304,7 @@ impl Code {
     pub fn sum(&mut self, terms: &[Reg]) -> Option<Reg> {
         let mut terms: Vec<Reg> =
             terms.iter().copied().filter(|&term| term != Code::FALSE).collect();
-        self.fuse_counts(&mut terms);
+        self.fuse_tallies(&mut terms);
         let (mut low, mut high, mut width) = (0, 0, Width::U8);
         for &term in &terms {
             let bounds = Some(self.bounds(term)).filter(|bounds| bounds.is_finite())?;
@@ -318,29 +318,44 @@ impl Code {
         Some(self.wrapping_sum(&terms, width.max(bounds.width()), bounds))
     }
 
-    /// Turns like tests of bytes into counts of them, so that no test is stored.
-    fn fuse_counts(&mut self, terms: &mut Vec<Reg>) {
-        let Some((_, range)) = terms.last().and_then(|&last| self.as_within(last)) else { return };
-        let mut bytes: Vec<Reg> = Vec::new();
-        let like = terms
-            .iter()
-            .filter(|&&term| self.as_within(term).is_some_and(|test| test.1 == range))
-            .count();
-        let fused = if like >= 8 { 8 } else { like.min(4) };
-        if fused > 1 {
-            terms.retain(|&term| match self.as_within(term) {
-                Some((byte, other)) if other == range && bytes.len() < fused => {
-                    bytes.push(byte);
-                    false
-                }
-                _ => true,
-            });
-            terms.insert(
-                0,
-                self.add(Instruction::Count(bytes, range), Width::U8, Bounds::new(0, fused as i64)),
-            );
-            self.fuse_counts(terms);
+    fn as_byte_term(&self, reg: Reg) -> Option<(Reg, ByteTerm)> {
+        match self.slot(reg).instruction {
+            Instruction::Within(byte, range) => Some((byte, ByteTerm::Within(range))),
+            Instruction::ShiftRight(byte, by) if self.width(byte) == Width::U8 => {
+                Some((byte, ByteTerm::ShiftedRight(by)))
+            }
+            _ => None,
         }
+    }
+
+    /// Turns like terms of bytes into tallies of them, so that no term is stored.
+    fn fuse_tallies(&mut self, terms: &mut Vec<Reg>) {
+        while let Some((_, like)) = terms.last().and_then(|&last| self.as_byte_term(last)) {
+            let byte_of = |term: Reg| {
+                self.as_byte_term(term).filter(|term| term.1 == like).map(|term| term.0)
+            };
+            let mut places: Vec<usize> =
+                (0..terms.len()).filter(|&place| byte_of(terms[place]).is_some()).collect();
+            places.truncate(if places.len() >= 8 { 8 } else { 4 });
+            let bounds =
+                Bounds::new(0, places.iter().map(|&place| self.bounds(terms[place]).high).sum());
+            if places.len() < 2 || bounds.width() != Width::U8 {
+                return;
+            }
+            let bytes =
+                places.iter().rev().filter_map(|&place| byte_of(terms.remove(place))).collect();
+            terms.insert(0, self.add(Instruction::Tally(bytes, like), Width::U8, bounds));
+        }
+    }
+
+    /// A sum or a difference of finite floats, in one loop with a product that it takes in.
+    pub(super) fn add_floats(&mut self, op: Pair, a: Reg, b: Reg) -> Reg {
+        let fused = match (&self.slot(a).instruction, &self.slot(b).instruction) {
+            (_, &Instruction::Pair(Pair::Multiply, x, y)) => [a, x, y],
+            (&Instruction::Pair(Pair::Multiply, x, y), _) if op == Pair::Add => [b, x, y],
+            _ => return self.pair(op, a, b, Bounds::default()),
+        };
+        self.add(Instruction::WithProduct(op, fused), Width::F64, Bounds::default())
     }
 
     /// Adds from the left in the given width. Only the total has to lie within `bounds`.

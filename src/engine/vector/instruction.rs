@@ -20,6 +20,13 @@ impl ByteRange {
     }
 }
 
+/// What each byte adds to an [`Instruction::Tally`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum ByteTerm {
+    Within(ByteRange),
+    ShiftedRight(u32),
+}
+
 /// An operation whose two operands and result have one width. Integers wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Pair {
@@ -61,8 +68,10 @@ pub(super) enum Instruction {
     Select(Reg, Reg, Reg),
     /// 2, 3, 4 or 8 values, added from the left.
     Sum(Vec<Reg>),
-    /// How many of 2, 3, 4 or 8 bytes lie within.
-    Count(Vec<Reg>, ByteRange),
+    /// The total that 2, 3, 4 or 8 bytes add.
+    Tally(Vec<Reg>, ByteTerm),
+    /// Of floats, the first plus or minus the product of the other two, which is rounded first.
+    WithProduct(Pair, [Reg; 3]),
     /// An entry of one of the code's tables.
     Table(Reg, usize),
     /// A function of a float. It gives NaN where it fails.
@@ -84,7 +93,8 @@ impl Instruction {
             | Function(_, a) => vec![*a],
             Pair(_, a, b) | Compare(_, a, b) | Checked(_, a, b) => vec![*a, *b],
             Select(test, a, b) => vec![*test, *a, *b],
-            Sum(terms) | Count(terms, _) => terms.clone(),
+            Sum(terms) | Tally(terms, _) => terms.clone(),
+            WithProduct(_, operands) => operands.to_vec(),
         }
     }
 }

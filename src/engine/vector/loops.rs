@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Level;
 
-use super::instruction::{ByteRange, FAILED, Instruction, Pair, Reg, Slot};
+use super::instruction::{ByteTerm, FAILED, Instruction, Pair, Reg, Slot};
 use super::schedule::Home;
 use super::{Batch, Code, Frame};
 use crate::engine::draw::RowDice;
@@ -20,6 +20,7 @@ pub(super) struct Operands<'a> {
     pub code: &'a Code,
     pub homes: &'a [Home],
     pub sources: &'a [&'a [u8]],
+    pub targets: &'a [&'a mut [u8]],
     pub first: usize,
     pub lanes: usize,
     pub below: &'a [u8],
@@ -38,6 +39,7 @@ impl<'a> Operands<'a> {
                 &self.above[start - self.above_starts..]
             }
             Home::Register(start) => &self.below[start..],
+            Home::Target(target) => self.targets[target],
             Home::Unused => &[],
         };
         &from_start[..self.lanes * size]
@@ -86,6 +88,7 @@ fn map<const N: usize, A: Lane, T: Lane>(
     );
 }
 
+#[inline(always)]
 pub(super) fn execute(
     slot: &Slot,
     out: &mut [u8],
@@ -147,12 +150,15 @@ pub(super) fn execute(
             4 => sum::<4, T>(level, out, terms, operands),
             _ => sum::<8, T>(level, out, terms, operands),
         }),
-        Instruction::Count(bytes, range) => match bytes.len() {
-            2 => count::<2>(level, out, bytes, *range, operands),
-            3 => count::<3>(level, out, bytes, *range, operands),
-            4 => count::<4>(level, out, bytes, *range, operands),
-            _ => count::<8>(level, out, bytes, *range, operands),
+        Instruction::Tally(bytes, term) => match bytes.len() {
+            2 => tally::<2>(level, out, bytes, *term, operands),
+            3 => tally::<3>(level, out, bytes, *term, operands),
+            4 => tally::<4>(level, out, bytes, *term, operands),
+            _ => tally::<8>(level, out, bytes, *term, operands),
         },
+        Instruction::WithProduct(op, floats) => {
+            with_product(level, out, *op, floats.map(|reg| operands.get(reg)))
+        }
         Instruction::Table(index, table) => {
             look_up(out, &operands.code.tables[*table], *index, operands)
         }
@@ -333,23 +339,37 @@ fn sum<const N: usize, T: Lane>(level: Level, out: &mut [u8], terms: &[Reg], ope
 }
 
 #[inline(never)]
-fn count<const N: usize>(
+fn tally<const N: usize>(
     level: Level,
     out: &mut [u8],
     bytes: &[Reg],
-    range: ByteRange,
+    term: ByteTerm,
     operands: &Operands,
 ) {
     let inputs: [&[u8]; N] = std::array::from_fn(|n| operands.get(bytes[n]));
-    map(
-        level,
-        out,
-        inputs,
-        #[inline(always)]
-        move |bytes| {
-            bytes.iter().fold(0_u8, |count, &byte| count.wrapping_add(range.contains(byte).into()))
-        },
-    );
+    #[inline(always)]
+    fn total<const N: usize>(bytes: [u8; N], term: impl Fn(u8) -> u8) -> u8 {
+        bytes.iter().fold(0, |total, &byte| total.wrapping_add(term(byte)))
+    }
+    match term {
+        ByteTerm::Within(range) if range.span == 0 => {
+            map(level, out, inputs, move |bytes| total(bytes, |byte| (byte == range.start).into()))
+        }
+        ByteTerm::Within(range) => {
+            map(level, out, inputs, move |bytes| total(bytes, |byte| range.contains(byte).into()))
+        }
+        ByteTerm::ShiftedRight(by) => {
+            map(level, out, inputs, move |bytes| total(bytes, |byte| byte.shifted_right(by)))
+        }
+    }
+}
+
+#[inline(never)]
+fn with_product(level: Level, out: &mut [u8], op: Pair, inputs: [&[f64]; 3]) {
+    match op {
+        Pair::Add => map(level, out, inputs, |[a, x, y]| a + x * y),
+        _ => map(level, out, inputs, |[a, x, y]| a - x * y),
+    }
 }
 
 #[inline(never)]

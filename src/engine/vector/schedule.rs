@@ -60,6 +60,8 @@ pub(super) enum Home {
     Register(usize),
     /// The source itself, so far along.
     View(usize, isize),
+    /// One of the caller's own slices.
+    Target(usize),
 }
 
 #[derive(Debug)]
@@ -74,14 +76,25 @@ pub(crate) struct Schedule {
     steps: Vec<Reg>,
     /// The constants and uniforms, which keep their registers.
     fixed: Vec<Reg>,
+    targets: Vec<Reg>,
     bytes: usize,
 }
 
 impl Schedule {
     /// For batches of blocks or cells if it `gathers`, and else for spans, of up to `most_lanes`.
-    pub fn new(code: &Code, outputs: &[Reg], gathers: bool, most_lanes: usize) -> Schedule {
+    /// The values of the `targets` go straight into slices that each run is given.
+    pub fn new(
+        code: &Code,
+        outputs: &[Reg],
+        targets: &[Reg],
+        gathers: bool,
+        most_lanes: usize,
+    ) -> Schedule {
         let mut last_use: Vec<Option<usize>> = vec![None; code.len()];
-        outputs.iter().for_each(|output| last_use[output.0 as usize] = Some(usize::MAX));
+        outputs
+            .iter()
+            .chain(targets)
+            .for_each(|output| last_use[output.0 as usize] = Some(usize::MAX));
         for (number, slot) in code.slots.iter().enumerate().rev() {
             if last_use[number].is_some() {
                 for operand in slot.instruction.operands() {
@@ -95,7 +108,7 @@ impl Schedule {
             .max(512)
             .min(most_lanes.next_multiple_of(BLOCK).max(BLOCK));
         loop {
-            let schedule = Schedule::with_lanes(code, &last_use, gathers, lanes);
+            let schedule = Schedule::with_lanes(code, &last_use, targets, gathers, lanes);
             if schedule.bytes <= WORKSPACE_BYTES || lanes == BLOCK {
                 return schedule;
             }
@@ -106,6 +119,7 @@ impl Schedule {
     fn with_lanes(
         code: &Code,
         last_use: &[Option<usize>],
+        targets: &[Reg],
         gathers: bool,
         lanes: usize,
     ) -> Schedule {
@@ -117,6 +131,7 @@ impl Schedule {
             homes,
             steps: Vec::new(),
             fixed: Vec::new(),
+            targets: targets.to_vec(),
             bytes: 0,
         };
         let is_fixed = |reg: Reg| {
@@ -137,13 +152,16 @@ impl Schedule {
                 schedule.homes[number] = Home::View(*source, *shift);
                 continue;
             }
-            let reused = if is_fixed(reg) { None } else { free[slot.width as usize].pop() };
-            schedule.homes[number] = Home::Register(reused.unwrap_or_else(|| {
-                // The odd line between registers keeps them from fighting over one set of the cache.
-                let start = schedule.bytes;
-                schedule.bytes += lanes * slot.width.bytes() + BLOCK;
-                start
-            }));
+            let target = targets.iter().position(|&target| target == reg && !is_fixed(reg));
+            schedule.homes[number] = target.map(Home::Target).unwrap_or_else(|| {
+                let reused = if is_fixed(reg) { None } else { free[slot.width as usize].pop() };
+                Home::Register(reused.unwrap_or_else(|| {
+                    // The odd line between registers keeps them from fighting over one set of the cache.
+                    let start = schedule.bytes;
+                    schedule.bytes += lanes * slot.width.bytes() + BLOCK;
+                    start
+                }))
+            });
             if is_fixed(reg) {
                 schedule.fixed.push(reg);
                 continue;
@@ -206,6 +224,7 @@ impl Schedule {
         frame: &'a Frame,
         workspace: &'a mut [u64],
         batch: &Batch,
+        targets: &'a mut [&mut [u8]],
     ) -> Results<'a> {
         let memory = aligned(workspace);
         let lanes = batch.len().next_multiple_of(BLOCK);
@@ -214,6 +233,7 @@ impl Schedule {
             code,
             homes: &self.homes,
             sources: frame.sources,
+            targets: &[],
             first,
             lanes,
             below: &[],
@@ -221,15 +241,33 @@ impl Schedule {
             above_starts: 0,
         };
         for &reg in &self.steps {
-            let (slot, Home::Register(start)) = (code.slot(reg), self.homes[reg.0 as usize]) else {
-                continue;
+            let (slot, home) = (code.slot(reg), self.homes[reg.0 as usize]);
+            let mut taken: &mut [u8] = if let Home::Target(target) = home {
+                std::mem::take(&mut targets[target])
+            } else {
+                &mut []
             };
-            let (below, rest) = memory.split_at_mut(start);
-            let (out, above) = rest.split_at_mut(lanes * slot.width.bytes());
-            let operands = Operands { below, above, above_starts: start + out.len(), ..all };
+            let (out, operands) = if let Home::Register(start) = home {
+                let (below, rest) = memory.split_at_mut(start);
+                let (out, above) = rest.split_at_mut(lanes * slot.width.bytes());
+                let above_starts = start + out.len();
+                (out, Operands { below, above, above_starts, targets, ..all })
+            } else {
+                (&mut *taken, Operands { above: memory, targets, ..all })
+            };
             loops::execute(slot, out, &operands, frame, batch);
+            if let Home::Target(target) = home {
+                targets[target] = std::mem::take(&mut taken);
+            }
         }
-        Results(Operands { above: memory, ..all })
+        for (number, &reg) in self.targets.iter().enumerate() {
+            if !matches!(self.homes[reg.0 as usize], Home::Target(target) if target == number) {
+                let out = std::mem::take(&mut targets[number]);
+                out.copy_from_slice(Operands { above: memory, targets, ..all }.bytes(reg));
+                targets[number] = out;
+            }
+        }
+        Results(Operands { above: memory, targets, ..all })
     }
 }
 

@@ -53,14 +53,16 @@ impl Flood {
         let (sources, opened) =
             (search.sources.changed_cells(of_sources), open.changed_cells(of_open));
         let (sources, opened, mut seeds) = (sources.filter(|_| may_extend)?, opened?, Vec::new());
-        for cell in sources {
+        for cell in sources.iter().map(|&cell| cell as usize) {
             match (search.sources.bits.has(cell), reached[cell] == 1) {
                 (true, false) => seeds.push(cell as u32),
                 (false, true) => return None,
                 _ => {}
             }
         }
-        for cell in opened.filter(|&cell| !search.sources.bits.has(cell)) {
+        for cell in
+            opened.iter().map(|&cell| cell as usize).filter(|&cell| !search.sources.bits.has(cell))
+        {
             match (open.bits.has(cell), reached[cell] == 1) {
                 (false, true) => return None,
                 (true, true) => {}

@@ -207,6 +207,8 @@ impl Answers {
                 counts[kept as usize] += counts[gone as usize];
             }
             added
+                .iter()
+                .map(|&cell| cell as usize)
                 .filter(|&cell| test.bits.has(cell) != is_all)
                 .for_each(|cell| counts[components.region(cell)] += 1);
         } else {

@@ -90,7 +90,7 @@ impl Components {
         self.sets.borrow_mut().root(region as u32) == region as u32
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&self, member: usize) -> u32 {
         match self.newcomers.get(member) {
             Some(&number) if number > 0 => number - 1,
@@ -102,26 +102,66 @@ impl Components {
         self.sets.borrow_mut().root(self.number(member)) as usize
     }
 
-    /// Adds a member that is linked with these, and says how many regions they were in.
-    #[inline]
-    pub fn add(&mut self, cell: usize, neighbours: impl Iterator<Item = usize>) -> usize {
+    /// Makes these cells members, and gives those that were none.
+    pub fn add(
+        &mut self,
+        members: &mut Bits,
+        links: &Links,
+        cells: &[u32],
+        level: Level,
+    ) -> Vec<u32> {
         if self.newcomers.is_empty() {
             self.newcomers = vec![0; self.runs.before.len() * BLOCK];
         }
-        let (mut own, merges_before) = (None, self.merges.len());
-        for neighbour in neighbours {
-            let number = self.number(neighbour);
-            let own = *own.get_or_insert(number);
-            if own != number {
-                self.merges.extend(self.sets.get_mut().join(own, number));
+        let mut shifts: Vec<isize> =
+            links.shifts.iter().flat_map(|&shift| [shift, -shift]).collect();
+        shifts.sort_unstable();
+        shifts.dedup();
+        let mut added = Vec::with_capacity(cells.len());
+        vectorized(
+            level,
+            #[inline(always)]
+            || {
+                for &cell in cells {
+                    if !members.has(cell as usize) {
+                        self.newcomers[cell as usize] =
+                            1 + self.join_neighbours(members, links, &shifts, cell as usize);
+                        members.put(cell as usize, true);
+                        added.push(cell);
+                    }
+                }
+            },
+        );
+        added
+    }
+
+    /// Makes one region of those around a cell, or else a new one, and gives its number.
+    #[inline(always)]
+    fn join_neighbours(
+        &mut self,
+        members: &Bits,
+        links: &Links,
+        shifts: &[isize],
+        cell: usize,
+    ) -> u32 {
+        let mut own = None;
+        for shifts in shifts.chunks(BLOCK) {
+            // Gathered first, so that only the loop's end is hard to predict.
+            let present = shifts.iter().rev().fold(0, |present, &shift| {
+                present << 1 | u64::from(members.has(links.from(cell, shift)))
+            });
+            for step in ones(present) {
+                let number = self.number(links.from(cell, shifts[step]));
+                let sets = self.sets.get_mut();
+                let root = sets.root(number);
+                if *own.get_or_insert(root) != root {
+                    let merge = own.and_then(|own| sets.join(own, root));
+                    self.merges.extend(merge);
+                    own = merge.map(|merge| merge.0);
+                }
             }
         }
-        let sets = self.sets.get_mut();
-        self.newcomers[cell] = 1 + match own {
-            Some(number) => sets.root(number),
-            None => sets.add(),
-        };
-        usize::from(own.is_some()) + self.merges.len() - merges_before
+        own.unwrap_or_else(|| self.sets.get_mut().add())
     }
 
     /// Calls `each` with a block, some of its members and their region, in reading order.

@@ -57,21 +57,13 @@ impl Regions {
         let members = context.marking(&Formula::of(world.program.graph.region(range)?.0))?;
         let may_follow = links.gates.is_empty() && world.tuning.allows(FastPaths::INCREMENTAL);
         if let Some(changed) = members.changed_cells(&mut self.cursor).filter(|_| may_follow) {
-            let (mut came, mut went) = (false, false);
-            for cell in
-                changed.clone().filter(|&cell| members.bits.has(cell) != self.members.has(cell))
-            {
-                *if self.members.has(cell) { &mut went } else { &mut came } = true;
-            }
-            let followed = match (came, went) {
-                (false, false) => Some(Spots::Cells(Vec::new())),
-                (true, false) => {
-                    self.grow(context, &links, changed.filter(|&cell| members.bits.has(cell)))
-                }
-                (false, true) => {
-                    self.shrink(&links, changed.filter(|&cell| !members.bits.has(cell)))
-                }
-                (true, true) => None,
+            let are_members =
+                changed.iter().filter(|&&cell| members.bits.has(cell as usize)).count();
+            let followed = match changed.len() - are_members {
+                _ if changed.is_empty() => Some(Spots::Cells(Vec::new())),
+                0 => self.grow(context, &links, &changed),
+                _ if are_members == 0 => self.shrink(&links, &changed),
+                _ => None,
             };
             if followed.is_some() {
                 return followed;
@@ -96,37 +88,21 @@ impl Regions {
         )
     }
 
-    fn grow(
-        &mut self,
-        context: &Context,
-        links: &Links,
-        cells: impl Iterator<Item = usize>,
-    ) -> Option<Spots> {
+    fn grow(&mut self, context: &Context, links: &Links, cells: &[u32]) -> Option<Spots> {
         context.has_room(7)?;
-        let (components, mut added) = (self.components.get_mut()?, Vec::new());
-        let mut shifts: Vec<isize> =
-            links.shifts.iter().flat_map(|&shift| [shift, -shift]).collect();
-        shifts.sort_unstable();
-        shifts.dedup();
-        for cell in cells {
-            if !self.members.has(cell) {
-                let neighbours = shifts.iter().map(|&shift| links.from(cell, shift));
-                self.count = self.count + 1
-                    - components.add(cell, neighbours.filter(|&other| self.members.has(other)));
-                self.members.put(cell, true);
-                added.push(cell as u32);
-            }
-        }
+        let components = self.components.get_mut()?;
+        let added = components.add(&mut self.members, links, cells, context.world.tuning.level);
+        self.count = components.sets() - components.merges.len();
         Some(Spots::Cells(added))
     }
 
     /// Takes the cells away one at a time, for as long as that surely splits no region.
-    fn shrink(&mut self, links: &Links, cells: impl Iterator<Item = usize>) -> Option<Spots> {
+    fn shrink(&mut self, links: &Links, cells: &[u32]) -> Option<Spots> {
         if self.ring.is_none() {
             self.ring = Ring::new(links);
         }
         let ring = self.ring.as_ref()?;
-        for cell in cells {
+        for cell in cells.iter().map(|&cell| cell as usize) {
             if self.members.has(cell) {
                 self.members.put(cell, false);
                 match ring.pieces_around(&self.members, cell) {

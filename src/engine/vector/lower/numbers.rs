@@ -231,11 +231,12 @@ impl Lowering<'_> {
                 return Lanes { reg, doubt, unchecked: false };
             }
             Binary::Add => {
-                (pair(self, Pair::Add, Bounds::default()), [a.doubt, b.doubt, Code::FALSE])
+                (self.code.add_floats(Pair::Add, a.reg, b.reg), [a.doubt, b.doubt, Code::FALSE])
             }
-            Binary::Subtract => {
-                (pair(self, Pair::Subtract, Bounds::default()), [a.doubt, b.doubt, Code::FALSE])
-            }
+            Binary::Subtract => (
+                self.code.add_floats(Pair::Subtract, a.reg, b.reg),
+                [a.doubt, b.doubt, Code::FALSE],
+            ),
             Binary::Multiply => {
                 (pair(self, Pair::Multiply, Bounds::default()), [a.doubt, b.doubt, Code::FALSE])
             }
