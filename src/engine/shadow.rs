@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::draw::mix;
 use super::world::World;
 use crate::diagnostic::Result;
-use crate::grid::{Cursor, Grid, Plane, PlaneSet, SINCE, Spots};
+use crate::grid::{Cursor, Grid, Plane, PlaneSet, SINCE, Spots, span_of};
 use crate::program::Type;
 
 /// The planes that are part of the state.
@@ -107,6 +107,7 @@ impl Shadow {
                     cells.iter().for_each(|&cell| copy(cell as usize..cell as usize + 1))
                 }
                 Spots::Spans(spans) => spans.iter().cloned().for_each(&mut copy),
+                Spots::Blocks(blocks) => blocks.iter().map(span_of).for_each(&mut copy),
                 Spots::Everywhere => copy(0..grid.layout.len()),
             }
         }

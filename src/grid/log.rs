@@ -3,13 +3,23 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::BLOCK;
+
 /// Where a change took place. Halos that repeat those cells are included.
 #[derive(Clone, Debug)]
 pub(crate) enum Spots {
     Cells(Vec<u32>),
     /// Somewhere within each of these.
     Spans(Vec<Range<usize>>),
+    /// Blocks by their numbers, each with a bit for each cell that changed.
+    Blocks(Vec<(u32, u64)>),
     Everywhere,
+}
+
+/// From the first to the last cell that a block's bits stand for.
+pub(crate) fn span_of(&(block, bits): &(u32, u64)) -> Range<usize> {
+    let first = block as usize * BLOCK;
+    first + bits.trailing_zeros() as usize..first + BLOCK - bits.leading_zeros() as usize
 }
 
 impl Spots {
@@ -21,6 +31,7 @@ impl Spots {
         match self {
             Spots::Cells(cells) => cells.len(),
             Spots::Spans(spans) => 4 * spans.len(),
+            Spots::Blocks(blocks) => 4 * blocks.len(),
             Spots::Everywhere => 1,
         }
     }

@@ -1,6 +1,10 @@
 //! Plain loops, compiled for each instruction set and chosen when the program runs.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
+
+use super::BLOCK;
 
 /// Runs `work` with the widest vectors that `level` allows. The closure and whatever it calls must
 /// be `#[inline(always)]`, or they are compiled for the oldest CPU only.
@@ -192,4 +196,15 @@ pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
         word &= word - 1;
         Some(place)
     })
+}
+
+/// Calls `each` with every block that a range of places touches, and its bits there.
+#[inline(always)]
+pub(crate) fn each_word(places: Range<usize>, mut each: impl FnMut(usize, u64)) {
+    let mut start = places.start;
+    while start < places.end {
+        let len = (places.end - start).min(BLOCK - start % BLOCK);
+        each(start / BLOCK, u64::MAX >> (BLOCK - len) << (start % BLOCK));
+        start += len;
+    }
 }

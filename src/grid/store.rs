@@ -1,6 +1,9 @@
 //! The cells of a run: a layout, a plane for each thing that a cell has, and a log of changes.
 
-use super::{BLOCK, Border, Column, Layout, Log, Plane, PlaneSet, Pos, Spots, Strip, minus, plus};
+use super::{
+    BLOCK, Border, Column, Layout, Log, Plane, PlaneSet, Pos, Spots, Strip, each_word, minus, plus,
+    span_of,
+};
 use crate::program::{FieldId, Type, Value};
 
 pub(crate) const KINDS: usize = 0;
@@ -110,10 +113,14 @@ impl Grid {
             Spots::Cells(cells) => cells
                 .iter()
                 .map(|&i| Strip { index: i as usize, len: 1, pos: layout.position(i as usize) })
-                .filter(|strip| self.nears_border(strip.pos))
+                .filter(|&strip| self.nears_border(strip))
                 .collect(),
             Spots::Spans(spans) => {
                 spans.iter().flat_map(|span| layout.strips(span.clone())).collect()
+            }
+            Spots::Blocks(blocks) => {
+                let strips = blocks.iter().flat_map(|block| layout.strips(span_of(block)));
+                strips.filter(|&strip| self.nears_border(strip)).collect()
             }
             Spots::Everywhere => layout.all_strips().collect(),
         };
@@ -130,6 +137,9 @@ impl Grid {
             for &strip in &strips {
                 plane.mirror(&self.layout, strip, |image| match spots {
                     Spots::Cells(cells) if nth == 0 => cells.push(image.start as u32),
+                    Spots::Blocks(blocks) if nth == 0 => {
+                        each_word(image, |block, bits| blocks.push((block as u32, bits)))
+                    }
                     Spots::Spans(spans) if nth == 0 => {
                         if !spans
                             .first()
@@ -145,8 +155,9 @@ impl Grid {
         Ok(())
     }
 
-    fn nears_border(&self, pos: Pos) -> bool {
-        let (low, high) = (minus(pos, self.reach), plus(pos, self.reach));
+    fn nears_border(&self, strip: Strip) -> bool {
+        let last = plus(strip.pos, [0, 0, strip.len as i64 - 1]);
+        let (low, high) = (minus(strip.pos, self.reach), plus(last, self.reach));
         match self.layout.border {
             Border::Tiled => !self.layout.in_one_tile(low, high),
             _ => self.layout.index(low).is_none() || self.layout.index(high).is_none(),

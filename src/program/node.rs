@@ -13,29 +13,6 @@ pub(crate) enum Axis {
     Col,
 }
 
-/// Kinds in rising order, each once.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct KindSet(Vec<KindId>);
-
-impl KindSet {
-    pub fn contains(&self, kind: KindId) -> bool {
-        self.0.binary_search(&kind).is_ok()
-    }
-
-    pub fn kinds(&self) -> &[KindId] {
-        &self.0
-    }
-}
-
-impl FromIterator<KindId> for KindSet {
-    fn from_iter<I: IntoIterator<Item = KindId>>(kinds: I) -> Self {
-        let mut kinds: Vec<KindId> = kinds.into_iter().collect();
-        kinds.sort_unstable();
-        kinds.dedup();
-        Self(kinds)
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Literal(Value),

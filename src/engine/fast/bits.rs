@@ -2,22 +2,11 @@
 
 use std::ops::Range;
 
-use crate::grid::{BLOCK, Spots, ones};
+use crate::grid::{BLOCK, Spots, each_word, ones};
 
 /// A bit for each place, and so a word for each block.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Bits(pub Vec<u64>);
-
-/// Calls `each` with every block that a range of places touches, and its bits there.
-#[inline(always)]
-pub(super) fn each_word(places: Range<usize>, mut each: impl FnMut(usize, u64)) {
-    let mut start = places.start;
-    while start < places.end {
-        let len = (places.end - start).min(BLOCK - start % BLOCK);
-        each(start / BLOCK, u64::MAX >> (BLOCK - len) << (start % BLOCK));
-        start += len;
-    }
-}
 
 /// The stretches of set bits in a word, lowest first.
 #[inline(always)]
@@ -31,10 +20,6 @@ pub(super) fn stretches(mut word: u64) -> impl Iterator<Item = Range<usize>> {
 }
 
 impl Bits {
-    pub fn zeros(places: usize) -> Bits {
-        Bits(vec![0; places / BLOCK])
-    }
-
     pub fn resize(&mut self, places: usize) {
         self.0.resize(places / BLOCK, 0);
     }
@@ -113,25 +98,17 @@ impl Found {
         })
     }
 
-    /// For a log: as exact as is cheap, out of so many blocks in all.
-    pub fn into_spots(self, all_blocks: usize) -> Spots {
-        if 2 * self.blocks.len() > all_blocks {
-            return Spots::Everywhere;
-        } else if !self.cells.is_empty() || self.len() <= 3 * self.blocks.len() {
-            return self.into_cells();
+    pub fn into_spots(mut self) -> Spots {
+        if self.blocks.is_empty() {
+            return Spots::Cells(self.cells);
         }
-        let mut spans: Vec<Range<usize>> = Vec::with_capacity(self.blocks.len());
-        for (block, bits) in self.blocks {
-            let first = block as usize * BLOCK;
-            let span = first + bits.trailing_zeros() as usize
-                ..first + BLOCK - bits.leading_zeros() as usize;
-            match spans.last_mut() {
-                Some(last) if (last.end..last.end + BLOCK / 2).contains(&span.start) => {
-                    last.end = span.end
-                }
-                _ => spans.push(span),
-            }
-        }
-        Spots::Spans(spans)
+        self.blocks.extend(self.cells.iter().map(as_block));
+        Spots::Blocks(self.blocks)
     }
+}
+
+/// A cell as a block and a bit.
+#[inline(always)]
+pub(super) fn as_block(&cell: &u32) -> (u32, u64) {
+    (cell / BLOCK as u32, 1 << (cell as usize % BLOCK))
 }

@@ -10,13 +10,17 @@ use super::bits::{Bits, Found};
 use super::kept::Kept;
 use super::wake::{Watch, Work};
 use crate::engine::vector::{
-    Batch, Code, Frame, Lowering, MOST_LANES, Needs, Reg, Results, Schedule, Source, Supplier,
-    Uniform,
+    Batch, Code, Frame, Lowering, Needs, Reg, Results, Schedule, Source, Supplier, Uniform,
 };
 use crate::engine::{FastPaths, PlanChoice, threads};
-use crate::grid::{BLOCK, Border, Bounds, KINDS, Plane, PlaneSet, Spots, ones, pack_blocks};
+use crate::grid::{
+    BLOCK, Border, Bounds, KINDS, Plane, PlaneSet, Spots, any_set, each_word, ones, pack_blocks,
+    vectorized,
+};
 use crate::program::Uses;
 
+/// The longest batch whose lanes have [`Words`].
+const MOST_LANES: usize = 2048;
 /// So many blocks in a row are read in place, and fewer are gathered.
 const SHORTEST_SPAN: usize = 12;
 /// Roughly the processor cycles between two looks at the clock.
@@ -135,6 +139,19 @@ impl Chunk<'_> {
         found.blocks.truncate(len);
     }
 
+    /// Each block of a span, of any length, with its cells at which a truth holds, if any do.
+    pub fn blocks_holding(&self, truth: Reg) -> impl Iterator<Item = (u32, u64)> {
+        let (level, bytes) =
+            (self.frame.level, if truth == Code::FALSE { &[] } else { self.results.bytes(truth) });
+        let blocks = if !bytes.is_empty() && any_set(level, bytes) { self.cells.len() } else { 0 };
+        (0..blocks).filter_map(move |word| {
+            let mut holds = [0];
+            pack_blocks(level, &bytes[word * BLOCK..], &mut holds);
+            Some(((self.batch.index(word * BLOCK) / BLOCK) as u32, holds[0] & self.cells[word]))
+                .filter(|block| block.1 != 0)
+        })
+    }
+
     /// Records the cells in doubt, and gives the lanes of the rest.
     #[inline]
     pub fn sure(&self, doubt: Reg, doubted: &mut Found) -> Words {
@@ -194,7 +211,7 @@ impl Kernel {
             direct: Default::default(),
             schedules: Default::default(),
             most_lanes: if context.world.is_endless() {
-                MOST_LANES
+                usize::MAX
             } else {
                 context.world.grid.layout.len()
             },
@@ -244,8 +261,10 @@ impl Kernel {
         } else {
             (&self.outputs, &[][..])
         };
+        let most_lanes =
+            self.most_lanes.min(if mode == Mode::Direct { usize::MAX } else { MOST_LANES });
         self.schedules[mode as usize].get_or_init(|| {
-            Schedule::new(&self.code, outputs, targets, mode == Mode::Gathered, self.most_lanes)
+            Schedule::new(&self.code, outputs, targets, mode == Mode::Gathered, most_lanes)
         })
     }
 
@@ -314,15 +333,15 @@ impl Kernel {
         for (watch, read) in self.watches.iter_mut().zip(&reads) {
             let mut cursor = watch.cursor;
             match (read, &self.needs.sources[watch.source].0) {
-                (Read::Derived(plane), _) => {
-                    plane.changes(&mut cursor).for_each(|spots| marks.wake_readers(spots, watch))
-                }
+                (Read::Derived(plane), _) => plane
+                    .changes(&mut cursor)
+                    .for_each(|spots| marks.wake_readers(spots, watch, world.tuning.level)),
                 (_, Source::Grid(plane)) => {
                     world
                         .grid
                         .log
                         .since(cursor, PlaneSet::of(*plane))
-                        .for_each(|spots| marks.wake_readers(spots, watch));
+                        .for_each(|spots| marks.wake_readers(spots, watch, world.tuning.level));
                     cursor = world.grid.log.end();
                 }
                 _ => {}
@@ -337,9 +356,12 @@ impl Kernel {
             }
             _ => choice == PlanChoice::Bfs,
         };
-        marks.finish(&context.cells(), by_cells, |cell| {
-            may_act.as_ref().is_none_or(|may_act| may_act(cell))
-        })
+        let may_act = |cell: usize| may_act.as_ref().is_none_or(|may_act| may_act(cell));
+        vectorized(
+            world.tuning.level,
+            #[inline(always)]
+            || marks.finish(&context.cells(), by_cells, may_act),
+        )
     }
 
     /// Runs each share on a thread of its own, and hands its batches to `visit` with its state.
@@ -487,7 +509,7 @@ impl Runner<'_, '_> {
             }
             Batch::Cells(cells) => {
                 words = Words::default();
-                super::bits::each_word(0..cells.len(), |word, bits| words[word] = bits);
+                each_word(0..cells.len(), |word, bits| words[word] = bits);
                 &words[..cells.len().div_ceil(BLOCK)]
             }
         };

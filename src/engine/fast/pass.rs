@@ -235,14 +235,14 @@ impl Pass {
         let blocks = world.grid.layout.len() / BLOCK;
         self.is_busy = choice != PlanChoice::Bfs && BUSY_SHARE * changed.blocks.len() > blocks;
         let spots = match choice {
-            _ if world.tuning.eager && world.time() % 3 > 0 => changed.into_spots(usize::MAX),
+            _ if world.tuning.eager && world.time() % 3 > 0 => changed.into_spots(),
             PlanChoice::Bfs => changed.into_cells(),
             _ if self.is_busy => {
                 // The memory for values that were held back is better spent on second planes.
                 self.findings.iter_mut().for_each(Findings::shrink);
                 Spots::Everywhere
             }
-            _ => changed.into_spots(blocks),
+            _ => changed.into_spots(),
         };
         world.wrote(report.changed, spots)?;
         Ok(report)

@@ -3,7 +3,6 @@
 use std::cell::Ref;
 
 use super::Context;
-use super::bits::Found;
 use super::formula::{Compiled, Cover, Formula};
 use super::kept::Kept;
 use crate::engine::vector::Recipe;
@@ -91,7 +90,7 @@ impl<'a> Context<'a> {
                 |&block: &usize| !old.cells.agrees(&new.cells, block * BLOCK..(block + 1) * BLOCK);
             let blocks =
                 (0..layout.len() / BLOCK).filter(differs).map(|block| (block as u32, u64::MAX));
-            Found { cells: Vec::new(), blocks: blocks.collect() }.into_spots(layout.len() / BLOCK)
+            Spots::Blocks(blocks.collect())
         } else {
             Spots::Everywhere
         };

@@ -43,16 +43,16 @@ impl Findings {
 
     /// For a run that writes its values by itself, and follows no changes.
     pub fn take_in_direct(&mut self, chunk: &Chunk, outputs: &PassOutputs) {
-        if outputs.doubt != Code::FALSE {
-            chunk
-                .holding(outputs.doubt, chunk.cells)
+        let earlier = self.doubted.blocks.len();
+        self.doubted.blocks.extend(chunk.blocks_holding(outputs.doubt));
+        let doubts = |block: u32| {
+            self.doubted.blocks[earlier..]
                 .iter()
-                .for_each(|doubts| chunk.record(doubts, &mut self.doubted));
-        }
-        let is_anywhere = |truth| {
-            truth != Code::FALSE
-                && chunk.holding(truth, &chunk.sure(outputs.doubt, &mut Found::default())).is_some()
+                .find(|doubts| doubts.0 == block)
+                .map_or(0, |doubts| doubts.1)
         };
+        let is_anywhere =
+            |truth| chunk.blocks_holding(truth).any(|(block, holds)| holds & !doubts(block) != 0);
         self.drew = self.drew || is_anywhere(outputs.drew);
         self.waited = self.waited || is_anywhere(outputs.waits);
     }

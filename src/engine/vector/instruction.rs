@@ -58,6 +58,12 @@ pub(super) enum Instruction {
         offset: Pos,
         below: Option<i64>,
     },
+    /// Whether a draw is below its threshold: by the first site where the test holds, else the second.
+    EitherDraw {
+        test: Reg,
+        offset: Pos,
+        sites: [(u32, i64); 2],
+    },
     Cast(Reg),
     Pair(Pair, Reg, Reg),
     ShiftRight(Reg, u32),
@@ -85,7 +91,8 @@ impl Instruction {
         use Instruction::*;
         match self {
             Constant(_) | Uniform(_) | Load(..) | Coordinate(_) | Draw { .. } => Vec::new(),
-            Cast(a)
+            EitherDraw { test: a, .. }
+            | Cast(a)
             | ShiftRight(a, _)
             | Within(a, _)
             | NotFinite(a)

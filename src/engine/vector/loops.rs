@@ -4,14 +4,11 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Level;
 
 use super::instruction::{ByteTerm, FAILED, Instruction, Pair, Reg, Slot};
+use super::positional::{coordinates, draw, either_draw};
 use super::schedule::Home;
 use super::{Batch, Code, Frame};
-use crate::engine::draw::RowDice;
 use crate::engine::reference::arithmetic;
-use crate::grid::{
-    BLOCK, Border, Column, Lane, Pos, Strip, Width, plus, translate, vectorized, with_cells,
-    with_lane,
-};
+use crate::grid::{BLOCK, Column, Lane, Width, translate, vectorized, with_cells, with_lane};
 use crate::program::{Binary, Unary};
 
 /// All that an instruction may read: the sources, and the workspace on both sides of its own place.
@@ -105,20 +102,9 @@ pub(super) fn execute(
         Instruction::Coordinate(axis) => {
             with_lane!(slot.width, T => coordinates::<T>(cast_slice_mut(out), *axis, frame, batch))
         }
-        Instruction::Draw { site, offset, below: None } => {
-            draws(cast_slice_mut(out), *site, *offset, frame, batch, RowDice::draw)
-        }
-        Instruction::Draw { site, offset, below: Some(threshold) } => {
-            let threshold = *threshold;
-            draws(
-                out,
-                *site,
-                *offset,
-                frame,
-                batch,
-                #[inline(always)]
-                move |dice, col| u8::from(dice.bits(col) < threshold),
-            );
+        &Instruction::Draw { site, offset, below } => draw(out, site, offset, below, frame, batch),
+        &Instruction::EitherDraw { test, offset, sites } => {
+            either_draw(out, operands.get(test), offset, sites, frame, batch)
         }
         Instruction::Cast(a) => {
             with_lane!(width_of(a), A => cast::<A>(level, out, slot.width, operands.get(*a)))
@@ -207,78 +193,6 @@ fn gather<T: Lane>(level: Level, out: &mut [T], source: &[T], batch: &Batch, shi
             }
         }
     }
-}
-
-/// Calls `fill` for each stretch of lanes that are neighbours in a row, with the first one's position.
-#[inline(always)]
-fn each_strip<T>(out: &mut [T], frame: &Frame, batch: &Batch, mut fill: impl FnMut(&mut [T], Pos)) {
-    match batch {
-        Batch::Span(_) | Batch::Blocks(_) => {
-            let stretch = if matches!(batch, Batch::Span(_)) { out.len() } else { BLOCK };
-            for (number, out) in out.chunks_mut(stretch).enumerate() {
-                let start = batch.index(number * stretch);
-                for Strip { index, len, pos } in frame.layout.strips(start..start + stretch) {
-                    fill(&mut out[index - start..][..len], pos);
-                }
-            }
-        }
-        Batch::Cells(cells) => {
-            for (out, &cell) in out.chunks_mut(1).zip(*cells) {
-                fill(out, frame.layout.position(cell as usize));
-            }
-        }
-    }
-}
-
-#[inline(never)]
-fn coordinates<T: Lane>(out: &mut [T], axis: usize, frame: &Frame, batch: &Batch) {
-    let step = T::from_int((axis == 2).into());
-    each_strip(out, frame, batch, |out, pos| {
-        vectorized(
-            frame.level,
-            #[inline(always)]
-            || {
-                let mut next = T::from_int(pos[axis]);
-                for out in out {
-                    (*out, next) = (next, next.plus(step));
-                }
-            },
-        );
-    });
-}
-
-#[inline(never)]
-fn draws<T: Lane>(
-    out: &mut [T],
-    site: u32,
-    offset: Pos,
-    frame: &Frame,
-    batch: &Batch,
-    draw: impl Fn(RowDice, i64) -> T + Copy,
-) {
-    let layout = frame.layout;
-    each_strip(out, frame, batch, |mut out, pos| {
-        let [layer, row, mut col] = layout.wrapped(plus(pos, offset));
-        let dice = frame.dice.row(site, layer, row);
-        while !out.is_empty() {
-            let room = if layout.border == Border::Wrap {
-                layout.slab[2] - col as usize
-            } else {
-                usize::MAX
-            };
-            let (now, later) = out.split_at_mut(room.min(out.len()));
-            vectorized(
-                frame.level,
-                #[inline(always)]
-                move || {
-                    for (lane, out) in now.iter_mut().enumerate() {
-                        *out = draw(dice, col.wrapping_add(lane as i64));
-                    }
-                },
-            );
-            (out, col) = (later, 0);
-        }
-    });
 }
 
 #[inline(never)]

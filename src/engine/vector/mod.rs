@@ -12,6 +12,7 @@ mod code;
 mod instruction;
 mod loops;
 mod lower;
+mod positional;
 mod schedule;
 
 pub(super) use code::Code;
@@ -19,4 +20,4 @@ pub(super) use instruction::Reg;
 pub(super) use lower::{
     Lanes, Lowering, Needs, PassOutputs, Recipe, Source, Supplier, Term, Uniform,
 };
-pub(super) use schedule::{Batch, Frame, MOST_LANES, Results, Schedule};
+pub(super) use schedule::{Batch, Frame, Results, Schedule};

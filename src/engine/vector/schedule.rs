@@ -10,9 +10,9 @@ use super::loops::{self, Operands};
 use crate::engine::draw::Dice;
 use crate::grid::{BLOCK, Lane, Layout, Width, with_lane};
 
-/// The bytes of the widest register. A dozen of them fit the fastest cache.
-const REGISTER_BYTES: usize = 2048;
-pub(crate) const MOST_LANES: usize = REGISTER_BYTES;
+/// The registers should fill half of the fastest cache, and leave the rest to the planes.
+const REGISTER_BYTES: usize = 20 << 10;
+const FEWEST_LANES: usize = 512;
 const WORKSPACE_BYTES: usize = 1 << 20;
 
 /// The cells of one run of the code.
@@ -78,6 +78,7 @@ pub(crate) struct Schedule {
     fixed: Vec<Reg>,
     targets: Vec<Reg>,
     bytes: usize,
+    lane_bytes: usize,
 }
 
 impl Schedule {
@@ -102,11 +103,9 @@ impl Schedule {
                 }
             }
         }
-        let live = code.slots.iter().zip(&last_use).filter(|slot| slot.1.is_some());
-        let widest = live.map(|slot| slot.0.width.bytes()).max().unwrap_or(1);
-        let mut lanes = (REGISTER_BYTES / widest / if gathers { 2 } else { 1 })
-            .max(512)
-            .min(most_lanes.next_multiple_of(BLOCK).max(BLOCK));
+        let of_one_block = Schedule::with_lanes(code, &last_use, targets, gathers, BLOCK);
+        let lanes = (REGISTER_BYTES / of_one_block.lane_bytes.max(2)).max(FEWEST_LANES);
+        let mut lanes = lanes.min(most_lanes).max(BLOCK) / BLOCK * BLOCK;
         loop {
             let schedule = Schedule::with_lanes(code, &last_use, targets, gathers, lanes);
             if schedule.bytes <= WORKSPACE_BYTES || lanes == BLOCK {
@@ -133,6 +132,7 @@ impl Schedule {
             fixed: Vec::new(),
             targets: targets.to_vec(),
             bytes: 0,
+            lane_bytes: 0,
         };
         let is_fixed = |reg: Reg| {
             matches!(code.slot(reg).instruction, Instruction::Constant(_) | Instruction::Uniform(_))
@@ -144,7 +144,10 @@ impl Schedule {
             let reg = Reg(number as u32);
             if matches!(
                 slot.instruction,
-                Instruction::Load(..) | Instruction::Coordinate(_) | Instruction::Draw { .. }
+                Instruction::Load(..)
+                    | Instruction::Coordinate(_)
+                    | Instruction::Draw { .. }
+                    | Instruction::EitherDraw { .. }
             ) {
                 schedule.loads = (schedule.loads.0 + slot.width.bytes(), schedule.loads.1 + 1);
             }
@@ -159,6 +162,7 @@ impl Schedule {
                     // The odd line between registers keeps them from fighting over one set of the cache.
                     let start = schedule.bytes;
                     schedule.bytes += lanes * slot.width.bytes() + BLOCK;
+                    schedule.lane_bytes += slot.width.bytes();
                     start
                 }))
             });
@@ -169,7 +173,7 @@ impl Schedule {
             schedule.steps.push(reg);
             let mut operands = slot.instruction.operands();
             schedule.cost += match slot.instruction {
-                Instruction::Draw { .. } => 64,
+                Instruction::Draw { .. } | Instruction::EitherDraw { .. } => 64,
                 Instruction::Function(..) | Instruction::Checked(..) => 256,
                 _ => operands
                     .iter()

@@ -8,7 +8,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::{Lanes, Lowering};
+use crate::engine::draw::threshold;
 use crate::engine::reference::Place;
+use crate::engine::vector::instruction::Instruction;
 use crate::engine::vector::{Code, Reg};
 use crate::grid::{KINDS, Pos, SINCE, Width, minus, plane_of, plus};
 use crate::program::{Binary, Direction, FieldId, NodeId, Rule, Uses};
@@ -57,6 +59,8 @@ struct PassLowering<'l, 'a> {
     lowering: &'l mut Lowering<'a>,
     rules: &'l [Rule],
     choices: FxHashMap<Pos, Rc<Choice>>,
+    /// By rule and cell: a draw that was made along with an earlier rule's.
+    shared_draws: FxHashMap<(usize, Pos), Reg>,
     outputs: PassOutputs,
 }
 
@@ -71,8 +75,13 @@ impl Lowering<'_> {
             waits: never,
             wait: never,
         };
-        let mut pass =
-            PassLowering { lowering: self, rules, choices: FxHashMap::default(), outputs };
+        let mut pass = PassLowering {
+            lowering: self,
+            rules,
+            choices: FxHashMap::default(),
+            shared_draws: FxHashMap::default(),
+            outputs,
+        };
         if pass.lower().is_none() {
             (pass.outputs.writes, pass.outputs.doubt) = (Vec::new(), Code::TRUE);
         }
@@ -135,7 +144,7 @@ impl PassLowering<'_, '_> {
             }
             let ways = self.open_ways(rule, cell, &mut reached)?;
             reached = self.wait(rule, cell, reached)?;
-            reached = self.draw(rule, cell, reached);
+            reached = self.draw(number, cell, reached);
             choice.moves.extend(ways.into_iter().map(|(direction, is_open)| {
                 (number, direction, self.code().and(is_open, reached))
             }));
@@ -197,8 +206,8 @@ impl PassLowering<'_, '_> {
         Some(self.code().and_not(reached, is_young))
     }
 
-    fn draw(&mut self, rule: &Rule, cell: Pos, reached: Reg) -> Reg {
-        let Some(draw) = rule.chance else { return reached };
+    fn draw(&mut self, rule: usize, cell: Pos, reached: Reg) -> Reg {
+        let Some(draw) = self.rules[rule].chance else { return reached };
         let chance = Lanes::sure(self.value(draw.probability, cell, reached));
         let [never, always] = [0.0, 1.0].map(|x| Lanes::sure(self.code().float(x)));
         let (may, may_not) = (
@@ -211,8 +220,42 @@ impl PassLowering<'_, '_> {
         if cell == HERE {
             self.outputs.drew = self.lowering.code.or(self.outputs.drew, draws);
         }
-        let succeeds = self.lowering.draw_is_below(draw.site, cell, chance.reg);
+        let shared =
+            self.shared_draws.remove(&(rule, cell)).or_else(|| self.share_draw(rule, cell));
+        let succeeds =
+            shared.unwrap_or_else(|| self.lowering.draw_is_below(draw.site, cell, chance.reg));
         self.code().and(reached, succeeds)
+    }
+
+    /// A rule's subject, site and threshold, if its chance is a constant.
+    fn plain_draw(&mut self, rule: usize, cell: Pos) -> Option<(Reg, (u32, i64))> {
+        let (rule, eval) = (&self.rules[rule], self.lowering.eval);
+        let draw = rule.chance.filter(|draw| eval.node(draw.probability).is_constant())?;
+        let chance = Some(eval.whole(draw.probability).ok()?.float())
+            .filter(|&chance| 0.0 < chance && chance < 1.0)?;
+        let subject = Some(self.lowering.value(rule.subject, &Place::at(cell)))
+            .filter(|subject| subject.doubt == Code::FALSE)?;
+        Some((subject.reg, (draw.site, threshold(chance))))
+    }
+
+    /// Draws cost more than all else, so two rules that no cell can both reach make one between them.
+    fn share_draw(&mut self, rule: usize, cell: Pos) -> Option<Reg> {
+        let (test, own) = self.plain_draw(rule, cell)?;
+        for later in (rule + 1..self.rules.len()).take(16) {
+            if !self.shared_draws.contains_key(&(later, cell))
+                && let Some((subject, other)) = self.plain_draw(later, cell)
+                && self.code().and(test, subject) == Code::FALSE
+            {
+                let succeeds = self.code().test(Instruction::EitherDraw {
+                    test,
+                    offset: cell,
+                    sites: [own, other],
+                });
+                self.shared_draws.insert((later, cell), succeeds);
+                return Some(succeeds);
+            }
+        }
+        None
     }
 
     /// Each value fits its plane: one that would not is in doubt, and the reference widens the plane.

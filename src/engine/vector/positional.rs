@@ -1,0 +1,151 @@
+//! The loops that need to know where their cells are: coordinates and draws.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use bytemuck::cast_slice_mut;
+
+use super::{Batch, Frame};
+use crate::grid::{BLOCK, Border, Lane, Pos, Strip, plus, vectorized};
+
+/// Draws are made this many at a time.
+const GROUP: usize = 32;
+
+/// Calls `fill` for each stretch of lanes whose cells at the offset follow one another in a row,
+/// with the position of the first of those.
+fn each_strip(frame: &Frame, batch: &Batch, offset: Pos, fill: &mut dyn FnMut(Range<usize>, Pos)) {
+    let layout = frame.layout;
+    let mut fill = |mut lanes: Range<usize>, pos: Pos| {
+        let mut pos = layout.wrapped(plus(pos, offset));
+        while !lanes.is_empty() {
+            let room = if layout.border == Border::Wrap {
+                layout.slab[2] - pos[2] as usize
+            } else {
+                usize::MAX
+            };
+            let end = lanes.start + room.min(lanes.len());
+            fill(lanes.start..end, pos);
+            (lanes.start, pos[2]) = (end, 0);
+        }
+    };
+    if let Batch::Cells(cells) = batch {
+        return cells
+            .iter()
+            .enumerate()
+            .for_each(|(lane, &cell)| fill(lane..lane + 1, layout.position(cell as usize)));
+    }
+    let stretch = if matches!(batch, Batch::Span(_)) { batch.len() } else { BLOCK };
+    for first in (0..batch.len()).step_by(stretch) {
+        let start = batch.index(first);
+        for Strip { index, len, pos } in layout.strips(start..start + stretch) {
+            fill(first + index - start..first + index - start + len, pos);
+        }
+    }
+}
+
+#[inline(never)]
+pub(super) fn coordinates<T: Lane>(out: &mut [T], axis: usize, frame: &Frame, batch: &Batch) {
+    let step = T::from_int((axis == 2).into());
+    each_strip(frame, batch, [0; 3], &mut |lanes, pos| {
+        vectorized(
+            frame.level,
+            #[inline(always)]
+            || {
+                let mut next = T::from_int(pos[axis]);
+                for out in &mut out[lanes] {
+                    (*out, next) = (next, next.plus(step));
+                }
+            },
+        );
+    });
+}
+
+/// Sets each lane from its test and its column. The last group overlaps the one before, which is
+/// quicker than a tail of single lanes.
+#[inline(always)]
+fn in_groups<T: Lane>(
+    frame: &Frame,
+    out: &mut [T],
+    tests: &[u8],
+    col: i64,
+    draw: impl Fn(u8, i64) -> T,
+) {
+    let test = |lane: usize| tests.get(lane).copied().unwrap_or(0);
+    let Some(last) = out.len().checked_sub(GROUP) else {
+        return out
+            .iter_mut()
+            .enumerate()
+            .for_each(|(lane, out)| *out = draw(test(lane), col.wrapping_add(lane as i64)));
+    };
+    vectorized(
+        frame.level,
+        #[inline(always)]
+        move || {
+            for start in (0..out.len()).step_by(GROUP).map(|start| start.min(last)) {
+                let tests: [u8; GROUP] =
+                    tests.get(start..).and_then(<[u8]>::first_chunk).copied().unwrap_or_default();
+                for (lane, out) in out[start..][..GROUP].iter_mut().enumerate() {
+                    *out = draw(tests[lane], col.wrapping_add((start + lane) as i64));
+                }
+            }
+        },
+    );
+}
+
+#[inline(never)]
+pub(super) fn draw(
+    out: &mut [u8],
+    site: u32,
+    offset: Pos,
+    below: Option<i64>,
+    frame: &Frame,
+    batch: &Batch,
+) {
+    each_strip(frame, batch, offset, &mut |lanes, [layer, row, col]| {
+        let dice = frame.dice.row(site, layer, row);
+        match below {
+            Some(threshold) => in_groups(
+                frame,
+                &mut out[lanes],
+                &[],
+                col,
+                #[inline(always)]
+                move |_, col| u8::from(dice.bits(col) < threshold),
+            ),
+            None => in_groups(
+                frame,
+                &mut cast_slice_mut(out)[lanes],
+                &[],
+                col,
+                #[inline(always)]
+                move |_, col| dice.draw(col),
+            ),
+        }
+    });
+}
+
+#[inline(never)]
+pub(super) fn either_draw(
+    out: &mut [u8],
+    tests: &[u8],
+    offset: Pos,
+    sites: [(u32, i64); 2],
+    frame: &Frame,
+    batch: &Batch,
+) {
+    each_strip(frame, batch, offset, &mut |lanes, [layer, row, col]| {
+        let [first, second] =
+            sites.map(|(site, threshold)| (frame.dice.row(site, layer, row), threshold));
+        in_groups(
+            frame,
+            &mut out[lanes.clone()],
+            &tests[lanes],
+            col,
+            #[inline(always)]
+            move |test, col| {
+                let dice = select_unpredictable(test != 0, first.0, second.0);
+                u8::from(dice.bits(col) < select_unpredictable(test != 0, first.1, second.1))
+            },
+        );
+    });
+}
