@@ -98,10 +98,6 @@ impl Layout {
         self.corners.len()
     }
 
-    pub fn slab_stride(&self) -> usize {
-        self.slab_stride
-    }
-
     /// The whole blocks from the first cell to the last.
     pub fn blocks(&self) -> Range<usize> {
         let Some(last_slab) = self.corners.len().checked_sub(1) else { return BLOCK..BLOCK };

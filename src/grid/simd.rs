@@ -154,17 +154,6 @@ pub(crate) fn pack_blocks(level: Level, bytes: &[u8], words: &mut [u64]) {
     });
 }
 
-/// Appends a bit for each byte that is not zero. The last word is filled up with zeros.
-pub(crate) fn pack_bits(level: Level, bytes: &[u8], words: &mut Vec<u64>) {
-    let (blocks, rest) = bytes.as_chunks::<64>();
-    let start = words.len();
-    words.resize(start + blocks.len(), 0);
-    pack_blocks(level, bytes, &mut words[start..]);
-    if !rest.is_empty() {
-        words.push(rest.iter().rev().fold(0, |word, &byte| word << 1 | u64::from(byte != 0)));
-    }
-}
-
 /// Calls `found` with the place of each byte that is not zero.
 #[inline]
 pub(crate) fn each_set(level: Level, bytes: &[u8], mut found: impl FnMut(usize)) {

@@ -6,7 +6,7 @@ use super::Context;
 use super::formula::{Compiled, Cover, Formula};
 use super::kept::Kept;
 use crate::engine::vector::Recipe;
-use crate::grid::{BLOCK, Border, Bounds, Column, Plane, Spots, Width};
+use crate::grid::{BLOCK, Border, Bounds, Column, Plane, Spots};
 use crate::program::{Op, Value};
 
 /// A formula's value at every cell.

@@ -51,7 +51,7 @@ fn cost_at(costs: &Column, cell: usize) -> i64 {
 
 impl<'a> Search<'a> {
     pub fn new(context: &Context<'a>, id: NodeId, searches: &Searches) -> Option<Search<'a>> {
-        let (eval, program) = (context.eval, context.world.program);
+        let eval = context.eval;
         let (paths, cost) = match eval.node(id).op {
             Op::Distance(paths, cost) => (paths, Some(cost)),
             Op::Reached(paths) => (paths, None),
