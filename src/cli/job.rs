@@ -103,7 +103,10 @@ impl Job {
     fn read_grid(&self, path: &Path, wants_chars: bool, args: &JobArgs) -> Result<GridFile> {
         let (format, max_bytes) = (files::needed_format_of(path)?, self.max_bytes());
         let bytes = files::read_all(files::open(path)?, path, max_bytes)?;
-        let options = ReadOptions { table: args.grids.table(), wants_chars, max_bytes };
+        let is_alone = args.grids.field.is_empty() && args.grids.pad == 0;
+        let takes_stretches = is_alone && FirstGrid::takes_stretches(&self.program);
+        let options =
+            ReadOptions { table: args.grids.table(), wants_chars, takes_stretches, max_bytes };
         let mut warnings = Vec::new();
         let grid = formats::read(format, &path.to_string_lossy(), bytes, &options, &mut warnings);
         warnings.iter().for_each(|warning| self.show(warning));

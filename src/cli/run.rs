@@ -91,7 +91,9 @@ pub(super) fn plan(args: &JobArgs) -> Outcome {
 fn first_grid(job: &Job) -> Result<String> {
     let mut session = job.session(job.open_text()?, job.options.clone());
     Ok(match job.next_case(&mut session)? {
-        Some(run) => format!("The input's grid is {}.\n", size_in_words(run.raster(None)?.0.size)),
+        Some(run) => {
+            format!("The input's grid is {}.\n", size_in_words(run.eval().world.grid.size))
+        }
         None => "The input holds no case.\n".into(),
     })
 }

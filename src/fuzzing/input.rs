@@ -103,7 +103,7 @@ fn read(
     table: TableOptions,
     wants_chars: bool,
 ) -> Result<GridFile> {
-    let options = ReadOptions { table, wants_chars, max_bytes: MAX_BYTES };
+    let options = ReadOptions { table, wants_chars, takes_stretches: false, max_bytes: MAX_BYTES };
     formats::read(format, "grid", bytes.into(), &options, &mut Vec::new())
 }
 
@@ -131,8 +131,12 @@ pub fn grid_file(data: &[u8]) {
     let mut written = Vec::new();
     must_fit(format, &grid).unwrap();
     write(format, &grid, &mut written).unwrap();
-    let options =
-        ReadOptions { table: TableOptions::default(), wants_chars: false, max_bytes: u64::MAX };
+    let options = ReadOptions {
+        table: TableOptions::default(),
+        wants_chars: false,
+        takes_stretches: false,
+        max_bytes: u64::MAX,
+    };
     let again = formats::read(format, "grid", written, &options, &mut Vec::new()).unwrap();
     let cells = |grid: &GridFile| -> Vec<_> {
         let cell = |index| (grid.is_missing(index), grid.values.get(index, Type::Float));

@@ -7,6 +7,7 @@ mod plane;
 mod raster;
 mod simd;
 mod store;
+mod stretch;
 mod translate;
 
 pub(crate) use column::*;
@@ -16,4 +17,5 @@ pub(crate) use plane::*;
 pub(crate) use raster::*;
 pub(crate) use simd::*;
 pub(crate) use store::*;
+pub(crate) use stretch::Stretch;
 pub(crate) use translate::translate;

@@ -3,7 +3,7 @@
 use super::builder::size_in_words;
 use crate::diagnostic::codes::input::GRIDS_DIFFER;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::grid::Column;
+use crate::grid::{Column, Stretch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Meaning {
@@ -26,6 +26,8 @@ pub(crate) struct GridFile {
     pub size: [usize; 3],
     /// In reading order. A missing cell holds 0.
     pub values: Column,
+    /// In place of the values, the states of a pattern on an endless plane.
+    pub stretches: Option<Vec<Stretch>>,
     pub meaning: Meaning,
     /// One for each cell, or empty if none is missing.
     pub missing: Vec<bool>,
@@ -77,7 +79,12 @@ impl Georeference {
 impl GridFile {
     pub fn new(name: &str, size: [usize; 3], values: Column, meaning: Meaning) -> Self {
         let (name, missing, header) = (name.into(), Vec::new(), Header::default());
-        Self { name, size, values, meaning, missing, header }
+        Self { name, size, values, stretches: None, meaning, missing, header }
+    }
+
+    pub fn of_stretches(name: &str, size: [usize; 3], stretches: Vec<Stretch>) -> Self {
+        let empty = Self::new(name, size, Column::U8(Vec::new()), Meaning::States);
+        Self { stretches: Some(stretches), ..empty }
     }
 
     pub fn is_missing(&self, index: usize) -> bool {
@@ -86,10 +93,20 @@ impl GridFile {
 
     /// Where a cell is, as someone who opens the file would count.
     pub fn place(&self, index: usize) -> String {
-        let [layers, rows, cols] = self.size;
-        let layer = (layers > 1).then(|| format!("layer {}, ", index / cols / rows + 1));
-        let (layer, row, col) = (layer.unwrap_or_default(), index / cols % rows, index % cols);
+        let [_, rows, cols] = self.size;
+        self.place_of([index / cols / rows, index / cols % rows, index % cols])
+    }
+
+    fn place_of(&self, [layer, row, col]: [usize; 3]) -> String {
+        let layer =
+            (self.size[0] > 1).then(|| format!("layer {}, ", layer + 1)).unwrap_or_default();
         format!("in {layer}row {}, column {} of {}", row + 1, col + 1, self.name)
+    }
+
+    /// The first stretch whose state is past this one: that state, and its place.
+    pub fn stretch_past(&self, last_state: usize) -> Option<(i64, String)> {
+        let found = self.stretches.iter().flatten().find(|stretch| stretch.kind > last_state)?;
+        Some((found.kind as i64, self.place_of([0, found.row, found.col])))
     }
 
     pub fn must_have_size(&self, size: [usize; 3], other: &str) -> Result<()> {

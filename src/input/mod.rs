@@ -22,8 +22,8 @@ pub(crate) use margin::Margin;
 
 use crate::diagnostic::codes::input::GRID_FILE_UNFIT;
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::grid::Raster;
-use crate::program::{Action, FieldId, Format, NodeId, Op, Program, ReadId, Type, Value};
+use crate::grid::{Raster, Stretch};
+use crate::program::{Action, Edges, FieldId, Format, NodeId, Op, Program, ReadId, Type, Value};
 use text::TextReader;
 
 /// What one `read grid` asks for.
@@ -57,6 +57,15 @@ impl FirstGrid {
         })?
     }
 
+    /// Whether the file needs nothing of its input but the cells that are not of the first kind.
+    pub fn takes_stretches(program: &Program) -> bool {
+        let is_plain = |action: &Action| match action {
+            Action::ReadGrid { size: [_, None, None], field: None, .. } => true,
+            other => matches!(other, Action::FirstValue(_) | Action::Require { .. }),
+        };
+        has_stretches(program) && program.setup.iter().all(|setup| is_plain(&setup.action))
+    }
+
     /// For each axis, the name that was read to size it.
     fn sizing_names(program: &Program) -> [Option<ReadId>; 3] {
         let size = FirstGrid::of(program).map_or([None; 3], |grid| grid.size);
@@ -65,6 +74,11 @@ impl FirstGrid {
             _ => None,
         })
     }
+}
+
+/// Whether the grid is flat and endless, with blank cells of the first kind.
+pub(crate) fn has_stretches(program: &Program) -> bool {
+    !program.is_3d && matches!(program.edges, Edges::Grow(blank) if blank.index() == 0)
 }
 
 enum Source<'a> {
@@ -161,6 +175,18 @@ impl<'a> Input<'a> {
             Source::Text(text) => Ok(text),
             Source::File { file, .. } => Err(only_a_grid(file, what, span)),
         }
+    }
+
+    /// Takes the first grid, with its size, if it is kept as stretches.
+    pub fn stretches(&mut self, program: &Program) -> Result<Option<([usize; 3], &'a [Stretch])>> {
+        let Source::File { file, is_used: is_used @ false } = &mut self.source else {
+            return Ok(None);
+        };
+        if let Some((state, place)) = file.stretch_past(program.kinds.len() - 1) {
+            return Err(file.unknown_state(state, &place, program.kinds.len()));
+        }
+        *is_used = file.stretches.is_some();
+        Ok(file.stretches.as_deref().map(|stretches| (file.size, stretches)))
     }
 
     pub fn grid(&mut self, program: &Program, request: &GridRequest) -> Result<Raster> {

@@ -87,7 +87,10 @@ impl GridFile {
         let Some(index) = (0..states.len()).find(|&index| !is_known(index)) else {
             return Ok(states.into_owned());
         };
-        let (state, place) = (states.get(index, Type::Int), self.place(index));
+        Err(self.unknown_state(states.code(index), &self.place(index), count))
+    }
+
+    pub(super) fn unknown_state(&self, state: i64, place: &str, count: usize) -> Box<Diagnostic> {
         let help = match (self.meaning, &self.header.rule) {
             (Meaning::States, Some(rule)) => {
                 format!("the pattern is for the rule {rule}; try `gridrule new '{rule}'`")
@@ -99,7 +102,7 @@ impl GridFile {
         };
         let kinds = counted(count, "kind");
         let message = format!("there is a state {state} {place}, but the rule file has {kinds}");
-        Err(Diagnostic::new(UNKNOWN_CELL, message).help(help))
+        Diagnostic::new(UNKNOWN_CELL, message).help(help)
     }
 
     fn color(&self, index: usize) -> i64 {

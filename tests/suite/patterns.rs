@@ -83,6 +83,28 @@ fn a_pattern_of_another_rule_gets_a_warning() {
 }
 
 #[test]
+fn a_vast_pattern_costs_only_its_live_cells() {
+    let folder = Folder::new();
+    folder.write("far.rle", "x = 0, y = 0\n3o2000000000$62b3o3000000000b3o!");
+    for plan in ["auto", "bfs", "stepwise", "reference"] {
+        let flags = format!("--steps 1 --plan {plan} --max-memory 64M --save next.rle");
+        assert_eq!(folder.gridrule(&format!("run life far.rle {flags}")).printed(), "9\n");
+        assert_eq!(
+            folder.read("next.rle").replace('\n', ""),
+            "x = 3000000066, y = 2000000003, rule = B3/S23o$o$o1999999998$\
+             62bo3000000002bo$62bo3000000002bo$62bo3000000002bo!"
+        );
+    }
+    folder.gridrule("run life far.rle --steps 0 --save all.cells").says(6, &["too large"]);
+    folder.write("empty.rle", "x = 900, y = 900\n!");
+    assert_eq!(folder.gridrule("run life empty.rle --save next.rle").printed(), "0\n");
+    folder.write("third.rle", "x = 0, y = 0\n99999$2.B!");
+    folder.gridrule("run life third.rle").says(4, &["state 2 in row 100000, column 3"]);
+    folder.write("solid.rle", "x = 0, y = 0\n4000000000o$4000000000o!");
+    folder.gridrule("run life solid.rle").says(6, &["too large"]);
+}
+
+#[test]
 fn a_pattern_is_centred_in_a_bounded_grid() {
     let folder = with_new("B3/S23:T8,6");
     folder.write("a.rle", GLIDER).gridrule("run mine.rules a.rle --steps 0 --save b.rle").printed();

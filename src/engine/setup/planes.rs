@@ -6,13 +6,19 @@ use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::PlanChoice;
 use crate::engine::reference::{FAR_BLANK, Place};
 use crate::grid::{
-    Border, Column, Grid, KINDS, Layout, MAX_CELLS, Plane, PlaneSet, SINCE, Spots, Width, plane_of,
+    Border, Column, Grid, KINDS, Layout, MAX_CELLS, Plane, PlaneSet, SINCE, Spots, Stretch, Width,
+    plane_of,
 };
 use crate::input::GridRequest;
 use crate::program::{Edges, FieldId, Format, KindId, NodeId, Type, Uses, Value};
 
 fn in_words([layers, rows, cols]: [usize; 3]) -> String {
     if layers == 1 { format!("{rows} by {cols}") } else { format!("{layers} by {rows} by {cols}") }
+}
+
+enum Kinds<'a> {
+    Each(Column),
+    Stretches(&'a [Stretch]),
 }
 
 impl SetUp<'_, '_, '_> {
@@ -24,6 +30,9 @@ impl SetUp<'_, '_, '_> {
         span: Span,
     ) -> Result<()> {
         let world = &self.machine.world;
+        if let Some((size, stretches)) = self.input.stretches(world.program)? {
+            return self.make_grid(size, Kinds::Stretches(stretches));
+        }
         let mut size = [None; 3];
         for (side, node) in size.iter_mut().zip(nodes) {
             *side = node.map(|node| self.whole(node, span)).transpose()?.map(|side| side.code());
@@ -38,7 +47,7 @@ impl SetUp<'_, '_, '_> {
         };
         let raster = self.input.grid(world.program, &request)?;
         if let Some(kinds) = raster.kinds {
-            self.make_grid(raster.size, kinds)?;
+            self.make_grid(raster.size, Kinds::Each(kinds))?;
         }
         match (field, raster.values) {
             (Some(field), Some(values)) => {
@@ -68,10 +77,10 @@ impl SetUp<'_, '_, '_> {
             .guard
             .allow(cells as u64 * bytes, "this grid")
             .map_err(|error| error.label(span, "filled here"))?;
-        self.make_grid(size, Plane::filled(Value::Kind(kind), cells).cells)
+        self.make_grid(size, Kinds::Each(Plane::filled(Value::Kind(kind), cells).cells))
     }
 
-    fn make_grid(&mut self, size: [usize; 3], kinds: Column) -> Result<()> {
+    fn make_grid(&mut self, size: [usize; 3], kinds: Kinds) -> Result<()> {
         let program = self.machine.world.program;
         self.machine.world.grid.size = size;
         self.machine.world.forget_results();
@@ -100,7 +109,13 @@ impl SetUp<'_, '_, '_> {
         world.guard.allow(layout.len() as u64, "this grid")?;
         world.grid = Grid::new(size, layout, program.fields.len(), world.guard.max_bytes);
         self.has_grid = true;
-        self.install(KINDS, kinds, Value::Kind(blank))?;
+        match kinds {
+            Kinds::Each(kinds) => self.install(KINDS, kinds, Value::Kind(blank))?,
+            Kinds::Stretches(stretches) => {
+                let installed = world.grid.install_stretches(stretches);
+                world.within_memory(installed)?;
+            }
+        }
 
         let has_timers = program.rules().any(|rule| rule.after.is_some());
         if has_timers

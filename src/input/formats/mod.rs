@@ -49,6 +49,8 @@ pub(crate) struct ReadOptions {
     pub table: TableOptions,
     /// Whether a table's cells may be characters.
     pub wants_chars: bool,
+    /// Whether a pattern that is mostly blank may be kept as its stretches.
+    pub takes_stretches: bool,
     pub max_bytes: u64,
 }
 

@@ -2,19 +2,15 @@
 
 use super::{ReadOptions, TextFile, affordable};
 use crate::diagnostic::{Result, quoted};
-use crate::grid::Column;
+use crate::grid::{Column, MAX_CELLS, Stretch};
 use crate::input::{GridFile, Header, Meaning};
 
 const RLE_HELP: &str = "RLE has `b` for a dead cell, `o` for a live one and `$` for a row's end, \
     each perhaps straight after a count";
 
-/// So many cells of one state that is not 0, from this row and column on.
-struct Stretch {
-    row: usize,
-    col: usize,
-    length: usize,
-    state: u8,
-}
+/// A pattern is kept as stretches if its box has more cells than this for each byte of its file, and
+/// fewer of them are alive.
+const SPARSE_CELLS_A_BYTE: u128 = 64;
 
 pub(super) fn read_rle(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
     let (mut header, mut size) = (Header::default(), [1; 3]);
@@ -43,14 +39,27 @@ pub(super) fn read_rle(file: &TextFile, options: &ReadOptions) -> Result<GridFil
         return Err(file.fault(file.text.trim(), "there are only comments", RLE_HELP));
     }
     // The header's sizes need not be right, so a first pass finds how far the cells reach.
-    affordable(file.name, size, 1, options)?;
+    let (mut reach, mut alive, mut count) = ([1; 3], 0, 0);
     stretches(file, &body, |stretch| {
-        size[1] = size[1].max(stretch.row.saturating_add(1));
-        size[2] = size[2].max(stretch.col.saturating_add(stretch.length));
+        reach[1] = reach[1].max(stretch.row.saturating_add(1));
+        reach[2] = reach[2].max(stretch.col.saturating_add(stretch.length));
+        (alive, count) = (alive + stretch.length as u128, count + 1);
     })?;
+    if (1..3).any(|axis| size[axis] > reach[axis]) {
+        affordable(file.name, size, 1, options)?;
+    }
+    let size = [0, 1, 2].map(|axis| size[axis].max(reach[axis]));
+    let is_sparse = (alive..size[1] as u128 * size[2] as u128)
+        .contains(&(SPARSE_CELLS_A_BYTE * file.text.len() as u128));
+    if options.takes_stretches && is_sparse && size.iter().all(|&side| side as u64 <= MAX_CELLS) {
+        affordable(file.name, [1, 1, count], size_of::<Stretch>(), options)?;
+        let mut all = Vec::with_capacity(count);
+        stretches(file, &body, |stretch| all.push(stretch))?;
+        return Ok(GridFile { header, ..GridFile::of_stretches(file.name, size, all) });
+    }
     let mut cells = vec![0; affordable(file.name, size, 1, options)?];
-    stretches(file, &body, |Stretch { row, col, length, state }| {
-        cells[row * size[2] + col..][..length].fill(state);
+    stretches(file, &body, |Stretch { row, col, length, kind }| {
+        cells[row * size[2] + col..][..length].fill(kind as u8);
     })?;
     Ok(GridFile { header, ..GridFile::new(file.name, size, Column::U8(cells), Meaning::States) })
 }
@@ -129,7 +138,7 @@ fn stretches(file: &TextFile, body: &[&str], mut found: impl FnMut(Stretch)) -> 
             let state = u8::try_from(state).map_err(|_| fault("the last state is `yO`, 255"))?;
             let length = count.take().unwrap_or(1);
             if state != 0 {
-                found(Stretch { row, col, length, state });
+                found(Stretch { row, col, length, kind: state.into() });
             }
             col = col.saturating_add(length);
         }

@@ -29,9 +29,10 @@ pub(crate) fn must_fit(format: FileFormat, grid: &GridFile) -> Result<()> {
         _ => return Ok(()),
     };
     let is_state = |&index: &usize| (0..=last_state).contains(&grid.values.code(index));
-    (0..grid.values.len()).find(|index| !is_state(index)).map_or(Ok(()), |index| {
-        let value = grid.values.get(index, Type::Int);
-        let message = format!("the value {value} cannot be saved {}", grid.place(index));
+    let unfit = (0..grid.values.len()).find(|index| !is_state(index));
+    let unfit = unfit.map(|index| (grid.values.code(index), grid.place(index)));
+    unfit.or_else(|| grid.stretch_past(last_state as usize)).map_or(Ok(()), |(value, place)| {
+        let message = format!("the value {} cannot be saved {place}", Value::Int(value));
         Err(Diagnostic::new(CANNOT_WRITE, message).help(help))
     })
 }

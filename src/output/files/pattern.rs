@@ -3,13 +3,22 @@
 use std::io::{self, Write};
 
 use super::rows;
+use crate::grid::Stretch;
 use crate::input::GridFile;
 
 const LINE_LENGTH: usize = 70;
 
 pub(super) fn write_rle(grid: &GridFile, out: &mut impl Write) -> io::Result<()> {
-    let state = |index| grid.values.code(index) as u8;
-    let has_two_states = (0..grid.values.len()).all(|index| state(index) < 2);
+    let stretches = || {
+        let cells = rows(grid).enumerate().flat_map(|(row, indices)| {
+            indices
+                .enumerate()
+                .map(move |(col, index)| [row, col, grid.values.code(index) as usize])
+        });
+        let dense = grid.stretches.is_none().then(|| Stretch::joining(cells));
+        grid.stretches.iter().flatten().copied().chain(dense.into_iter().flatten())
+    };
+    let has_two_states = stretches().all(|stretch| stretch.kind < 2);
     let rule = grid.header.rule.as_ref().map(|rule| format!(", rule = {rule}"));
     writeln!(out, "x = {}, y = {}{}", grid.size[2], grid.size[1], rule.unwrap_or_default())?;
 
@@ -23,17 +32,17 @@ pub(super) fn write_rle(grid: &GridFile, out: &mut impl Write) -> io::Result<()>
         line += &item;
         io::Result::Ok(())
     };
-    let mut row_ends = 0;
-    for row in rows(grid) {
-        let states: Vec<u8> = row.map(state).collect();
-        let length = states.iter().rposition(|&state| state != 0).map_or(0, |last| last + 1);
-        if length > 0 && row_ends > 0 {
-            put(std::mem::take(&mut row_ends), "$")?;
+    let mut at = (0, 0);
+    for Stretch { row, col, length, kind } in stretches() {
+        if row > at.0 {
+            put(row - at.0, "$")?;
+            at.1 = 0;
         }
-        for same in states[..length].chunk_by(|a, b| a == b) {
-            put(same.len(), &symbol(same[0], has_two_states))?;
+        if col > at.1 {
+            put(col - at.1, &symbol(0, has_two_states))?;
         }
-        row_ends += 1;
+        put(length, &symbol(kind as u8, has_two_states))?;
+        at = (row, col + length);
     }
     put(1, "!")?;
     writeln!(out, "{line}")

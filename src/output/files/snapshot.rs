@@ -5,7 +5,9 @@ use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::Run;
 use crate::grid::{Column, Pos, Width};
 use crate::input::formats::FileFormat;
-use crate::input::{FirstGrid, GridFile, Header, Margin, Meaning, first_value, nodata_kind};
+use crate::input::{
+    FirstGrid, GridFile, Header, Margin, Meaning, first_value, has_stretches, nodata_kind,
+};
 use crate::program::{Face, Format, Kind, NodeId, Op, Pattern, Program, Type, Value};
 
 /// What is saved for a cell of some kind.
@@ -24,11 +26,14 @@ pub(crate) struct Snapshot {
     ty: Type,
     /// The kinds are saved by number, although the input's numbers meant something else.
     needs_legend: bool,
+    /// An endless plane goes into an RLE without its blank cells ever being laid out.
+    as_stretches: bool,
 }
 
 impl Snapshot {
     /// Of a per-cell expression, or else of the kinds.
     pub fn new(program: &mut Program, node: Option<NodeId>, format: FileFormat) -> Result<Self> {
+        let as_stretches = format == FileFormat::Rle && has_stretches(program);
         let is_table = matches!(format, FileFormat::Csv | FileFormat::Tsv);
         let is_pattern = matches!(format, FileFormat::Rle | FileFormat::Cells);
         let first = FirstGrid::of(program);
@@ -50,7 +55,14 @@ impl Snapshot {
                 }
             };
             let saved = vec![Saved::Computed; program.kinds.len()];
-            return Ok(Self { node: Some(node), saved, meaning, ty, needs_legend: false });
+            return Ok(Self {
+                node: Some(node),
+                saved,
+                meaning,
+                ty,
+                needs_legend: false,
+                as_stretches: false,
+            });
         }
 
         let format = first.map_or(Format::Chars, |grid| grid.format);
@@ -68,6 +80,7 @@ impl Snapshot {
                 saved,
                 ty,
                 needs_legend: false,
+                as_stretches: false,
             },
             None => Self {
                 node: None,
@@ -75,6 +88,7 @@ impl Snapshot {
                 meaning: Meaning::States,
                 ty: Type::Int,
                 needs_legend: !is_pattern && format != Format::Chars,
+                as_stretches,
             },
         })
     }
@@ -93,6 +107,11 @@ impl Snapshot {
         inputs: impl Iterator<Item = &'a GridFile> + Clone,
         margin: Margin,
     ) -> Result<GridFile> {
+        if self.as_stretches {
+            let (size, stretches) = run.eval().world.grid.stretches();
+            let header = header(inputs, [0; 3], size);
+            return Ok(GridFile { header, ..GridFile::of_stretches("", size, stretches) });
+        }
         let (raster, corner) = run.raster(self.node)?;
         let (size, program) = (raster.size, run.program());
         let corner: Pos = [0, 1, 2].map(|axis| corner[axis] - margin.0[axis] as i64);
