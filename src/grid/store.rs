@@ -122,7 +122,7 @@ impl Grid {
                 let strips = blocks.iter().flat_map(|block| layout.strips(span_of(block)));
                 strips.filter(|&strip| self.nears_border(strip)).collect()
             }
-            Spots::Everywhere => layout.all_strips().collect(),
+            Spots::Everywhere => return self.follow_everywhere(planes),
         };
         if self.layout.border == Border::Tiled {
             for &strip in &strips {
@@ -155,6 +155,23 @@ impl Grid {
         Ok(())
     }
 
+    fn follow_everywhere(&mut self, planes: PlaneSet) -> Result<(), TooLarge> {
+        let tiles = if self.layout.border == Border::Tiled { self.layout.slabs() } else { 0 };
+        for tile in 0..tiles {
+            let last = self.layout.slab.map(|side| side as i64 - 1);
+            let cells =
+                self.layout.local_index(tile, [0; 3])..self.layout.local_index(tile, last) + 1;
+            if let Some((low, high)) = self.extent_of(self.layout.strips(cells)) {
+                self.cover(minus(low, self.reach), plus(high, self.reach))?;
+            }
+        }
+        let written = self.planes.iter_mut().enumerate();
+        for (_, plane) in written.filter(|(number, plane)| planes.has(*number) && plane.is_used()) {
+            self.layout.all_strips().for_each(|strip| plane.mirror(&self.layout, strip, |_| ()));
+        }
+        Ok(())
+    }
+
     fn nears_border(&self, strip: Strip) -> bool {
         let last = plus(strip.pos, [0, 0, strip.len as i64 - 1]);
         let (low, high) = (minus(strip.pos, self.reach), plus(last, self.reach));
@@ -177,7 +194,11 @@ impl Grid {
 
     /// The corners of the smallest box around the cells that are not blank.
     pub fn extent(&self) -> Option<(Pos, Pos)> {
-        let marked = self.layout.all_strips().filter_map(|strip| self.marked(strip));
+        self.extent_of(self.layout.all_strips())
+    }
+
+    fn extent_of(&self, strips: impl Iterator<Item = Strip>) -> Option<(Pos, Pos)> {
+        let marked = strips.filter_map(|strip| self.marked(strip));
         box_around(
             marked.flat_map(|strip| [strip.pos, plus(strip.pos, [0, 0, strip.len as i64 - 1])]),
         )
