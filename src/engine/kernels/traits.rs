@@ -95,13 +95,14 @@ impl Classes {
         classes.fill(0);
         for (sorter, values) in self.sorters.iter().rev() {
             sorter.sort(world, span.clone(), digits);
+            let (pairs, base) = (classes.iter_mut().zip(&*digits), *values as u8);
             vectorized(
                 world.tuning.level,
                 #[inline(always)]
-                || {
-                    for (class, &digit) in classes.iter_mut().zip(&*digits) {
-                        *class = class.wrapping_mul(*values as u8).wrapping_add(digit);
-                    }
+                move || {
+                    pairs.for_each(move |(class, &digit)| {
+                        *class = class.wrapping_mul(base).wrapping_add(digit)
+                    })
                 },
             );
         }

@@ -19,6 +19,8 @@ pub(super) struct Circuit {
     pub coding: Coding,
     /// One for each phase.
     pub stages: Vec<Stage>,
+    /// The bits of a code that no stage changes, or writes.
+    fixed: u8,
     pub reads_rows: bool,
     /// How far all the stages together look along each axis.
     pub reach: [usize; 3],
@@ -52,7 +54,12 @@ impl Circuit {
     /// `None` if it would be too large, or a rule might fail.
     pub fn new(decisions: &Decisions, coding: Coding) -> Option<Circuit> {
         let stage = |tables: &Vec<Table>| Designer::design(decisions, &coding, tables);
-        let stages: Vec<Stage> = decisions.tables.iter().map(stage).collect::<Option<_>>()?;
+        let mut stages: Vec<Stage> = decisions.tables.iter().map(stage).collect::<Option<_>>()?;
+        let is_kept = |&bit: &usize| stages.iter().all(|stage| stage.next.only_copies(bit));
+        let fixed: u8 = (0..coding.bits()).filter(is_kept).map(|bit| 1 << bit).sum();
+        for stage in &mut stages {
+            ones(fixed.into()).for_each(|bit| stage.next.leave_out(bit));
+        }
         let (mut reach, mut reads_rows) = ([0; 3], false);
         for stage in &stages {
             let mut farthest = [0; 3];
@@ -68,7 +75,15 @@ impl Circuit {
                 usize::saturating_add(reach[axis], farthest[axis] as usize)
             });
         }
-        Some(Circuit { coding, stages, reads_rows, reach })
+        Some(Circuit { coding, stages, fixed, reads_rows, reach })
+    }
+
+    pub fn fixed_bits(&self) -> impl Iterator<Item = usize> + use<> {
+        ones(self.fixed.into())
+    }
+
+    pub fn is_fixed(&self, bit: usize) -> bool {
+        self.fixed >> bit & 1 == 1
     }
 
     /// How many words it reads and writes for each word of cells.

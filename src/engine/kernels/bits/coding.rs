@@ -3,16 +3,20 @@
 
 use std::ops::Range;
 
-use super::frame::Line;
+use fearless_simd::Level;
+
 use super::logic::bits_for;
 use crate::engine::kernels::decisions::{Axis, Decisions};
 use crate::engine::kernels::number_in;
 use crate::engine::kernels::tally::Kinds;
 use crate::engine::kernels::traits::Classes;
 use crate::engine::world::World;
-use crate::grid::{Bounds, Lane, SINCE, ones, translate, vectorized, with_cells};
+use crate::grid::{Bounds, Lane, Pos, SINCE, ones, translate, vectorized, with_cells};
 
 const BITS: usize = 8;
+
+/// Buffers as long as a line.
+pub(super) type Spare = [Vec<u8>; 3];
 
 pub(super) struct Coding {
     /// The kinds that it is made for. No rule leads from these to another.
@@ -94,52 +98,80 @@ impl Coding {
         self.sets.iter().position(|known| known.0 == set.0 & self.kinds.0)
     }
 
-    /// Turns the kinds of some lines into codes.
-    pub fn encode(&self, world: &World, classes: &Classes, lines: &mut [Line]) {
-        let len = lines.first().map_or(0, |line| line.1.len());
-        let [mut kinds, mut first, mut second] = [(); 3].map(|()| vec![0; len]);
-        let (level, now) = (world.tuning.level, world.time());
-        for (start, line) in lines {
-            kinds.copy_from_slice(line);
-            translate(&self.code_of, &kinds, line);
-            if self.age_bits.start > self.kind_bits {
-                classes.sort(world, *start..*start + len, &mut first, &mut second);
-                translate(&self.class_codes, &first, &mut second);
-                line.iter_mut().zip(&second).for_each(|(code, bits)| *code |= bits);
-            }
-            if self.has_ages() {
-                translate(&self.oldest, &kinds, &mut first);
-                with_cells!(&world.grid.planes[SINCE].cells, since => vectorized(
-                    level,
-                    #[inline(always)]
-                    || for ((code, &oldest), since) in line.iter_mut().zip(&first).zip(&since[*start..]) {
-                        *code |= ((now - since.int()).min(oldest.into()) as u8) << self.age_bits.start;
-                    },
-                ));
-            }
+    /// Works out the codes of the line from `start`, whose kinds are in the first of `spare`.
+    pub fn encode(
+        &self,
+        world: &World,
+        classes: &Classes,
+        start: Pos,
+        spare: &mut Spare,
+        codes: &mut [u8],
+    ) {
+        let ([kinds, first, second], level) = (spare, world.tuning.level);
+        translate(&self.code_of, kinds, codes);
+        // An endless grid has neither classes nor ages.
+        let Some(index) = world.grid.layout.index(start).filter(|_| self.bits() > self.kind_bits)
+        else {
+            return;
+        };
+        if self.age_bits.start > self.kind_bits {
+            classes.sort(world, index..index + codes.len(), first, second);
+            translate(&self.class_codes, first, second);
+            codes.iter_mut().zip(&*second).for_each(|(code, bits)| *code |= bits);
+        }
+        if self.has_ages() {
+            translate(&self.oldest, kinds, first);
+            let (now, shift) = (world.time(), self.age_bits.start);
+            with_cells!(&world.grid.planes[SINCE].cells, since => {
+                add_ages(level, codes, first, &since[index..], (now, shift))
+            });
         }
     }
 
-    /// The inverse, at the time `now`. A cell gets an age that no rule can tell from its true one.
-    pub fn decode(&self, world: &mut World, now: i64, lines: &mut [Line]) {
-        let (mut codes, level) = (Vec::new(), world.tuning.level);
-        for (start, line) in lines {
-            line[..].clone_into(&mut codes);
-            translate(&self.kind_of, &codes, line);
-            if self.has_ages() {
-                let plane = &mut world.grid.planes[SINCE];
-                plane.admit(Bounds::new(0, now));
-                with_cells!(&mut plane.cells, since => vectorized(
-                                    level,
-                                    #[inline(always)]
-                                    || for (since, code) in since[*start..].iter_mut().zip(&codes) {
-                                        // A grid that is stable may have been stepped past `now`.
-                *since = Lane::from_int((now - i64::from(code >> self.age_bits.start)).max(0));
-                                    },
-                                ));
-            }
-        }
+    pub fn kinds_of(&self, codes: &[u8], kinds: &mut [u8]) {
+        translate(&self.kind_of, codes, kinds);
     }
+
+    /// Gives the cells from `start` ages at the time `now` that no rule can tell from the true ones.
+    pub fn write_ages(&self, world: &mut World, start: Pos, now: i64, codes: &[u8]) {
+        let Some(index) = world.grid.layout.index(start).filter(|_| self.has_ages()) else {
+            return;
+        };
+        let (plane, level) = (&mut world.grid.planes[SINCE], world.tuning.level);
+        plane.admit(Bounds::new(0, now));
+        with_cells!(&mut plane.cells, since => {
+            take_ages(level, codes, &mut since[index..], (now, self.age_bits.start))
+        });
+    }
+}
+
+fn add_ages<T: Lane>(
+    level: Level,
+    codes: &mut [u8],
+    oldest: &[u8],
+    since: &[T],
+    (now, shift): (i64, usize),
+) {
+    let add = move |((code, &oldest), since): ((&mut u8, &u8), &T)| {
+        *code |= ((now - since.int()).min(oldest.into()) << shift) as u8
+    };
+    vectorized(
+        level,
+        #[inline(always)]
+        move || codes.iter_mut().zip(oldest).zip(since).for_each(add),
+    )
+}
+
+fn take_ages<T: Lane>(level: Level, codes: &[u8], since: &mut [T], (now, shift): (i64, usize)) {
+    // A grid that is stable may have been stepped past `now`.
+    let take = move |(since, &code): (&mut T, &u8)| {
+        *since = T::from_int((now - (i64::from(code) >> shift)).max(0))
+    };
+    vectorized(
+        level,
+        #[inline(always)]
+        move || since.iter_mut().zip(codes).for_each(take),
+    )
 }
 
 /// The sets of kinds for which some rule tests a neighbour.

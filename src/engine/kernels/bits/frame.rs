@@ -1,12 +1,16 @@
 //! The box of cells that a burst covers, and its way out of the grid and back.
 
+use std::ops::Range;
+
 use crate::diagnostic::Result;
 use crate::engine::world::World;
-use crate::grid::{Bounds, Column, KINDS, PlaneSet, Pos, Spots, minus, plus, positions};
+use crate::grid::{Grid, KINDS, Pos, minus, plus};
 use crate::program::Edges;
 
-/// A row of a frame, with the index at which it starts.
-pub(super) type Line<'k> = (usize, &'k mut [u8]);
+/// An endless grid's frame is looked at after at most so many passes, and after at least so many.
+const PASSES_BETWEEN_LOOKS: Range<i64> = 4..32;
+/// Its margin would last for so many looks at the greatest speed there can be.
+const LOOKS_PER_MARGIN: i64 = 4;
 
 /// A box of cells as a stack of *leaves*, each some *lines* of cells. The leaves are the layers or
 /// the rows, whichever are more; on a flat grid each is one row.
@@ -18,19 +22,34 @@ pub(super) struct Frame {
     /// Else all that lies past the border is of the kind `blank`.
     pub wraps: bool,
     pub blank: usize,
+    /// On an endless grid: the frame is good for so many more passes, if the cells that are as
+    /// many times the reach from its border are blank.
+    pub rim: Option<usize>,
 }
 
 impl Frame {
-    /// The whole of a bounded grid, or all that an endless one's pattern can reach in `passes`.
-    pub fn new(world: &World, extent: (Pos, Pos), reach: [usize; 3], passes: i64) -> Frame {
-        let margin = reach.map(|reach| if world.is_endless() { reach as i64 * passes } else { 0 });
-        let (corner, last) = (minus(extent.0, margin), plus(extent.1, margin));
-        Frame {
-            corner,
-            size: minus(last, corner).map(|side| side as usize + 1),
+    /// The whole of a bounded grid, or an endless one's pattern with a margin for up to `most`
+    /// passes. An empty endless grid has none.
+    pub fn new(world: &World, reach: [usize; 3], most: i64) -> Option<Frame> {
+        let mut frame = Frame {
+            corner: [0; 3],
+            size: world.grid.size,
             wraps: world.program.edges == Edges::Wrap,
             blank: world.grid.planes[KINDS].blank.code() as usize,
+            rim: None,
+        };
+        if world.is_endless() {
+            let (low, high) = world.grid.extent()?;
+            let slight = (0..3)
+                .filter_map(|axis| (high[axis] - low[axis]).checked_div(32 * reach[axis] as i64));
+            let Range { start, end } = PASSES_BETWEEN_LOOKS;
+            let rim = slight.fold(end, i64::min).max(start).min(most);
+            let margin = reach.map(|reach| reach as i64 * (LOOKS_PER_MARGIN * rim).min(most + rim));
+            frame.corner = minus(low, margin);
+            frame.size = minus(plus(high, margin), frame.corner).map(|side| side as usize + 1);
+            frame.rim = Some(rim as usize);
         }
+        Some(frame)
     }
 
     /// Turns layers, rows and columns into leaves, lines and columns, or back.
@@ -43,73 +62,46 @@ impl Frame {
         self.turned(self.size)
     }
 
-    pub fn is_in_odd_row(&self, leaf: i64, line: i64) -> bool {
-        (self.corner[1] + self.turned([leaf, line, 0])[1]) & 1 == 1
+    /// The position of a line's first cell.
+    pub fn start_of(&self, leaf: i64, line: i64) -> Pos {
+        plus(self.corner, self.turned([leaf, line, 0]))
     }
 
-    /// The position of the first cell of each line, in reading order.
-    fn line_starts(&self) -> impl Iterator<Item = Pos> + use<> {
-        let [layers, rows, _] = self.size.map(|side| side as i64 - 1);
-        positions(self.corner, plus(self.corner, [layers, rows, 0]))
+    /// The parts of the line from `start` that each lie in one slab: where, and which columns.
+    fn pieces(&self, grid: &Grid, start: Pos) -> impl Iterator<Item = (Pos, Range<usize>)> + use<> {
+        let (side, cols, mut done) = (grid.layout.slab[2], self.size[2], 0);
+        std::iter::from_fn(move || {
+            let (first, pos) = (done, plus(start, [0, 0, done as i64]));
+            done = cols.min(done + side - pos[2].rem_euclid(side as i64) as usize);
+            (first < cols).then_some((pos, first..done))
+        })
     }
 
-    /// Takes the kinds out of a bounded grid, or copies them out of an endless one.
-    pub fn take(&self, world: &mut World) -> Column {
-        let plane = &mut world.grid.planes[KINDS];
-        plane.admit(Bounds::new(0, world.program.kinds.len() as i64 - 1));
-        if world.is_endless() {
-            world.grid.cut(KINDS, self.corner, self.size)
-        } else {
-            std::mem::replace(&mut world.grid.planes[KINDS].cells, Column::U8(Vec::new()))
-        }
-    }
-
-    /// The lines of what [`Frame::take`] gave, leaf by leaf.
-    pub fn lines<'k>(&self, world: &World, kinds: &'k mut Column) -> Vec<Line<'k>> {
-        let (mut rest, mut done, cols) = (kinds.bytes_mut(), 0, self.size[2]);
-        let mut lines: Vec<(Pos, Line)> = Vec::new();
-        for pos in self.line_starts() {
-            let start =
-                if world.is_endless() { done } else { world.grid.layout.local_index(0, pos) };
-            let (line, after) = std::mem::take(&mut rest)[start - done..].split_at_mut(cols);
-            (rest, done) = (after, start + cols);
-            lines.push((self.turned(pos), (start, line)));
-        }
-        lines.sort_by_key(|line| line.0);
-        lines.into_iter().map(|line| line.1).collect()
-    }
-
-    pub fn put_back(&self, world: &mut World, kinds: Column, changed: PlaneSet) -> Result<()> {
-        let has_changed = changed != PlaneSet::default();
-        if !world.is_endless() {
-            world.grid.planes[KINDS].cells = kinds;
-        } else if has_changed {
-            for (start, line) in self.line_starts().zip(kinds.bytes().chunks(self.size[2])) {
-                self.paste(world, start, line)?;
+    pub fn read(&self, grid: &Grid, start: Pos, kinds: &mut [u8]) {
+        for (pos, cols) in self.pieces(grid, start) {
+            match grid.layout.index(pos) {
+                Some(index) => kinds[cols.clone()]
+                    .copy_from_slice(&grid.planes[KINDS].cells.bytes()[index..][..cols.len()]),
+                None => kinds[cols].fill(self.blank as u8),
             }
         }
-        if has_changed { world.wrote(changed, Spots::Everywhere) } else { Ok(()) }
     }
 
-    /// Copies a line into the tiles of an endless grid, adding those that it needs.
-    fn paste(&self, world: &mut World, mut start: Pos, mut line: &[u8]) -> Result<()> {
-        let side = world.grid.layout.slab[2];
-        while !line.is_empty() {
-            let in_tile = side - start[2].rem_euclid(side as i64) as usize;
-            let (piece, rest) = line.split_at(in_tile.min(line.len()));
-            let mut index = world.grid.layout.index(start);
+    /// An endless grid gets the tiles that the line needs.
+    pub fn write(&self, world: &mut World, start: Pos, kinds: &[u8]) -> Result<()> {
+        for (pos, cols) in self.pieces(&world.grid, start) {
+            let (piece, mut index) = (&kinds[cols], world.grid.layout.index(pos));
             if index.is_none()
                 && piece.iter().fold(false, |any, &kind| any | (kind != self.blank as u8))
             {
-                let grown = world.grid.cover(start, start);
+                let grown = world.grid.cover(pos, pos);
                 world.within_memory(grown)?;
-                index = world.grid.layout.index(start);
+                index = world.grid.layout.index(pos);
             }
             if let Some(index) = index {
                 world.grid.planes[KINDS].cells.bytes_mut()[index..][..piece.len()]
                     .copy_from_slice(piece);
             }
-            (start[2], line) = (start[2] + piece.len() as i64, rest);
         }
         Ok(())
     }

@@ -22,7 +22,7 @@ mod stack;
 use circuit::Circuit;
 use coding::Coding;
 use frame::Frame;
-use stack::Stack;
+use stack::{Progress, Stack};
 
 use super::decisions::{Axis, Decisions, Outcome};
 use super::tally::Kinds;
@@ -34,11 +34,9 @@ use crate::engine::machine::Burst;
 use crate::engine::reference::{Memo, PassReport};
 use crate::engine::stats::Method;
 use crate::engine::world::World;
-use crate::grid::{Border, KINDS, PlaneSet, Pos, SINCE};
+use crate::grid::{Border, Bounds, KINDS, PlaneSet, SINCE, Spots};
 use crate::plan::Local;
 
-/// An endless grid takes a shorter burst, since it needs a margin as wide.
-const BURSTS: [i64; 6] = [LONGEST_BUSY_BURST, 240, 120, 60, 24, 12];
 /// Fewer passes, or fewer cells over all of them, do not repay slicing the grid.
 const FEWEST_PASSES: i64 = 6;
 const FEWEST_CELLS: u64 = 1 << 16;
@@ -116,7 +114,8 @@ impl Slicing {
         else {
             return Ok(Answer::Never);
         };
-        let Some((frame, longest)) = frame_for(world, circuit, request.most) else {
+        let most = request.most.min(LONGEST_BUSY_BURST);
+        let Some(frame) = Frame::new(world, circuit.reach, most) else {
             return Ok(self.give_way(None));
         };
         let [leaves, lines, cols] = frame.sides();
@@ -135,9 +134,7 @@ impl Slicing {
             true => usize::from(has_table) * cells / 16,
             false => self.pass_ns.saturating_sub(NS_PER_SPARSE_PASS) / change_ns / self.patience,
         };
-        let bytes = 8 * stack.words() * (circuit.slices() + 1)
-            + 64 * leaves * lines
-            + if world.is_endless() { framed } else { 0 };
+        let bytes = 8 * stack.words() * (circuit.slices() + 1) + 48 * leaves * lines;
         // With few lines, most bands are empty.
         let is_wasteful = !eager && stack.words() > framed / 6 + 4096;
         if world.allow_per_cell(bytes.div_ceil(world.grid.layout.len()), "bit slices").is_err()
@@ -148,19 +145,9 @@ impl Slicing {
             return Ok(self.give_way(None));
         }
 
-        let mut kinds = frame.take(world);
-        let mut lines = frame.lines(world, &mut kinds);
-        circuit.coding.encode(world, classes, &mut lines);
-        let progress = stack.run(world, circuit, &mut lines, (request.most.min(longest), enough));
-        circuit.coding.decode(world, world.time() + progress.passes, &mut lines);
-        let mut report = PassReport { waited: progress.waited, ..PassReport::default() };
-        if progress.last_busy > 0 {
-            report.changed = PlaneSet::of(KINDS);
-        }
-        let written =
-            if circuit.coding.has_ages() { report.changed.with(SINCE) } else { report.changed };
-        frame.put_back(world, kinds, written)?;
-
+        let (progress, changed) =
+            make_passes(world, (circuit, classes), (frame, &stack), (most, enough))?;
+        let report = PassReport { changed, waited: progress.waited, ..PassReport::default() };
         let passes = progress.passes as u64 * circuit.stages.len() as u64;
         stats.count(Method::BitSlices, passes, passes * framed as u64);
         let burst = Burst { passes: progress.passes, last_busy: progress.last_busy, report };
@@ -254,16 +241,37 @@ fn leaves_blanks_alone(decisions: &Decisions, blank: usize) -> bool {
         .all(|tables| matches!(tables[blank].get(among_blanks), Outcome::Stays { .. }))
 }
 
-/// The frame for a burst, and how many passes it is good for. An empty endless grid has none.
-fn frame_for(world: &World, circuit: &Circuit, most: i64) -> Option<(Frame, i64)> {
-    let whole: (Pos, Pos) = ([0; 3], world.grid.size.map(|side| side as i64 - 1));
-    let (low, high) = if world.is_endless() { world.grid.extent()? } else { whole };
-    let is_slight = |passes: &i64| {
-        let fits = |axis: usize| 16 * passes * circuit.reach[axis] as i64 <= high[axis] - low[axis];
-        !world.is_endless() || (0..3).all(fits)
-    };
-    let passes = BURSTS.into_iter().find(is_slight).unwrap_or(BURSTS[BURSTS.len() - 1]).min(most);
-    Some((Frame::new(world, (low, high), circuit.reach, passes), passes))
+/// Takes the frame's cells into slices, makes passes as [`Stack::run`] does, and puts them back.
+fn make_passes(
+    world: &mut World,
+    (circuit, classes): (&Circuit, &Classes),
+    (frame, stack): (Frame, &Stack),
+    (most, enough): (i64, usize),
+) -> Result<(Progress, PlaneSet)> {
+    let (coding, mut sheets) = (&circuit.coding, stack.sheets(circuit, world.tuning.level));
+    let mut spare = [(); 3].map(|()| vec![0; frame.sides()[2]]);
+    for sheet in &mut sheets {
+        sheet.load(|start, codes| {
+            frame.read(&world.grid, start, &mut spare[0]);
+            coding.encode(world, classes, start, &mut spare, codes);
+        });
+    }
+    let progress = stack.run(world, &mut sheets, most, enough);
+    if progress.last_busy == 0 {
+        return Ok((progress, PlaneSet::default()));
+    }
+    let now = world.time() + progress.passes;
+    world.grid.planes[KINDS].admit(Bounds::new(0, world.program.kinds.len() as i64 - 1));
+    for sheet in sheets {
+        sheet.store(|start, codes| {
+            coding.write_ages(world, start, now, codes);
+            coding.kinds_of(codes, &mut spare[0]);
+            frame.write(world, start, &spare[0])
+        })?;
+    }
+    let changed = PlaneSet::of(KINDS).with(if coding.has_ages() { SINCE } else { KINDS });
+    world.wrote(changed, Spots::Everywhere)?;
+    Ok((progress, changed))
 }
 
 /// About how many cells differ from the next in their row, from a sample of the rows. Only those

@@ -31,6 +31,20 @@ impl Routine {
         Routine { steps, outputs: outputs.len(), registers }
     }
 
+    /// Whether an output is the cell's own bit of the slice with that number.
+    pub fn only_copies(&self, output: usize) -> bool {
+        self.steps.iter().any(|step| {
+            let is_own =
+                matches!(step.inputs[..], [Operand::Slice(slice, [0, 0, 0])] if slice == output);
+            step.gate == Gate::Copy && step.outputs == [output] && is_own
+        })
+    }
+
+    /// Drops the copy that makes an output.
+    pub fn leave_out(&mut self, output: usize) {
+        self.steps.retain(|step| step.outputs != [output]);
+    }
+
     /// How many words it reads and writes for each word of cells.
     pub fn cost(&self) -> usize {
         self.steps.iter().map(|step| step.inputs.len() + step.outputs.len()).sum()

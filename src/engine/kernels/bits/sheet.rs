@@ -9,9 +9,9 @@ use fearless_simd::Level;
 
 use super::circuit::Circuit;
 use super::folding::{BANDS, Folding};
-use super::frame::Line;
 use super::gates::{Runner, Words};
-use crate::grid::{ones, vectorized};
+use crate::diagnostic::Result;
+use crate::grid::{Pos, ones, vectorized};
 
 /// A sheet's first and last leaves for its neighbours: slice after slice, 64 lines to a word.
 pub(super) type Fringes = [Vec<u64>; 2];
@@ -91,50 +91,58 @@ impl<'c> Sheet<'c> {
         }
     }
 
-    /// Each of its own lines: where it is in the frame's list, counted from its first, its words
-    /// and its band. Those that share their words come together.
-    fn own_lines(&self) -> Vec<(usize, Range<usize>, usize)> {
+    /// Each of its own lines: where it starts in the grid, its words and its band. Those that
+    /// share their words come together.
+    fn own_lines(&self) -> Vec<(Pos, Range<usize>, usize)> {
         let folding = &self.folding;
         let at_height = |(height, &bands): (usize, &u64)| {
             ones(bands).map(move |band| {
                 let (leaf, line) = folding.leaf_and_line(band * folding.height + height);
-                let nth =
-                    (leaf as usize - folding.own.start) * folding.frame.sides()[1] + line as usize;
-                (nth, folding.inner_words(height), band)
+                (folding.frame.start_of(leaf, line), folding.inner_words(height), band)
             })
         };
         self.own.iter().enumerate().flat_map(at_height).collect()
     }
 
-    pub fn load(&mut self, lines: &[Line]) {
-        for (nth, words, band) in self.own_lines() {
+    /// `read` gives the codes of the line that starts at a position.
+    pub fn load(&mut self, mut read: impl FnMut(Pos, &mut [u8])) {
+        let mut codes = vec![0; self.folding.frame.sides()[2]];
+        for (start, words, band) in self.own_lines() {
+            read(start, &mut codes);
             for (bit, slice) in self.slices[..self.circuit.coding.bits()].iter_mut().enumerate() {
-                let pairs = slice[words.clone()].iter_mut().zip(&*lines[nth].1);
+                let pairs = slice[words.clone()].iter_mut().zip(&codes);
                 vectorized(
                     self.level,
                     #[inline(always)]
-                    || {
-                        pairs
-                            .for_each(|(word, &code)| *word |= (u64::from(code) >> bit & 1) << band)
+                    move || {
+                        pairs.for_each(move |(word, &code)| {
+                            *word |= (u64::from(code) >> bit & 1) << band
+                        })
                     },
                 );
             }
         }
     }
 
-    pub fn store(&self, lines: &mut [Line]) {
-        for (nth, words, band) in self.own_lines() {
-            let codes = &mut *lines[nth].1;
+    pub fn store(&self, mut write: impl FnMut(Pos, &[u8]) -> Result<()>) -> Result<()> {
+        let mut codes = vec![0; self.folding.frame.sides()[2]];
+        for (start, words, band) in self.own_lines() {
             codes.fill(0);
             for (bit, slice) in self.slices[..self.circuit.coding.bits()].iter().enumerate() {
                 let pairs = codes.iter_mut().zip(&slice[words.clone()]);
                 vectorized(
                     self.level,
                     #[inline(always)]
-                    || pairs.for_each(|(code, word)| *code |= ((word >> band & 1) << bit) as u8),
+                    move || {
+                        pairs.for_each(move |(code, word)| {
+                            *code |= ((word >> band & 1) << bit) as u8
+                        })
+                    },
                 );
             }
+            write(start, &codes)?;
         }
+        Ok(())
     }
 
     /// Calls `copy` for each line of the ghosts on one side, or of as many leaves from `first`: with
@@ -229,6 +237,7 @@ impl<'c> Sheet<'c> {
             inputs.extend(self.columns.iter().map(|slice| &**slice));
         }
         self.runner.run(&stage.next, &inputs, next, self.folding.body());
+        self.circuit.fixed_bits().for_each(|bit| std::mem::swap(&mut slices[bit], &mut next[bit]));
     }
 
     #[inline(always)]
@@ -275,9 +284,9 @@ impl<'c> Sheet<'c> {
         let mut changes = 0;
         for (height, &bands) in self.own.iter().enumerate() {
             let words = self.folding.inner_words(height);
-            for (now, before) in
-                self.slices[..self.circuit.coding.kind_bits].iter().zip(&self.earlier)
+            for bit in (0..self.circuit.coding.kind_bits).filter(|&bit| !self.circuit.is_fixed(bit))
             {
+                let (now, before) = (&self.slices[bit], &self.earlier[bit]);
                 let pairs = now[words.clone()].chunks(256).zip(before[words.clone()].chunks(256));
                 for (now, before) in pairs {
                     changes += vectorized(
@@ -299,6 +308,26 @@ impl<'c> Sheet<'c> {
         changes
     }
 
+    /// Whether one of its own cells in the rim of an endless grid's frame is not blank.
+    pub fn reaches_rim(&self) -> bool {
+        let (folding, coding) = (&self.folding, &self.circuit.coding);
+        let Some(passes) = folding.frame.rim else { return false };
+        let (sides, rims) = (folding.frame.sides(), folding.reach.map(|reach| reach * passes));
+        let is_outer = |axis: usize, at: i64| {
+            at < rims[axis] as i64 || at >= (sides[axis] - rims[axis]) as i64
+        };
+        let outer = folding.bands_where(|leaf, line| is_outer(0, leaf) || is_outer(1, line));
+        self.slices[..coding.kind_bits].iter().enumerate().any(|(bit, slice)| {
+            let blank = u64::from(coding.code_of[folding.frame.blank] >> bit & 1).wrapping_neg();
+            let marked = |words: &[u64]| words.iter().fold(0, |all, word| all | word ^ blank);
+            self.own.iter().zip(&outer).enumerate().any(|(height, (own, outer))| {
+                let words = &slice[folding.inner_words(height)];
+                let ends = marked(&words[..rims[2]]) | marked(&words[sides[2] - rims[2]..]);
+                ends & own != 0 || own & outer != 0 && marked(words) & own & outer != 0
+            })
+        })
+    }
+
     /// Whether a rule waited for its `after` at one of its own cells in the last step.
     pub fn waited(&self) -> bool {
         self.slices.get(self.circuit.coding.bits()).is_some_and(|waits| {
@@ -313,7 +342,7 @@ impl<'c> Sheet<'c> {
 
 fn odd_rows(folding: &Folding) -> Words {
     let mut slice = Words::zeros(folding.len());
-    let masks = folding.bands_where(|leaf, line| folding.frame.is_in_odd_row(leaf, line));
+    let masks = folding.bands_where(|leaf, line| folding.frame.start_of(leaf, line)[1] & 1 == 1);
     for (height, bands) in masks.into_iter().enumerate() {
         slice[folding.words(height as isize)].fill(bands);
     }

@@ -1,8 +1,10 @@
 //! Cuts a frame into sheets, and steps them in rounds between which they swap their fringes.
 
+use fearless_simd::Level;
+
 use super::circuit::Circuit;
 use super::folding::Folding;
-use super::frame::{Frame, Line};
+use super::frame::Frame;
 use super::sheet::{Fringes, Sheet};
 use crate::engine::threads;
 use crate::engine::world::World;
@@ -22,6 +24,8 @@ pub(super) struct Stack {
     foldings: Vec<Folding>,
     /// The passes that the ghosts last for.
     round: usize,
+    /// The rounds that an endless grid's frame surely lasts for.
+    rounds_per_look: usize,
     threads: usize,
 }
 
@@ -53,13 +57,14 @@ impl Stack {
         if frame.wraps && leaves < reach {
             return None;
         }
+        let longest = frame.rim.unwrap_or(LONGEST_ROUND).min(LONGEST_ROUND);
         let round_for = |sheets: usize| {
             let per_ghost = if eager { 2 } else { LEAVES_PER_GHOST };
             let has_ghosts = reach > 0 && (sheets > 1 || frame.wraps);
             if has_ghosts {
-                (leaves / sheets / reach / per_ghost).clamp(1, LONGEST_ROUND)
+                (leaves / sheets / reach / per_ghost).clamp(1, longest)
             } else {
-                LONGEST_ROUND
+                longest
             }
         };
         let words = Folding::new(frame, circuit.reach, 0..leaves, reach).body().len();
@@ -82,7 +87,12 @@ impl Stack {
                 round * reach,
             )
         };
-        Some(Stack { foldings: (0..sheets).map(folding).collect(), round, threads })
+        Some(Stack {
+            foldings: (0..sheets).map(folding).collect(),
+            round,
+            rounds_per_look: longest / round,
+            threads,
+        })
     }
 
     /// The words of one slice of every sheet.
@@ -90,27 +100,16 @@ impl Stack {
         self.foldings.iter().map(Folding::len).sum()
     }
 
-    /// Makes up to `most` passes over the frame's lines. It ends at one that proves them stable, after
-    /// one that changes fewer than `enough` cells, or when time is up.
-    pub fn run(
-        &self,
-        world: &World,
-        circuit: &Circuit,
-        lines: &mut [Line],
-        (most, enough): (i64, usize),
-    ) -> Progress {
-        let (count, level) = (self.foldings.len(), world.tuning.level);
-        let mut sheets: Vec<Sheet> = self
-            .foldings
-            .iter()
-            .map(|folding| Sheet::new(circuit, folding.clone(), level))
-            .collect();
+    pub fn sheets<'c>(&self, circuit: &'c Circuit, level: Level) -> Vec<Sheet<'c>> {
+        self.foldings.iter().map(|folding| Sheet::new(circuit, folding.clone(), level)).collect()
+    }
+
+    /// Makes up to `most` passes. It ends at one that proves the grid stable, after one that
+    /// changes fewer than `enough` cells, when the frame is outgrown, or when time is up.
+    pub fn run(&self, world: &World, sheets: &mut [Sheet], most: i64, enough: usize) -> Progress {
+        let count = sheets.len();
         let [mut fringes, mut renewed] = [(); 2].map(|()| vec![Fringes::default(); count]);
-        let jobs = sheets.iter_mut().zip(self.shares(lines)).zip(&mut fringes);
-        self.each(jobs, |((sheet, lines), fringes)| {
-            sheet.load(lines);
-            sheet.share(fringes);
-        });
+        sheets.iter_mut().zip(&mut fringes).for_each(|(sheet, fringes)| sheet.share(fringes));
 
         let mut progress = Progress::default();
         let (mut reports, mut is_stable) = (vec![Report::default(); count], false);
@@ -144,18 +143,15 @@ impl Stack {
             progress.waited = !is_stable && busy < passes;
             let changes: usize = reports.iter().map(|report| report.changes).sum();
             progress.is_quiet = !is_stable && (changes < enough || progress.waited);
-            if world.spend(self.words() * passes as usize).is_err() {
+            let looks =
+                (progress.passes as usize / self.round).is_multiple_of(self.rounds_per_look);
+            if world.spend(self.words() * passes as usize).is_err()
+                || looks && sheets.iter().any(Sheet::reaches_rim)
+            {
                 break;
             }
         }
-        self.each(sheets.iter().zip(self.shares(lines)), |(sheet, lines)| sheet.store(lines));
         progress
-    }
-
-    /// Each sheet's own lines.
-    fn shares<'l, T>(&self, mut lines: &'l mut [T]) -> impl Iterator<Item = &'l mut [T]> {
-        let len = |folding: &Folding| folding.own.len() * folding.frame.sides()[1];
-        self.foldings.iter().filter_map(move |folding| lines.split_off_mut(..len(folding)))
     }
 
     /// Does a job for each sheet. A thread gets the same ones every time.

@@ -1,10 +1,10 @@
 //! What each event of the table does to a grid that is laid out in memory.
 
-use super::front::Push;
+use super::front::{Push, Relay};
 use super::situations::Input;
 use super::table::{Event, JOINS, PushTable, Row};
 use super::timer::{Belt, Timer};
-use crate::engine::kernels::tally::{Kinds, Tally};
+use crate::engine::kernels::tally::Tally;
 use crate::engine::reference::Eval;
 use crate::grid::{Bounds, Grid, Lane, Layout, Pos, SINCE, plane_of, with_cells};
 use crate::plan::is_time;
@@ -59,19 +59,20 @@ impl Effect {
             .timers
             .extend((0..timers.len()).filter(|&n| event.alarms.contains(&timers[n].input)));
         for &(input, tally) in &event.pushes {
-            effect.add(
-                &eval.world.grid.layout,
-                &table.rows[input],
-                &tallies[tally],
-                event.in_odd_row,
-            );
+            effect.add(&eval.world.grid.layout, table, (input, &tallies[tally]), event.in_odd_row);
         }
         Some(effect)
     }
 
     /// Adds the pushes to the cells that count this one: those at the tally's negated offsets.
-    fn add(&mut self, layout: &Layout, row: &Row, tally: &Tally, in_odd_row: bool) {
-        let back = |offset: &Pos| -layout.shift(*offset);
+    fn add(
+        &mut self,
+        layout: &Layout,
+        table: &PushTable,
+        (input, tally): (usize, &Tally),
+        in_odd_row: bool,
+    ) {
+        let (row, back) = (&table.rows[input], |offset: &Pos| -layout.shift(*offset));
         let mut shifts: Vec<isize> = Vec::new();
         for (parity, offsets) in tally.offsets.iter().enumerate() {
             let has_owner =
@@ -79,23 +80,24 @@ impl Effect {
             shifts.extend(offsets.iter().filter(has_owner).map(back));
         }
         shifts.sort_unstable();
-        match self.pushes.iter_mut().find(|push| push.row == *row && push.blockers == Kinds(0)) {
+        match self.pushes.iter_mut().find(|push| push.row == *row && push.blockers.is_none()) {
             Some(push) => push.shifts.extend(shifts),
             None if shifts.is_empty() => {}
-            None => self.pushes.push(Push { row: *row, shifts, blockers: Kinds(0) }),
+            None => self.pushes.push(Push { row: *row, shifts, blockers: None }),
         }
         self.pushes.extend(tally.rays.iter().map(|ray| Push {
             row: *row,
             shifts: ray.offsets.iter().map(back).collect(),
-            blockers: ray.blockers,
+            blockers: Some(table.kind_of.map(|kind| ray.blockers.has(kind.into()))),
         }));
     }
 
+    fn only_pushes(&self) -> bool {
+        self.timers.is_empty() && self.stamps.is_empty() && self.gauges == [0; 2]
+    }
+
     fn is_empty(&self) -> bool {
-        self.pushes.is_empty()
-            && self.timers.is_empty()
-            && self.stamps.is_empty()
-            && self.gauges == [0; 2]
+        self.pushes.is_empty() && self.only_pushes()
     }
 
     /// How many cells it tells.
@@ -120,7 +122,7 @@ impl Flood {
         effects: &[Effect],
         timers: &[Timer],
     ) -> Option<Flood> {
-        let [Push { row, blockers: Kinds(0), .. }] = &effects[event].pushes[..] else {
+        let [Push { row, blockers: None, .. }] = &effects[event].pushes[..] else {
             return None;
         };
         let ([event_of], [0, 0]) = (&table.event_of[..], effects[event].gauges) else {
@@ -157,6 +159,15 @@ impl Flood {
         };
         Some(Flood { admits, fades: timers.iter().map(fade).collect::<Option<_>>()? })
     }
+}
+
+/// With one phase, it takes the turns that change a cell and do not list it again.
+pub(super) fn relay_of(table: &PushTable, effects: &[Effect]) -> Relay {
+    Relay::new(|state| {
+        let event = usize::from(table.event_of[0][state]);
+        let is_plain = table.phases() == 1 && event != 0 && table.rows[0][state] < JOINS;
+        (is_plain && effects[event].only_pushes()).then(|| &effects[event].pushes[..])
+    })
 }
 
 /// A timer for each alarm of the table.

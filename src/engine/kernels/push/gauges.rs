@@ -103,7 +103,7 @@ impl Gauges {
                     || {
                         marks
                             .iter()
-                            .map(|mark| u16::from(mark >> bit & 1))
+                            .map(move |mark| u16::from(mark >> bit & 1))
                             .fold(0, u16::wrapping_add)
                     },
                 ));

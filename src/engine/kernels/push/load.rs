@@ -24,13 +24,13 @@ fn combine(level: Level, to: &mut [u8], from: &[u8], change: impl Fn(u8, u8) -> 
     )
 }
 
-/// Copies the bytes whose key passes a test.
+/// Copies the bytes whose key passes a test. A test that borrows anything is not vectorized.
 #[inline(always)]
 fn copy_where(level: Level, to: &mut [u8], from: &[u8], keys: &[u8], test: impl Fn(u8) -> bool) {
     vectorized(
         level,
         #[inline(always)]
-        || {
+        move || {
             for ((to, &from), &key) in to.iter_mut().zip(from).zip(keys) {
                 let mask = u8::from(test(key)).wrapping_neg();
                 *to = from & mask | *to & !mask;
@@ -108,7 +108,7 @@ pub(super) fn load(
             classes.sort(world, span.clone(), class, state);
             for &kind in &by_class {
                 translate(&table.starts[kind], class, state);
-                copy_where(loader.level, cells, state, kinds, |own| own == kind as u8);
+                copy_where(loader.level, cells, state, kinds, move |own| own == kind as u8);
             }
         }
         for count in &counts {
@@ -214,7 +214,7 @@ impl<'l> Loader<'l> {
         let highest = extremes(level, totals).map_or(0, |(_, highest)| highest);
         for gains in 0..highest.min(count.felt as u8) {
             translate(&count.gain, cells, marks);
-            copy_where(level, cells, marks, totals, |total| total > gains);
+            copy_where(level, cells, marks, totals, move |total| total > gains);
         }
     }
 }

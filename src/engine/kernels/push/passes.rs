@@ -1,16 +1,16 @@
 //! The passes of a grid under a push table.
 
 use super::effects::Flood;
-use super::front::{SHORT_WAVE, move_on};
+use super::front::move_on;
 use super::gauges::Lookout;
-use super::spread::Spread;
+use super::spread::{Design, Spread};
 use super::timer::Timer;
 use crate::diagnostic::Result;
 use crate::engine::kernels::Request;
 use crate::engine::machine::Burst;
 use crate::engine::reference::PassReport;
 use crate::engine::world::World;
-use crate::grid::{Grid, KINDS};
+use crate::grid::Grid;
 
 /// Passes stop for their bookkeeping after so many waves or cells, while those are still cached.
 const LEG_WAVES: i64 = 1024;
@@ -141,14 +141,21 @@ impl Spread {
         while leg.busy < most
             && self.front.past().len() + ((self.turns - turns) as usize) < LEG_CELLS
         {
+            let next_due = self.timers.iter().filter_map(Timer::next_due).min();
+            let calm = next_due.map_or(most, |due| due - time).min(most) - leg.busy;
+            let Design { table, relay, .. } = &self.design;
+            leg.busy +=
+                self.front.relay(&grid.layout, relay, &table.rows[0], calm.max(0) as usize) as i64;
+            if leg.busy == most {
+                break;
+            }
             let time = time + tick * leg.busy;
-            let mut is_busy = self.ring_alarms(grid, time);
+            if next_due.is_some_and(|due| due <= time) {
+                self.ring_alarms(grid, time);
+            }
+            let mut is_busy = false;
             for phase in 0..self.design.table.phases() {
-                is_busy = if is_busy && phase == 0 || self.front.wave().len() > SHORT_WAVE {
-                    self.wide_pass(grid, phase, time) || is_busy
-                } else {
-                    self.short_pass(grid, phase, time) || is_busy
-                };
+                is_busy |= self.pass(grid, phase, time);
             }
             leg.busy += i64::from(is_busy);
             leg.ends_idle = !is_busy;
@@ -160,10 +167,9 @@ impl Spread {
         leg
     }
 
-    /// Tells the cells whose wait is over, and says whether some went straight into the lists.
-    #[inline]
-    fn ring_alarms(&mut self, grid: &Grid, time: i64) -> bool {
-        let (table, mut has_listed) = (&self.design.table, false);
+    /// Tells the cells whose wait is over. Those on a belt go straight into the lists.
+    fn ring_alarms(&mut self, grid: &Grid, time: i64) {
+        let table = &self.design.table;
         for number in 0..self.timers.len() {
             let Timer { input, belt, .. } = self.timers[number];
             if self.timers[number].next_due().is_none_or(|due| due > time) {
@@ -182,56 +188,26 @@ impl Spread {
             self.lists[belt.event].extend_from_slice(due);
             self.changes.note(due, grid);
             self.turns += due.len() as u64;
-            has_listed = true;
         }
-        has_listed
     }
 
     /// Makes one pass, event by event, and says whether a cell changed.
-    fn wide_pass(&mut self, grid: &mut Grid, phase: usize, time: i64) -> bool {
+    fn pass(&mut self, grid: &mut Grid, phase: usize, time: i64) -> bool {
         let table = &self.design.table;
         // All take their turns before any hears of another's.
         self.front.take_turns(&table.rows[phase], &table.event_of[phase], &mut self.lists);
         self.lists[0].clear();
         let mut is_busy = false;
-        for event in 1..self.lists.len() {
-            if !self.lists[event].is_empty() {
-                let mut cells = std::mem::take(&mut self.lists[event]);
-                for push in &self.design.effects[event].pushes {
-                    // The kinds are behind the times, but no cell begins or ceases to block.
-                    self.front.push(&grid.layout, grid.planes[KINDS].cells.bytes(), &cells, push);
-                }
-                self.follow_up(grid, event, time, &cells);
-                cells.clear();
-                (self.lists[event], is_busy) = (cells, true);
-            }
-        }
-        is_busy
-    }
-
-    /// The same for a short wave, cell by cell.
-    #[inline]
-    fn short_pass(&mut self, grid: &mut Grid, phase: usize, time: i64) -> bool {
-        let (table, mut is_busy) = (&self.design.table, false);
-        let mut taken = [(0, 0); SHORT_WAVE];
-        let len = self.front.take_few_turns(&table.rows[phase], &table.event_of[phase], &mut taken);
-        for &(cell, event) in taken[..len].iter().filter(|turn| turn.1 != 0) {
-            for push in &self.design.effects[event].pushes {
-                self.front.push_from(grid, cell, push);
-            }
-            self.follow_up(grid, event, time, &[cell]);
+        let events = self.lists.iter_mut().zip(&self.design.effects);
+        for (cells, effect) in events.filter(|event| !event.0.is_empty()) {
+            effect.pushes.iter().for_each(|push| self.front.push(&grid.layout, cells, push));
+            effect.timers.iter().for_each(|&timer| self.timers[timer].start(time, cells));
+            self.changes.stamp(effect, grid, time, cells);
+            self.gauges.shift(effect.gauges, cells.len());
+            cells.clear();
             is_busy = true;
         }
         is_busy
-    }
-
-    /// Does all that an event calls for but its pushes.
-    #[inline(always)]
-    fn follow_up(&mut self, grid: &mut Grid, event: usize, time: i64, cells: &[u32]) {
-        let effect = &self.design.effects[event];
-        effect.timers.iter().for_each(|&timer| self.timers[timer].start(time, cells));
-        self.changes.stamp(effect, grid, time, cells);
-        self.gauges.shift(effect.gauges, cells.len());
     }
 
     /// If a rule waits for its `after`, the next time at which any wait is over.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::changes::Changes;
-use super::effects::{Effect, Flood, Stamp, timers_of};
-use super::front::Front;
+use super::effects::{Effect, Flood, Stamp, relay_of, timers_of};
+use super::front::{Front, Relay};
 use super::gauges::Gauges;
 use super::load::{Refusal, load};
 use super::situations::Situations;
@@ -28,6 +28,7 @@ pub(super) struct Design {
     /// Both by event.
     pub effects: Vec<Effect>,
     pub floods: Vec<Option<Flood>>,
+    pub relay: Relay,
     /// Only the ages that a rule still waits for are kept, since nothing else can read one.
     pub skimps_on_ages: bool,
 }
@@ -86,6 +87,7 @@ impl Spread {
         Some(Spread {
             lists: vec![Vec::new(); effects.len()],
             design: Design {
+                relay: relay_of(&table, &effects),
                 table,
                 tallies: decisions.tallies,
                 classes,

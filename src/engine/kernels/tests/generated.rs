@@ -178,6 +178,7 @@ impl Author {
             _ if self.genre == Settling => {
                 self.dice.pick(&["stop when stable", "stop when stable", "stop after 4"])
             }
+            3 if self.edges.contains("grow") && self.genre == Moving => "stop after 40",
             _ => self.dice.pick(&["stop when stable\nstop after 9", "stop after 14"]),
         }
     }

@@ -1,21 +1,23 @@
 //! The cells' states and the queue of those about to change, with the loops that push to them.
 
+mod short;
+
+pub(super) use short::Relay;
+use short::SHORT_WAVE;
+
 use super::table::{HALO, JOINS, Row};
-use crate::engine::kernels::tally::Kinds;
-use crate::grid::{Border, Grid, KINDS, Layout};
+use crate::grid::{Border, Layout};
 
 /// Room in the queue is made for this many cells' pushes at a time.
 const BATCH: usize = 512;
-/// In a wave this short, branches are guessed well, and let the next wave start early.
-pub(super) const SHORT_WAVE: usize = 6;
 
 /// One input for the cells at some distances in memory.
 #[derive(Clone)]
 pub(super) struct Push {
     pub row: Row,
     pub shifts: Vec<isize>,
-    /// The push goes no further than the first cell of these kinds.
-    pub blockers: Kinds,
+    /// For a ray: the states past which it goes no further.
+    pub blockers: Option<[bool; 256]>,
 }
 
 pub(super) struct Front {
@@ -24,6 +26,8 @@ pub(super) struct Front {
     queue: Vec<u32>,
     head: usize,
     tail: usize,
+    /// The event of each cell of a batch.
+    events: [u8; BATCH],
 }
 
 /// Calls a method that is compiled for each kind of border and each common number of shifts.
@@ -87,7 +91,7 @@ fn push_batch<const WRAPS: bool>(
 
 impl Front {
     pub fn new(cells: Vec<u8>, listed: Vec<u32>) -> Front {
-        Front { cells, head: 0, tail: listed.len(), queue: listed }
+        Front { cells, head: 0, tail: listed.len(), queue: listed, events: [0; BATCH] }
     }
 
     /// The cells whose turn is next.
@@ -119,61 +123,28 @@ impl Front {
 
     /// Gives every cell of the wave its turn, and adds it to the list for its event.
     pub fn take_turns(&mut self, turns: &Row, event_of: &[u8; 256], lists: &mut [Vec<u32>]) {
-        let wave = self.head..self.tail;
-        self.head = self.tail;
-        for at in wave {
-            let (cell, event) = self.take_turn(at, turns, event_of);
-            lists[event].push(cell);
-        }
-    }
-
-    /// The same for a short wave, into one list of cells and events. Gives its length.
-    #[inline(always)]
-    pub fn take_few_turns(
-        &mut self,
-        turns: &Row,
-        event_of: &[u8; 256],
-        list: &mut [(u32, usize)],
-    ) -> usize {
-        let wave = self.head..self.tail;
-        self.head = self.tail;
-        for (at, entry) in wave.clone().zip(list) {
-            *entry = self.take_turn(at, turns, event_of);
-        }
-        wave.len()
-    }
-
-    #[inline(always)]
-    fn take_turn(&mut self, at: usize, turns: &Row, event_of: &[u8; 256]) -> (u32, usize) {
-        let cell = self.queue[at];
-        let state = usize::from(self.cells[cell as usize]);
-        self.cells[cell as usize] = turns[state] as u8;
-        if turns[state] >= JOINS {
-            self.make_room(1);
-            self.queue[self.tail] = cell;
-            self.tail += 1;
-        }
-        (cell, event_of[state].into())
-    }
-
-    /// Pushes from one cell, with a branch for each neighbour.
-    #[inline(always)]
-    pub fn push_from(&mut self, grid: &Grid, from: u32, push: &Push) {
-        if push.blockers != Kinds(0) || grid.layout.border == Border::Wrap {
-            return self.push(&grid.layout, grid.planes[KINDS].cells.bytes(), &[from], push);
-        }
-        self.make_room(push.shifts.len());
-        let (cells, queue, mut tail) = (&mut self.cells[..], &mut self.queue[..], self.tail);
-        for &shift in &push.shifts {
-            let (to, state) = reach::<false>(cells, &grid.layout, from, shift);
-            let next = push.row[usize::from(state)];
-            cells[to] = next as u8;
-            if next >= JOINS {
-                queue[tail] = to as u32;
-                tail += 1;
+        let end = self.tail;
+        while self.head < end {
+            let batch = self.head..end.min(self.head + BATCH);
+            self.head = batch.end;
+            self.make_room(batch.len());
+            let (queued, joined) = self.queue.split_at_mut(self.tail);
+            let (cells, mut batch, mut count) = (&mut self.cells[..], &queued[batch], 0);
+            let events = &mut self.events[..batch.len()];
+            for (&cell, event) in batch.iter().zip(&mut *events) {
+                let state = usize::from(cells[cell as usize]);
+                (cells[cell as usize], *event) = (turns[state] as u8, event_of[state]);
+                joined[count] = cell;
+                count += usize::from(turns[state] / JOINS);
+            }
+            self.tail += count;
+            // Cells join the queue event by event, so the runs are long.
+            for run in events.chunk_by(u8::eq) {
+                let (same, rest) = batch.split_at(run.len());
+                lists[usize::from(run[0])].extend_from_slice(same);
+                batch = rest;
             }
         }
-        self.tail = tail;
     }
 
     /// Gives these cells themselves an input.
@@ -181,20 +152,38 @@ impl Front {
         self.push_freely::<false>([0], layout, cells, row);
     }
 
-    pub fn push(&mut self, layout: &Layout, kinds: &[u8], sources: &[u32], push: &Push) {
-        if push.blockers == Kinds(0) {
-            return specialised!(layout, push.shifts, self.push_freely(layout, sources, &push.row));
-        }
-        for &from in sources {
-            let blocks = |&shift: &isize| {
-                push.blockers.has(kinds[(from as usize).wrapping_add_signed(shift)].into())
-            };
-            let open = push.shifts.iter().position(blocks).map_or(push.shifts.len(), |at| at + 1);
-            if layout.border == Border::Wrap {
-                self.push_freely::<true>(&push.shifts[..open], layout, &[from], &push.row);
-            } else {
-                self.push_freely::<false>(&push.shifts[..open], layout, &[from], &push.row);
+    pub fn push(&mut self, layout: &Layout, sources: &[u32], push: &Push) {
+        match &push.blockers {
+            None => specialised!(layout, push.shifts, self.push_freely(layout, sources, &push.row)),
+            Some(blockers) if layout.border == Border::Wrap => {
+                self.push_along::<true>(layout, sources, push, blockers)
             }
+            Some(blockers) => self.push_along::<false>(layout, sources, push, blockers),
+        }
+    }
+
+    fn push_along<const WRAPS: bool>(
+        &mut self,
+        layout: &Layout,
+        sources: &[u32],
+        ray: &Push,
+        blockers: &[bool; 256],
+    ) {
+        for batch in sources.chunks(BATCH) {
+            self.make_room(batch.len() * ray.shifts.len());
+            let (cells, joined, mut count) = (&mut self.cells[..], &mut self.queue[self.tail..], 0);
+            for &from in batch {
+                // A mask in place of a branch, since walls cannot be guessed.
+                let mut open = u16::MAX;
+                for &shift in &ray.shifts {
+                    let (to, state) = reach::<WRAPS>(cells, layout, from, shift);
+                    let next = ray.row[usize::from(state)] & open | u16::from(state) & !open;
+                    (cells[to], joined[count]) = (next as u8, to as u32);
+                    count += usize::from(next / JOINS);
+                    open &= u16::from(blockers[usize::from(state)]).wrapping_sub(1);
+                }
+            }
+            self.tail += count;
         }
     }
 
@@ -254,42 +243,6 @@ impl Front {
             ends[waves] = end;
             waves += 1;
         }
-        waves
-    }
-
-    /// The same for as long as the waves are short, with a branch for each neighbour.
-    #[inline(never)]
-    fn trickle<const WRAPS: bool>(
-        &mut self,
-        shifts: impl AsRef<[isize]>,
-        layout: &Layout,
-        (row, turns): (&Row, &Row),
-        ends: &mut [usize],
-    ) -> usize {
-        let shifts = shifts.as_ref();
-        self.make_room(SHORT_WAVE * (ends.len() + shifts.len()));
-        let (cells, queue) = (&mut self.cells[..], &mut self.queue[..]);
-        let (mut head, mut tail, mut waves) = (self.head, self.tail, 0);
-        while waves < ends.len() && (1..=SHORT_WAVE).contains(&(tail - head)) {
-            let end = tail;
-            while head < end {
-                let from = queue[head];
-                head += 1;
-                cells[from as usize] = turns[usize::from(cells[from as usize])] as u8;
-                for &shift in shifts {
-                    let (to, state) = reach::<WRAPS>(cells, layout, from, shift);
-                    let next = row[usize::from(state)];
-                    cells[to] = next as u8;
-                    if next >= JOINS {
-                        queue[tail] = to as u32;
-                        tail += 1;
-                    }
-                }
-            }
-            ends[waves] = end;
-            waves += 1;
-        }
-        (self.head, self.tail) = (head, tail);
         waves
     }
 }
