@@ -24,13 +24,16 @@ pub fn risk() -> String {
     Grid::from_fn(2000, 2000, |_, _| 1 + noise.below(9)).packed()
 }
 
-/// A rough slope up to the far corner. A third of all steps are too steep, so the best way winds.
+/// A rough slope up to the far corner, across ridges whose passes lie left and right in turn.
 pub fn hill() -> String {
     let size = 2000;
     let mut noise = Noise::new("hill");
     let grid = Grid::from_fn(size, size, |row, col| {
         let near_an_end = row + col < 16 || row + col >= 2 * size - 16;
-        (row + col) / 40 + if near_an_end { 5 } else { noise.below(10) }
+        let roughness = if near_an_end { 1 } else { noise.below(4) };
+        let pass = if row / 500 % 2 == 0 { 1500..1600 } else { 400..500 };
+        let ridge = if row % 500 == 250 && !pass.contains(&col) { 9 } else { 0 };
+        (row + col) / 40 + roughness + ridge
     });
     format!("{size} {size}\n{}", grid.spaced())
 }
