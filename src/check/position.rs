@@ -107,7 +107,7 @@ impl Checker<'_> {
         }
         self.spans_grid(indices.len(), "a position", brackets)?;
         self.closed(value, Closed::Position)?;
-        every(indices.iter().map(|&id| self.whole_grid_position(id)))?;
+        indices.iter().try_for_each(|&id| self.whole_grid_position(id))?;
         let position = self.in_three(&numbers, self.program.origin, span);
         Some(self.add(Op::Cell(node, position), self.ty(node), span))
     }

@@ -31,6 +31,8 @@ pub(super) enum Cells {
 struct Taken {
     all: Option<Span>,
     kinds: FxHashMap<KindId, Span>,
+    /// The subjects found to be reachable since more was last taken. One may name many kinds.
+    reachable: FxHashSet<NodeId>,
 }
 
 impl Change {
@@ -99,7 +101,7 @@ impl<'t> Checker<'t> {
             match &statement.kind {
                 StatementKind::Rule(change) => {
                     let Some(rule) = self.rule(change, statement.span) else { continue };
-                    self.reachable(&rule, self.cells(change.subject), &mut taken);
+                    self.reachable(&rule, change.subject, &mut taken);
                     rules.push(rule);
                 }
                 StatementKind::Set { assignment, condition } => {
@@ -252,7 +254,13 @@ impl<'t> Checker<'t> {
         if is_all { Cells::All } else { Cells::Kinds(kinds) }
     }
 
-    fn reachable(&mut self, rule: &Rule, cells: Cells, taken: &mut Taken) {
+    fn reachable(&mut self, rule: &Rule, subject: ExprId, taken: &mut Taken) {
+        let has_clause = rule.condition.is_some() || rule.after.is_some() || rule.chance.is_some();
+        let takes_all = !has_clause && rule.movement.is_none();
+        if !takes_all && taken.reachable.contains(&rule.subject) {
+            return;
+        }
+        let cells = self.cells(subject);
         let hider = taken.all.or_else(|| match &cells {
             Cells::Kinds(kinds) => kinds
                 .iter()
@@ -275,11 +283,11 @@ impl<'t> Checker<'t> {
                     .help("swap the two, or give each a `phase` of its own if both are to apply"),
             );
         }
-        if rule.condition.is_none()
-            && rule.after.is_none()
-            && rule.chance.is_none()
-            && rule.movement.is_none()
-        {
+        if hider.is_none() {
+            taken.reachable.insert(rule.subject);
+        }
+        if takes_all {
+            taken.reachable = FxHashSet::default();
             match cells {
                 Cells::All => _ = taken.all.get_or_insert(rule.span),
                 Cells::Kinds(kinds) => kinds

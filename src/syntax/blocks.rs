@@ -6,12 +6,23 @@ use crate::diagnostic::report::Report;
 use crate::diagnostic::{Diagnostic, Span};
 
 pub(super) enum Line {
-    Statement(Statement),
+    Statement(Box<Statement>),
     /// The `{` of the statement before.
     Open(Span),
     /// The statement before is broken, and may have meant to open a block.
     PerhapsOpen(Span),
     Close(Span),
+}
+
+impl Line {
+    /// By how much it changes the number of open blocks.
+    pub fn opened(&self) -> isize {
+        match self {
+            Line::Open(_) => 1,
+            Line::Close(_) => -1,
+            _ => 0,
+        }
+    }
 }
 
 struct Blocks<'r> {
@@ -24,16 +35,11 @@ struct Blocks<'r> {
 }
 
 pub(super) fn nest(lines: Vec<Line>, report: &mut Report) -> Vec<Statement> {
-    let weight = |line: &Line| match line {
-        Line::Open(_) => 1,
-        Line::Close(_) => -1,
-        _ => 0,
-    };
-    let surplus = lines.iter().map(weight).sum();
+    let surplus = lines.iter().map(Line::opened).sum();
     let mut blocks = Blocks { top: Vec::new(), open: Vec::new(), surplus, report };
     for line in lines {
         match line {
-            Line::Statement(statement) => blocks.place(statement),
+            Line::Statement(statement) => blocks.place(*statement),
             Line::Open(brace) if blocks.open.len() == MAX_NESTING => {
                 blocks.report.add(too_nested(brace));
                 return Vec::new();

@@ -68,9 +68,10 @@ impl<'t> Parser<'t> {
             return;
         }
         let mut lines = Vec::new();
-        let mut at = 0;
+        let (mut at, mut open) = (0, 0);
         while at < end {
             self.base = at;
+            let known = lines.len();
             at = match grammar::parse(Rule::line, &self.text[at..end]) {
                 Ok(pairs) => self.line(pairs, &mut lines),
                 Err(failure) => self.recover(Span::new(at, end), failure, &mut lines),
@@ -78,6 +79,12 @@ impl<'t> Parser<'t> {
             self.has_given_up |= self.report.is_full();
             if self.has_given_up {
                 return;
+            }
+            open += lines[known..].iter().map(Line::opened).sum::<isize>();
+            // So many braces are too many whatever follows, and `nest` will say so.
+            if open.unsigned_abs() > MAX_NESTING {
+                self.has_given_up = true;
+                break;
             }
         }
         self.tree.statements = blocks::nest(lines, &mut self.report);
@@ -108,7 +115,7 @@ impl<'t> Parser<'t> {
                 Rule::gap | Rule::end | Rule::EOI => {}
                 Rule::open_brace => lines.push(Line::Open(self.span(&pair))),
                 Rule::close_brace => lines.push(Line::Close(self.span(&pair))),
-                _ => lines.push(Line::Statement(self.statement(pair))),
+                _ => lines.push(Line::Statement(Box::new(self.statement(pair)))),
             }
         }
         self.resume_at.take().unwrap_or(next)

@@ -9,6 +9,8 @@ use crate::diagnostic::codes::rules as code;
 
 /// A statement that goes on for more tokens than this after its mistake is some other sort of text.
 const PATIENCE: usize = 10_000;
+/// Uses of a misnamed word are not reported, so the cap on errors does not bound their cost.
+const MOST_MISNAMED: usize = 1_000;
 
 /// The tokens of one statement, and where the next one may start.
 struct Extent<'t> {
@@ -49,8 +51,11 @@ impl<'t> Parser<'t> {
         } else {
             self.report_once(&tokens, span, failure);
         }
+        if first.text == "}" {
+            lines.push(Line::Close(first.span));
+        }
         let kind = StatementKind::Broken(declared(&tokens));
-        lines.push(Line::Statement(Statement { kind, span, body: Vec::new() }));
+        lines.push(Line::Statement(Box::new(Statement { kind, span, body: Vec::new() })));
         if last.text == "{" {
             lines.push(Line::Open(last.span));
         } else if words::HEADS.contains(&first.text) || words::statement(first.text).is_none() {
@@ -62,7 +67,9 @@ impl<'t> Parser<'t> {
     fn report_once(&mut self, tokens: &[Token<'t>], span: Span, failure: Failure) {
         let at = span.start + failure.offset();
         let near = tokens.iter().rev().skip_while(|token| token.span.start > at).take(2);
-        if near.clone().any(|token| self.misnamed.contains(&token.text)) {
+        if let Some(again) = near.clone().find(|token| self.misnamed.contains(&token.text)) {
+            self.misnamed.push(again.text);
+            self.has_given_up |= self.misnamed.len() > MOST_MISNAMED;
             return;
         }
         let error = explain::failure(self.text, Rule::line, span, failure);
@@ -128,7 +135,8 @@ fn starts_statement(first: Token, second: Option<Token>) -> bool {
 
 /// Whether the line that starts with `next` belongs to the statement that `last` is in.
 fn goes_on(last: Token, next: Token) -> bool {
-    let is_open = words::is_continuing(last.text) || matches!(last.text, "&&" | "||" | "\\");
+    let is_open = words::is_continuing(last.text)
+        || matches!(last.text, "&&" | "||" | "\\" | ":" | "by" | "per" | "into");
     match next.text {
         "//" | "/*" => false,
         "if" => true,

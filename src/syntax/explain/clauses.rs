@@ -41,9 +41,7 @@ impl Site<'_> {
         let (last, found) = (self.word(-1), self.word(0));
         let is_over = matches!(found, "" | "when" | "after" | "with" | "," | "alone");
         match (self.keyword(), last, found) {
-            (_, _, _)
-                if is_over && self.expects(Rule::kw_into) || is_over && self.word(-2) == "move" =>
-            {
+            _ if is_over && (self.expects(Rule::kw_into) || self.word(-2) == "move") => {
                 let error = Diagnostic::new(code::SYNTAX, "`move` must say what it may enter");
                 let start = self.before().iter().rfind(|token| token.text == "move")?.span;
                 let span = start.to(self.gap());
@@ -56,9 +54,7 @@ impl Site<'_> {
                      any cell"
                 )))
             }
-            (_, _, _)
-                if matches!(found, "" | ")" | "," | "when") && self.expects(Rule::kw_else) =>
-            {
+            _ if matches!(found, "" | ")" | "," | "when") && self.expects(Rule::kw_else) => {
                 let start = self.before().iter().rfind(|token| token.text == "if")?.span;
                 let error = Diagnostic::new(code::SYNTAX, "an `if` needs an `else`");
                 Some(error.label(start.to(self.gap()), "").help(

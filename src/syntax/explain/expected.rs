@@ -91,7 +91,8 @@ impl Site<'_> {
         let mut choices: Vec<String> = Vec::new();
         for choice in self.expected.iter().filter_map(|&rule| described(rule)) {
             // After a value, `[` is as good as an operator.
-            if !choices.contains(&choice) && !(choice == "`[`" && self.expects_operator()) {
+            let is_operator = choice == "`[`" && self.expects_operator();
+            if !is_operator && !choices.contains(&choice) {
                 choices.push(choice);
             }
         }

@@ -141,8 +141,8 @@ impl Site<'_> {
         }
         let rest = Span::new(self.span.start, self.place().start);
         self.parses_with(rest, "").then(|| {
-            let error = self
-                .error(code::SYNTAX, format!("a `{}` starts on a line of its own", keyword.word));
+            let error =
+                self.error(code::SYNTAX, format!("this `{}` starts a new statement", keyword.word));
             let gap = Span::new(self.gap().end, self.place().start);
             error.help("give each statement a line of its own").fix(gap, "\n")
         })

@@ -40,6 +40,9 @@ fn advice(word: &str) -> Option<&'static str> {
         "int" | "float" | "bool" | "char" | "double" => {
             "types are inferred; declare a name with `let`, `param`, `field` or `var`"
         }
+        "blocked" | "per" | "into" | "glyph" | "color" | "cropped" | "joined" => {
+            "it goes on from the statement above, and must stand on that line"
+        }
         "end" | "done" => "a block ends with `}`",
         "grid" => "write `read grid[rows, cols] of chars` or `fill grid[rows, cols]`",
         _ => return None,
@@ -62,7 +65,20 @@ impl Site<'_> {
             let error = self.error(code::SYNTAX, format!("a line cannot start with `{sign}`"));
             return Some(error.help(format!("put the `{sign}` at the end of the line before")));
         }
-        is_first.then(|| self.no_keyword(token))
+        if is_first { Some(self.no_keyword(token)) } else { self.broken_line(token) }
+    }
+
+    /// A statement that would parse on one line.
+    fn broken_line(&self, next: Token) -> Guess {
+        let (last, gap) = (self.token(-1)?, Span::new(self.gap().end, next.span.start));
+        let word = quote(self.text, last.span);
+        let error = Diagnostic::new(code::SYNTAX, format!("a line cannot end in `{word}`"));
+        self.parses_with(gap, " ").then(|| {
+            error.label(last.span, "the statement would end here").help(
+                "join the two lines, or break after an operator, `,` or `->`; inside parentheses \
+                 a line may end anywhere",
+            )
+        })
     }
 
     fn no_keyword(&self, first: Token) -> Box<Diagnostic> {
