@@ -4,7 +4,7 @@
 
 use super::KindTests;
 use super::local::{Local, Miss, never_changes, rules_of};
-use super::watch::watching_stops;
+use super::watch::Watch;
 use crate::diagnostic::Span;
 use crate::program::{Edges, KindId, NodeId, Op, Phase, Program, Rule, StopTest, Unary};
 
@@ -46,6 +46,23 @@ pub(crate) fn has_cycle(program: &Program, phases: &[Phase]) -> bool {
     tests.rules_on_cycles(&with_subjects(&tests, phases)).contains(&true)
 }
 
+const SHIFTS_BLOCKERS: &str = "this rule changes which cells block a ray";
+
+/// The first rule by which a cell may begin or cease to block a ray.
+fn blocker_shifter(program: &Program, phases: &[Phase], local: &Local) -> Option<Span> {
+    let tests = KindTests::new(program);
+    let shifts = |rule: &&Rule, blocker: NodeId| {
+        let differs = |from, to| from != to && !tests.agrees_on(blocker, from, to);
+        rule.movement.is_some()
+            || rule
+                .kind
+                .is_some_and(|to| tests.subjects(rule).into_iter().any(|from| differs(from, to)))
+    };
+    let shifter =
+        rules_of(phases).find(|rule| local.blockers.iter().any(|&blocker| shifts(rule, blocker)));
+    shifter.map(|rule| rule.span)
+}
+
 /// The push table needs cells that stay put, and rays that are always blocked alike.
 pub(crate) fn fits_push_table(program: &Program, phases: &[Phase]) -> Result<Local, Miss> {
     let local = Local::of(program, phases)?;
@@ -56,10 +73,6 @@ pub(crate) fn fits_push_table(program: &Program, phases: &[Phase]) -> Result<Loc
     for ((rule, subjects), &is_on_cycle) in rules.iter().zip(&on_cycles) {
         let miss = |reason| Err(Miss { reason, span: rule.span });
         let is_known = |value| never_changes(program, value) || is_time(program, value);
-        let shifts = |&(blocker, _): &(NodeId, _)| {
-            let differs = |from, to| from != to && !tests.agrees_on(blocker, from, to);
-            rule.kind.is_some_and(|to| subjects.iter().any(|&from| differs(from, to)))
-        };
         // A cell that came back would be woken by the timer of its last stay.
         let may_come_back_early = |((other, its), &is_on_cycle): (&(&Rule, Vec<KindId>), &bool)| {
             is_on_cycle
@@ -78,15 +91,18 @@ pub(crate) fn fits_push_table(program: &Program, phases: &[Phase]) -> Result<Loc
             return miss("this rule writes a field that a rule tests");
         } else if !rule.writes.iter().all(|write| is_known(write.1)) {
             return miss("this rule writes something other than `time` or a constant");
-        } else if local.blockers.iter().any(shifts) {
-            return miss("this rule changes which cells block a ray");
         }
     }
     let blank = match program.edges {
         Edges::Grow(blank) => Some(program.kinds[blank.index()].span),
         _ => None,
     };
-    first_miss([("the grid grows into blanks of this kind", blank)]).map(|()| local)
+    first_miss([
+        ("this rule looks along endless rays", local.endless),
+        (SHIFTS_BLOCKERS, blocker_shifter(program, phases, &local)),
+        ("the grid grows into blanks of this kind", blank),
+    ])
+    .map(|()| local)
 }
 
 /// Bit slices hold a few bits of a cell: its kind, how long it has waited, and what never changes.
@@ -102,6 +118,11 @@ pub(crate) fn fits_bit_slices(program: &Program, phases: &[Phase]) -> Result<Loc
     let fixed = local.fixed.first().filter(|_| matches!(program.edges, Edges::Grow(_)));
     first_miss([
         ("this rule writes a field", first(|rule| !rule.writes.is_empty())),
+        (
+            "this rule looks along rays that nothing ends",
+            local.endless.filter(|_| local.blockers.is_empty() || program.edges == Edges::Wrap),
+        ),
+        (SHIFTS_BLOCKERS, local.endless.and_then(|_| blocker_shifter(program, phases, &local))),
         ("this needs every cell's age", age.map(|(_, node)| node.span)),
         (
             "this rule has an `after`, in a file with phases",
@@ -118,10 +139,11 @@ pub(crate) fn fits_bit_slices(program: &Program, phases: &[Phase]) -> Result<Loc
     .map(|()| local)
 }
 
-/// Bit slices repay their making only over several steps at which nothing looks.
+/// Bit slices repay their making only over several steps at which nothing else looks.
 pub(super) fn is_left_alone(program: &Program) -> Result<(), Miss> {
     let is_one = |node| program.graph.literal(node).is_some_and(|gap| gap.code() == 1);
-    let everys = program.everys.iter().filter(|every| is_one(every.gap)).map(|every| every.span);
-    let looks = watching_stops(program).map(|stop| stop.1).chain(everys).next();
-    first_miss([("this looks at the grid after every step", looks)])
+    let mut everys =
+        program.everys.iter().filter(|every| is_one(every.gap)).map(|every| every.span);
+    first_miss([("this looks at the grid after every step", everys.next())])?;
+    Watch::of(program).map(drop)
 }

@@ -47,8 +47,10 @@ pub(crate) struct Local {
     /// Queries over a range, and `at`s, that test only kinds.
     pub tallies: Vec<NodeId>,
     pub fixed: Vec<Fixed>,
-    /// The conditions after `blocked by`, each with the first rule that uses it.
-    pub blockers: Vec<(NodeId, Span)>,
+    /// The conditions after `blocked by`.
+    pub blockers: Vec<NodeId>,
+    /// The first rule that looks along an endless ray.
+    pub endless: Option<Span>,
 }
 
 pub(crate) fn rules_of(phases: &[Phase]) -> impl Iterator<Item = &Rule> {
@@ -153,14 +155,14 @@ impl Local {
                 }
                 Range::Blocked(inner, test) => {
                     tests_kinds(program, test)?;
-                    self.blockers.push((test, rule.span));
+                    self.blockers.push(test);
                     open.push((inner, false));
                 }
                 Range::Union(a, b) => open.extend([(a, false), (b, false)]),
                 Range::Rays(_, length)
                     if program.graph.literal(length).is_some_and(|length| length.is_infinite()) =>
                 {
-                    return Err("this rule looks along endless rays");
+                    self.endless.get_or_insert(rule.span);
                 }
                 _ => {}
             }

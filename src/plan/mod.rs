@@ -10,7 +10,7 @@ pub(crate) use explain::explain;
 pub(crate) use kernel::{MOST_PHASES, fits_bit_slices, fits_push_table, has_cycle, is_time};
 pub(crate) use kinds::KindTests;
 pub(crate) use local::{Fixed, Local, Trait, never_changes, rules_of};
-pub(crate) use watch::{Watch, watching_stops};
+pub(crate) use watch::Watch;
 
 use crate::diagnostic::Span;
 use crate::program::{Program, Uses};

@@ -18,7 +18,7 @@ pub(crate) struct Watch {
 }
 
 /// The stops that look at the grid, each with its expression.
-pub(crate) fn watching_stops(program: &Program) -> impl Iterator<Item = (StopTest, Span)> {
+fn watching_stops(program: &Program) -> impl Iterator<Item = (StopTest, Span)> {
     let looks = |node: NodeId| !(program.graph[node].uses - Uses::TIME - Uses::VARS).is_empty();
     program.stops.iter().filter_map(move |stop| match stop.test {
         StopTest::When(node) | StopTest::After(node) if looks(node) => {

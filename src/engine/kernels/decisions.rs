@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::formula::Formula;
-use super::tally::{Tally, value_at};
+use super::tally::{Ray, Tally, value_at};
 use crate::engine::reference::Eval;
 use crate::grid::ones;
 use crate::plan::{Local, rules_of};
@@ -176,7 +176,19 @@ impl Decisions {
             }
             decisions.waits.push(waits);
         }
-        Some(Decisions { tallies: builder.tallies, targets: builder.targets, ..decisions })
+        (decisions.tallies, decisions.targets) = (builder.tallies, builder.targets);
+        let keeps = |ray: &Ray, kind: usize| {
+            let later = decisions.with_successors(1 << kind);
+            !decisions.may_move(kind) && [0, later].contains(&(later & ray.blockers.0))
+        };
+        let are_kept =
+            decisions.cut_rays().all(|ray| (0..decisions.kinds()).all(|kind| keeps(ray, kind)));
+        are_kept.then_some(decisions)
+    }
+
+    /// These hold only while no cell begins or ceases to block them.
+    pub fn cut_rays(&self) -> impl Iterator<Item = &Ray> {
+        self.tallies.iter().flat_map(|tally| &tally.rays).filter(|ray| ray.is_cut)
     }
 
     pub fn kinds(&self) -> usize {

@@ -8,6 +8,7 @@
 mod bits;
 mod decisions;
 mod formula;
+mod gauges;
 mod push;
 mod tally;
 #[cfg(test)]
@@ -19,7 +20,7 @@ use super::reference::{Eval, Memo};
 use super::world::World;
 use super::{FastPaths, PlanChoice, Stats};
 use crate::diagnostic::{Result, Span};
-use crate::plan;
+use crate::plan::{self, Watch};
 use crate::program::{Op, Phase, Program};
 
 /// The run loop looks for cycles between bursts, and most periods divide this length.
@@ -102,15 +103,17 @@ impl Candidates {
         let may_use = |path: FastPaths, plan: PlanChoice| {
             world.tuning.allows(path) && [PlanChoice::Auto, plan].contains(&request.choice)
         };
+        let watch = if request.as_steps { Watch::of(program).ok() } else { Some(Watch::default()) };
         let push = may_use(FastPaths::PUSH_TABLE, PlanChoice::Bfs)
             .then(|| plan::fits_push_table(program, phases).ok())
             .flatten()
-            .map(|local| Box::new(push::Pushing::new(world, request, local)));
-        let is_watched = request.as_steps && plan::watching_stops(program).next().is_some();
-        let bits = (may_use(FastPaths::BIT_SLICES, PlanChoice::Stepwise) && !is_watched)
-            .then(|| plan::fits_bit_slices(program, phases).ok())
+            .map(|local| {
+                Box::new(push::Pushing::new(local, watch.clone(), plan::has_cycle(program, phases)))
+            });
+        let bits = may_use(FastPaths::BIT_SLICES, PlanChoice::Stepwise)
+            .then(|| plan::fits_bit_slices(program, phases).ok().zip(watch))
             .flatten()
-            .map(|local| Box::new(bits::Slicing::new(local)));
+            .map(|(local, watch)| Box::new(bits::Slicing::new(local, watch)));
         Candidates { is_busy: push.as_ref().is_none_or(|push| push.is_cyclic()), push, bits }
     }
 

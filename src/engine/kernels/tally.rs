@@ -2,12 +2,14 @@
 
 use super::formula::Formula;
 use crate::engine::reference::Eval;
-use crate::engine::reference::shape::{Cells, Shape};
-use crate::grid::Pos;
+use crate::engine::reference::shape::{Cells, Part, Shape};
+use crate::engine::world::World;
+use crate::grid::{KINDS, Pos, any_set, translate, vectorized};
 use crate::program::{Direction, Edges, Fold, NodeId, Op, Toward, Value};
 
 /// A count fits a byte.
 const MOST_CELLS: usize = 250;
+const LONGEST_CUT_RAY: i64 = 48;
 
 /// Some kinds, a bit for each. What lies past a border with no `edges` is in no set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +32,41 @@ impl Kinds {
 pub(super) struct Ray {
     pub offsets: Vec<Pos>,
     pub blockers: Kinds,
+    /// It is endless, and has been cut to the longest way between the blockers that are there now.
+    pub is_cut: bool,
+}
+
+impl Ray {
+    /// `None` if some cell sees too far, or past the border.
+    fn cut(world: &World, step: Pos, blockers: Kinds) -> Option<Ray> {
+        match world.program.edges {
+            Edges::Nothing => {}
+            Edges::Kind(outside) if blockers.has(outside.index()) => {}
+            _ => return None,
+        }
+        let kinds = world.grid.planes[KINDS].cells.bytes();
+        let passable = Kinds(!blockers.0 & !(!0 << world.program.kinds.len()));
+        // 1 where `length` passable cells lie in a line.
+        let [mut open, mut longer] = [(); 2].map(|()| vec![0; kinds.len()]);
+        translate(&passable.marks(), kinds, &mut open);
+        let (shift, level) = (world.grid.layout.shift(step).unsigned_abs(), world.tuning.level);
+        for length in 1..=LONGEST_CUT_RAY {
+            let further = open.get(shift..).unwrap_or_default();
+            longer.truncate(further.len());
+            if !any_set(level, &open) {
+                let offsets = (1..=length).map(|cells| step.map(|n| n * cells)).collect();
+                return Some(Ray { offsets, blockers, is_cut: true });
+            }
+            let cells = longer.iter_mut().zip(open.iter().zip(further));
+            vectorized(
+                level,
+                #[inline(always)]
+                move || cells.for_each(|(both, (a, b))| *both = a & b),
+            );
+            std::mem::swap(&mut open, &mut longer);
+        }
+        None
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -48,7 +85,11 @@ impl Tally {
             Op::At(term, toward) => return Tally::at(eval, term, toward, owner),
             _ => return None,
         };
-        let shape = eval.shape(range).ok().filter(|shape| shape.len() <= MOST_CELLS)?;
+        let shape = eval.shape(range).ok()?;
+        let bounded = shape.parts.iter().filter(|part| !part.is_endless());
+        if shape.len().min(bounded.map(Part::len).sum()) > MOST_CELLS {
+            return None;
+        }
         // `all` holds when there is no exception.
         let members = kinds_where(eval, term, &shape.filters, owner, i64::from(fold != Fold::All))?;
         Tally { members, ..Tally::default() }.over(eval, &shape, owner)
@@ -62,13 +103,13 @@ impl Tally {
 
     fn over(mut self, eval: &Eval, shape: &Shape, owner: usize) -> Option<Tally> {
         for part in &shape.parts {
-            if !part.filters.is_empty()
-                || part.is_endless() && eval.world.program.edges != Edges::Nothing
-            {
+            if !part.filters.is_empty() {
                 return None;
             }
             let mut blockers = Kinds(0);
-            if let Cells::Ray { blockers: tests, cells: 2.., .. } = &part.cells {
+            if let Cells::Ray { blockers: tests, cells: 2.., .. }
+            | Cells::Ray { blockers: tests, endless: true, .. } = &part.cells
+            {
                 for &test in tests {
                     blockers.0 |= kinds_where(eval, test, &[], owner, 1)?.0;
                 }
@@ -82,7 +123,12 @@ impl Tally {
                 Cells::ByRow(by_row) => {
                     (0..2).for_each(|odd| self.offsets[odd].extend(&by_row[odd]))
                 }
-                _ if blockers.0 != 0 => self.rays.push(Ray { offsets: part.offsets(), blockers }),
+                &Cells::Ray { step, endless: true, .. } => {
+                    self.rays.push(Ray::cut(eval.world, step, blockers)?)
+                }
+                _ if blockers.0 != 0 => {
+                    self.rays.push(Ray { offsets: part.offsets(), blockers, is_cut: false })
+                }
                 _ => self.offsets.iter_mut().for_each(|offsets| offsets.extend(part.offsets())),
             }
         }
@@ -96,12 +142,18 @@ impl Tally {
             |offset: &Pos| self.every_offset().filter(|other| other == offset).count() == 1;
         let fits =
             self.offsets[0].len() == self.offsets[1].len() && on_rays.into_iter().all(is_alone);
-        fits.then_some(self)
+        (fits && self.most() <= MOST_CELLS).then_some(self)
     }
 
     /// The highest count there can be.
     pub fn most(&self) -> usize {
-        self.offsets[0].len() + self.rays.iter().map(|ray| ray.offsets.len()).sum::<usize>()
+        let on_ray = |ray: &Ray| if self.is_first_seen(ray) { 1 } else { ray.offsets.len() };
+        self.offsets[0].len() + self.rays.iter().map(on_ray).sum::<usize>()
+    }
+
+    /// Whether a member can only be the first blocker on this ray.
+    pub fn is_first_seen(&self, ray: &Ray) -> bool {
+        self.members.0 & !ray.blockers.0 == 0
     }
 
     pub fn goes_by_row(&self) -> bool {

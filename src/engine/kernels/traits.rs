@@ -86,6 +86,13 @@ impl Classes {
         self.sorters.get(place).map_or(0, |sorter| class / below % sorter.1)
     }
 
+    /// Whether two classes that differ only in this digit can give different results.
+    pub fn goes_by_digit<T: PartialEq>(&self, place: usize, result: impl Fn(usize) -> T) -> bool {
+        let below: usize = self.sorters[..place].iter().map(|sorter| sorter.1).product();
+        (0..self.count())
+            .any(|class| result(class) != result(class - below * self.digit(class, place)))
+    }
+
     pub fn is_in_odd_row(&self, class: usize) -> bool {
         self.digit(class, self.values.len()) == 1
     }

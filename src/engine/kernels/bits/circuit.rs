@@ -5,7 +5,9 @@ use super::counting::Counter;
 use super::logic::{Network, OFF, ON, Wire};
 use super::routine::Routine;
 use crate::engine::kernels::decisions::{Axis, Decisions, Outcome, Table};
+use crate::engine::kernels::gauges::Gauges;
 use crate::engine::kernels::number_in;
+use crate::engine::kernels::traits::Classes;
 use crate::grid::{Pos, minus, ones};
 
 /// The most bits of counts and digits that one kind's rules may read.
@@ -19,6 +21,8 @@ pub(super) struct Circuit {
     pub coding: Coding,
     /// One for each phase.
     pub stages: Vec<Stage>,
+    /// Says, for each gauge, whether it counts a cell.
+    pub gauges: Routine,
     /// The bits of a code that no stage changes, or writes.
     fixed: u8,
     pub reads_rows: bool,
@@ -52,7 +56,7 @@ struct Designer<'d> {
 
 impl Circuit {
     /// `None` if it would be too large, or a rule might fail.
-    pub fn new(decisions: &Decisions, coding: Coding) -> Option<Circuit> {
+    pub fn new(decisions: &Decisions, coding: Coding, gauges: Routine) -> Option<Circuit> {
         let stage = |tables: &Vec<Table>| Designer::design(decisions, &coding, tables);
         let mut stages: Vec<Stage> = decisions.tables.iter().map(stage).collect::<Option<_>>()?;
         let is_kept = |&bit: &usize| stages.iter().all(|stage| stage.next.only_copies(bit));
@@ -75,7 +79,7 @@ impl Circuit {
                 usize::saturating_add(reach[axis], farthest[axis] as usize)
             });
         }
-        Some(Circuit { coding, stages, fixed, reads_rows, reach })
+        Some(Circuit { coding, stages, gauges, fixed, reads_rows, reach })
     }
 
     pub fn fixed_bits(&self) -> impl Iterator<Item = usize> + use<> {
@@ -96,8 +100,9 @@ impl Circuit {
         self.coding.bits() + usize::from(self.coding.has_ages())
     }
 
-    pub fn column_slices(&self) -> usize {
-        self.stages.iter().map(|stage| stage.columns.outputs).max().unwrap_or(0)
+    /// The slices for the columns of a stage, and then for the gauges.
+    pub fn spare_slices(&self) -> usize {
+        self.stages.iter().map(|stage| stage.columns.outputs).fold(self.gauges.outputs, usize::max)
     }
 
     /// How many sets of [`Circuit::outputs`] it takes to make a step and compare with the last.
@@ -107,8 +112,24 @@ impl Circuit {
 
     /// All the slices that a sheet keeps.
     pub fn slices(&self) -> usize {
-        self.buffers() * self.outputs() + self.column_slices() + usize::from(self.reads_rows)
+        self.buffers() * self.outputs() + self.spare_slices() + usize::from(self.reads_rows)
     }
+}
+
+pub(super) fn gauge_routine(coding: &Coding, classes: &Classes, gauges: &Gauges) -> Routine {
+    let (mut network, inputs) = (Network::default(), own(0..coding.age_bits.start));
+    let output = |gauge: usize| {
+        let mut truths = vec![None; 1 << inputs.len()];
+        for (kind, class) in ones(coding.kinds.0)
+            .flat_map(|kind| (0..classes.count()).map(move |class| (kind, class)))
+        {
+            let code = coding.code_of[kind] | coding.class_codes[class];
+            truths[usize::from(code)] = Some(gauges.counting(kind, class) >> gauge & 1 == 1);
+        }
+        network.follow(&truths, &inputs)
+    };
+    let outputs: Vec<Wire> = (0..gauges.len()).map(output).collect();
+    Routine::new(&network, &outputs)
 }
 
 fn own(bits: impl Iterator<Item = usize>) -> Vec<Wire> {

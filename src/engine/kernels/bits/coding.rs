@@ -7,6 +7,7 @@ use fearless_simd::Level;
 
 use super::logic::bits_for;
 use crate::engine::kernels::decisions::{Axis, Decisions};
+use crate::engine::kernels::gauges::Gauges;
 use crate::engine::kernels::number_in;
 use crate::engine::kernels::tally::Kinds;
 use crate::engine::kernels::traits::Classes;
@@ -31,13 +32,18 @@ pub(super) struct Coding {
     /// These count the steps that a cell has kept its kind, as far as its longest wait needs.
     pub age_bits: Range<usize>,
     /// For each class its bits, and for each kind the highest count of steps.
-    class_codes: [u8; 256],
+    pub class_codes: [u8; 256],
     oldest: [u8; 256],
 }
 
 impl Coding {
     /// For a grid that holds these kinds. `None` if a byte is too little.
-    pub fn new(decisions: &Decisions, classes: &Classes, kinds: Kinds) -> Option<Coding> {
+    pub fn new(
+        decisions: &Decisions,
+        classes: &Classes,
+        gauges: &Gauges,
+        kinds: Kinds,
+    ) -> Option<Coding> {
         let kinds = Kinds(decisions.with_successors(kinds.0));
         let sets = sets_of(decisions, kinds);
         let (code_of, kind_bits) = codes(kinds, &sets)?;
@@ -48,7 +54,10 @@ impl Coding {
         };
         let mut digits = Vec::new();
         for (place, values) in classes.values.iter().enumerate() {
-            let is_read = |kind| decisions.axes(kind).any(|axis| axis == Axis::Fixed(place));
+            let is_read = |kind| {
+                decisions.axes(kind).any(|axis| axis == Axis::Fixed(place))
+                    || classes.goes_by_digit(place, |class| gauges.counting(kind, class))
+            };
             digits.push(take(if ones(kinds.0).any(is_read) {
                 bits_for(values.len() - 1)
             } else {

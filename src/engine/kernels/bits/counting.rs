@@ -54,6 +54,17 @@ impl<'c> Counter<'c> {
             ));
         }
         for ray in &tally.rays {
+            if tally.is_first_seen(ray) {
+                let nearer = |seen: Wire, &offset: &Pos| {
+                    network.choose(
+                        self.is_in(ray.blockers, offset),
+                        self.is_in(tally.members, offset),
+                        seen,
+                    )
+                };
+                by_weight[0].push(ray.offsets.iter().rev().fold(OFF, nearer));
+                continue;
+            }
             let mut is_open = ON;
             for &offset in &ray.offsets {
                 by_weight[0].push(network.choose(is_open, self.is_in(tally.members, offset), OFF));

@@ -61,7 +61,11 @@ struct Bench<'b> {
 
 impl Runner {
     pub fn new(circuit: &Circuit, level: Level, strides: [isize; 3]) -> Runner {
-        let routines = circuit.stages.iter().flat_map(|stage| [&stage.columns, &stage.next]);
+        let routines = circuit
+            .stages
+            .iter()
+            .flat_map(|stage| [&stage.columns, &stage.next])
+            .chain([&circuit.gauges]);
         let registers =
             routines.fold(2, |most, routine| most.max(routine.registers - routine.outputs));
         let mut scratch = Words::zeros(registers * CHUNK);

@@ -19,12 +19,13 @@ mod routine;
 mod sheet;
 mod stack;
 
-use circuit::Circuit;
+use circuit::{Circuit, gauge_routine};
 use coding::Coding;
 use frame::Frame;
 use stack::{Progress, Stack};
 
 use super::decisions::{Axis, Decisions, Outcome};
+use super::gauges::Gauges;
 use super::tally::Kinds;
 use super::traits::Classes;
 use super::{Answer, LONGEST_BUSY_BURST, Request, evaluator, table_budget};
@@ -35,7 +36,7 @@ use crate::engine::reference::{Memo, PassReport};
 use crate::engine::stats::Method;
 use crate::engine::world::World;
 use crate::grid::{Border, Bounds, KINDS, PlaneSet, SINCE, Spots};
-use crate::plan::Local;
+use crate::plan::{Local, Watch};
 
 /// Fewer passes, or fewer cells over all of them, do not repay slicing the grid.
 const FEWEST_PASSES: i64 = 6;
@@ -51,9 +52,16 @@ const NS_PER_SPARSE_CHANGE: usize = 60;
 const NS_PER_PUSHED_CHANGE: usize = 12;
 const USUAL_CELLS_PER_NS: usize = 48;
 
+struct Tables {
+    decisions: Decisions,
+    classes: Classes,
+    gauges: Gauges,
+}
+
 pub(super) struct Slicing {
     local: Local,
-    tables: Option<(Decisions, Classes)>,
+    watch: Watch,
+    tables: Option<Tables>,
     circuit: Option<Circuit>,
     /// What a pass took when that was last worked out; 0 before.
     pass_ns: usize,
@@ -71,9 +79,10 @@ pub(super) fn repays(world: &World, request: Request) -> bool {
 }
 
 impl Slicing {
-    pub fn new(local: Local) -> Slicing {
+    pub fn new(local: Local, watch: Watch) -> Slicing {
         Slicing {
             local,
+            watch,
             tables: None,
             circuit: None,
             pass_ns: 0,
@@ -110,7 +119,7 @@ impl Slicing {
         }
         world.spend(cells / 16)?;
         let fits = self.fit_circuit(world, memo, request);
-        let (Some(()), Some(circuit), Some((_, classes))) = (fits, &self.circuit, &self.tables)
+        let (Some(()), Some(circuit), Some(tables)) = (fits, &self.circuit, &mut self.tables)
         else {
             return Ok(Answer::Never);
         };
@@ -146,7 +155,7 @@ impl Slicing {
         }
 
         let (progress, changed) =
-            make_passes(world, (circuit, classes), (frame, &stack), (most, enough))?;
+            make_passes(world, memo, (circuit, tables), (frame, &stack), (most, enough))?;
         let report = PassReport { changed, waited: progress.waited, ..PassReport::default() };
         let passes = progress.passes as u64 * circuit.stages.len() as u64;
         stats.count(Method::BitSlices, passes, passes * framed as u64);
@@ -186,18 +195,27 @@ impl Slicing {
 
     /// Makes sure of a circuit for the kinds that the grid now holds.
     fn fit_circuit(&mut self, world: &World, memo: &Memo, request: Request) -> Option<()> {
-        if world.keeps_ages {
+        if world.keeps_ages || world.is_endless() && !self.watch.fixed.is_empty() {
             return None;
         }
-        // Between the bursts of one phase, others may write the fields that it reads.
-        if self.tables.is_none() || !request.as_steps && !self.local.fixed.is_empty() {
+        // Between the bursts of one phase, others may write fields or move blockers.
+        let may_age = |tables: &Tables| {
+            !self.local.fixed.is_empty() || tables.decisions.cut_rays().next().is_some()
+        };
+        if self.tables.as_ref().is_none_or(|tables| !request.as_steps && may_age(tables)) {
             let (eval, phases) = (evaluator(world, memo), request.phases(world.program));
-            let classes = Classes::new(&eval, &self.local.fixed)?;
+            let (gauges, classes) = Gauges::with_classes(&eval, &self.local, &self.watch)?;
             let decisions =
                 Decisions::new(&eval, phases, &self.local, &classes.values, table_budget(world))?;
-            (self.tables, self.circuit) = (Some((decisions, classes)), None);
+            (self.tables, self.circuit) = (Some(Tables { decisions, classes, gauges }), None);
         }
-        let ((decisions, classes), plane) = (self.tables.as_ref()?, &world.grid.planes[KINDS]);
+        let Tables { decisions, classes, gauges } = self.tables.as_ref()?;
+        let plane = &world.grid.planes[KINDS];
+        if world.is_endless()
+            && (classes.count() > 1 || gauges.counting(plane.blank.code() as usize, 0) != 0)
+        {
+            return None;
+        }
         let known = self.circuit.as_ref().map_or(Kinds(0), |circuit| circuit.coding.kinds);
         let (layout, blank) = (&world.grid.layout, plane.blank.code() as usize);
         // Elsewhere a wrapping grid's plane holds a blank that no cell need have.
@@ -214,7 +232,9 @@ impl Slicing {
         };
         let kinds = Kinds((0..decisions.kinds()).filter(is_there).map(|kind| 1 << kind).sum());
         if kinds != known {
-            self.circuit = Circuit::new(decisions, Coding::new(decisions, classes, kinds)?);
+            let coding = Coding::new(decisions, classes, gauges, kinds)?;
+            let gauges = gauge_routine(&coding, classes, gauges);
+            self.circuit = Circuit::new(decisions, coding, gauges);
         }
         let is_near =
             |circuit: &&Circuit| circuit.reach.iter().all(|&reach| reach <= FARTHEST_REACH);
@@ -244,7 +264,8 @@ fn leaves_blanks_alone(decisions: &Decisions, blank: usize) -> bool {
 /// Takes the frame's cells into slices, makes passes as [`Stack::run`] does, and puts them back.
 fn make_passes(
     world: &mut World,
-    (circuit, classes): (&Circuit, &Classes),
+    memo: &Memo,
+    (circuit, Tables { classes, gauges, .. }): (&Circuit, &mut Tables),
     (frame, stack): (Frame, &Stack),
     (most, enough): (i64, usize),
 ) -> Result<(Progress, PlaneSet)> {
@@ -256,7 +277,11 @@ fn make_passes(
             coding.encode(world, classes, start, &mut spare, codes);
         });
     }
-    let progress = stack.run(world, &mut sheets, most, enough);
+    let mut lookout = gauges.lookout(world.program, &evaluator(world, memo));
+    let progress = stack.run(world, &mut sheets, (most, enough), |counts, passes| {
+        gauges.counts = counts;
+        gauges.may_stop(&mut lookout, world.time() + passes)
+    });
     if progress.last_busy == 0 {
         return Ok((progress, PlaneSet::default()));
     }

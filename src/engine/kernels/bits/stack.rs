@@ -6,6 +6,7 @@ use super::circuit::Circuit;
 use super::folding::Folding;
 use super::frame::Frame;
 use super::sheet::{Fringes, Sheet};
+use crate::engine::kernels::gauges::Counts;
 use crate::engine::threads;
 use crate::engine::world::World;
 
@@ -27,6 +28,7 @@ pub(super) struct Stack {
     /// The rounds that an endless grid's frame surely lasts for.
     rounds_per_look: usize,
     threads: usize,
+    has_gauges: bool,
 }
 
 /// What some passes came to.
@@ -48,6 +50,7 @@ struct Report {
     lively: i64,
     /// The changes in the round's last pass.
     changes: usize,
+    counts: Counts,
 }
 
 impl Stack {
@@ -57,7 +60,9 @@ impl Stack {
         if frame.wraps && leaves < reach {
             return None;
         }
-        let longest = frame.rim.unwrap_or(LONGEST_ROUND).min(LONGEST_ROUND);
+        let between_looks = frame.rim.unwrap_or(LONGEST_ROUND).min(LONGEST_ROUND);
+        let has_gauges = circuit.gauges.outputs > 0;
+        let longest = if has_gauges { 1 } else { between_looks };
         let round_for = |sheets: usize| {
             let per_ghost = if eager { 2 } else { LEAVES_PER_GHOST };
             let has_ghosts = reach > 0 && (sheets > 1 || frame.wraps);
@@ -77,7 +82,7 @@ impl Stack {
         let for_cache = (words * circuit.slices())
             .div_ceil(CACHED_WORDS)
             .min(leaves / CACHED_LEAVES / reach.max(1));
-        let sheets = threads * (for_cache / threads).max(1);
+        let sheets = threads * if longest > 1 { (for_cache / threads).max(1) } else { 1 };
         let round = round_for(sheets);
         let folding = |n: usize| {
             Folding::new(
@@ -90,7 +95,8 @@ impl Stack {
         Some(Stack {
             foldings: (0..sheets).map(folding).collect(),
             round,
-            rounds_per_look: longest / round,
+            rounds_per_look: between_looks / round,
+            has_gauges,
             threads,
         })
     }
@@ -105,8 +111,15 @@ impl Stack {
     }
 
     /// Makes up to `most` passes. It ends at one that proves the grid stable, after one that
-    /// changes fewer than `enough` cells, when the frame is outgrown, or when time is up.
-    pub fn run(&self, world: &World, sheets: &mut [Sheet], most: i64, enough: usize) -> Progress {
+    /// changes fewer than `enough` cells, when the frame is outgrown, or when time is up. With
+    /// gauges, it also ends when `may_stop` says so of their counts after so many passes.
+    pub fn run(
+        &self,
+        world: &World,
+        sheets: &mut [Sheet],
+        (most, enough): (i64, usize),
+        mut may_stop: impl FnMut(Counts, i64) -> bool,
+    ) -> Progress {
         let count = sheets.len();
         let [mut fringes, mut renewed] = [(); 2].map(|()| vec![Fringes::default(); count]);
         sheets.iter_mut().zip(&mut fringes).for_each(|(sheet, fringes)| sheet.share(fringes));
@@ -128,6 +141,9 @@ impl Stack {
                         report.lively = pass;
                     }
                 }
+                if self.has_gauges {
+                    sheet.read_gauges(&mut report.counts);
+                }
                 sheet.share(renewed);
             });
             std::mem::swap(&mut fringes, &mut renewed);
@@ -143,9 +159,13 @@ impl Stack {
             progress.waited = !is_stable && busy < passes;
             let changes: usize = reports.iter().map(|report| report.changes).sum();
             progress.is_quiet = !is_stable && (changes < enough || progress.waited);
+            let counts = std::array::from_fn(|gauge| {
+                reports.iter().map(|report| report.counts[gauge]).sum()
+            });
             let looks =
                 (progress.passes as usize / self.round).is_multiple_of(self.rounds_per_look);
-            if world.spend(self.words() * passes as usize).is_err()
+            if may_stop(counts, progress.passes)
+                || world.spend(self.words() * passes as usize).is_err()
                 || looks && sheets.iter().any(Sheet::reaches_rim)
             {
                 break;

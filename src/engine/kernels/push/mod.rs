@@ -12,7 +12,6 @@
 mod changes;
 mod effects;
 mod front;
-mod gauges;
 mod load;
 mod passes;
 mod situations;
@@ -30,7 +29,7 @@ use crate::engine::reference::Memo;
 use crate::engine::stats::Method;
 use crate::engine::world::World;
 use crate::grid::Cursor;
-use crate::plan::{self, Local, Watch};
+use crate::plan::{Local, Watch};
 
 /// On fewer cells than this, making the table takes longer than the run.
 const FEWEST_CELLS: usize = 256;
@@ -58,10 +57,7 @@ pub(super) struct Pushing {
 }
 
 impl Pushing {
-    pub fn new(world: &World, request: Request, local: Local) -> Pushing {
-        let program = world.program;
-        let watch = if request.as_steps { Watch::of(program).ok() } else { Some(Watch::default()) };
-        let is_cyclic = plan::has_cycle(program, request.phases(program));
+    pub fn new(local: Local, watch: Option<Watch>, is_cyclic: bool) -> Pushing {
         Pushing { local, watch, is_cyclic, loaded: None, lag: 0, rest: 0, next_rest: 16 }
     }
 

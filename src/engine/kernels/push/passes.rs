@@ -2,11 +2,11 @@
 
 use super::effects::Flood;
 use super::front::move_on;
-use super::gauges::Lookout;
 use super::spread::{Design, Spread};
 use super::timer::Timer;
 use crate::diagnostic::Result;
 use crate::engine::kernels::Request;
+use crate::engine::kernels::gauges::Lookout;
 use crate::engine::machine::Burst;
 use crate::engine::reference::PassReport;
 use crate::engine::world::World;

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use super::changes::Changes;
 use super::effects::{Effect, Flood, Stamp, relay_of, timers_of};
 use super::front::{Front, Relay};
-use super::gauges::Gauges;
 use super::load::{Refusal, load};
 use super::situations::Situations;
 use super::table::{HALO, PushTable};
 use super::timer::Timer;
 use crate::engine::kernels::decisions::Decisions;
+use crate::engine::kernels::gauges::Gauges;
 use crate::engine::kernels::tally::Tally;
 use crate::engine::kernels::traits::Classes;
 use crate::engine::kernels::{shows_ages, table_budget};
@@ -52,14 +52,7 @@ impl Spread {
     /// It holds no cells yet. `None` if no table of a byte does for these rules.
     pub fn new(eval: &Eval, phases: &[Phase], local: &Local, watch: &Watch) -> Option<Spread> {
         let (world, layout) = (eval.world, &eval.world.grid.layout);
-        let mut fixed = local.fixed.clone();
-        for more in &watch.fixed {
-            if fixed.iter().all(|known| known.node != more.node) {
-                fixed.push(*more);
-            }
-        }
-        let mut classes = Classes::new(eval, &fixed)?;
-        let places = Gauges::single_out(eval, watch, &mut classes)?;
+        let (gauges, mut classes) = Gauges::with_classes(eval, local, watch)?;
         let budget = table_budget(world);
         let decisions = Decisions::new(eval, phases, local, &classes.values, budget)?;
         let tallies = &decisions.tallies[..];
@@ -69,7 +62,6 @@ impl Spread {
         if tallies.iter().any(Tally::goes_by_row) {
             classes.tell_rows_apart(world.grid.size[1])?;
         }
-        let gauges = Gauges::new(eval, watch, (&classes, &fixed), &places)?;
         let situations = Situations::explore(&decisions, &classes, budget / 16)?;
         let mut table = PushTable::new(&decisions, &classes, &gauges, &situations)?;
         table.kind_of[usize::from(HALO)] = world.grid.planes[KINDS].blank.code() as u8;

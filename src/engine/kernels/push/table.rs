@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::gauges::Gauges;
 use super::situations::{Input, Situations};
 use crate::engine::kernels::decisions::{Decisions, Outcome};
+use crate::engine::kernels::gauges::Gauges;
 use crate::engine::kernels::number_in;
 use crate::engine::kernels::traits::Classes;
 use crate::plan::MOST_PHASES;

@@ -126,16 +126,42 @@ fn a_long_thin_front_keeps_its_timers() {
 #[test]
 fn life_keeps_its_bit_slices() {
     let input = square(13, "..#");
-    let edits: [&[(&str, &str)]; 7] = [
+    let edits: [&[(&str, &str)]; 8] = [
         &[],
         &[("cell dead", "cell spare = '?'\ncell dead")],
         &[("when neighbours == 3", "when 3 == count(not dead in box(1))")],
         &[("is not 2..3", "< 2\nrule alive -> dead when neighbours > 3")],
         &[("== 3", "== births\nparam births = 3")],
         &[("edges wrap", "edges dead")],
+        &[("stop after", "stop when count(alive) < 20\nstop after")],
         &[("edges wrap", "edges grow dead")],
     ];
     edits.iter().for_each(|edits| keeps(Method::BitSlices, &edited(LIFE, edits), &input));
+}
+
+#[test]
+fn endless_rays_that_end_soon_fit_bit_slices() {
+    let text = "read rows, cols\nread grid[rows, cols] of chars
+        cell floor = '.'\ncell free = 'L'\ncell taken = '#'
+        range sight = star(inf) blocked by not floor
+        rule free -> taken when not any(taken in sight)
+        rule taken -> free when count(taken in sight) >= 5
+        stop after 12\nprint grid";
+    for edges in ["", "\nedges taken"] {
+        keeps(Method::BitSlices, &format!("{text}{edges}"), &square(13, "...LL#"));
+    }
+}
+
+#[test]
+fn racing_spreads_stop_at_the_right_step() {
+    let text = "read rows, cols\nread grid[rows, cols] of chars
+        cell floor = '.'\ncell person = 'J'\ncell fire = 'F'\ncell wall = '#'
+        rule floor or person -> fire when any(fire in cross)
+        rule floor -> person when any(person in cross)
+        stop when any(person and col == 2000) { print time }\nstop when stable\nprint count(person)";
+    let input = format!("1 3000\nF..J{}\n", ".".repeat(2996));
+    let (printed, stats) = super::run(&program(text), &input, Options::default());
+    assert_eq!((&*printed, stats.passes(Method::PushTable)), ("1997\n3\n", 1997));
 }
 
 #[test]
@@ -144,7 +170,7 @@ fn the_plan_names_the_line_that_costs_a_kernel() {
         (ZERGLING, "sick in cross)", "sick in cross) with chance 0.5", "has a chance:\n  line 7:"),
         (ZERGLING, "in cross)", "in cross(inf))", "endless rays:\n  line 7:"),
         (EARTHQUAKE, "by breakwater", "by strong", "which cells block a ray:\n  line 12:"),
-        (LIFE, "stop after 16", "stop when count(alive) == 0", "after every step:\n  line 9:"),
+        (LIFE, "stop after 16", "every step { print time }", "after every step:\n  line 9:"),
         (LIFE, "== 3", "== 3 and time > 2", "reads the clock:\n  line 7:"),
         (ZERGLING, "when stable", "when regions(sick) > 1", "than count kinds:\n  line 9:"),
     ];

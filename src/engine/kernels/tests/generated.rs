@@ -64,6 +64,7 @@ impl Author {
         ];
         match self.dice.below(8) {
             0 | 1 if !self.is_3d && self.genre != Moving => self.dice.pick(&flat),
+            4 if self.genre == Busy && self.edges.is_empty() => "cross(inf) blocked by wall",
             2 if self.genre == Busy => "cross(3) blocked by b",
             3 if self.genre == Busy && !self.is_3d && self.dice.one_in(2) => "box(3)",
             _ => self.dice.pick(&common),
@@ -172,9 +173,7 @@ impl Author {
         ];
         match self.dice.below(6) {
             0 => "every 3 steps { print count(b) }\nstop after 8",
-            1 | 2 if [Settling, Cycling].contains(&self.genre) => {
-                self.dice.pick(&watches[..if self.is_3d { 3 } else { 5 }])
-            }
+            1 | 2 => self.dice.pick(&watches[..if self.is_3d { 3 } else { 5 }]),
             _ if self.genre == Settling => {
                 self.dice.pick(&["stop when stable", "stop when stable", "stop after 4"])
             }

@@ -2,15 +2,17 @@
 
 use fearless_simd::Level;
 
-use crate::engine::kernels::formula::Formula;
-use crate::engine::kernels::traits::Classes;
+use super::formula::Formula;
+use super::traits::Classes;
 use crate::engine::reference::Eval;
 use crate::grid::{minus, ones, translate, vectorized};
-use crate::plan::{Fixed, Watch};
+use crate::plan::{Fixed, Local, Watch};
 use crate::program::{Fold, NodeId, Op, Program, Value};
 
 /// A state says in one byte which gauges count it.
 const MOST_GAUGES: usize = 8;
+
+pub(super) type Counts = [i64; MOST_GAUGES];
 
 #[derive(Default)]
 pub(super) struct Gauges {
@@ -19,7 +21,7 @@ pub(super) struct Gauges {
     nodes: Vec<(NodeId, Fold)>,
     /// For each kind and class, the gauges that count such a cell, as bits.
     members: Vec<Vec<u8>>,
-    counts: [i64; MOST_GAUGES],
+    pub counts: Counts,
 }
 
 /// The stops, ready to be tested.
@@ -27,16 +29,26 @@ pub(super) struct Lookout<'p> {
     formula: Formula<'p>,
     clock: Option<NodeId>,
     /// The gauges' values when they were last tested.
-    seen: [i64; MOST_GAUGES],
+    seen: Counts,
 }
 
 impl Gauges {
+    /// The classes that the rules and the stops need, and the gauges. `None` if there are too many
+    /// of either, or a gauge might meet a run error.
+    pub fn with_classes(eval: &Eval, local: &Local, watch: &Watch) -> Option<(Gauges, Classes)> {
+        let mut fixed = local.fixed.clone();
+        for more in &watch.fixed {
+            if fixed.iter().all(|known| known.node != more.node) {
+                fixed.push(*more);
+            }
+        }
+        let mut classes = Classes::new(eval, &fixed)?;
+        let places = Gauges::single_out(eval, watch, &mut classes)?;
+        Some((Gauges::new(eval, watch, (&classes, &fixed), &places)?, classes))
+    }
+
     /// Gives the cells that `E[r, c]`s ask about classes of their own, and the place of each digit.
-    pub fn single_out(
-        eval: &Eval,
-        watch: &Watch,
-        classes: &mut Classes,
-    ) -> Option<Vec<Option<usize>>> {
+    fn single_out(eval: &Eval, watch: &Watch, classes: &mut Classes) -> Option<Vec<Option<usize>>> {
         let (world, origin) = (eval.world, [eval.world.program.origin; 3]);
         let place = |&gauge: &NodeId| match eval.node(gauge).op {
             Op::Cell(_, at) => {
@@ -48,8 +60,8 @@ impl Gauges {
         watch.gauges.iter().map(place).collect()
     }
 
-    /// `classes` begins with a digit for each of `fixed`. `None` if a gauge might meet a run error.
-    pub fn new(
+    /// `classes` begins with a digit for each of `fixed`.
+    fn new(
         eval: &Eval,
         watch: &Watch,
         (classes, fixed): (&Classes, &[Fixed]),
@@ -111,8 +123,13 @@ impl Gauges {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The gauges that count a cell, as bits. Digits that its class has gained since do not matter.
     pub fn counting(&self, kind: usize, class: usize) -> u8 {
-        self.members[kind][class]
+        self.members[kind][class % self.members[kind].len()]
     }
 
     /// Notes that so many cells joined some gauges and left others.

@@ -3,6 +3,8 @@
 //! A sheet repeats some of its neighbours' leaves as ghosts. Each pass spoils the outermost of
 //! those that are still right, so threads meet only when all are used up.
 
+mod survey;
+
 use std::ops::Range;
 
 use fearless_simd::Level;
@@ -26,7 +28,7 @@ pub(super) struct Sheet<'c> {
     earlier: Vec<Words>,
     between: Vec<Words>,
     odd_rows: Words,
-    columns: Vec<Words>,
+    spare: Vec<Words>,
     /// For each height, the bands whose line is of its own, and those whose line is past the border.
     own: Vec<u64>,
     blank: Vec<u64>,
@@ -78,7 +80,7 @@ impl<'c> Sheet<'c> {
             earlier: blanks(circuit.outputs()),
             between: blanks((circuit.buffers() - 2) * circuit.outputs()),
             odd_rows: if circuit.reads_rows { odd_rows(&folding) } else { Words::zeros(0) },
-            columns: blanks(circuit.column_slices()),
+            spare: blanks(circuit.spare_slices()),
             own: folding.bands_where(|leaf, line| {
                 is_within(folding.own.clone(), leaf) && (0..lines).contains(&line)
             }),
@@ -233,8 +235,8 @@ impl<'c> Sheet<'c> {
         let mut inputs: Vec<&[u64]> =
             slices.iter().chain([&self.odd_rows]).map(|slice| &**slice).collect();
         if stage.columns.outputs > 0 {
-            self.runner.run(&stage.columns, &inputs, &mut self.columns, self.folding.body());
-            inputs.extend(self.columns.iter().map(|slice| &**slice));
+            self.runner.run(&stage.columns, &inputs, &mut self.spare, self.folding.body());
+            inputs.extend(self.spare.iter().map(|slice| &**slice));
         }
         self.runner.run(&stage.next, &inputs, next, self.folding.body());
         self.circuit.fixed_bits().for_each(|bit| std::mem::swap(&mut slices[bit], &mut next[bit]));
@@ -276,67 +278,6 @@ impl<'c> Sheet<'c> {
                 *to = from.rotate_right(bands as u32);
             }
         }
-    }
-
-    /// About how many of its own cells the last step changed, counted no further than `enough`.
-    /// It is 0 only if none did.
-    pub fn changes(&self, enough: usize) -> usize {
-        let mut changes = 0;
-        for (height, &bands) in self.own.iter().enumerate() {
-            let words = self.folding.inner_words(height);
-            for bit in (0..self.circuit.coding.kind_bits).filter(|&bit| !self.circuit.is_fixed(bit))
-            {
-                let (now, before) = (&self.slices[bit], &self.earlier[bit]);
-                let pairs = now[words.clone()].chunks(256).zip(before[words.clone()].chunks(256));
-                for (now, before) in pairs {
-                    changes += vectorized(
-                        self.level,
-                        #[inline(always)]
-                        || {
-                            now.iter()
-                                .zip(before)
-                                .map(|(a, b)| ((a ^ b) & bands).count_ones() as usize)
-                                .sum::<usize>()
-                        },
-                    );
-                    if changes >= enough.max(1) {
-                        return changes;
-                    }
-                }
-            }
-        }
-        changes
-    }
-
-    /// Whether one of its own cells in the rim of an endless grid's frame is not blank.
-    pub fn reaches_rim(&self) -> bool {
-        let (folding, coding) = (&self.folding, &self.circuit.coding);
-        let Some(passes) = folding.frame.rim else { return false };
-        let (sides, rims) = (folding.frame.sides(), folding.reach.map(|reach| reach * passes));
-        let is_outer = |axis: usize, at: i64| {
-            at < rims[axis] as i64 || at >= (sides[axis] - rims[axis]) as i64
-        };
-        let outer = folding.bands_where(|leaf, line| is_outer(0, leaf) || is_outer(1, line));
-        self.slices[..coding.kind_bits].iter().enumerate().any(|(bit, slice)| {
-            let blank = u64::from(coding.code_of[folding.frame.blank] >> bit & 1).wrapping_neg();
-            let marked = |words: &[u64]| words.iter().fold(0, |all, word| all | word ^ blank);
-            self.own.iter().zip(&outer).enumerate().any(|(height, (own, outer))| {
-                let words = &slice[folding.inner_words(height)];
-                let ends = marked(&words[..rims[2]]) | marked(&words[sides[2] - rims[2]..]);
-                ends & own != 0 || own & outer != 0 && marked(words) & own & outer != 0
-            })
-        })
-    }
-
-    /// Whether a rule waited for its `after` at one of its own cells in the last step.
-    pub fn waited(&self) -> bool {
-        self.slices.get(self.circuit.coding.bits()).is_some_and(|waits| {
-            self.own.iter().enumerate().any(|(height, &bands)| {
-                waits[self.folding.inner_words(height)].iter().fold(0, |all, word| all | word)
-                    & bands
-                    != 0
-            })
-        })
     }
 }
 
