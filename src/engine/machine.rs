@@ -135,7 +135,11 @@ impl<'p> Machine<'p> {
             return Ok(PassReport::default());
         }
         if self.fast.suits(&self.world) {
-            self.passes.resize_with(self.world.program.phases.len(), Pass::default);
+            if self.passes.is_empty() {
+                let is_busy = self.choice != PlanChoice::Bfs
+                    && plan::choose(self.world.program).writes_everywhere();
+                self.passes.resize_with(self.world.program.phases.len(), || Pass::new(is_busy));
+            }
             return self.passes[phase].make(
                 &self.fast,
                 &mut self.world,

@@ -1,8 +1,12 @@
 //! How far from a cell an expression looks.
 
 use super::reference::Eval;
+use super::reference::shape::Cells;
 use crate::grid::{Pos, plus};
-use crate::program::{NodeId, Op, Range, RangeId, Toward};
+use crate::program::{Edges, NodeId, Op, Range, RangeId, Toward, Uses};
+
+/// So much of an endless ray is written out if it cannot be swept, in the hope of a blocker.
+const RAY_CELLS: i64 = 24;
 
 fn farthest(a: Pos, b: Pos) -> Pos {
     std::array::from_fn(|axis| a[axis].max(b[axis].saturating_abs()))
@@ -31,12 +35,12 @@ impl Reaches {
                     [0; 3],
                 ),
                 Op::At(..) => (plus(inner, step), [0; 3]),
-                Op::Around { range, .. } if program.graph.region_in(range).is_none() => {
-                    (reaches.over(eval, range, inner), [0; 3])
+                Op::Around { range, term, .. } if program.graph.region_in(range).is_none() => {
+                    (reaches.over(eval, range, inner, Some(term)), [0; 3])
                 }
                 _ if node.is_whole_grid() || node.op.range().is_some() => (
                     [0; 3],
-                    node.op.range().map_or([0; 3], |range| reaches.over(eval, range, inner)),
+                    node.op.range().map_or([0; 3], |range| reaches.over(eval, range, inner, None)),
                 ),
                 _ => (inner, [0; 3]),
             };
@@ -59,7 +63,7 @@ impl Reaches {
         nodes.into_iter().fold([0; 3], |far, node| farthest(far, self.of_node[node.index()]))
     }
 
-    fn over(&self, eval: &Eval, mut range: RangeId, mut inner: Pos) -> Pos {
+    fn over(&self, eval: &Eval, mut range: RangeId, mut inner: Pos, term: Option<NodeId>) -> Pos {
         let graph = &eval.world.program.graph;
         if let Some((region, _)) = graph.region_in(range)
             && let Range::Region { member, via } = graph[region].range
@@ -67,6 +71,20 @@ impl Reaches {
             (range, inner) = (via, self.of([member]));
         }
         let Ok(shape) = eval.shape(range) else { return [0; 3] };
-        plus(farthest(inner, self.of(shape.conditions())), shape.extent())
+        let program = eval.world.program;
+        let has_no_sweep = program.edges == Edges::Wrap
+            || program.uses(shape.conditions().chain(term)).intersects(Uses::IN_RANGE);
+        let written_out = shape.parts.iter().filter_map(|part| match &part.cells {
+            Cells::Ray { step, cells, endless: true, blockers }
+                if has_no_sweep && !blockers.is_empty() =>
+            {
+                Some(step.map(|n| n * RAY_CELLS.min(*cells)))
+            }
+            _ => None,
+        });
+        plus(
+            farthest(inner, self.of(shape.conditions())),
+            written_out.fold(shape.extent(), farthest),
+        )
     }
 }

@@ -33,6 +33,10 @@ pub(crate) enum Busy {
 }
 
 impl Plan {
+    pub fn writes_everywhere(self) -> bool {
+        matches!(self, Plan::Stepwise(Busy::Draws | Busy::WritesWithoutEnd, _))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Plan::Bfs => "bfs",

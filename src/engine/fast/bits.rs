@@ -90,14 +90,6 @@ impl Found {
         self.cells.iter().map(|&cell| cell as usize).chain(in_blocks)
     }
 
-    pub fn into_cells(self) -> Spots {
-        Spots::Cells(if self.blocks.is_empty() {
-            self.cells
-        } else {
-            self.places().map(|place| place as u32).collect()
-        })
-    }
-
     pub fn into_spots(mut self) -> Spots {
         if self.blocks.is_empty() {
             return Spots::Cells(self.cells);

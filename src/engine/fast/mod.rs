@@ -41,8 +41,9 @@ use bits::Bits;
 use formula::Formula;
 use kept::Store;
 
-/// On a smaller grid, the reference answers a query sooner than code for it could be built.
-const FEWEST_CELLS: usize = 100;
+/// Over fewer cells, the reference answers a query sooner than code for it could be built. Steps
+/// count too, since each asks again.
+const FEWEST_CELLS: u64 = 100;
 
 /// All that the fast plans keep between passes, but for the passes' own code.
 #[derive(Default)]
@@ -74,7 +75,11 @@ impl Fast {
     }
 
     pub fn suits_queries(&self, world: &World) -> bool {
-        self.suits(world) && (world.tuning.eager || world.grid.layout.cells() >= FEWEST_CELLS)
+        self.suits(world)
+            && (world.tuning.eager
+                || world.grid.layout.cells() as u64
+                    * (1 + world.time().min(FEWEST_CELLS as i64) as u64 / 4)
+                    >= FEWEST_CELLS)
     }
 
     pub fn eval<'a>(&'a self, world: &'a World, memo: &'a Memo) -> Eval<'a> {

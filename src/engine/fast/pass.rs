@@ -7,7 +7,7 @@ use super::formula::is_worth_a_plane;
 use super::kernel::{Job, Kernel, Share};
 use super::second::{BUSY_SHARE, SecondPlanes};
 use super::wake::Work;
-use super::writes::Findings;
+use super::writes::{Findings, writes_fields};
 use super::{Context, Fast, times_up_to};
 use crate::diagnostic::Result;
 use crate::engine::reference::{Cells, Draft, Memo, PassReport};
@@ -47,6 +47,11 @@ enum Settled {
 }
 
 impl Pass {
+    /// `is_busy` is a guess at whether the first pass changes cells all over the grid.
+    pub fn new(is_busy: bool) -> Pass {
+        Pass { is_busy, ..Pass::default() }
+    }
+
     pub fn make(
         &mut self,
         fast: &Fast,
@@ -225,26 +230,27 @@ impl Pass {
     ) -> Result<PassReport> {
         let mut report = self.report(world, draft);
         let mut changed = Found { cells: draft.write_into(world), blocks: Vec::new() };
+        let mut changed_kind = changed.clone();
         for findings in &self.findings {
             findings.write_into(&mut world.grid, outputs);
             changed.append(&findings.changed);
+            changed_kind.append(&findings.changed_kind);
         }
         if !changed.is_empty() {
             report.due = None;
         }
-        let blocks = world.grid.layout.len() / BLOCK;
-        self.is_busy = choice != PlanChoice::Bfs && BUSY_SHARE * changed.blocks.len() > blocks;
-        let spots = match choice {
-            _ if world.tuning.eager && world.time() % 3 > 0 => changed.into_spots(),
-            PlanChoice::Bfs => changed.into_cells(),
-            _ if self.is_busy => {
-                // The memory for values that were held back is better spent on second planes.
-                self.findings.iter_mut().for_each(Findings::shrink);
-                Spots::Everywhere
-            }
-            _ => changed.into_spots(),
-        };
-        world.wrote(report.changed, spots)?;
+        self.is_busy = choice != PlanChoice::Bfs
+            && BUSY_SHARE * changed.blocks.len() > world.grid.layout.len() / BLOCK;
+        if self.is_busy && !(world.tuning.eager && world.time() % 3 > 0) {
+            // The memory for values that were held back is better spent on second planes.
+            self.findings.iter_mut().for_each(Findings::shrink);
+            world.wrote(report.changed, Spots::Everywhere)?;
+        } else if writes_fields(outputs) && report.changed.has(KINDS) {
+            world.wrote(PlaneSet::of(KINDS), changed_kind.into_spots())?;
+            world.wrote(report.changed.without(KINDS), changed.into_spots())?;
+        } else {
+            world.wrote(report.changed, changed.into_spots())?;
+        }
         Ok(report)
     }
 

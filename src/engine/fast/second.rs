@@ -70,7 +70,7 @@ impl SecondPlanes {
 
     /// Judges by the last swap.
     pub fn is_still_busy(&self, grid: &Grid, outputs: &PassOutputs, is_eager: bool) -> bool {
-        if is_eager || !self.passes.is_multiple_of(PASSES_BETWEEN_SAMPLES) {
+        if is_eager || self.passes % PASSES_BETWEEN_SAMPLES != 1 {
             return !is_eager || self.passes % 2 == 1;
         }
         let blocks = grid.layout.len() / BLOCK;

@@ -3,11 +3,13 @@
 use super::bits::{Found, stretches};
 use super::kernel::{Chunk, Words};
 use crate::engine::vector::{Batch, Code, PassOutputs};
-use crate::grid::{BLOCK, Column, Grid, Lane, PlaneSet, ones, with_cells, with_lane};
+use crate::grid::{BLOCK, Column, Grid, KINDS, Lane, PlaneSet, SINCE, ones, with_cells, with_lane};
 
 #[derive(Default)]
 pub(super) struct Findings {
     pub changed: Found,
+    /// Those of them that took another kind, if fields are written too. Neighbours mostly read kinds.
+    pub changed_kind: Found,
     pub doubted: Found,
     pub restless: Found,
     pub planes: PlaneSet,
@@ -21,9 +23,13 @@ pub(super) struct Findings {
     sure: Vec<u64>,
 }
 
+pub(super) fn writes_fields(outputs: &PassOutputs) -> bool {
+    outputs.writes.last().is_some_and(|write| write.plane > SINCE)
+}
+
 impl Findings {
     pub fn reset(&mut self, code: &Code, outputs: &PassOutputs) {
-        [&mut self.changed, &mut self.doubted, &mut self.restless]
+        [&mut self.changed, &mut self.changed_kind, &mut self.doubted, &mut self.restless]
             .into_iter()
             .for_each(Found::clear);
         (self.planes, self.drew, self.waited, self.wait) = Default::default();
@@ -63,6 +69,9 @@ impl Findings {
         for write in &outputs.writes {
             if let Some(differs) = chunk.holding(write.differs, &sure) {
                 self.planes = self.planes.with(write.plane);
+                if write.plane == KINDS && writes_fields(outputs) {
+                    chunk.record(&differs, &mut self.changed_kind);
+                }
                 changed
                     .get_or_insert_with(Words::default)
                     .iter_mut()

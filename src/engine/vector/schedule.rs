@@ -8,11 +8,13 @@ use super::Code;
 use super::instruction::{Instruction, Reg};
 use super::loops::{self, Operands};
 use crate::engine::draw::Dice;
-use crate::grid::{BLOCK, Lane, Layout, Width, with_lane};
+use crate::grid::{BLOCK, Lane, Layout, Width, prefetch, with_lane};
 
 /// The registers should fill half of the fastest cache, and leave the rest to the planes.
 const REGISTER_BYTES: usize = 20 << 10;
 const FEWEST_LANES: usize = 512;
+/// A plane up to this size stays in the cache from one pass to the next.
+const CACHED_BYTES: usize = 2 << 20;
 const WORKSPACE_BYTES: usize = 1 << 20;
 
 /// The cells of one run of the code.
@@ -76,6 +78,8 @@ pub(crate) struct Schedule {
     steps: Vec<Reg>,
     /// The constants and uniforms, which keep their registers.
     fixed: Vec<Reg>,
+    /// For each source that is read in place: its width, and the farthest along that it is read.
+    fronts: Vec<(usize, Width, isize)>,
     targets: Vec<Reg>,
     bytes: usize,
     lane_bytes: usize,
@@ -130,6 +134,7 @@ impl Schedule {
             homes,
             steps: Vec::new(),
             fixed: Vec::new(),
+            fronts: Vec::new(),
             targets: targets.to_vec(),
             bytes: 0,
             lane_bytes: 0,
@@ -153,6 +158,10 @@ impl Schedule {
             }
             if let (Instruction::Load(source, shift), false) = (&slot.instruction, gathers) {
                 schedule.homes[number] = Home::View(*source, *shift);
+                match schedule.fronts.iter_mut().find(|front| front.0 == *source) {
+                    Some(front) => front.2 = front.2.max(*shift),
+                    None => schedule.fronts.push((*source, slot.width, *shift)),
+                }
                 continue;
             }
             let target = targets.iter().position(|&target| target == reg && !is_fixed(reg));
@@ -244,7 +253,16 @@ impl Schedule {
             above: &[],
             above_starts: 0,
         };
-        for &reg in &self.steps {
+        // One loop at a time keeps only one stream of memory going, so the others are asked for.
+        let streams =
+            !targets.is_empty() && frame.sources.iter().any(|source| source.len() > CACHED_BYTES);
+        if streams {
+            targets.iter().for_each(|target| prefetch(frame.level, target));
+        }
+        for (nth, &reg) in self.steps.iter().enumerate() {
+            if streams && nth == self.steps.len() / 3 {
+                self.prefetch_sources(frame, first + lanes, lanes);
+            }
             let (slot, home) = (code.slot(reg), self.homes[reg.0 as usize]);
             let mut taken: &mut [u8] = if let Home::Target(target) = home {
                 std::mem::take(&mut targets[target])
@@ -272,6 +290,16 @@ impl Schedule {
             }
         }
         Results(Operands { above: memory, targets, ..all })
+    }
+
+    fn prefetch_sources(&self, frame: &Frame, first: usize, lanes: usize) {
+        for &(source, width, shift) in &self.fronts {
+            let start = first.wrapping_add_signed(shift) * width.bytes();
+            prefetch(
+                frame.level,
+                frame.sources[source].get(start..start + lanes * width.bytes()).unwrap_or_default(),
+            );
+        }
     }
 }
 

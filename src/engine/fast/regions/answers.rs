@@ -158,8 +158,15 @@ impl<'a> Context<'a> {
         let components = asked.regions.components(self, asked.range)?;
         let takes_in_others = term.filters.is_empty()
             && self.marking(&Formula::of(member))?.count < self.world.grid.layout.cells();
-        let regions = (0..components.sets()).filter(|&region| components.is_root(region)).map(Some);
-        regions.chain(takes_in_others.then_some(None)).try_fold(
+        let mut regions = (0..components.sets()).filter(|&region| components.is_root(region));
+        // Of counts, only the extreme one has to become a value.
+        let count = |&region: &usize| asked.answers.counts[region];
+        let extreme = match asked.query {
+            Query::Tally(_) if term.fold == Fold::Min => regions.by_ref().min_by_key(count),
+            Query::Tally(_) => regions.by_ref().max_by_key(count),
+            _ => None,
+        };
+        regions.chain(extreme).map(Some).chain(takes_in_others.then_some(None)).try_fold(
             identity(term.fold, asked.ty),
             |extreme, region| {
                 let value = asked.answer(region)?;

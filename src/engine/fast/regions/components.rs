@@ -5,7 +5,7 @@ use std::cell::RefCell;
 
 use fearless_simd::Level;
 
-use crate::engine::fast::bits::Bits;
+use crate::engine::fast::bits::{Bits, stretches};
 use crate::engine::fast::links::Links;
 use crate::engine::sets::Sets;
 use crate::grid::{BLOCK, Border, ones, plus, vectorized};
@@ -28,8 +28,8 @@ impl Runs {
 pub(super) struct Components {
     runs: Runs,
     region_of_run: Vec<u32>,
-    /// By place: 1 more than the number of a cell that came later. Empty until one does.
-    newcomers: Vec<u32>,
+    /// By place: 1 more than a member's number, or 0. Empty until a cell comes later.
+    numbers: Vec<u32>,
     sets: RefCell<Sets>,
     /// Each time that two became one: the number that stayed, and the one that went.
     pub merges: Vec<(u32, u32)>,
@@ -75,7 +75,7 @@ impl Components {
         Components {
             runs,
             region_of_run,
-            newcomers: Vec::new(),
+            numbers: Vec::new(),
             sets: RefCell::new(Sets::singletons(count)),
             merges: Vec::new(),
         }
@@ -87,87 +87,66 @@ impl Components {
     }
 
     pub fn is_root(&self, region: usize) -> bool {
-        self.sets.borrow_mut().root(region as u32) == region as u32
-    }
-
-    #[inline(always)]
-    fn number(&self, member: usize) -> u32 {
-        match self.newcomers.get(member) {
-            Some(&number) if number > 0 => number - 1,
-            _ => self.region_of_run[self.runs.of(member) as usize],
-        }
+        self.merges.is_empty() || self.sets.borrow_mut().root(region as u32) == region as u32
     }
 
     pub fn region(&self, member: usize) -> usize {
-        self.sets.borrow_mut().root(self.number(member)) as usize
+        match self.numbers.get(member) {
+            Some(number) => self.sets.borrow_mut().root(number - 1) as usize,
+            None => self.region_of_run[self.runs.of(member) as usize] as usize,
+        }
     }
 
     /// Makes these cells members, and gives those that were none.
-    pub fn add(
-        &mut self,
-        members: &mut Bits,
-        links: &Links,
-        cells: &[u32],
-        level: Level,
-    ) -> Vec<u32> {
-        if self.newcomers.is_empty() {
-            self.newcomers = vec![0; self.runs.before.len() * BLOCK];
+    pub fn add(&mut self, members: &mut Bits, links: &Links, cells: &[u32]) -> Vec<u32> {
+        if self.numbers.is_empty() {
+            let mut numbers = vec![0; self.runs.before.len() * BLOCK];
+            self.each_piece(members, |block, piece, region| {
+                stretches(piece)
+                    .for_each(|stretch| numbers[block * BLOCK..][stretch].fill(region as u32 + 1));
+            });
+            (self.numbers, self.region_of_run) = (numbers, Vec::new());
         }
         let mut shifts: Vec<isize> =
             links.shifts.iter().flat_map(|&shift| [shift, -shift]).collect();
         shifts.sort_unstable();
         shifts.dedup();
         let mut added = Vec::with_capacity(cells.len());
-        vectorized(
-            level,
-            #[inline(always)]
-            || {
-                for &cell in cells {
-                    if !members.has(cell as usize) {
-                        self.newcomers[cell as usize] =
-                            1 + self.join_neighbours(members, links, &shifts, cell as usize);
-                        members.put(cell as usize, true);
-                        added.push(cell);
-                    }
-                }
-            },
-        );
+        for cell in cells.iter().map(|&cell| cell as usize) {
+            if members.has(cell) {
+                continue;
+            }
+            // Mostly the members around it have one number. A cell that is none wraps to the top.
+            let (mut least, mut most) = (u32::MAX, 0);
+            for &shift in &shifts {
+                let number = self.numbers[links.from(cell, shift)];
+                (least, most) = (least.min(number.wrapping_sub(1)), most.max(number));
+            }
+            self.numbers[cell] = if most > 0 && least + 1 == most {
+                most
+            } else {
+                1 + self.join_around(cell, links, &shifts)
+            };
+            members.put(cell, true);
+            added.push(cell as u32);
+        }
         added
     }
 
     /// Makes one region of those around a cell, or else a new one, and gives its number.
-    #[inline(always)]
-    fn join_neighbours(
-        &mut self,
-        members: &Bits,
-        links: &Links,
-        shifts: &[isize],
-        cell: usize,
-    ) -> u32 {
-        let mut own = None;
-        for shifts in shifts.chunks(BLOCK) {
-            // Gathered first, so that only the loop's end is hard to predict.
-            let present = shifts.iter().rev().fold(0, |present, &shift| {
-                present << 1 | u64::from(members.has(links.from(cell, shift)))
-            });
-            for step in ones(present) {
-                let number = self.number(links.from(cell, shifts[step]));
-                let sets = self.sets.get_mut();
-                let root = sets.root(number);
-                if *own.get_or_insert(root) != root {
-                    let merge = own.and_then(|own| sets.join(own, root));
-                    self.merges.extend(merge);
-                    own = merge.map(|merge| merge.0);
-                }
-            }
-        }
-        own.unwrap_or_else(|| self.sets.get_mut().add())
+    fn join_around(&mut self, cell: usize, links: &Links, shifts: &[isize]) -> u32 {
+        let sets = self.sets.get_mut();
+        let mut around =
+            shifts.iter().filter_map(|&shift| self.numbers[links.from(cell, shift)].checked_sub(1));
+        let Some(first) = around.next() else { return sets.add() };
+        around.for_each(|other| self.merges.extend(sets.join(first, other)));
+        sets.root(first)
     }
 
     /// Calls `each` with a block, some of its members and their region, in reading order.
     #[inline(always)]
     pub fn each_piece(&self, members: &Bits, mut each: impl FnMut(usize, u64, usize)) {
-        if !self.newcomers.is_empty() {
+        if !self.numbers.is_empty() {
             return members
                 .places()
                 .for_each(|cell| each(cell / BLOCK, 1 << (cell % BLOCK), self.region(cell)));

@@ -91,7 +91,7 @@ impl Regions {
     fn grow(&mut self, context: &Context, links: &Links, cells: &[u32]) -> Option<Spots> {
         context.has_room(7)?;
         let components = self.components.get_mut()?;
-        let added = components.add(&mut self.members, links, cells, context.world.tuning.level);
+        let added = components.add(&mut self.members, links, cells);
         self.count = components.sets() - components.merges.len();
         Some(Spots::Cells(added))
     }

@@ -31,31 +31,22 @@ struct Partial {
 }
 
 impl Lowering<'_> {
-    /// For each offset of a range's finite parts, whether that cell is in it as far as the parts
-    /// say. The cell may yet not exist, or fail the range's own filters.
-    fn members(&mut self, shape: &Shape, owner: Pos) -> Option<Vec<(Pos, Lanes)>> {
-        let finite_parts = || shape.parts.iter().filter(|part| !part.is_endless());
-        let layout = &self.eval.world.grid.layout;
-        if finite_parts().map(Part::len).sum::<usize>() > MOST_OFFSETS_WRITTEN_OUT {
-            return None;
-        }
+    /// For each offset of a range's parts, whether that cell is in it as far as the parts say. The
+    /// cell may yet not exist, or fail the range's own filters.
+    fn members<'p>(
+        &mut self,
+        parts: impl Iterator<Item = &'p Part>,
+        owner: Pos,
+    ) -> Option<Vec<(Pos, Lanes)>> {
         let mut members: BTreeMap<Pos, Lanes> = BTreeMap::new();
-        for part in finite_parts() {
-            let mut is_open = Lanes::sure(Code::TRUE);
-            for offset in part.offsets() {
-                let place = Place { cell: plus(owner, offset), owner, offset };
-                if !layout.within_halo(place.cell) || self.is_too_long() {
-                    return None;
+        for part in parts {
+            let of_part = match &part.cells {
+                Cells::Ray { step, blockers, .. } => {
+                    self.members_of_ray(part, *step, blockers, owner)?
                 }
-                if let Cells::ByRow([even, odd]) = &part.cells {
-                    let (row, one) = (self.coordinate(1, owner), Code::TRUE);
-                    let parity = self.code.pair(Pair::Mask, row, one, Bounds::TRUTH);
-                    let is_odd = self.code.compare_with(Binary::NotEqual, parity, 0);
-                    let [if_odd, if_even] =
-                        [odd, even].map(|offsets| self.code.int(offsets.contains(&offset).into()));
-                    is_open.reg = self.code.select(is_odd, if_odd, if_even);
-                }
-                let mut member = self.all_where_exists(is_open, &part.filters, &place);
+                _ => self.members_of_set(part, owner)?,
+            };
+            for (offset, mut member) in of_part {
                 if let Some(other) = members.get(&offset) {
                     member = Lanes {
                         reg: self.code.or(member.reg, other.reg),
@@ -63,20 +54,67 @@ impl Lowering<'_> {
                     };
                 }
                 members.insert(offset, member);
-                if let Cells::Ray { blockers, .. } = &part.cells {
-                    for &blocker in blockers {
-                        let blocks = self.all_where_exists(is_open, &[blocker], &place);
-                        is_open =
-                            Lanes { reg: self.code.and_not(is_open.reg, blocks.reg), ..blocks };
-                    }
-                    // The reference tests the last cell too, and may fail there.
-                    members.entry(offset).and_modify(|member| {
-                        member.doubt = self.code.or(member.doubt, is_open.doubt)
-                    });
-                }
             }
         }
         Some(members.into_iter().collect())
+    }
+
+    fn members_of_set(&mut self, part: &Part, owner: Pos) -> Option<Vec<(Pos, Lanes)>> {
+        let layout = &self.eval.world.grid.layout;
+        let member = |offset: Pos| {
+            let (place, mut is_listed) =
+                (Place { cell: plus(owner, offset), owner, offset }, Code::TRUE);
+            if !layout.within_halo(place.cell) || self.is_too_long() {
+                return None;
+            } else if let Cells::ByRow([even, odd]) = &part.cells {
+                let (row, one) = (self.coordinate(1, owner), Code::TRUE);
+                let parity = self.code.pair(Pair::Mask, row, one, Bounds::TRUTH);
+                let is_odd = self.code.compare_with(Binary::NotEqual, parity, 0);
+                let [if_odd, if_even] =
+                    [odd, even].map(|offsets| self.code.int(offsets.contains(&offset).into()));
+                is_listed = self.code.select(is_odd, if_odd, if_even);
+            }
+            Some((offset, self.all_where_exists(Lanes::sure(is_listed), &part.filters, &place)))
+        };
+        (part.len() <= MOST_OFFSETS_WRITTEN_OUT)
+            .then(|| part.offsets().into_iter().map(member).collect())?
+    }
+
+    /// A ray is written out as far as the halo goes, and is in doubt wherever it goes farther.
+    fn members_of_ray(
+        &mut self,
+        part: &Part,
+        step: Pos,
+        blockers: &[NodeId],
+        owner: Pos,
+    ) -> Option<Vec<(Pos, Lanes)>> {
+        let layout = &self.eval.world.grid.layout;
+        let offsets = (1..=part.len() as i64).map(|length| step.map(|n| n * length));
+        let (mut members, mut is_open) = (Vec::new(), Lanes::sure(Code::TRUE));
+        for offset in offsets.take_while(|&offset| layout.within_halo(plus(owner, offset))) {
+            let place = Place { cell: plus(owner, offset), owner, offset };
+            if self.is_too_long() {
+                return None;
+            }
+            let member = self.all_where_exists(is_open, &part.filters, &place);
+            if part.is_endless() {
+                let is_outside = self.is_outside(place.cell);
+                is_open.reg = self.code.and_not(is_open.reg, is_outside);
+            }
+            for &blocker in blockers {
+                let blocks = self.all_where_exists(is_open, &[blocker], &place);
+                is_open = Lanes { reg: self.code.and_not(is_open.reg, blocks.reg), ..blocks };
+            }
+            // The reference tests the last cell too, and may fail there.
+            members.push((offset, self.doubted(member, is_open.doubt)));
+        }
+        if members.len() < part.len() {
+            let (offset, last) = members.last_mut()?;
+            let exists = self.exists(plus(owner, *offset));
+            let goes_on = self.code.and(is_open.reg, exists);
+            *last = self.doubted(*last, goes_on);
+        }
+        Some(members)
     }
 
     fn all_where_exists(&mut self, first: Lanes, tests: &[NodeId], place: &Place) -> Lanes {
@@ -91,7 +129,7 @@ impl Lowering<'_> {
     /// Whether the cell at an offset is an inside one, and in the range of the lane's cell.
     pub fn links(&mut self, shape: &Shape, offset: Pos) -> Lanes {
         let member = self
-            .members(shape, [0; 3])
+            .members(shape.parts.iter(), [0; 3])
             .and_then(|members| members.into_iter().find(|member| member.0 == offset));
         let Some((_, member)) = member else { return self.unknown(Type::Truth) };
         let linked = self.all_where_exists(
@@ -126,8 +164,15 @@ impl Lowering<'_> {
         if let Some(total) = self.running_sum(&whole, &shape, owner) {
             return Some(self.only_inside(Lanes::sure(total), owner));
         }
-        let members = self.members(&shape, owner)?;
-        let rays = self.sweeps(&whole, &shape, &members)?;
+        let mut members =
+            self.members(shape.parts.iter().filter(|part| !part.is_endless()), owner)?;
+        let rays = match self.sweeps(&whole, &shape, &members) {
+            Some(rays) => rays,
+            None => {
+                members = self.members(shape.parts.iter(), owner)?;
+                Vec::new()
+            }
+        };
         let place_at = |offset: Pos| Place { cell: plus(owner, offset), owner, offset };
         let mut nothing = identity(fold, ty);
         if matches!((fold, ty), (Fold::Min | Fold::Max, Type::Int)) && rays.is_empty() {
@@ -343,6 +388,7 @@ impl Lowering<'_> {
             let is_orderless = self.eval.node(term.value).ty != Type::Float
                 && !matches!(term.fold, Fold::Mean | Fold::Product);
             if overlaps
+                || program.edges == Edges::Wrap
                 || blockers.len() > 1
                 || !is_orderless
                 || uses.intersects(Uses::IN_RANGE)
