@@ -117,6 +117,7 @@ impl<'p> Run<'p> {
 
     pub fn stats(&self) -> Stats {
         let mut stats = self.machine.stats;
+        stats.plain_queries = self.eval().memo.plain_queries.get();
         (stats.steps, stats.grid_bytes) = (self.time() as u64, self.machine.world.grid.bytes());
         stats
     }

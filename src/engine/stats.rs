@@ -31,6 +31,8 @@ pub(crate) struct Stats {
     pub cells: u64,
     /// Of those, the cells that a fast plan left to the reference.
     pub doubted_cells: u64,
+    /// The totals, regions and distances that it left to the reference.
+    pub plain_queries: u64,
     pub grid_bytes: u64,
 }
 
@@ -61,6 +63,7 @@ impl AddAssign for Stats {
         self.skipped_steps = self.skipped_steps.saturating_add(other.skipped_steps);
         self.cells = self.cells.saturating_add(other.cells);
         self.doubted_cells += other.doubted_cells;
+        self.plain_queries += other.plain_queries;
         self.grid_bytes = self.grid_bytes.max(other.grid_bytes);
     }
 }
@@ -86,6 +89,9 @@ impl Display for Stats {
         write!(f, "\ncells evaluated: {}", self.cells)?;
         if self.doubted_cells > 0 {
             write!(f, " ({} of them by the reference)", self.doubted_cells)?;
+        }
+        if self.plain_queries > 0 {
+            write!(f, "\nwhole-grid queries by the reference: {}", self.plain_queries)?;
         }
         Ok(())
     }

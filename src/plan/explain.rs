@@ -51,6 +51,10 @@ pub(crate) fn explain(program: &Program, text: &str) -> String {
     if program.rules().next().is_some() && program.phases.iter().all(|phase| !phase.until_stable) {
         lines.extend(kernel_lines(program, &program.phases, "The rules", text));
     }
+    for (what, span) in super::slow::slow_places(program) {
+        lines.push(format!("The plain reference works out {what}, cell by cell, which is slow:"));
+        lines.push(quote(text, span));
+    }
     lines.join("\n") + "\n"
 }
 

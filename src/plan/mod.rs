@@ -4,6 +4,7 @@ mod explain;
 mod kernel;
 mod kinds;
 mod local;
+mod slow;
 mod watch;
 
 pub(crate) use explain::explain;

@@ -187,6 +187,10 @@ impl<'a> Eval<'a> {
         self.shortcuts.and_then(|fast| fast.whole_grid(self, id)).map_or_else(plainly, Ok)
     }
 
+    pub(super) fn note_plain_query(&self) {
+        self.memo.plain_queries.update(|count| count + u64::from(self.shortcuts.is_some()));
+    }
+
     pub(super) fn shortcut_at(&self, id: NodeId, cell: Pos) -> Option<Value> {
         self.shortcuts.filter(|_| self.world.is_inside(cell))?.per_cell(self, id, cell)
     }

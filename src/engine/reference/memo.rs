@@ -54,6 +54,8 @@ pub(crate) struct Memo {
     /// Values of queries inside queries, which many neighbours ask for.
     pub(super) nested: Cache<(NodeId, Place), Value>,
     pub(super) nesting: Cell<u32>,
+    /// How often a fast plan has left a query of the whole grid to the reference.
+    pub plain_queries: Cell<u64>,
     pub(super) shapes: Cache<RangeId, Arc<Shape>>,
     pub(super) regions: Cache<RangeId, Arc<Regions>>,
     /// A query's value for a whole region, by the region's number.
@@ -75,6 +77,7 @@ impl Memo {
             is_shared: readers.into_iter().map(|readers| readers > 1).collect(),
             nested: Cache::default(),
             nesting: Cell::new(0),
+            plain_queries: Cell::new(0),
             shapes: Cache::default(),
             regions: Cache::default(),
             per_region: Cache::default(),

@@ -68,6 +68,7 @@ impl Eval<'_> {
         ty: Type,
     ) -> Result<Vec<Value>> {
         let (world, layout) = (self.world, &self.world.grid.layout);
+        self.note_plain_query();
         world.allow_per_cell(48, "finding distances")?;
         let shape = self.shape(paths.via)?;
         let zero = Value::from_code(0, ty);

@@ -80,6 +80,7 @@ impl Eval<'_> {
         term: NodeId,
         filter: Option<NodeId>,
     ) -> Result<Value> {
+        self.note_plain_query();
         let mut result = self.begin_total(id, fold, term, filter)?;
         for (_, cell) in self.world.cells() {
             self.world.spend(1)?;

@@ -31,6 +31,7 @@ impl Eval<'_> {
 
     fn find_regions(&self, range: RangeId) -> Result<Regions> {
         let (world, layout) = (self.world, &self.world.grid.layout);
+        self.note_plain_query();
         world.allow_per_cell(48, "finding regions")?;
         let mut regions = Regions { labels: vec![0; layout.len()], members: vec![Vec::new()] };
         let Some((member, via)) = world.program.graph.region(range) else { return Ok(regions) };

@@ -14,6 +14,7 @@ mod coverage;
 mod generate;
 mod phrases;
 mod sample;
+mod shapes;
 mod shrink;
 
 use std::cell::RefCell;

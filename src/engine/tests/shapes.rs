@@ -1,0 +1,203 @@
+//! Each fast path of the general engine on rules of its shape, against the reference. The grids are
+//! large enough for a path to be chosen on its merits, and no work may be left to the reference.
+
+use super::compare::Job;
+use super::phrases::Luck;
+use super::sample::Way;
+use crate::check::check;
+use crate::engine::stats::Method;
+use crate::engine::{FastPaths, Options, PlanChoice, Stats, Tuning};
+
+const ALL_EDGES: &[&str] = &["", "edges wrap", "edges low"];
+const BOUNDED: &[&str] = &["", "edges low"];
+/// Around the sizes of a block and of two.
+const WIDTHS: [usize; 6] = [17, 62, 63, 64, 65, 129];
+
+const DIGITS: &str = "read grid of digits as h\ncell low = 0..3\ncell mid = 4..7\ncell high = 8..9";
+
+/// Runs the rules under each `edges` and in every way, and gives the stats of `auto` as users get it.
+fn agree(head: &str, rules: &str, edges: &[&str], make_input: impl Fn(&Luck) -> String) -> Stats {
+    let (luck, mut stats) = (Luck::new(rules.len() as u64), Stats::default());
+    for edges in edges {
+        let text = format!("{head}\n{edges}\n{rules}");
+        let checked = check(&text);
+        let program =
+            &checked.program.unwrap_or_else(|| panic!("{text}\n{:?}", checked.diagnostics));
+        let input = make_input(&luck);
+        let job = Job { program, input: &input, options: Options::default() };
+        let wanted = job.reference().unwrap();
+        assert_eq!(wanted.error, None, "{text}");
+        let kernels = FastPaths::PUSH_TABLE | FastPaths::BIT_SLICES;
+        let tuning = Tuning { fast_paths: FastPaths::all() - kernels, ..Tuning::default() };
+        let plain = Way {
+            plan: PlanChoice::Auto,
+            tuning,
+            threads: 1,
+            keep_ages: false,
+            step_by_step: true,
+        };
+        let compare =
+            |way| job.compare(way, &wanted).unwrap_or_else(|why| panic!("{text}\n{input}{why}"));
+        stats += compare(plain);
+        Way::some(&luck)
+            .into_iter()
+            .filter(|way| way.step_by_step)
+            .for_each(|way| _ = compare(way));
+    }
+    stats
+}
+
+fn digits(luck: &Luck) -> String {
+    let cols = luck.pick(&WIDTHS);
+    let row = |_| (0..cols).map(|_| luck.below(10).to_string()).collect::<String>() + "\n";
+    (0..(700 / cols).max(8) & !1).map(row).collect()
+}
+
+fn stays_fast(edges: &[&str], rules: &str) -> Stats {
+    let stats = agree(DIGITS, rules, edges, digits);
+    assert_eq!((stats.passes(Method::Reference), stats.plain_queries), (0, 0), "{rules}");
+    assert!(stats.doubted_cells * 20 <= stats.cells, "{rules}\n{stats}");
+    stats
+}
+
+#[test]
+fn busy_passes() {
+    stays_fast(&["", "edges wrap"], "rule _ -> h = h % 4 + sum(h // 4 in cross)\nstop after 12");
+    stays_fast(
+        &["", "edges wrap"],
+        "field t = h / 3\nrule _ -> t += 0.2 * (sum(t in cross) - 4 * t)\nstop after 12\nprint sum(t), max(t)",
+    );
+}
+
+#[test]
+fn fields_widen_as_their_values_grow() {
+    stays_fast(
+        ALL_EDGES,
+        "field n = 1\nrule not low -> n = n * (h - 40)\nstop after 11\nprint sum(n // 99), min(n)",
+    );
+}
+
+#[test]
+fn draws_alone_and_shared() {
+    let rules = "rule low -> mid with chance 0.3\nrule mid -> high with chance 0.1\nrule high -> low, h = pick(1, 2) with chance h / 10";
+    stays_fast(ALL_EDGES, &format!("{rules}\nstop after 6"));
+}
+
+#[test]
+fn a_front_with_timers_is_followed_cell_by_cell() {
+    let rules = "cell fire\ncell ash\nstart [3, 3] -> fire\nrule fire -> ash after 3\n\
+                 rule mid or high -> fire when any(fire in up + left + offsets((0, -3)))\nstop after 30";
+    assert!(stays_fast(ALL_EDGES, rules).passes(Method::Frontier) > 0);
+}
+
+#[test]
+fn moves() {
+    let rules = "phase { rule high -> move right into low }\nphase { rule mid -> move pick(up, down, left) into low alone }";
+    stays_fast(ALL_EDGES, &format!("{rules}\nstop after 5"));
+}
+
+#[test]
+fn running_sums() {
+    let rules = "rule low -> mid when count(mid in box(4)) > 30\nrule mid -> low when count(not low in disc(5)) > 50\nstop after 2";
+    stays_fast(ALL_EDGES, rules);
+}
+
+#[test]
+fn swept_rays() {
+    let seen = "count(high in star(inf) blocked by not low)";
+    stays_fast(
+        BOUNDED,
+        &format!(
+            "rule mid -> high when {seen} == 2\nrule high -> mid when {seen} > 3\nstop after 3\nprint count(any(high in here + left(inf)))"
+        ),
+    );
+}
+
+#[test]
+fn rays_that_are_written_out() {
+    stays_fast(
+        &["", "edges wrap"],
+        "rule _ -> h = size(cross(inf) blocked by h >= my h) % 7\nstop after 2",
+    );
+}
+
+#[test]
+fn totals_follow_the_changes() {
+    let prints = "every step { print count(mid), sum(h), min(h where high), mean(h where not low), all(h < 20), list(h where h > 13) }";
+    stays_fast(
+        ALL_EDGES,
+        &format!(
+            "rule high -> h += 1 when row == time\nrule mid -> low when col == time\nstop after 9\n{prints}"
+        ),
+    );
+}
+
+#[test]
+fn regions_that_grow() {
+    let prints = "every step { print regions(low), max(size(region(low))), count(high and count(high in region(not mid, via: star)) > 9) }";
+    stays_fast(
+        ALL_EDGES,
+        &format!("rule mid -> low when (row + col * 7) % 31 == time\nstop after 9\n{prints}"),
+    );
+}
+
+#[test]
+fn regions_that_shrink() {
+    let prints = "every step { print regions(mid), regions(not low, via: star) }";
+    stays_fast(
+        ALL_EDGES,
+        &format!("rule mid -> low when (row * 13 + col) % 97 == time\nstop after 20\n{prints}"),
+    );
+}
+
+#[test]
+fn regions_whose_links_are_tested() {
+    let rules = "range patch = region(_, via: cross where abs(h - my h) is 1..2)\nrule _ -> h = sum(h in patch) // size(patch)\nstop after 3\n\
+                 print regions(kind == my kind, via: hex(odd)), sum(label(patch) where first(patch))";
+    stays_fast(&["", "edges wrap"], rules);
+}
+
+#[test]
+fn distances_by_bfs_buckets_and_a_heap() {
+    for path in [
+        "through: not high",
+        "cost: h",
+        "via: star, cost: h * dist",
+        "via: knight, cost: h * 1000",
+        "through: h <= my h + 4",
+    ] {
+        let rules = format!(
+            "let d = distance(from: [1, 1], {path})\nstop after 0\nprint d[5, 9]\nprint grid of d"
+        );
+        stays_fast(&["", "edges wrap"], &rules);
+    }
+}
+
+#[test]
+fn reached_is_extended_in_place() {
+    let melts = "rule not low -> low when count(air in cross) >= 1 + int(high)\nstop after 9\nprint count(air)";
+    stays_fast(&["edges low"], &format!("let air = reached(from: outside, through: low)\n{melts}"));
+    stays_fast(
+        ALL_EDGES,
+        &format!("let air = reached(from: [2, 2], through: low, via: star)\n{melts}"),
+    );
+}
+
+#[test]
+fn an_edited_iceberg_keeps_its_fast_paths() {
+    let iceberg = include_str!("../../../rules/iceberg.rules");
+    let edited = iceberg
+        .replace("sea in cross", "sea in star")
+        .replace("regions(ice) >= 2", "regions(ice) >= 3");
+    assert_eq!(edited.matches("in star").chain(edited.matches(">= 3")).count(), 2);
+    let heights = |luck: &Luck| {
+        let row = |_| (0..70).map(|_| format!("{} ", 4 + luck.below(7))).collect::<String>() + "\n";
+        format!("20 70\n{}", (0..20).map(row).collect::<String>())
+    };
+    let stats = agree(&edited, "", &[""], heights);
+    assert!(stats.steps > 3);
+    assert_eq!(
+        (stats.passes(Method::Reference), stats.doubted_cells, stats.plain_queries),
+        (0, 0, 0)
+    );
+}
