@@ -84,6 +84,7 @@ pub(super) fn note(text: &str) {
 }
 
 fn write_to_stderr(text: &str) {
+    super::progress::make_room();
     // If this fails, there is nowhere left to say so.
     let _ = io::stderr().write_all(text.as_bytes());
 }

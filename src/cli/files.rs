@@ -18,7 +18,7 @@ pub(super) fn cannot_read(path: &Path, error: &io::Error) -> Box<Diagnostic> {
     Diagnostic::new(CANNOT_READ, format!("cannot read {}: {error}", path.display())).help(help)
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Box<Diagnostic> {
+pub(super) fn cannot_write(path: &Path, error: &io::Error) -> Box<Diagnostic> {
     Diagnostic::new(CANNOT_WRITE, format!("cannot write {}: {error}", path.display()))
         .help("check that its folder exists, that you may write there, and that it has room")
 }

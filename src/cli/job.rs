@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::args::JobArgs;
 use super::console::{self, Failure, Outcome, usage};
+use super::interrupt::Awaited;
 use super::rule_file::{RuleFile, settings};
 use super::{files, new};
 use crate::check::declared;
@@ -122,8 +123,8 @@ impl Job {
     pub fn open_text(&self) -> Result<Box<dyn Read>> {
         match &self.input_path {
             _ if self.grid.is_some() => Ok(Box::new(io::empty())),
-            Some(path) if path.as_os_str() == "-" => Ok(Box::new(io::stdin().lock())),
-            Some(path) => Ok(Box::new(files::open(path)?)),
+            Some(path) if path.as_os_str() == "-" => Ok(Box::new(Awaited(io::stdin().lock()))),
+            Some(path) => Ok(Box::new(Awaited(files::open(path)?))),
             None => {
                 let Some(span) = first_read(&self.program) else {
                     return Ok(Box::new(io::empty()));
@@ -131,7 +132,7 @@ impl Job {
                 if io::stdin().is_terminal() {
                     self.say_what_is_awaited(span);
                 }
-                Ok(Box::new(io::stdin().lock()))
+                Ok(Box::new(Awaited(io::stdin().lock())))
             }
         }
     }

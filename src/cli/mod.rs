@@ -9,12 +9,16 @@ mod files;
 mod fmt;
 #[cfg(target_os = "linux")]
 mod huge_pages;
+mod interrupt;
 mod job;
 mod misnamed;
 mod new;
+mod progress;
+mod record;
 mod rule_file;
 mod run;
 mod save;
+mod series;
 mod sweep;
 mod test;
 
@@ -29,10 +33,9 @@ use console::{Failure, Outcome};
 pub use huge_pages::HugePages;
 
 pub fn main() -> ExitCode {
-    match parsed().and_then(dispatch) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => ExitCode::from(failure.report()),
-    }
+    let code = parsed().and_then(dispatch).map_or_else(Failure::report, |()| 0);
+    interrupt::pass_on();
+    ExitCode::from(code)
 }
 
 /// Exits by itself after `--help`, and after most mistakes.

@@ -1,14 +1,19 @@
 //! `run` and `plan`.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Cursor, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::args::JobArgs;
 use super::console::{self, Failure, Outcome};
+use super::interrupt;
 use super::job::Job;
-use super::save::{Save, Target};
+use super::progress::{Beside, Progress};
+use super::record::Recording;
+use super::save::{Save, SaveArgs, Target};
+use super::series::{Columns, Series};
 use crate::diagnostic::Result;
-use crate::engine::{Printer, Stats};
+use crate::engine::Stats;
 use crate::input::size_in_words;
 use crate::memory;
 use crate::output::TextPrinter;
@@ -18,6 +23,7 @@ Examples:
   gridrule run iceberg input.txt
   gridrule run mine.rules --set chance=0.3 --seed 7 < input.txt
   gridrule run life glider.rle --steps 40 --save later.rle
+  gridrule run zergling input.txt --record spread.gif --series counts.csv
   gridrule run fire.rules fuel.asc --field elevation=dem.asc --save arrival=arrival.asc";
 
 #[derive(clap::Args)]
@@ -26,25 +32,61 @@ pub(super) struct RunArgs {
     /// Show the plan used, steps, cells evaluated, time and memory on standard error
     #[arg(long)]
     stats: bool,
-    /// Write the last grid, or a per-cell expression, in the format that the extension names
-    #[arg(long, value_name = "[EXPR=]FILE", value_parser = Target::parse)]
-    save: Vec<Target>,
     #[command(flatten)]
+    saves: SaveArgs,
+    /// Write the run, or a per-cell expression, as an animation
+    #[arg(long, value_name = "[EXPR=]FILE.gif", value_parser = Target::parse)]
+    record: Vec<Target>,
+    /// Write a row for each time, with the count of each kind
+    #[arg(long, value_name = "FILE.csv")]
+    series: Option<PathBuf>,
+    /// Add a whole-grid expression to each row of the series
+    #[arg(long, value_name = "EXPR", requires = "series", allow_hyphen_values = true)]
+    track: Vec<String>,
+    #[command(flatten, next_help_heading = None)]
     job: JobArgs,
+}
+
+/// The files that a run is to write.
+struct Results<'a> {
+    saves: Vec<Save>,
+    recordings: Vec<Recording>,
+    series: Option<(&'a Path, Columns)>,
+}
+
+impl<'a> Results<'a> {
+    fn prepare(args: &'a RunArgs) -> Outcome<(Job, Results<'a>)> {
+        let drawn = Target::expressions(&args.saves.save).chain(Target::expressions(&args.record));
+        let probes: Vec<&str> = drawn.chain(args.track.iter().map(String::as_str)).collect();
+        let mut job = Job::prepare(&args.job, &probes)?;
+        let probes = &mut job.program.probes.clone().into_iter();
+        let saves = Save::prepare_all(&args.saves, probes, &mut job)?;
+        let recording = |to| Recording::prepare(to, args.saves.scale, probes, &mut job.program);
+        let recordings = args.record.iter().map(recording).collect::<Result<_>>()?;
+        let series = match &args.series {
+            Some(path) => Some((&**path, Columns::new(&args.track, probes, &mut job.program)?)),
+            None => None,
+        };
+        Ok((job, Results { saves, recordings, series }))
+    }
+
+    fn is_empty(&self) -> bool {
+        self.saves.is_empty() && self.recordings.is_empty() && self.series.is_none()
+    }
 }
 
 pub(super) fn run(args: &RunArgs) -> Outcome {
     let started = Instant::now();
-    let probes: Vec<&str> = Target::expressions(&args.save).collect();
-    let mut job = Job::prepare(&args.job, &probes)?;
-    let mut probes = job.program.probes.clone().into_iter();
-    let saves = Save::prepare_all(&args.save, &mut probes, &mut job)?;
+    let (mut job, results) = Results::prepare(args)?;
+    let monitor = interrupt::catch(!results.is_empty());
+    let _progress = Progress::start(&monitor);
+    job.options.monitor = Some(monitor);
 
     // Standard output sends each line at once, which only someone who is watching needs.
     let capacity = if io::stdout().is_terminal() { 0 } else { 16 << 10 };
-    let mut out = TextPrinter::new(BufWriter::with_capacity(capacity, io::stdout().lock()));
+    let mut out = TextPrinter::new(BufWriter::with_capacity(capacity, Beside(io::stdout().lock())));
     let mut stats = Stats::default();
-    let ran = run_cases(&job, &saves, &mut out, &mut stats);
+    let ran = run_cases(&job, &results, &mut out, &mut stats);
     let ran = ran.and(out.flush());
     if args.stats {
         show_stats(&stats, started);
@@ -54,19 +96,35 @@ pub(super) fn run(args: &RunArgs) -> Outcome {
 
 fn run_cases(
     job: &Job,
-    saves: &[Save],
+    results: &Results,
     out: &mut TextPrinter<impl Write>,
     stats: &mut Stats,
 ) -> Result<()> {
-    let mut session = job.session(job.open_text()?, job.options.clone());
-    let mut last = None;
+    // No input may be awaited while the series is half written.
+    let (text, mut series): (Box<dyn Read>, _) = match &results.series {
+        Some((path, columns)) => {
+            (Box::new(Cursor::new(job.read_text()?)), Some(Series::create(path, columns)?))
+        }
+        None => (job.open_text()?, None),
+    };
+    let mut session = job.session(text, job.options.clone());
+    let (mut start, mut last) = (None, None);
     while let Some(mut run) = job.next_case(&mut session)? {
-        let finished = run.finish(out as &mut dyn Printer);
+        start = (!results.recordings.is_empty()).then(|| run.clone());
+        let finished = match &mut series {
+            Some(series) => series.follow(&mut run, out),
+            None => run.finish(out),
+        };
         *stats += run.stats();
         finished?;
-        last = Some(run).filter(|_| !saves.is_empty());
+        last = Some(run).filter(|_| !results.is_empty());
     }
-    last.map_or(Ok(()), |run| saves.iter().try_for_each(|save| save.write(&run, job)))
+    out.flush()?;
+    series.map_or(Ok(()), Series::commit)?;
+    let Some(run) = last else { return Ok(()) };
+    results.saves.iter().try_for_each(|save| save.write(&run, job))?;
+    let Some(start) = start else { return Ok(()) };
+    results.recordings.iter().try_for_each(|recording| recording.write(&start, run.time(), job))
 }
 
 fn show_stats(stats: &Stats, started: Instant) {

@@ -12,6 +12,7 @@ use crate::engine::Run;
 use crate::input::GridFile;
 use crate::input::formats::FileFormat;
 use crate::output::files::{Snapshot, must_fit, write};
+use crate::output::picture::{Canvas, Cells, Motif, write_png};
 use crate::program::NodeId;
 
 /// `[EXPR=]FILE`, as it was given.
@@ -38,47 +39,90 @@ impl Target {
     }
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "Results in files")]
+pub(super) struct SaveArgs {
+    /// Write the last grid, or a per-cell expression, in the format that the extension names
+    #[arg(long, value_name = "[EXPR=]FILE", value_parser = Target::parse)]
+    pub save: Vec<Target>,
+    /// Draw a cell of a picture so many pixels wide [default: to suit the grid]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub scale: Option<u16>,
+    /// Save a .png as data: a pixel a cell, whose grey is its integer
+    #[arg(long, requires = "save")]
+    grey: bool,
+}
+
 pub(super) struct Save {
     path: PathBuf,
-    format: FileFormat,
-    snapshot: Snapshot,
+    contents: Contents,
+}
+
+enum Contents {
+    Grid(FileFormat, Snapshot),
+    Picture { motif: Motif, scale: Option<u16> },
 }
 
 impl Save {
     /// Takes one of `probes` for each expression, and refuses now what could not be saved later.
     pub fn prepare_all(
-        targets: &[Target],
+        args: &SaveArgs,
         probes: &mut impl Iterator<Item = NodeId>,
         job: &mut Job,
     ) -> Outcome<Vec<Save>> {
         let mut prepare = |target: &Target| {
-            let format = writable_format(&target.path, job)?;
-            NewFile::try_out(&target.path)?;
             let node = target.expression.as_ref().and_then(|_| probes.next());
-            let snapshot = Snapshot::new(&mut job.program, node, format)?;
-            Ok(Save { path: target.path.clone(), format, snapshot })
+            let contents = if files::format_of(&target.path) == Some(FileFormat::Png) && !args.grey
+            {
+                Contents::Picture { motif: Motif::new(&mut job.program, node)?, scale: args.scale }
+            } else {
+                let format = writable_format(&target.path, job)?;
+                Contents::Grid(format, Snapshot::new(&mut job.program, node, format)?)
+            };
+            NewFile::try_out(&target.path)?;
+            Ok(Save { path: target.path.clone(), contents })
         };
-        targets.iter().map(&mut prepare).collect()
+        args.save.iter().map(&mut prepare).collect()
     }
 
     pub fn write(&self, run: &Run, job: &Job) -> Result<()> {
-        let grid = self.snapshot.take(run, job.grid_files(), job.margin)?;
-        if let Some(legend) = self.snapshot.legend(&job.program) {
+        let (format, snapshot) = match &self.contents {
+            Contents::Grid(format, snapshot) => (*format, snapshot),
+            Contents::Picture { motif, scale } => {
+                return write_picture(&self.path, &Cells::of_run(run, *motif)?, *scale, job);
+            }
+        };
+        let grid = snapshot.take(run, job.grid_files(), job.margin)?;
+        if let Some(legend) = snapshot.legend(&job.program) {
             console::note(&format!("in {}, {legend}", self.path.display()));
         }
-        write_grid(&self.path, self.format, grid, job)
+        write_grid(&self.path, format, grid, job)
     }
 }
 
 pub(super) fn writable_format(path: &Path, job: &Job) -> Result<FileFormat> {
     match files::needed_format_of(path)? {
-        FileFormat::Png => Err(usage("a PNG can be read, but not written", "save it as .csv")),
         format if job.program.is_3d && format != FileFormat::Npy => {
             let message = format!("{} cannot hold a grid of layers", path.display());
             Err(usage(message, "save it as .npy"))
         }
         format => Ok(format),
     }
+}
+
+pub(super) fn write_picture(
+    path: &Path,
+    cells: &Cells,
+    scale: Option<u16>,
+    job: &Job,
+) -> Result<()> {
+    let (canvas, palette) =
+        (Canvas::new(cells.corner, cells.size, scale), cells.palette(&job.program));
+    let name = path.display().to_string();
+    canvas.must_fit(&name, 2, job.max_bytes())?;
+    files::write(path, |out| write_png(&canvas, cells, &palette, out))?;
+    palette.in_words().inspect(|words| console::note(&format!("in {name}, {words}")));
+    Ok(())
 }
 
 pub(super) fn write_grid(

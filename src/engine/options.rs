@@ -31,7 +31,7 @@ pub(crate) struct Monitor {
     /// The step that the run has reached.
     pub time: AtomicI64,
     /// Set it, and the run soon ends with an error that names that step.
-    pub interrupt: AtomicBool,
+    pub interrupt: Arc<AtomicBool>,
 }
 
 bitflags::bitflags! {

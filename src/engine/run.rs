@@ -26,6 +26,8 @@ pub(crate) struct Run<'p> {
     has_begun: bool,
     ended_by: Option<&'p Stop>,
     max_steps: i64,
+    /// No step past this time is made or skipped.
+    pause: i64,
     gaps: Vec<i64>,
     /// The state after the last step, if phases may undo each other or a stop waits for a repeat.
     shadow: Option<Shadow>,
@@ -76,6 +78,7 @@ impl<'p> Run<'p> {
         Ok(Run {
             has_begun: false,
             ended_by: None,
+            pause: INF,
             max_steps: options
                 .limits
                 .max_steps
@@ -140,7 +143,13 @@ impl<'p> Run<'p> {
 
     /// Runs to the end, as fast as it can.
     pub fn finish(&mut self, out: &mut dyn Printer) -> Result<()> {
-        while self.begin(out)? {
+        self.run_until(INF, out)
+    }
+
+    /// Runs to this time, or to the end if that comes first, as fast as it can.
+    pub fn run_until(&mut self, time: i64, out: &mut dyn Printer) -> Result<()> {
+        self.pause = time;
+        while self.begin(out)? && self.time() < time {
             let outcome = match self.burst()? {
                 Some(outcome) => outcome,
                 None => self.one_step(None)?,
@@ -322,7 +331,8 @@ impl<'p> Run<'p> {
     /// The next time that has to be reached by a real step, since something looks at it.
     fn horizon(&self, stop_time: Option<i64>) -> i64 {
         let prints = self.gaps.iter().map(|gap| (self.time() / gap + 1).saturating_mul(*gap));
-        prints.chain(stop_time).fold(self.max_steps + 1, i64::min)
+        let pause = self.pause.max(self.time() + 1);
+        prints.chain(stop_time).chain([pause]).fold(self.max_steps + 1, i64::min)
     }
 
     /// Ends a run that can never stop and, if it `may_skip`, skips what is known to come.
@@ -388,7 +398,7 @@ impl<'p> Run<'p> {
             return Ok(());
         }
         let stop_time = self.next_stop_time();
-        if stop_time.is_none() && until == INF {
+        if stop_time.is_none() && until == INF && self.pause == INF {
             let error = self.never_stops(
                 "this run never stops: the grid goes round in a cycle, and no stop holds"
                     .to_owned(),

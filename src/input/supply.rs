@@ -118,10 +118,10 @@ impl GridFile {
 
     fn match_colors(&self, program: &Program) -> Result<Column> {
         let code = |[r, g, b]: [u8; 3]| i64::from_be_bytes([0, 0, 0, 0, 0, r, g, b]);
-        let colors: Vec<_> = program.kinds.iter().map(|kind| kind.color.map(code)).collect();
+        let colors: Vec<_> = program.kind_colors().into_iter().map(code).collect();
         self.each_kind(|index| {
             let color = self.color(index);
-            colors.iter().position(|&known| known == Some(color)).ok_or_else(|| {
+            colors.iter().position(|&known| known == color).ok_or_else(|| {
                 let message =
                     format!("no `cell` has the colour #{color:06x}, {}", self.place(index));
                 Diagnostic::new(UNKNOWN_CELL, message).help(format!(

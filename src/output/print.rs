@@ -70,3 +70,12 @@ impl Printer for KeptText {
         Ok(())
     }
 }
+
+/// Drops the lines, as of a replay.
+pub(crate) struct Unprinted;
+
+impl Printer for Unprinted {
+    fn line(&mut self, _: &[Value]) -> Result<()> {
+        Ok(())
+    }
+}

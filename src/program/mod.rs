@@ -1,5 +1,6 @@
 //! A checked rule file: the one typed form that the planner and every plan read.
 
+mod colors;
 mod declaration;
 mod direction;
 mod display;
@@ -9,6 +10,7 @@ mod node;
 mod statement;
 mod value;
 
+pub(crate) use colors::*;
 pub(crate) use declaration::*;
 pub(crate) use direction::*;
 pub(crate) use graph::*;

@@ -11,6 +11,7 @@ mod library;
 mod mistakes;
 mod patterns;
 mod peers;
+mod pictures;
 mod support;
 mod sweep;
 mod tables;

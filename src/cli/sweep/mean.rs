@@ -7,7 +7,7 @@ use super::design::Design;
 use crate::cli::console::usage;
 use crate::cli::files::NewFile;
 use crate::cli::job::Job;
-use crate::cli::save::{Target, writable_format, write_grid};
+use crate::cli::save::{Target, writable_format, write_grid, write_picture};
 use crate::diagnostic::codes::run::MEMORY_LIMIT;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Run;
@@ -15,6 +15,7 @@ use crate::grid::{Column, Width};
 use crate::input::formats::FileFormat;
 use crate::input::{GridFile, Meaning};
 use crate::output::files::Snapshot;
+use crate::output::picture::Cells;
 use crate::program::{Edges, Type};
 
 pub(super) struct Mean {
@@ -46,7 +47,7 @@ impl Mean {
                 let message = "`--mean` needs the same cells in every run, and this grid grows";
                 return Err(usage(message, "drop `edges grow`, and make room with `--pad`"));
             }
-            let snapshot = Snapshot::new(&mut job.program, Some(node), format)?;
+            let snapshot = Snapshot::new(&mut job.program, Some(node), FileFormat::Npy)?;
             let mean = Mean { path: target.path.to_string_lossy().into(), format, snapshot };
             NewFile::try_out(Path::new(&mean.path_for(design, 0)))?;
             means.push(mean);
@@ -126,6 +127,9 @@ impl Sums<'_> {
                         .zip(totals)
                         .for_each(|(gap, mean)| *gap |= mean.is_nan());
                 }
+            }
+            if self.mean.format == FileFormat::Png {
+                return write_picture(Path::new(&path), &Cells::of_floats(grid), None, job);
             }
             grid.meaning = Meaning::Numbers;
             write_grid(Path::new(&path), self.mean.format, grid, job)

@@ -8,6 +8,7 @@ mod table;
 
 use std::ops::Range;
 
+pub(crate) use picture::CELL_SIZE_KEYWORD;
 pub(crate) use table::{DecimalMark, TableOptions};
 
 use super::builder::{cell_count, out_of_memory};

@@ -1,4 +1,4 @@
-//! PNG pictures, a pixel a cell. A pixel that is wholly transparent is missing.
+//! PNG pictures, a pixel a cell unless they say otherwise. A pixel that is wholly transparent is missing.
 
 use std::io::Cursor;
 
@@ -12,6 +12,9 @@ use crate::program::Value;
 /// Deflate shrinks data at most 1,032 times, and a byte holds at most 8 pixels.
 const MOST_PIXELS_A_BYTE: usize = 1032 * 8;
 
+/// Names the text in which a picture says how many pixels wide and high its cells are.
+pub(crate) const CELL_SIZE_KEYWORD: &str = "gridrule cell size";
+
 pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<GridFile> {
     let help = "save it again as a PNG; renaming a picture does not convert it";
     let broken =
@@ -19,7 +22,6 @@ pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Gr
     let limits = Limits { bytes: options.max_bytes.try_into().unwrap_or(usize::MAX) };
     let mut decoder = Decoder::new_with_limits(Cursor::new(bytes), limits);
     decoder.set_transformations(Transformations::EXPAND);
-    decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
     let (width, height) = decoder.read_header_info().map_err(broken)?.size();
     let size = [1, height as usize, width as usize];
@@ -38,8 +40,19 @@ pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Gr
     let channels = frame.color_type.samples();
     let (is_grey, has_alpha) = (channels < 3, channels % 2 == 0);
     let append = |code: i64, &byte: &u8| code << 8 | i64::from(byte);
+    let mut texts = reader.info().uncompressed_latin1_text.iter();
+    let said = texts.find(|text| text.keyword == CELL_SIZE_KEYWORD);
+    let scale = said.and_then(|text| text.text.parse().ok()).unwrap_or(1_usize).max(1);
+    let pixel = |row: usize, col: usize| {
+        &samples[(row * size[2] + col) * channels * depth..][..channels * depth]
+    };
+    let is_even = |(row, col)| pixel(row, col) == pixel(row - row % scale, col - col % scale);
+    if size[1] % scale + size[2] % scale > 0 || scale > 1 && !every_nth(size, 1).all(is_even) {
+        let message = format!("{name} was saved in cells of {scale} pixels, which it has lost");
+        return Err(damaged(message, "to edit a picture, save it with `--scale 1`"));
+    }
     let mut cells = Collector::new();
-    for pixel in samples.chunks_exact(channels * depth).take(count) {
+    for pixel in every_nth(size, scale).map(|(row, col)| pixel(row, col)) {
         if has_alpha && pixel.iter().rev().take(depth).all(|&byte| byte == 0) {
             cells.push_missing();
         } else if is_grey {
@@ -49,5 +62,10 @@ pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Gr
         }
     }
     let white = if depth == 2 { u16::MAX } else { u8::MAX.into() };
+    let size = [1, size[1] / scale, size[2] / scale];
     Ok(cells.finish(name, size, if is_grey { Meaning::Greys(white) } else { Meaning::Colors }))
+}
+
+fn every_nth([_, rows, cols]: [usize; 3], gap: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..rows).step_by(gap).flat_map(move |row| (0..cols).step_by(gap).map(move |col| (row, col)))
 }

@@ -1,5 +1,6 @@
 //! Writes grids in the formats that the readers take.
 
+mod grey;
 mod npy;
 mod pattern;
 mod snapshot;
@@ -22,13 +23,17 @@ pub(crate) fn must_fit(format: FileFormat, grid: &GridFile) -> Result<()> {
     let (last_state, help) = match format {
         FileFormat::Rle => (255, "an .rle holds the states 0 to 255; save it as .csv or .npy"),
         FileFormat::Cells => (1, "a .cells file holds the states 0 and 1; save it as .rle or .csv"),
-        FileFormat::Asc if grid.values.len() == 0 => {
+        FileFormat::Asc | FileFormat::Png if grid.values.len() == 0 => {
             let message = format!("{} cannot hold a grid with no cells", grid.name);
             return Err(Diagnostic::new(CANNOT_WRITE, message).help("save it as .rle"));
         }
+        FileFormat::Png => (65535, "greys are the integers 0 to 65535; save it as .asc or .npy"),
         _ => return Ok(()),
     };
-    let is_state = |&index: &usize| (0..=last_state).contains(&grid.values.code(index));
+    let is_state = |&index: &usize| {
+        grid.is_missing(index) && format == FileFormat::Png
+            || (0..=last_state).contains(&grid.values.code(index))
+    };
     let unfit = (0..grid.values.len()).find(|index| !is_state(index));
     let unfit = unfit.map(|index| (grid.values.code(index), grid.place(index)));
     unfit.or_else(|| grid.stretch_past(last_state as usize)).map_or(Ok(()), |(value, place)| {
@@ -46,7 +51,7 @@ pub(crate) fn write(format: FileFormat, grid: &GridFile, out: &mut impl Write) -
         FileFormat::Tsv => text::write_table(grid, '\t', out),
         FileFormat::Asc => text::write_asc(grid, out),
         FileFormat::Npy => npy::write(grid, out),
-        FileFormat::Png => Err(io::ErrorKind::Unsupported.into()),
+        FileFormat::Png => grey::write(grid, out),
     }
 }
 

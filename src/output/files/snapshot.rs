@@ -36,6 +36,7 @@ impl Snapshot {
         let as_stretches = format == FileFormat::Rle && has_stretches(program);
         let is_table = matches!(format, FileFormat::Csv | FileFormat::Tsv);
         let is_pattern = matches!(format, FileFormat::Rle | FileFormat::Cells);
+        let is_grey = format == FileFormat::Png;
         let first = FirstGrid::of(program);
         let field = first.and_then(|grid| grid.field).map(|field| {
             program.graph.add(Op::Field(field), program.fields[field.index()].ty, Span::default())
@@ -44,7 +45,7 @@ impl Snapshot {
         if let Some(node) = node.or(field.filter(|_| program.kinds[0].name.is_empty())) {
             let (ty, meaning) = match program.graph[node].ty {
                 Type::Truth | Type::Int => (Type::Int, Meaning::Numbers),
-                Type::Float if !is_pattern => (Type::Float, Meaning::Numbers),
+                Type::Float if !is_pattern && !is_grey => (Type::Float, Meaning::Numbers),
                 Type::Char if is_table => (Type::Char, Meaning::Chars),
                 _ => {
                     let message = "the file's format cannot hold the values to be saved";
@@ -68,10 +69,10 @@ impl Snapshot {
         let format = first.map_or(Format::Chars, |grid| grid.format);
         let ty = match format {
             Format::Chars if is_table => Type::Char,
-            Format::Floats => Type::Float,
+            Format::Floats if !is_grey => Type::Float,
             _ => Type::Int,
         };
-        let field = field.filter(|_| format != Format::Chars || is_table);
+        let field = field.filter(|&field| program.graph[field].ty == ty);
         let spelt = program.kinds.iter().map(|kind| as_read(kind, ty, field.is_some()));
         Ok(match spelt.collect::<Option<Vec<_>>>().filter(|_| !is_pattern) {
             Some(saved) => Self {
