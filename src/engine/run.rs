@@ -413,6 +413,10 @@ impl<'p> Run<'p> {
             let turns = (self.horizon(stop_time).min(until) - time - 1) / period - 1;
             let steps = period * Skipping::advance_vars(&mut self.machine, &then.vars, turns);
             then.shift_ages(&mut self.machine, steps)?;
+            if steps > 0 {
+                // Or each later leap would wait twice as long for its copy as the one before.
+                self.snapshots = Snapshots::starting(&self.machine);
+            }
             self.leap(steps);
         }
         Ok(())
