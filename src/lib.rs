@@ -54,6 +54,8 @@ mod output;
 mod plan;
 mod program;
 mod stack;
+#[cfg(feature = "cli")]
+mod story;
 mod syntax;
 
 pub use library::{

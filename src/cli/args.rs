@@ -10,6 +10,8 @@ use super::fmt::FmtArgs;
 use super::run::RunArgs;
 use super::sweep::SweepArgs;
 use super::test::TestArgs;
+use super::watch::WatchArgs;
+use super::why::WhyArgs;
 use crate::engine::{Limits, Options, PlanChoice};
 use crate::input::formats::{DecimalMark, TableOptions};
 
@@ -62,6 +64,10 @@ pub(super) enum Command {
     /// Say which plan a rule file gets, and why
     #[command(after_help = PLAN_EXAMPLES)]
     Plan(JobArgs),
+    /// Play a run in the terminal, forwards and backwards
+    Watch(WatchArgs),
+    /// Tell why a cell changed, or why it did not
+    Why(WhyArgs),
     /// Run every combination of params with many seeds, and print a CSV row for each run
     Sweep(SweepArgs),
     /// Print a rule file for a Life-like, Generations or Larger than Life rule string

@@ -1,5 +1,6 @@
 //! Standard output, standard error and the exit code.
 
+use std::cell::RefCell;
 use std::env;
 use std::io::{self, IsTerminal, Write};
 
@@ -75,7 +76,19 @@ pub(super) fn style_of(stream: &impl IsTerminal) -> Style {
 }
 
 pub(super) fn show(diagnostic: &Diagnostic, sources: &Sources) {
-    write_to_stderr(&render(diagnostic, sources, style_of(&io::stderr())));
+    let style =
+        if CAPTURED.with_borrow(Option::is_some) { Style::Plain } else { style_of(&io::stderr()) };
+    write_to_stderr(&render(diagnostic, sources, style));
+}
+
+thread_local! {
+    static CAPTURED: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// Gives, as plain text, what `work` would have written to standard error.
+pub(super) fn captured<T>(work: impl FnOnce() -> T) -> (T, String) {
+    CAPTURED.set(Some(String::new()));
+    (work(), CAPTURED.take().unwrap_or_default())
 }
 
 /// Writes a line to standard error.
@@ -84,6 +97,9 @@ pub(super) fn note(text: &str) {
 }
 
 fn write_to_stderr(text: &str) {
+    if CAPTURED.with_borrow_mut(|kept| kept.as_mut().map(|kept| kept.push_str(text))).is_some() {
+        return;
+    }
     super::progress::make_room();
     // If this fails, there is nowhere left to say so.
     let _ = io::stderr().write_all(text.as_bytes());

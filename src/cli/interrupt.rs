@@ -23,13 +23,21 @@ static CATCHER: LazyLock<Catcher> = LazyLock::new(Catcher::default);
 /// From now on, Ctrl-C ends the runs that have this monitor. So does a request to terminate, if
 /// that would leave something behind.
 pub(super) fn catch(has_to_tidy: bool) -> Arc<Monitor> {
-    for signal in [SIGINT].into_iter().chain(has_to_tidy.then_some(SIGTERM)) {
-        // Where this fails, the signal ends the process as it would have.
-        let _ = flag::register_conditional_default(signal, CATCHER.is_reading.clone())
-            .and_then(|_| flag::register_usize(signal, CATCHER.caught.clone(), signal as usize))
-            .and_then(|_| flag::register(signal, CATCHER.monitor.interrupt.clone()));
-    }
+    [SIGINT].into_iter().chain(has_to_tidy.then_some(SIGTERM)).for_each(catch_signal);
     CATCHER.monitor.clone()
+}
+
+/// Only for a command that needs a terminal, since it would undo `nohup`.
+pub(super) fn catch_hangup() {
+    #[cfg(unix)]
+    catch_signal(signal_hook::consts::SIGHUP);
+}
+
+fn catch_signal(signal: i32) {
+    // Where this fails, the signal ends the process as it would have.
+    let _ = flag::register_conditional_default(signal, CATCHER.is_reading.clone())
+        .and_then(|_| flag::register_usize(signal, CATCHER.caught.clone(), signal as usize))
+        .and_then(|_| flag::register(signal, CATCHER.monitor.interrupt.clone()));
 }
 
 /// Ends the process by the signal that came, if one did, so that a shell's loop ends too.

@@ -10,7 +10,7 @@ use super::interrupt::Awaited;
 use super::rule_file::{RuleFile, settings};
 use super::{files, new};
 use crate::check::declared;
-use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::diagnostic::{Diagnostic, Result, Span, counted};
 use crate::engine::{Options, Run, Session};
 use crate::input::formats::{self, ReadOptions};
 use crate::input::{FirstGrid, GridFile, Input, Margin};
@@ -156,9 +156,36 @@ impl Job {
 
     /// The cases of the input. `text` is from [`Job::open_text`] or [`Job::read_text`].
     pub fn session<'a>(&'a self, text: impl Read + 'a, options: Options) -> Session<'a, 'a> {
+        Session::new(&self.program, self.input(text), options)
+    }
+
+    fn input<'a>(&'a self, text: impl Read + 'a) -> Input<'a> {
         let input = self.grid.as_ref().map_or_else(|| Input::text(text), Input::file);
-        let input = input.with_margin(self.margin).beside(&self.field_files);
-        Session::new(&self.program, input.within(self.max_bytes()), options)
+        input.with_margin(self.margin).beside(&self.field_files).within(self.max_bytes())
+    }
+
+    /// Sets up one case, counted from 1, for the job's program or a variant of it.
+    pub fn case<'p>(
+        &self,
+        program: &'p Program,
+        text: &[u8],
+        number: u64,
+        warn: impl Fn(&Diagnostic),
+    ) -> Result<Run<'p>> {
+        let mut session = Session::new(program, self.input(text), self.options.clone());
+        let mut cases = 0;
+        loop {
+            let run = session.next_case();
+            session.take_warnings().iter().for_each(&warn);
+            match run? {
+                Some(run) if cases + 1 == number => return Ok(run),
+                Some(_) => cases += 1,
+                None => {
+                    let help = format!("the input has {}", counted(cases, "case"));
+                    return Err(usage(format!("there is no case {number}"), help));
+                }
+            }
+        }
     }
 
     /// Sets up the next case, and shows the warnings that this brings.

@@ -21,6 +21,8 @@ mod save;
 mod series;
 mod sweep;
 mod test;
+mod watch;
+mod why;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -58,6 +60,8 @@ fn dispatch(command: Command) -> Outcome {
         Command::Check(args) => check::check(&args),
         Command::Test(args) => test::test(&args),
         Command::Plan(args) => run::plan(&args),
+        Command::Watch(args) => watch::watch(&args),
+        Command::Why(args) => why::why(&args),
         Command::Sweep(args) => sweep::sweep(&args),
         Command::New { rulestring } => console::print(new::rule_file(&rulestring)?),
         Command::Fmt(args) => fmt::fmt(&args),

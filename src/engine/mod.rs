@@ -33,3 +33,4 @@ pub(crate) use session::Session;
 pub(crate) use stats::Stats;
 pub(crate) use step::Watcher;
 pub(crate) use threads::count as thread_count;
+pub(crate) use world::World;

@@ -8,7 +8,7 @@ use super::reference::{Eval, PassReport};
 use super::shadow::{STATE, Shadow, hash_of};
 use super::skip::{Skipping, Snapshots, same_steering};
 use super::step::Watcher;
-use super::{FastPaths, Options, Printer, Stats};
+use super::{FastPaths, Options, Printer, Stats, World};
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::grid::{PlaneSet, Pos, Raster, SINCE, Spots};
@@ -128,6 +128,11 @@ impl<'p> Run<'p> {
     /// Evaluates anything at any cell, as things stand.
     pub fn eval(&self) -> Eval<'_> {
         self.machine.eval()
+    }
+
+    /// For putting an earlier state back, to ask about it. The run must not be stepped after that.
+    pub fn world_mut(&mut self) -> &mut World<'p> {
+        &mut self.machine.world
     }
 
     /// The value of a whole-grid node.

@@ -15,4 +15,9 @@ mod pictures;
 mod support;
 mod sweep;
 mod tables;
+#[cfg(unix)]
+mod terminal;
 mod text_input;
+#[cfg(unix)]
+mod watch;
+mod why;

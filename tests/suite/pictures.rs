@@ -13,8 +13,8 @@ cell bare = '.' color \"#000000\"
 cell tree = 'T' color \"#00aa00\"
 cell fire = '*' color \"#ff0000\"
 field heat = 0
-rule tree -> fire, heat = time with chance 0.6 when any(fire in cross)
-rule fire -> bare after 2
+rule tree -> fire, heat = time with chance 0.8 when any(fire in cross)
+rule fire -> bare after 3
 every step { print grid }
 ";
 const FOREST: &str = "*TTT.\nTTTTT\nTT.TT\n";
@@ -137,16 +137,16 @@ fn numbers_take_one_ramp_for_the_whole_run() {
 #[test]
 fn a_long_run_is_thinned_evenly_and_ends_on_its_last_grid() {
     let folder = Folder::with_rules(
-        "cell bare = '.' color \"#000000\"\ncell fire = '*' color \"#ff0000\"\nedges wrap\n\
-         rule fire -> move right into bare\nstop after 1_000_000_000\n",
+        "cell bare = '.' color \"#000000\"\ncell fire color \"#ff0000\"\n\
+         rule bare -> fire after 250_000_000 * (col + 1)\n",
     );
-    let ended = folder.gridrule_on("run mine.rules --record a.gif --scale 1", "*......\n");
+    let ended = folder.gridrule_on("run mine.rules --record a.gif --scale 1", "....\n");
     ended.says(0, &["frames are 3344482 steps apart"]);
     let frames = Picture::gif(&folder, "a.gif");
     assert_eq!(frames.len(), 300);
     for (nth, frame) in frames.iter().enumerate() {
-        let lit = frame.pixels.iter().position(|&pixel| pixel == [0xff, 0, 0]);
-        assert_eq!(lit, Some((nth * 3_344_482).min(1_000_000_000) % 7));
+        let lit = frame.pixels.iter().filter(|&&pixel| pixel == [0xff, 0, 0]).count();
+        assert_eq!(lit, nth * 3_344_482 / 250_000_000);
     }
 }
 

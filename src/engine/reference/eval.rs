@@ -279,7 +279,7 @@ impl<'a> Eval<'a> {
     }
 
     /// For `E at D` and `E[r, c]`: `E`, and where it is evaluated, or else the position with no cell.
-    fn look(
+    pub fn look(
         &self,
         id: NodeId,
         place: &Place,

@@ -1,0 +1,123 @@
+//! `why`: the story of one cell.
+
+use super::args::JobArgs;
+use super::console::{self, Outcome, usage};
+use super::interrupt;
+use super::job::Job;
+use super::progress::Progress;
+use crate::diagnostic::codes::run::STEP_LIMIT;
+use crate::diagnostic::{Class, Diagnostic, Result};
+use crate::engine::Run;
+use crate::grid::Pos;
+use crate::output::Unprinted;
+use crate::program::{INF, StopTest};
+use crate::story::{Question, Words};
+
+const EXAMPLES: &str = "\
+Examples:
+  gridrule why earthquake input.txt --cell 2,4             each change, and what led to the last
+  gridrule why mine.rules input.txt --cell 0,3 --time 5    why it changed in step 5, or did not";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct WhyArgs {
+    /// The cell, counted from the file's origin; in 3-D, its layer comes first
+    #[arg(long, value_name = "ROW,COL", value_parser = Position::parse, allow_hyphen_values = true)]
+    cell: Position,
+    /// End the story with this step [default: the last]
+    #[arg(long, value_name = "T", value_parser = clap::value_parser!(i64).range(0..INF))]
+    time: Option<i64>,
+    /// Tell every change and every cause, however many
+    #[arg(long)]
+    all: bool,
+    /// Which case of the input
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    case: u64,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+#[derive(Clone)]
+pub(super) struct Position(Vec<i64>);
+
+impl Position {
+    pub fn parse(text: &str) -> std::result::Result<Position, &'static str> {
+        let numbers = text.trim_matches(['[', ']']).split(',').map(|n| n.trim().parse::<i32>());
+        let numbers = numbers.map(|number| number.ok().map(i64::from)).collect::<Option<_>>();
+        numbers.map(Position).ok_or("write a row and a column, such as 2,4")
+    }
+
+    pub fn on(&self, run: &Run, words: Words) -> Result<Pos> {
+        let (program, world) = (run.program(), run.eval().world);
+        let cell = match (&self.0[..], program.is_3d) {
+            (&[row, col], false) => [0, row - program.origin, col - program.origin],
+            (&[layer, row, col], true) => [layer, row, col].map(|n| n - program.origin),
+            (_, false) => {
+                return Err(usage("a cell of this grid has two numbers", "write `--cell ROW,COL`"));
+            }
+            (_, true) => {
+                return Err(usage(
+                    "a cell of this grid has three numbers",
+                    "write `--cell LAYER,ROW,COL`",
+                ));
+            }
+        };
+        if world.is_inside(cell) {
+            return Ok(cell);
+        }
+        let [cell, first, last] = [cell, [0; 3], world.grid.size.map(|side| side as i64 - 1)]
+            .map(|at| words.position(at));
+        let help = format!("cells run from {first} to {last}, rows before columns");
+        Err(usage(format!("the cell {cell} is off the grid"), help))
+    }
+}
+
+pub(super) fn why(args: &WhyArgs) -> Outcome {
+    let mut job = Job::prepare(&args.job, &[])?;
+    let text = job.read_text()?;
+    let monitor = interrupt::catch(false);
+    let progress = Progress::start(&monitor);
+    job.options.monitor = Some(monitor);
+    let told = tell(args, &job, &text);
+    drop(progress);
+    let (story, failure) = told.map_err(|error| job.fail(&error))?;
+    console::print(story)?;
+    failure.map_or(Ok(()), |error| Err(job.fail(&error)))
+}
+
+/// A run that fails is told as far as it got, and then comes its error.
+fn tell(args: &WhyArgs, job: &Job, text: &[u8]) -> Result<(String, Option<Box<Diagnostic>>)> {
+    let words = Words { program: &job.program, text: &job.file.text };
+    let start = job.case(&job.program, text, args.case, |warning| job.show(warning))?;
+    let cell = args.cell.on(&start, words)?;
+
+    let mut run = start.clone();
+    let failure = match run.run_until(args.time.unwrap_or(INF), &mut Unprinted) {
+        Err(error) if error.code.class != Class::Run && error.code != STEP_LIMIT => {
+            return Err(error);
+        }
+        ran => ran.err(),
+    };
+    let (time, stop) = (run.time(), run.ended_by().filter(|_| failure.is_none()));
+    let last_step = match stop {
+        _ if failure.is_some() => (time - 1).max(0),
+        // The step that proves a grid stable shows why nothing more happens.
+        Some(stop) if stop.test == StopTest::Stable => time + 1,
+        _ => time,
+    };
+    let ending = stop.map(|stop| format!("The run ends at time {time}, by {}.", words.stop(stop)));
+    drop(run);
+
+    let question = Question {
+        start: &start,
+        set_up: &|program| job.case(program, text, args.case, |_| ()),
+        words,
+        cell,
+        last_step,
+        is_about_step: args.time.is_some(),
+        is_unfolded: args.all,
+    };
+    let paragraphs = question.answer()?.into_iter().map(|lines| lines.join("\n")).chain(ending);
+    Ok((paragraphs.collect::<Vec<_>>().join("\n\n") + "\n", failure))
+}

@@ -1,0 +1,113 @@
+//! The moments between the passes of a step, and what one cell is at each.
+
+use crate::diagnostic::Result;
+use crate::engine::reference::Eval;
+use crate::engine::{Run, World};
+use crate::grid::{Grid, KINDS, Pos, plane_of};
+use crate::output::Unprinted;
+use crate::program::{FieldId, Phase, Program, Type, Value, VarId};
+
+/// Just before a pass. The passes of a step count from 0, through all its phases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Moment {
+    pub time: i64,
+    pub pass: usize,
+}
+
+/// Makes one step, and calls `visit` before each of its passes.
+pub(crate) fn step_watched<'p>(
+    run: &mut Run<'p>,
+    mut visit: impl FnMut(Moment, Eval, &'p Phase),
+) -> Result<bool> {
+    let (phases, mut passes) = (&run.program().phases, 0..);
+    let mut watcher = |eval: Eval, phase: &Phase| {
+        // The engine lends the phase only for the call.
+        let phase = phases.iter().find(|lasting| std::ptr::eq(*lasting, phase));
+        if let (Some(phase), Some(pass)) = (phase, passes.next()) {
+            visit(Moment { time: eval.world.time(), pass }, eval, phase);
+        }
+    };
+    run.step(&mut Unprinted, Some(&mut watcher))
+}
+
+/// What a pass may read besides the grid.
+pub(super) struct Clock {
+    time: i64,
+    idle: bool,
+    vars: Vec<Value>,
+}
+
+impl Clock {
+    pub fn of(world: &World) -> Clock {
+        Clock { time: world.time(), idle: world.idle(), vars: world.vars().to_vec() }
+    }
+
+    pub fn put_back(&self, world: &mut World) {
+        world.set_time(self.time);
+        world.set_idle(self.idle);
+        for (var, value) in self.vars.iter().enumerate() {
+            world.set_var(VarId::new(var), value.clone());
+        }
+    }
+}
+
+/// A world as it was in the middle of a step.
+pub(crate) struct Still(Grid, Clock);
+
+impl Still {
+    pub fn of(world: &World) -> Still {
+        Still(world.grid.clone(), Clock::of(world))
+    }
+
+    /// A copy of the run that shows this. It can be asked, but must not be stepped.
+    pub fn shown_by<'p>(self, run: &Run<'p>) -> Run<'p> {
+        let mut copy = run.clone();
+        copy.world_mut().grid = self.0;
+        self.1.put_back(copy.world_mut());
+        copy
+    }
+}
+
+/// A cell's kind, then its fields.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct State(pub Vec<Value>);
+
+impl State {
+    /// The planes that hold it, in its order.
+    pub(super) fn planes(program: &Program) -> impl Iterator<Item = (usize, Type)> {
+        let fields = program.fields.iter().enumerate();
+        let fields = fields.map(|(index, field)| (plane_of(FieldId::new(index)), field.ty));
+        [(KINDS, Type::Kind)].into_iter().chain(fields)
+    }
+
+    pub fn of(world: &World, cell: Pos) -> State {
+        State(
+            Self::planes(world.program)
+                .map(|(plane, ty)| world.grid.get(plane, cell, ty))
+                .collect(),
+        )
+    }
+}
+
+/// What one pass made of a cell.
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub cell: Pos,
+    pub moment: Moment,
+    pub after: State,
+}
+
+/// Makes one step, and reports each change of a cell in it.
+pub(crate) fn follow(run: &mut Run, cell: Pos, mut found: impl FnMut(Change)) -> Result<bool> {
+    let mut last: Option<(Moment, State)> = None;
+    let mut look = |world: &World, next: Option<Moment>| {
+        let now = State::of(world, cell);
+        if let Some((moment, _)) = last.take().filter(|(_, before)| *before != now) {
+            found(Change { cell, moment, after: now.clone() });
+        }
+        last = next.map(|moment| (moment, now));
+    };
+    let goes_on = step_watched(run, |moment, eval, _| look(eval.world, Some(moment)))?;
+    look(run.eval().world, None);
+    Ok(goes_on)
+}

@@ -1,0 +1,67 @@
+//! What a cell was in the input, and which `start` changed it.
+
+use super::moment::State;
+use super::words::Words;
+use crate::diagnostic::{Result, Span};
+use crate::engine::Run;
+use crate::grid::Pos;
+use crate::input::FirstGrid;
+use crate::program::{Action, Program, Setup};
+
+/// Each takes one more set-up.
+const MOST_STARTS: usize = 16;
+
+/// Sets up the same case for another program.
+pub(crate) type SetUp<'a> = &'a dyn for<'p> Fn(&'p Program) -> Result<Run<'p>>;
+
+/// Such as `weak in the input`, and then a line for each `start` that changed it.
+pub(super) fn origin(cell: Pos, start: &Run, set_up: SetUp, words: Words) -> (String, Vec<String>) {
+    let world = start.eval().world;
+    if !world.is_inside(cell) {
+        return (format!("{}, past the edge", words.value(&start.eval().kind(cell))), Vec::new());
+    }
+    let mut starts = Vec::new();
+    find_starts(&words.program.setup, &mut starts);
+    // The set-up is made again with none of them, then with the first, and so on.
+    let with_first = |count: usize| {
+        let mut program = words.program.clone();
+        keep_starts(&mut program.setup, &starts[..count]);
+        Some(State::of(set_up(&program).ok()?.eval().world, cell))
+    };
+    let last = State::of(world, cell);
+    let states = (starts.len() <= MOST_STARTS).then(|| (0..starts.len()).map(with_first).collect());
+    let Some(mut states): Option<Vec<State>> = states.flatten() else {
+        return (format!("{} after the set-up", words.state(&last)), Vec::new());
+    };
+    states.push(last);
+    let mut lines = Vec::new();
+    for (pair, span) in states.windows(2).zip(starts).filter(|(pair, _)| pair[0] != pair[1]) {
+        lines.push(format!("set-up: {}", words.difference(&pair[0], &pair[1])));
+        lines.push(format!("  {}", words.statement(span)));
+    }
+    let source = if FirstGrid::of(words.program).is_some() { "in the input" } else { "at first" };
+    (format!("{} {source}", words.state(&states[0])), lines)
+}
+
+fn find_starts(statements: &[Setup], found: &mut Vec<Span>) {
+    for statement in statements {
+        match &statement.action {
+            Action::Start(_) => found.push(statement.span),
+            Action::Repeat { body, .. } => find_starts(body, found),
+            _ => {}
+        }
+    }
+}
+
+/// Also drops each `require`, which may count on the others.
+fn keep_starts(statements: &mut Vec<Setup>, kept: &[Span]) {
+    statements.retain_mut(|statement| match &mut statement.action {
+        Action::Start(_) => kept.contains(&statement.span),
+        Action::Require { .. } => false,
+        Action::Repeat { body, .. } => {
+            keep_starts(body, kept);
+            true
+        }
+        _ => true,
+    });
+}

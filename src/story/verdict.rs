@@ -1,0 +1,258 @@
+//! Why a rule changed a cell in a pass, or why none did.
+
+use super::moment::{Change, State};
+use super::parts::members;
+use super::terms::{Terms, some_of};
+use super::words::{Words, roughly};
+use crate::engine::reference::rule::{Choice, Verdict};
+use crate::engine::reference::{Eval, PassReport, Place};
+use crate::grid::{Pos, minus};
+use crate::program::{Binary, Direction, NodeId, Op, Phase, Rule, Uses};
+
+/// A cell that follows a rule.
+pub(super) struct Actor<'a> {
+    pub cell: Pos,
+    pub rule: &'a Rule,
+    pub target: Option<Pos>,
+}
+
+/// The world just before a pass of a phase.
+#[derive(Clone, Copy)]
+pub(crate) struct Scene<'a> {
+    pub eval: Eval<'a>,
+    pub phase: &'a Phase,
+    pub words: Words<'a>,
+}
+
+/// A change, told.
+pub(crate) struct Account {
+    /// Such as `step 2`, with the phase if it has a name.
+    pub when: String,
+    pub difference: String,
+    /// The rule's line and text.
+    pub rule: String,
+    /// Its name and its line.
+    pub short_rule: String,
+    pub reasons: Vec<String>,
+}
+
+impl<'a> Scene<'a> {
+    fn choice(&self, cell: Pos) -> Option<Choice> {
+        self.eval.choose(&self.phase.rules, cell, &mut PassReport::default()).ok().flatten()
+    }
+
+    fn holds_its_cell(&self, choice: &Choice) -> bool {
+        self.words.program.holds_its_cell(&self.phase.rules[choice.rule])
+    }
+
+    /// The cells that would move into this one, with their rules, the earliest rule first.
+    fn movers(&self, target: Pos) -> Vec<(usize, Pos)> {
+        if self.phase.rules.iter().all(|rule| rule.movement.is_none()) {
+            return Vec::new();
+        }
+        let world = self.eval.world;
+        let around =
+            Direction::ALL.iter().filter_map(|way| world.cell_at(minus(target, way.offset())));
+        let around = around
+            .filter(|&cell| world.is_inside(cell) && (self.words.program.is_3d || cell[0] == 0));
+        let mut movers: Vec<(usize, Pos)> = around
+            .filter_map(|cell| {
+                Some((self.choice(cell).filter(|c| c.target == Some(target))?.rule, cell))
+            })
+            .collect();
+        movers.sort_unstable();
+        movers.dedup();
+        movers
+    }
+
+    /// The one of them that gets there.
+    fn arrival(&self, target: Pos) -> Option<Actor<'a>> {
+        let (movers, rules) = (self.movers(target), &self.phase.rules);
+        let is_shy =
+            |rule: usize| movers.len() > 1 && rules[rule].movement.is_some_and(|m| m.alone);
+        let &(rule, cell) = movers.iter().find(|mover| !is_shy(mover.0))?;
+        let is_taken = self.choice(target).is_some_and(|choice| self.holds_its_cell(&choice));
+        (!is_taken).then_some(Actor { cell, rule: &rules[rule], target: Some(target) })
+    }
+
+    /// Who changes a cell in this pass: one that moves in, or the cell itself.
+    pub(super) fn actor(&self, cell: Pos) -> Option<Actor<'a>> {
+        self.arrival(cell).or_else(|| self.own_actor(cell))
+    }
+
+    fn own_actor(&self, cell: Pos) -> Option<Actor<'a>> {
+        let choice = self.choice(cell)?;
+        Some(Actor { cell, rule: &self.phase.rules[choice.rule], target: choice.target })
+    }
+
+    pub fn account(&self, change: &Change) -> Option<Account> {
+        let (actor, words) = (self.actor(change.cell)?, self.words);
+        let phase = self.phase.name.as_ref().map(|name| format!(", phase {name}"));
+        let line = words.line(actor.rule.span);
+        let mut reasons = self.reasons(&actor);
+        // A cell that is moved into may still write its own fields.
+        if let Some(own) = self.own_actor(change.cell).filter(|_| actor.cell != change.cell) {
+            reasons.push(format!("also {}", words.statement(own.rule.span)));
+        }
+        Some(Account {
+            when: format!("step {}{}", change.moment.time, phase.unwrap_or_default()),
+            difference: words.difference(&State::of(self.eval.world, change.cell), &change.after),
+            rule: words.statement(actor.rule.span),
+            short_rule: actor
+                .rule
+                .name
+                .as_ref()
+                .map_or(line.clone(), |name| format!("{name} ({line})")),
+            reasons,
+        })
+    }
+
+    fn terms(&self, cell: Pos) -> Terms<'a> {
+        Terms::at(cell, self.eval, self.words)
+    }
+
+    fn reasons(&self, &Actor { cell, rule, target }: &Actor) -> Vec<String> {
+        let mut terms = self.terms(cell);
+        let moved = target.map(|to| format!("{} swaps with {}", terms.cell(cell), terms.cell(to)));
+        let direction = rule.movement.map(|movement| movement.direction);
+        let read =
+            [rule.subject].into_iter().chain(rule.condition).chain(direction).chain(rule.after);
+        read.chain(rule.writes.iter().map(|write| write.1)).for_each(|id| terms.add(id, rule.span));
+        let waited = rule.after.map(|_| format!("age = {}", self.eval.age(cell)));
+        let lines = moved.into_iter().chain(terms.lines()).chain(waited);
+        lines.chain(self.draw(rule, cell)).collect()
+    }
+
+    fn draw(&self, rule: &Rule, cell: Pos) -> Vec<String> {
+        let (Some(draw), place) = (rule.chance, Place::at(cell)) else { return Vec::new() };
+        let Ok(chance) = self.eval.value(draw.probability, &place) else { return Vec::new() };
+        let (chance, drawn) = (chance.float(), self.eval.world.dice().draw(draw.site, cell));
+        let outcome = match chance {
+            0.0 | 1.0 => format!("the chance is {chance}"),
+            _ => {
+                let not = if drawn < chance { "" } else { "not " };
+                format!("it drew {}, {not}below the chance of {}", roughly(drawn), roughly(chance))
+            }
+        };
+        let mut terms = self.terms(cell);
+        // Only a chance with `per` is a difference: 1 less the product of the misses.
+        let tries = match self.eval.node(draw.probability).op {
+            Op::Binary(Binary::Subtract, _, misses) => match self.eval.node(misses).op {
+                Op::Around { term, range, .. } => members(&self.eval, term, range, cell),
+                _ => None,
+            },
+            _ => {
+                terms.add(draw.probability, rule.span);
+                None
+            }
+        };
+        let tries = tries.map(|tries| {
+            let each = tries.iter().map(|(place, miss)| {
+                format!("{} ({})", terms.cell(place.cell), roughly(1.0 - miss.float()))
+            });
+            if tries.is_empty() {
+                "no cell tries".into()
+            } else {
+                format!("tries: {}", some_of(each.collect()))
+            }
+        });
+        tries.into_iter().chain(terms.lines()).chain([outcome]).collect()
+    }
+
+    /// Whether the subject of any rule takes in this cell.
+    pub(super) fn concerns(&self, cell: Pos) -> bool {
+        self.phase.rules.iter().any(|rule| self.eval.test(rule, cell) != Ok(Verdict::Subject))
+    }
+
+    /// For a cell that the pass leaves alone: each rule, and under it the test that fails.
+    pub(super) fn failures(&self, cell: Pos) -> Vec<String> {
+        let (mut lines, mut matched) = (Vec::new(), None);
+        for rule in &self.phase.rules {
+            lines.push(self.words.statement(rule.span));
+            let reasons = match (matched, self.eval.test(rule, cell)) {
+                (Some(first), _) => {
+                    vec![format!("not tried, since the cell follows {}", self.words.line(first))]
+                }
+                (None, Ok(verdict)) => {
+                    matched = matches!(verdict, Verdict::Matches { .. }).then_some(rule.span);
+                    self.failure(rule, cell, verdict)
+                }
+                (None, Err(error)) => vec![error.message],
+            };
+            lines.extend(reasons.iter().map(|reason| format!("  {reason}")));
+        }
+        lines
+    }
+
+    fn failure(&self, rule: &Rule, cell: Pos, verdict: Verdict) -> Vec<String> {
+        let (eval, words) = (self.eval.within(rule.span), self.words);
+        match verdict {
+            Verdict::Subject if eval.node(rule.subject).uses == Uses::CELL | Uses::KINDS => {
+                let subject = words.source(eval.span(rule.subject));
+                vec![format!(
+                    "the cell is {}, so `{subject}` is false",
+                    words.value(&eval.kind(cell))
+                )]
+            }
+            Verdict::Subject => self.false_test(Some(rule.subject), rule, cell),
+            Verdict::Condition => self.false_test(rule.condition, rule, cell),
+            Verdict::Target(there) if !eval.world.is_inside(there) => {
+                vec![format!("the target {} is off the grid", words.position(there))]
+            }
+            Verdict::Target(there) => {
+                let target = format!("the target is {}", self.terms(cell).cell(there));
+                let into = rule.movement.map(|movement| movement.into);
+                [target].into_iter().chain(self.false_test(into, rule, there)).collect()
+            }
+            Verdict::Waits(due) => {
+                vec![format!("age = {}, so it waits until step {due}", eval.age(cell))]
+            }
+            Verdict::Draw { .. } => self.draw(rule, cell),
+            Verdict::Matches { target: Some(target), .. } => vec![self.failed_move(cell, target)],
+            Verdict::Matches { target: None, .. } => {
+                let reasons = self.reasons(&Actor { cell, rule, target: None });
+                ["it matches, and leaves the cell as it is".into()]
+                    .into_iter()
+                    .chain(reasons)
+                    .collect()
+            }
+        }
+    }
+
+    /// The first part of a test that is false, and its terms.
+    fn false_test(&self, test: Option<NodeId>, rule: &Rule, cell: Pos) -> Vec<String> {
+        let (eval, place) = (self.eval.within(rule.span), Place::at(cell));
+        let mut parts = self.words.program.graph.conjuncts(test).into_iter();
+        let Some(part) = parts.find(|&part| eval.holds(part, &place) == Ok(false)) else {
+            return Vec::new();
+        };
+        let mut terms = self.terms(cell);
+        terms.names_blockers = true;
+        terms.add(part, rule.span);
+        let (source, mut lines) = (self.words.source(eval.span(part)), terms.lines());
+        let said = format!("{source} = false");
+        let rest = match lines.first().and_then(|first| first.strip_prefix(&said)) {
+            Some(rest) => (rest.to_owned(), lines.remove(0)).0,
+            None => String::new(),
+        };
+        lines.insert(0, format!("`{source}` is false{rest}"));
+        lines
+    }
+
+    fn failed_move(&self, cell: Pos, target: Pos) -> String {
+        let (terms, there) = (self.terms(cell), self.words.position(target));
+        let own = self.choice(target).filter(|choice| self.holds_its_cell(choice));
+        let why = match (self.arrival(target), own) {
+            (_, Some(own)) => {
+                format!(
+                    "{there} itself follows {}",
+                    self.words.line(self.phase.rules[own.rule].span)
+                )
+            }
+            (Some(winner), _) if winner.cell == cell => format!("{there} is just like this cell"),
+            (Some(winner), _) => format!("{} gets to {there} instead", terms.cell(winner.cell)),
+            (None, _) => format!("it moves only `alone`, and has a rival for {there}"),
+        };
+        format!("it matches, but {why}")
+    }
+}
