@@ -9,7 +9,7 @@ use super::moment::{Clock, Moment, State, Still, step_watched};
 use crate::diagnostic::Result;
 use crate::engine::reference::Eval;
 use crate::engine::{Run, World};
-use crate::grid::{Cursor, Grid, PlaneSet, Pos, SINCE, Spots, Strip};
+use crate::grid::{Cursor, Grid, PlaneSet, Pos, SINCE, Spots, Strip, span_of};
 use crate::output::Unprinted;
 use crate::program::{Phase, Type, Value};
 
@@ -170,6 +170,7 @@ impl Mirror {
                         cells.iter().for_each(|&index| among(index as usize..index as usize + 1));
                     }
                     Spots::Spans(spans) => spans.iter().cloned().for_each(&mut among),
+                    Spots::Blocks(blocks) => blocks.iter().map(span_of).for_each(&mut among),
                     Spots::Everywhere => among(0..grid.layout.len()),
                 }
             }

@@ -18,8 +18,10 @@ use crate::support::{Folder, fenced_blocks, repository};
 const ANY_LINES: &str = "[...]";
 
 fn pages() -> Vec<PathBuf> {
-    let (mut pages, mut folders) =
-        (["README.md", "tests/messages.md"].map(repository).to_vec(), vec![repository("docs")]);
+    let (mut pages, mut folders) = (
+        ["README.md", "tests/messages.md", "tests/stories.md"].map(repository).to_vec(),
+        vec![repository("docs")],
+    );
     while let Some(folder) = folders.pop() {
         for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             if path.is_dir() && path != repository("docs/errors") {

@@ -1,6 +1,7 @@
 //! A real pseudo-terminal, and what `run` does on one: the progress line and Ctrl-C.
 
 use std::io::{Read, Write};
+use std::num::NonZeroU16;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus, Stdio};
 use std::sync::Arc;
@@ -23,6 +24,10 @@ pub struct Terminal {
     parser: vt100::Parser,
 }
 
+fn nonzero(side: u16) -> NonZeroU16 {
+    side.try_into().unwrap()
+}
+
 impl Terminal {
     /// Runs a script in `sh` at 80 by 24, with the command as `$GRIDRULE`.
     pub fn open(folder: &Folder, script: &str) -> Terminal {
@@ -38,7 +43,7 @@ impl Terminal {
                 sender.send(buffer[..count].to_vec()).ok();
             }
         });
-        Terminal { pty, child, output, parser: vt100::Parser::new(24, 80, 0) }
+        Terminal { pty, child, output, parser: vt100::Parser::new(nonzero(24), nonzero(80), 0) }
     }
 
     pub fn screen(&self) -> &vt100::Screen {
@@ -51,8 +56,7 @@ impl Terminal {
     }
 
     pub fn resize(&mut self, rows: u16, cols: u16) -> &mut Terminal {
-        let size = |n: u16| n.try_into().unwrap();
-        self.parser.set_size(size(rows), size(cols));
+        self.parser.set_size(nonzero(rows), nonzero(cols));
         self.pty.resize(Size::new(rows, cols)).unwrap();
         self
     }
