@@ -52,6 +52,7 @@ struct Designer<'d> {
     counter: Counter<'d>,
     network: Network,
     cases: Vec<Case>,
+    has_moves: bool,
 }
 
 impl Circuit {
@@ -148,9 +149,16 @@ impl Designer<'_> {
         }
         movers.sort_unstable();
         // Moves look at the choices of other rows, whose columns are not at hand.
-        let counter = Counter::new(coding, movers.is_empty());
-        let mut designer =
-            Designer { decisions, coding, counter, network: Network::default(), cases: Vec::new() };
+        let has_moves = !movers.is_empty();
+        let counter = Counter::new(coding, !has_moves);
+        let mut designer = Designer {
+            decisions,
+            coding,
+            counter,
+            network: Network::default(),
+            cases: Vec::new(),
+            has_moves,
+        };
         for kind in ones(coding.kinds.0) {
             let case = designer.case(kind, &tables[kind])?;
             designer.cases.push(case);
@@ -218,6 +226,10 @@ impl Designer<'_> {
             if self.network.gates.len() > 2 * MOST_GATES {
                 return None;
             }
+        }
+        // A neighbour's choice may be asked for where there is no cell, which has the code 0.
+        if self.has_moves && by_code.iter().all(|case| case.0 != 0) {
+            by_code.push((0, OFF));
         }
         Some(self.network.by_own_code(&by_code))
     }

@@ -152,6 +152,18 @@ fn endless_rays_that_end_soon_fit_bit_slices() {
     }
 }
 
+/// Here every kind is tested for, so none shares its code with what lies past the border.
+#[test]
+fn nothing_moves_in_from_past_the_border() {
+    let text = "read rows, cols\nread grid[rows, cols] of chars
+        cell air = '.'\ncell sand = 'o'\ncell wall = '#'
+        phase { rule sand -> move left into air when not any(wall in cross) }
+        phase { rule sand -> move right into not wall when any(air in cross) }
+        phase { rule sand -> move down into not wall }
+        stop after 9\nprint grid";
+    keeps(Method::BitSlices, text, &square(11, "....oo#"));
+}
+
 #[test]
 fn racing_spreads_stop_at_the_right_step() {
     let text = "read rows, cols\nread grid[rows, cols] of chars
