@@ -11,12 +11,13 @@ use super::{Options, PlanChoice};
 use crate::diagnostic::{Result, Span};
 use crate::grid::{Column, Plane, Pos, plus};
 use crate::plan::{self, Plan};
-use crate::program::{NodeId, Program, Rule, Value};
+use crate::program::{Edges, NodeId, Program, Rule, Value};
 
 /// A halo may make the grid this many times as large, or as large as the spare cells. What looks
 /// farther than the halo is left to the reference.
 const MOST_PADDING: usize = 5;
 const SPARE_CELLS: usize = 1 << 18;
+const WIDEST_TILE: i64 = 512;
 
 pub(super) struct Machine<'p> {
     pub world: World<'p>,
@@ -87,6 +88,10 @@ impl<'p> Machine<'p> {
         }
         let (reach, size) = (Reaches::new(&self.eval()).most, self.world.grid.size);
         let up_to = |widest: i64| reach.map(|reach| reach.min(widest) as usize);
+        // An endless plane's tiles are made to suit the halo, whatever size was read.
+        if matches!(self.world.program.edges, Edges::Grow(_)) && !self.world.program.is_3d {
+            return up_to(WIDEST_TILE);
+        }
         let padded = |halo: [usize; 3]| {
             (0..3).fold(1, |cells: usize, axis| cells.saturating_mul(size[axis] + 2 * halo[axis]))
         };

@@ -138,6 +138,16 @@ pub fn grid_file(data: &[u8]) {
         max_bytes: u64::MAX,
     };
     let again = formats::read(format, "grid", written, &options, &mut Vec::new()).unwrap();
+    if format == FileFormat::Rle {
+        let sparse = ReadOptions { takes_stretches: true, ..options };
+        let sparse = formats::read(format, "grid", bytes.into(), &sparse, &mut Vec::new()).unwrap();
+        let mut written = Vec::new();
+        write(format, &sparse, &mut written).unwrap();
+        assert_eq!(
+            formats::read(format, "grid", written, &options, &mut Vec::new()),
+            Ok(again.clone())
+        );
+    }
     let cells = |grid: &GridFile| -> Vec<_> {
         let cell = |index| (grid.is_missing(index), grid.values.get(index, Type::Float));
         (0..grid.values.len()).map(cell).collect()

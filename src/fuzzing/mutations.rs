@@ -121,7 +121,7 @@ fn damaged_grid_files_are_read_or_refused() {
     writer.write_image_data(&[0, 255, 255, 0]).unwrap();
     drop(writer);
     let files: [&[u8]; 7] = [
-        b"#CXRLE Pos=-1,-1\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o2$pA.B!\n",
+        b"#CXRLE Pos=-1,-1\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o2$pA.B60$70b2o!\n",
         b"!Name: glider\n.O.\n..O\nOOO\n",
         b"Title\n,a,b\n0,1.5,\"2,000\"\n1,,4\n",
         b"sep=;\n1,5;2\n#;.\n",

@@ -10,6 +10,10 @@ use crate::support::Folder;
 
 const GOLLY_PATTERNS: &str = "/usr/share/golly/Patterns";
 
+/// A cell's cost grows with the radius, so these few patterns would take longer than all the rest.
+const WIDE_RADIUS: u32 = 100;
+const STEPS_IF_WIDE: u32 = 2;
+
 /// Runs a script that shows whether a Debian package is there.
 fn has(package: &str, probe: &str) -> bool {
     let is_there = Folder::new().shell(probe).code == Some(0);
@@ -44,6 +48,8 @@ fn compare_with_golly(most_cells: u64, steps: u32) -> usize {
         if side(0) * side(1) > most_cells {
             continue;
         }
+        let radius = rule.strip_prefix('R').and_then(|rest| rest.split(',').next()?.parse().ok());
+        let steps = if radius >= Some(WIDE_RADIUS) { steps.min(STEPS_IF_WIDE) } else { steps };
         folder.write("mine.rules", new.stdout).write("in.rle", &bytes);
         let ours =
             folder.gridrule(&format!("run mine.rules in.rle --steps {steps} --save ours.rle"));
@@ -75,7 +81,7 @@ fn small_patterns_run_as_in_golly() {
 #[ignore = "long"]
 fn every_pattern_runs_as_in_golly() {
     if has_golly() {
-        assert!(compare_with_golly(u32::MAX.into(), 200) >= 150);
+        assert!(compare_with_golly(u64::MAX, 200) >= 150);
     }
 }
 

@@ -100,7 +100,7 @@ impl SetUp<'_, '_, '_> {
                 } else if program.is_3d {
                     16
                 } else {
-                    64
+                    halo[1].max(halo[2]).next_power_of_two().max(64)
                 };
                 let tile = [if program.is_3d { side } else { 1 }, side, side];
                 (Layout::new(Border::Tiled, tile, halo.map(|halo| halo.min(side))), kind)
