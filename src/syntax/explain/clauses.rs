@@ -48,7 +48,9 @@ impl Site<'_> {
                 let written = crate::syntax::quote(self.text, span);
                 let kinds = self.text.lines().filter_map(|line| line.strip_prefix("cell "));
                 let mut kinds = kinds.filter_map(|rest| rest.split([' ', '=']).next());
-                let kind = kinds.find(|kind| !self.follows(kind)).unwrap_or("KIND");
+                let kind = kinds
+                    .find(|kind| words::is_name(kind) && !self.follows(kind))
+                    .unwrap_or("KIND");
                 Some(error.label(span, "").help(format!(
                     "name the kind that makes way, as in `{written} into {kind}`; `into _` enters \
                      any cell"

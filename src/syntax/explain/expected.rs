@@ -99,7 +99,7 @@ impl Site<'_> {
         choices.sort_by_key(|choice| (choice.starts_with("the "), choice == OPERATOR));
         match choices.split_last() {
             Some((last, rest @ [_, ..])) => format!("{} or {last}", rest.join(", ")),
-            _ => choices.pop().unwrap_or_else(|| "something else".to_owned()),
+            _ => choices.pop().unwrap_or_else(|| "the end of the pattern".to_owned()),
         }
     }
 
