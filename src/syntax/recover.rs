@@ -10,7 +10,7 @@ use crate::diagnostic::codes::rules as code;
 /// A statement that goes on for more tokens than this after its mistake is some other sort of text.
 const PATIENCE: usize = 10_000;
 /// Uses of a misnamed word are not reported, so the cap on errors does not bound their cost.
-const MOST_MISNAMED: usize = 1_000;
+const MOST_MISNAMED: usize = 100;
 
 /// The tokens of one statement, and where the next one may start.
 struct Extent<'t> {
