@@ -6,6 +6,24 @@ use super::{Busy, Plan, Watch, choose, has_cycle};
 use crate::diagnostic::Span;
 use crate::program::{Phase, Program};
 
+/// What is said of a kernel.
+struct Words {
+    name: &'static str,
+    how: &'static str,
+    when: &'static str,
+}
+
+const PUSH_TABLE: Words = Words {
+    name: "a push table",
+    how: "a cell that changes tells the neighbours that count it, and each looks up what it does next",
+    when: "few cells change",
+};
+const BIT_SLICES: Words = Words {
+    name: "bit slices",
+    how: "a circuit of logic gates steps hundreds of cells at once",
+    when: "the grid is busy",
+};
+
 fn line_number(text: &str, span: Span) -> usize {
     text.get(..span.start).unwrap_or_default().matches('\n').count() + 1
 }
@@ -67,19 +85,21 @@ fn kernel_lines(program: &Program, phases: &[Phase], rules: &str, text: &str) ->
     let moves = super::rules_of(phases).any(|rule| rule.movement.is_some());
     let comes_to_rest = !moves && !has_cycle(program, phases);
 
-    let mut lines = Vec::new();
-    if table.is_ok() {
-        lines.push(format!(
-            "{rules} fit a push table: while few cells change, each tells the neighbours that \
-             count it, and they look up what they do next."
-        ));
+    // The first is the one that a run starts on.
+    let mut kernels = [(table, PUSH_TABLE), (slices, BIT_SLICES)];
+    if !comes_to_rest {
+        kernels.reverse();
     }
-    if slices.is_ok() {
-        lines.push(format!(
-            "{rules} fit bit slices: while the grid is busy, a circuit of logic gates steps \
-             hundreds of cells at once."
-        ));
-    }
+    let mut fitting = kernels.into_iter().filter(|kernel| kernel.0.is_ok()).map(|kernel| kernel.1);
+    let mut lines: Vec<String> = Vec::new();
+    lines.extend(
+        fitting.next().map(|Words { name, how, .. }| format!("{rules} fit {name}: {how}.")),
+    );
+    lines.extend(
+        fitting.next().map(|Words { name, when, .. }| {
+            format!("They also fit {name}, for as long as {when}.")
+        }),
+    );
     let mut note = |what: &str, miss: Miss| {
         lines.push(format!("{rules} would run faster {what}, but {}:", miss.reason));
         lines.push(quote(text, miss.span));

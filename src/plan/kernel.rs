@@ -9,6 +9,8 @@ use crate::diagnostic::Span;
 use crate::program::{Edges, KindId, NodeId, Op, Phase, Program, Rule, StopTest, Unary};
 
 pub(crate) const MOST_PHASES: usize = 4;
+/// Bit slices keep a cell in a byte, of which its kind takes at least a bit.
+const LONGEST_SLICED_WAIT: i64 = 128;
 /// Whether a node is `time`, perhaps as a float.
 pub(crate) fn is_time(program: &Program, node: NodeId) -> bool {
     match program.graph[node].op {
@@ -114,6 +116,9 @@ pub(crate) fn fits_bit_slices(program: &Program, phases: &[Phase]) -> Result<Loc
     let mover = first(|rule| rule.movement.is_some());
     let timer = program.rules().find(|rule| rule.after.is_some()).map(|rule| rule.span);
     let age = program.graph.nodes().find(|(_, node)| node.op == Op::Age);
+    let is_long =
+        |wait| program.graph.literal(wait).is_some_and(|wait| wait.code() > LONGEST_SLICED_WAIT);
+    let long_timer = rules_of(phases).find(|rule| rule.after.is_some_and(is_long));
     let is_carried = program.fields.iter().any(|field| field.carried);
     let fixed = local.fixed.first().filter(|_| matches!(program.edges, Edges::Grow(_)));
     first_miss([
@@ -123,6 +128,7 @@ pub(crate) fn fits_bit_slices(program: &Program, phases: &[Phase]) -> Result<Loc
             local.endless.filter(|_| local.blockers.is_empty() || program.edges == Edges::Wrap),
         ),
         (SHIFTS_BLOCKERS, local.endless.and_then(|_| blocker_shifter(program, phases, &local))),
+        ("this rule waits too long", long_timer.map(|rule| rule.span)),
         ("this needs every cell's age", age.map(|(_, node)| node.span)),
         (
             "this rule has an `after`, in a file with phases",

@@ -1,12 +1,12 @@
 //! Steps a busy grid of a few kinds with logic gates, a cell to each bit of a vector.
 //!
-//! A cell's kind is coded in a few bits, and the same bit of all cells is a *slice*. The rules'
+//! A cell's [`coding`] is a few bits, and the same bit of all cells is a *slice*. The rules'
 //! tables become a [`circuit`] of adders and gates from the neighbours' bits to the cell's next
 //! ones. [`folding`] lays a slice out so that a neighbour is a word a fixed distance away, and so
 //! one instruction of [`gates`] serves up to 512 cells.
 //!
 //! Every cell costs the same, busy or not. So the kernel gives way when few cells change, and comes
-//! back when it sees the general engine work harder than it would.
+//! back when the push table or the general engine works harder than it would.
 
 mod circuit;
 mod coding;
@@ -171,7 +171,7 @@ impl Slicing {
         Answer::Outrun(burst)
     }
 
-    /// Leaves passes to the general engine until one of those sampled costs it more than it would here.
+    /// Leaves passes to the general engine until a sampled one costs it more than it would here.
     fn is_resting(&mut self, stats: &Stats) -> bool {
         if let Some(before) = self.before.take() {
             let made = |method| stats.passes(method) > before.passes(method);

@@ -164,6 +164,20 @@ fn nothing_moves_in_from_past_the_border() {
     keeps(Method::BitSlices, text, &square(11, "....oo#"));
 }
 
+/// A glider on a torus is left to the push table, and its cycle is still found.
+#[test]
+fn a_sparse_cycle_is_skipped_between_bursts() {
+    let rows = [".#.", "..#", "###"].into_iter().chain([""; 37]);
+    let input: String = rows.map(|row| format!("{row:.<40}\n")).collect();
+    let after = |steps: &str| program(&edited(LIFE, &[("after 16", steps)]));
+    let options = Options { plan: PlanChoice::Bfs, ..Options::default() };
+    // It is back where it began after 160 steps.
+    let (printed, stats) =
+        super::run(&after("after 160_000_000_000"), &format!("40 40\n{input}"), options);
+    assert_eq!(printed, input);
+    assert!((1..100_000).contains(&stats.passes(Method::PushTable)));
+}
+
 #[test]
 fn racing_spreads_stop_at_the_right_step() {
     let text = "read rows, cols\nread grid[rows, cols] of chars
@@ -183,6 +197,7 @@ fn the_plan_names_the_line_that_costs_a_kernel() {
         (ZERGLING, "in cross)", "in cross(inf))", "endless rays:\n  line 7:"),
         (EARTHQUAKE, "by breakwater", "by strong", "which cells block a ray:\n  line 12:"),
         (LIFE, "stop after 16", "every step { print time }", "after every step:\n  line 9:"),
+        (LIFE, "== 3", "== 3 after 500", "waits too long:\n  line 7:"),
         (LIFE, "== 3", "== 3 and time > 2", "reads the clock:\n  line 7:"),
         (ZERGLING, "when stable", "when regions(sick) > 1", "than count kinds:\n  line 9:"),
     ];
