@@ -154,6 +154,16 @@ pub(crate) fn pack_blocks(level: Level, bytes: &[u8], words: &mut [u64]) {
     });
 }
 
+/// The inverse of [`pack_blocks`], to bytes that are 0 or 1.
+pub(crate) fn unpack_blocks(level: Level, words: &[u64], bytes: &mut [u8]) {
+    use fearless_simd::{mask8x64, prelude::*, u8x64};
+    dispatch!(level, simd => {
+        for (&word, block) in words.iter().zip(bytes.as_chunks_mut::<64>().0) {
+            mask8x64::from_bitmask(simd, word).select(u8x64::splat(simd, 1), u8x64::splat(simd, 0)).store_slice(block);
+        }
+    });
+}
+
 /// Calls `found` with the place of each byte that is not zero.
 #[inline]
 pub(crate) fn each_set(level: Level, bytes: &[u8], mut found: impl FnMut(usize)) {

@@ -1,7 +1,7 @@
 //! Vector code with all that it needs to run again and again: a check that what it takes for
 //! granted still holds, and a watch on what it reads.
 
-use std::cell::Ref;
+use std::cell::{Cell, Ref};
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -60,6 +60,9 @@ pub(super) struct Kernel {
     pub is_stale: bool,
     /// A change of the clock wakes no cell, since the code itself tells which cells read it.
     pub minds_clock: bool,
+    /// Of the single cells that were woken last time, the share that could act. It starts low, so
+    /// that it gets measured.
+    acting_share: f32,
 }
 
 /// Some of the work of a run.
@@ -221,6 +224,7 @@ impl Kernel {
             workspaces: Vec::new(),
             is_stale: true,
             minds_clock: false,
+            acting_share: 0.25,
         };
         kernel.refresh(context);
         (kernel, named)
@@ -349,19 +353,30 @@ impl Kernel {
             watch.cursor = cursor;
         }
         let schedule = self.schedule(Mode::InPlace);
+        let awake = Cell::new(0);
         let by_cells = |cells: usize, blocks: usize| match choice {
             _ if may_act.is_none() => false,
             PlanChoice::Auto => {
-                cells * schedule.cost_of_cell() < blocks * schedule.cost_of_lone_block()
+                // Of the cells around a change, mostly few can act, and those are all that is gathered.
+                let gathered = (cells as f32 * self.acting_share) as usize;
+                awake.set(cells);
+                2 * cells + gathered * schedule.cost_of_cell()
+                    < blocks * schedule.cost_of_lone_block()
             }
             _ => choice == PlanChoice::Bfs,
         };
         let may_act = |cell: usize| may_act.as_ref().is_none_or(|may_act| may_act(cell));
-        vectorized(
+        let work = vectorized(
             world.tuning.level,
             #[inline(always)]
             || marks.finish(&context.cells(), by_cells, may_act),
-        )
+        );
+        if let Work::Cells(cells) = &work
+            && awake.get() > 0
+        {
+            self.acting_share = cells.len() as f32 / awake.get() as f32;
+        }
+        work
     }
 
     /// Runs each share on a thread of its own, and hands its batches to `visit` with its state.

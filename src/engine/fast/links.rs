@@ -55,7 +55,11 @@ impl<'a> Context<'a> {
 impl Links<'_> {
     /// Whether each step is just a distance in memory.
     pub fn are_plain(&self) -> bool {
-        self.gates.is_empty() && self.wrapping.is_none()
+        self.gates.is_empty() && !self.wraps()
+    }
+
+    pub fn wraps(&self) -> bool {
+        self.wrapping.is_some()
     }
 
     #[inline(always)]

@@ -3,13 +3,15 @@
 use fearless_simd::Level;
 
 use super::Context;
+use super::bits::Bits;
 use super::formula::Formula;
 use super::kernel::{Kernel, Share};
 use crate::engine::reference::Place;
 use crate::engine::reference::fold::identity;
 use crate::engine::vector::Term;
 use crate::grid::{
-    Border, Bounds, Column, Lane, Layout, Plane, Pos, Spots, Width, plus, vectorized, with_lane,
+    BLOCK, Border, Bounds, Column, Lane, Layout, Plane, Pos, Spots, Width, plus, unpack_blocks,
+    vectorized, with_lane,
 };
 use crate::program::{Edges, Fold, NodeId, Uses, Value};
 
@@ -54,12 +56,15 @@ impl Context<'_> {
             return None;
         }
         let nothing = identity(term.fold, self.eval.node(term.value).ty);
+        let outside = self.outside_term(term, &nothing)?;
+        if matches!(term.fold, Fold::Any | Fold::All) {
+            return self.sweep_truths(term, layout.shift(step), blocker, outside.is_true(), plane);
+        }
         let terms = self.view(&Formula::Term(term.clone()), nothing.clone())?;
         let blocks = match blocker {
             Some(blocker) => Some(self.view(&Formula::of(blocker), Value::Truth(false))?),
             None => None,
         };
-        let outside = self.outside_term(term, &nothing)?;
         let each = terms.plane.bounds.hull(Bounds::of(&outside));
         let longest = *layout.slab.iter().max()? as i64;
         let bounds = match term.fold {
@@ -85,10 +90,65 @@ impl Context<'_> {
             let (results, ends) = (bytemuck::cast_slice_mut::<u8, T>(plane.cells.bytes_mut()), [nothing, outside].map(<T as Lane>::from_bits));
             match term.fold {
                 Fold::Count | Fold::Sum => sweep.run(results, &terms.plane.cells, ends, T::plus),
-                Fold::Min | Fold::All => sweep.run(results, &terms.plane.cells, ends, T::least),
+                Fold::Min => sweep.run(results, &terms.plane.cells, ends, T::least),
                 _ => sweep.run(results, &terms.plane.cells, ends, T::greatest),
             }
         });
+        Some(Spots::Everywhere)
+    }
+
+    /// As bits, 64 cells at a time. `all` is swept as `any` of the opposite.
+    fn sweep_truths(
+        &self,
+        term: &Term,
+        shift: isize,
+        blocker: Option<NodeId>,
+        outside: bool,
+        plane: &mut Plane,
+    ) -> Option<Spots> {
+        let holds = self.marking(&Formula::Term(term.clone()))?;
+        let blocks = match blocker {
+            Some(blocker) => Some(self.marking(&Formula::of(blocker))?),
+            None => None,
+        };
+        let (cells, layout, level) =
+            (self.cells(), &self.world.grid.layout, self.world.tuning.level);
+        let [turned, outside] =
+            [term.fold == Fold::All, outside].map(|truth| if truth { u64::MAX } else { 0 });
+        // What a ray that enters each cell meets, there or farther on. All past the border is the same.
+        let mut meets = Bits(
+            cells
+                .0
+                .iter()
+                .zip(&holds.bits.0)
+                .map(|(cells, holds)| (holds & cells | outside & !cells) ^ turned)
+                .collect(),
+        );
+        let mut seen = vec![0; cells.0.len()];
+        let mut sweep = |block: usize| {
+            let mut open =
+                cells.0[block] & !blocks.as_ref().map_or(0, |blocks| blocks.bits.0[block]);
+            let mut word = meets.0[block] | open & meets.shifted(block, shift);
+            // Steps that stay within the word are made by doubling.
+            let mut length = shift.unsigned_abs();
+            while length < BLOCK {
+                let ahead = |bits: u64| if shift > 0 { bits >> length } else { bits << length };
+                (word, open) = (word | open & ahead(word), open & ahead(open));
+                length *= 2;
+            }
+            meets.0[block] = word;
+            seen[block] = meets.shifted(block, shift) ^ turned;
+        };
+        let all = layout.blocks().start / BLOCK..layout.blocks().end / BLOCK;
+        for nth in 0..all.len() {
+            sweep(if shift > 0 { all.end - 1 - nth } else { all.start + nth });
+        }
+        if !plane.is_used() {
+            self.has_room(1)?;
+            *plane = Plane::filled(Value::Truth(false), layout.len());
+            plane.admit(Bounds::TRUTH);
+        }
+        unpack_blocks(level, &seen, plane.cells.bytes_mut());
         Some(Spots::Everywhere)
     }
 

@@ -205,7 +205,7 @@ impl Schedule {
 
     /// As [`Schedule::cost`], for a block that has to be gathered.
     pub fn cost_of_lone_block(&self) -> usize {
-        self.cost + 2 * self.loads.0 + 8
+        self.cost + 4 * self.loads.0 + 24
     }
 
     pub fn cost_of_cell(&self) -> usize {

@@ -252,6 +252,7 @@ fn claim<'r>(
     wave: &[u32],
     room: &'r mut Vec<u32>,
 ) -> &'r [u32] {
+    let plainly = usize::wrapping_add_signed;
     let (free, shifts, mut len) = (&mut free.0[..], &links.shifts[..], 0);
     for wave in wave.chunks(256) {
         if room.len() <= len + wave.len() * shifts.len() {
@@ -261,22 +262,34 @@ fn claim<'r>(
         len = vectorized(
             context.world.tuning.level,
             #[inline(always)]
-            || match shifts {
-                &[a, b, c, d] if links.are_plain() => {
-                    claim_plainly(free, wave, &[a, b, c, d], room, len)
+            || match (shifts, &links.gates[..]) {
+                (&[a, b, c, d], _) if links.are_plain() => {
+                    claim_by(free, wave, &[a, b, c, d], room, len, |_, _| true, plainly)
                 }
-                _ if links.are_plain() => claim_plainly(free, wave, shifts, room, len),
-                _ => wave.iter().fold(len, |mut len, &cell| {
-                    for (_, &shift) in shifts
-                        .iter()
-                        .enumerate()
-                        .filter(|step| links.is_open(cell as usize, step.0))
-                    {
-                        room[len] = links.from(cell as usize, shift) as u32;
-                        len += usize::from(take(free, room[len] as usize));
-                    }
-                    len
-                }),
+                _ if links.are_plain() => {
+                    claim_by(free, wave, shifts, room, len, |_, _| true, plainly)
+                }
+                (&[a, b, c, d], [e, f, g, h]) if !links.wraps() => {
+                    let gates = [&e.bits, &f.bits, &g.bits, &h.bits];
+                    claim_by(
+                        free,
+                        wave,
+                        &[a, b, c, d],
+                        room,
+                        len,
+                        |cell, step| gates[step].has(cell),
+                        plainly,
+                    )
+                }
+                _ => claim_by(
+                    free,
+                    wave,
+                    shifts,
+                    room,
+                    len,
+                    |cell, step| links.is_open(cell, step),
+                    |cell, shift| links.from(cell, shift),
+                ),
             },
         );
     }
@@ -284,18 +297,23 @@ fn claim<'r>(
 }
 
 #[inline(always)]
-fn claim_plainly(
+fn claim_by(
     free: &mut [u64],
     wave: &[u32],
     shifts: &[isize],
     room: &mut [u32],
     mut len: usize,
+    is_open: impl Fn(usize, usize) -> bool,
+    target: impl Fn(usize, isize) -> usize,
 ) -> usize {
-    for &cell in wave {
-        for &shift in shifts {
-            let next = (cell as usize).wrapping_add_signed(shift);
+    for cell in wave.iter().map(|&cell| cell as usize) {
+        for (step, &shift) in shifts.iter().enumerate() {
+            let next = target(cell, shift);
+            let word = &mut free[next / BLOCK];
+            let taken = *word >> (next % BLOCK) & u64::from(is_open(cell, step));
+            *word ^= taken << (next % BLOCK);
             room[len] = next as u32;
-            len += usize::from(take(free, next));
+            len += taken as usize;
         }
     }
     len

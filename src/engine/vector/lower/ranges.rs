@@ -373,7 +373,12 @@ impl Lowering<'_> {
     }
 
     /// A recipe for each endless ray, if each can be swept and no cell would count twice.
-    fn sweeps(&self, term: &Term, shape: &Shape, members: &[(Pos, Lanes)]) -> Option<Vec<Recipe>> {
+    fn sweeps(
+        &mut self,
+        term: &Term,
+        shape: &Shape,
+        members: &[(Pos, Lanes)],
+    ) -> Option<Vec<Recipe>> {
         let (program, mut recipes, mut steps) = (self.eval.world.program, Vec::new(), Vec::new());
         for part in shape.parts.iter().filter(|part| part.is_endless()) {
             let Cells::Ray { step, blockers, .. } = &part.cells else { continue };
@@ -397,11 +402,16 @@ impl Lowering<'_> {
                 return None;
             }
             steps.push(*step);
-            recipes.push(Recipe::Ray {
-                term: Term { filters, ..*term },
-                step: *step,
-                blocker: blockers.first().copied(),
-            });
+            let (mut term, blocker) = (Term { filters, ..*term }, blockers.first().copied());
+            // A ray that ends at the first cell that counts can count only one, and truths sweep faster.
+            if let (Fold::Count, Some(blocker)) = (term.fold, blocker) {
+                let (counts, blocks) = (self.term(&term), self.value(blocker, &Place::default()));
+                let goes_on = self.code.and_not(counts.reg, blocks.reg);
+                if [goes_on, counts.doubt, blocks.doubt] == [Code::FALSE; 3] {
+                    term.fold = Fold::Any;
+                }
+            }
+            recipes.push(Recipe::Ray { term, step: *step, blocker });
         }
         Some(recipes)
     }
