@@ -1,9 +1,10 @@
 //! One per-cell value as vector code, with the cells that it doubts settled by the reference.
 
 use super::Context;
+use super::batches::{Chunk, Words};
 use super::bits::Found;
-use super::kernel::{Chunk, Kernel, Words};
-use super::wake::Work;
+use super::kernel::Kernel;
+use super::wake::{Grain, Work};
 use crate::engine::reference::Place;
 use crate::engine::reference::fold::identity;
 use crate::engine::vector::{Code, Lanes, Lowering, Reg, Term};
@@ -90,14 +91,6 @@ pub(super) struct Compiled {
     pub doubted: Found,
 }
 
-/// Which cells a run covers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cover {
-    All,
-    ChangedBlocks,
-    ChangedCells,
-}
-
 impl Compiled {
     /// The code as it must be now, and the register of its result.
     pub fn current(&mut self, context: &Context, formula: &Formula) -> (&mut Kernel, Reg) {
@@ -116,25 +109,16 @@ impl Compiled {
         self.code.as_ref().is_some_and(|code| code.1.doubt == Code::FALSE)
     }
 
-    /// Runs the current code, and gives `visit` the lanes of which it is sure. `false` asks the
+    /// Runs the current code, on what has `changed` or else on all, and gives `visit` the lanes of which it is sure. `false` asks the
     /// caller to start again from [`Compiled::current`], for better code.
     pub fn run(
         &mut self,
         context: &Context,
-        cover: Cover,
+        changed: Option<Grain>,
         mut visit: impl FnMut(&Chunk, &Words) + Send,
     ) -> Option<bool> {
         let ((kernel, lanes), doubted) = (self.code.as_mut()?, &mut self.doubted);
-        let work = match cover {
-            Cover::All => Work::All,
-            Cover::ChangedCells
-                if doubted.is_empty()
-                    && let Some(work) = kernel.wake_changed_cells(context) =>
-            {
-                work
-            }
-            _ => kernel.wake(context, doubted, (cover == Cover::ChangedCells).then_some(|_| true)),
-        };
+        let work = changed.map_or(Work::All, |grain| kernel.wake(context, doubted, grain));
         doubted.clear();
         kernel.run_alone(context, context.share(&work), |chunk| {
             visit(chunk, &chunk.sure(lanes.doubt, doubted))

@@ -3,10 +3,11 @@
 use std::cell::Ref;
 
 use super::Context;
+use super::batches::{Chunk, Words};
 use super::bits::Bits;
-use super::formula::{Compiled, Cover, Formula};
+use super::formula::{Compiled, Formula};
 use super::kept::Kept;
-use super::kernel::{Chunk, Words};
+use super::wake::Grain;
 use crate::engine::vector::Batch;
 use crate::grid::{BLOCK, Spots, ones, vectorized};
 
@@ -33,15 +34,15 @@ impl Marking {
         let (is_first, mut flipped) = (bits.0.is_empty(), Vec::new());
         let most_listed = if is_first { 0 } else { layout.cells() / 32 + 64 };
         bits.resize(layout.len());
-        let mut marks = Marks { bits, count, flipped: &mut flipped, most_listed };
+        let mut flips = Flips { bits, count, flipped: &mut flipped, most_listed };
         loop {
             let truth = compiled.current(context, test).1;
-            let is_done = compiled.run(context, Cover::ChangedCells, |chunk, sure| {
+            let is_done = compiled.run(context, Some(Grain::AnyCells), |chunk, sure| {
                 let holds = chunk.holding(truth, sure).unwrap_or_default();
                 vectorized(
                     chunk.frame.level,
                     #[inline(always)]
-                    || marks.take_in(chunk, sure, &holds),
+                    || flips.take_in(chunk, sure, &holds),
                 );
             })?;
             if is_done {
@@ -49,28 +50,26 @@ impl Marking {
             }
         }
         for cell in compiled.doubted.places() {
-            marks.put(cell, test.settle(context, cell)?.is_true());
+            flips.put(&[cell as u32], test.settle(context, cell)?.is_true().into(), 1);
         }
         Some(if flipped.len() > most_listed { Spots::Everywhere } else { Spots::Cells(flipped) })
     }
 }
 
 /// A marking while it is changed.
-struct Marks<'m> {
+struct Flips<'m> {
     bits: &'m mut Bits,
     count: &'m mut usize,
     flipped: &'m mut Vec<u32>,
     most_listed: usize,
 }
 
-impl Marks<'_> {
+impl Flips<'_> {
     #[inline(always)]
     fn take_in(&mut self, chunk: &Chunk, sure: &Words, holds: &Words) {
         for (word, (&sure, &holds)) in sure.iter().zip(holds).take(chunk.cells.len()).enumerate() {
             if let Batch::Cells(cells) = chunk.batch {
-                ones(sure).for_each(|lane| {
-                    self.put(cells[word * BLOCK + lane] as usize, holds >> lane & 1 == 1)
-                });
+                self.put(&cells[word * BLOCK..cells.len().min((word + 1) * BLOCK)], holds, sure);
             } else {
                 let block = chunk.batch.index(word * BLOCK) / BLOCK;
                 self.flip(block, (self.bits.0[block] ^ holds) & sure);
@@ -78,10 +77,22 @@ impl Marks<'_> {
         }
     }
 
+    /// Sets each `sure` one of up to 64 cells to its bit of `holds`.
     #[inline(always)]
-    fn put(&mut self, cell: usize, holds: bool) {
-        if self.bits.has(cell) != holds {
-            self.flip(cell / BLOCK, 1 << (cell % BLOCK));
+    fn put(&mut self, cells: &[u32], holds: u64, sure: u64) {
+        let (bits, mut turned) = (&mut self.bits.0[..], 0);
+        for (lane, &cell) in cells.iter().enumerate() {
+            let (word, bit) = (&mut bits[cell as usize / BLOCK], cell as usize % BLOCK);
+            let turns = (*word >> bit ^ holds >> lane) & sure >> lane & 1;
+            *word ^= turns << bit;
+            turned |= turns << lane;
+        }
+        *self.count = *self.count + (turned & holds).count_ones() as usize
+            - (turned & !holds).count_ones() as usize;
+        if turned.count_ones() as usize == cells.len() {
+            self.flipped.extend_from_slice(cells);
+        } else {
+            self.flipped.extend(ones(turned).map(|lane| cells[lane]));
         }
     }
 

@@ -7,12 +7,14 @@
 //! Nothing here words an error. What fails, or has no fast form, gives `None` and is left to the
 //! reference.
 
+mod batches;
 mod bits;
 mod formula;
 mod kept;
 mod kernel;
 mod links;
 mod marking;
+mod marks;
 mod pass;
 mod paths;
 mod planes;
@@ -52,7 +54,7 @@ pub(super) struct Fast {
     threads: usize,
     /// A bit for each place in memory that holds a cell, and the layout that this is true of.
     cells: RefCell<(Bits, (u64, usize))>,
-    marks: RefCell<wake::Marks>,
+    marks: RefCell<marks::Marks>,
     assumed: RefCell<FxHashMap<Uniform, Bounds>>,
     lasting: OnceCell<Vec<bool>>,
     markings: Store<Formula, marking::Marking>,

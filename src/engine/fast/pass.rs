@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::batches::Share;
 use super::bits::Found;
 use super::formula::is_worth_a_plane;
-use super::kernel::{Job, Kernel, Share};
+use super::kernel::{Job, Kernel};
 use super::second::{BUSY_SHARE, SecondPlanes};
-use super::wake::Work;
+use super::wake::{Grain, Work};
 use super::writes::{Findings, writes_fields};
 use super::{Context, Fast, times_up_to};
 use crate::diagnostic::Result;
@@ -28,8 +29,8 @@ pub(crate) struct Pass {
     code: Option<(Kernel, Arc<PassOutputs>)>,
     built: Moment,
     wants_planes: bool,
-    /// By kind: whether some rule may take it. Empty if any may.
-    acting: Vec<bool>,
+    /// By kind: whether some rule may take it. `None` if any may.
+    acting: Option<Box<[bool; 256]>>,
     restless: Found,
     findings: Vec<Findings>,
     second_planes: SecondPlanes,
@@ -128,9 +129,10 @@ impl Pass {
                 none.insert((kernel, Arc::new(outputs)))
             }
         };
-        let (kinds, acting) = (world.grid.planes[KINDS].cells.bytes(), &self.acting);
-        let may_act = |cell: usize| acting.is_empty() || acting[usize::from(kinds[cell])];
-        Ok((kernel.wake(context, &self.restless, Some(may_act)), outputs.clone()))
+        Ok((
+            kernel.wake(context, &self.restless, Grain::DistinctCells(self.acting.as_deref())),
+            outputs.clone(),
+        ))
     }
 
     fn run(&mut self, context: &Context, work: &Work, is_direct: bool) -> Result<()> {
@@ -155,7 +157,7 @@ impl Pass {
             state,
         });
         // A direct run notes no restless cells.
-        kernel.is_stale |= is_direct;
+        kernel.waker.is_stale |= is_direct;
         kernel.run(context, jobs.collect(), |findings, chunk| {
             if is_direct {
                 findings.take_in_direct(chunk, outputs)
@@ -284,12 +286,12 @@ fn make_room(world: &mut World, rules: &[Rule]) {
     }
 }
 
-fn acting_kinds(program: &Program, rules: &[Rule]) -> Vec<bool> {
+fn acting_kinds(program: &Program, rules: &[Rule]) -> Option<Box<[bool; 256]>> {
     let tests = KindTests::new(program);
     if has_moves(rules) || !tests.tell_kinds_apart() {
-        return Vec::new();
+        return None;
     }
-    let mut acting = vec![false; program.kinds.len()];
+    let mut acting = Box::new([false; 256]);
     rules.iter().flat_map(|rule| tests.subjects(rule)).for_each(|kind| acting[kind.index()] = true);
-    acting
+    Some(acting)
 }

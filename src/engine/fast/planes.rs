@@ -3,7 +3,7 @@
 use std::cell::Ref;
 
 use super::Context;
-use super::formula::{Compiled, Cover, Formula};
+use super::formula::{Compiled, Formula};
 use super::kept::Kept;
 use crate::engine::vector::Recipe;
 use crate::grid::{BLOCK, Border, Bounds, Column, Plane, Spots};
@@ -41,7 +41,7 @@ impl<'a> Context<'a> {
                 return Some(Plane::filled(blank, layout.len()));
             }
             let mut cells = Column::zeros(width, layout.len());
-            let is_done = compiled.run(self, Cover::All, |chunk, _| {
+            let is_done = compiled.run(self, None, |chunk, _| {
                 let values = chunk.results.bytes(reg);
                 cells.bytes_mut()[chunk.batch.index(0) * width.bytes()..][..values.len()]
                     .copy_from_slice(values);

@@ -3,9 +3,10 @@
 use fearless_simd::Level;
 
 use super::Context;
+use super::batches::Share;
 use super::bits::Bits;
 use super::formula::Formula;
-use super::kernel::{Kernel, Share};
+use super::kernel::Kernel;
 use crate::engine::reference::Place;
 use crate::engine::reference::fold::identity;
 use crate::engine::vector::Term;

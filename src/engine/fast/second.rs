@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
+use super::batches::Share;
 use super::bits::Found;
-use super::kernel::Share;
 use crate::engine::vector::PassOutputs;
 use crate::grid::{BLOCK, Column, Grid, Lane, PlaneSet, with_cells};
 

@@ -2,7 +2,8 @@
 //! that have changed.
 
 use super::Context;
-use super::formula::{Compiled, Cover, Formula};
+use super::formula::{Compiled, Formula};
+use super::wake::Grain;
 use crate::engine::reference::fold::{Accumulator, identity};
 use crate::engine::vector::Term;
 use crate::grid::{BLOCK, Bounds, Lane, Spots, Width, ones, vectorized, with_lane};
@@ -142,7 +143,7 @@ impl Partials {
             if fold == Fold::Sum && !SUMMABLE.covers(kernel.code.bounds(reg)) {
                 return None;
             }
-            let is_done = compiled.run(context, Cover::ChangedBlocks, |chunk, sure| {
+            let is_done = compiled.run(context, Some(Grain::Blocks), |chunk, sure| {
                 let mut store = |word: usize, partial: i64| {
                     let old = std::mem::replace(&mut of_block[chunk.batch.index(word * BLOCK) / BLOCK], partial);
                     *sum += i128::from(partial) - i128::from(old);

@@ -1,11 +1,17 @@
 //! Which cells to evaluate, given what has changed since code last ran.
 
+use std::cell::Cell;
 use std::ops::Range;
 
-use fearless_simd::Level;
+use super::Context;
+use super::bits::Found;
+use super::kernel::Read;
+use crate::engine::vector::{Needs, Schedule, Source};
+use crate::engine::{FastPaths, PlanChoice};
+use crate::grid::{BLOCK, Border, Cursor, KINDS, PlaneSet, Spots, vectorized};
 
-use super::bits::{Bits, Found, as_block};
-use crate::grid::{BLOCK, Cursor, Spots, each_word, ones, vectorized};
+/// Once in so many passes, a frontier is weighed against whole blocks again.
+const PASSES_BETWEEN_WEIGHINGS: usize = 16;
 
 /// The cells that code is to run on.
 #[derive(Debug)]
@@ -16,178 +22,203 @@ pub(super) enum Work {
     Cells(Vec<u32>),
 }
 
-/// Where a lane reads one source, and how far its changes have been followed.
-#[derive(Debug)]
-pub(super) struct Watch {
-    pub source: usize,
-    pub cursor: Cursor,
-    /// Distances in memory, in unbroken ranges no longer than a block.
-    shifts: Vec<Range<isize>>,
+/// The finest work that a caller can take.
+#[derive(Clone, Copy)]
+pub(super) enum Grain<'a> {
+    Blocks,
+    /// A cell may come twice.
+    AnyCells,
+    /// If there is a table, only the kinds that it names need to come.
+    DistinctCells(Option<&'a [bool; 256]>),
 }
 
-impl Watch {
-    pub fn reads_own_cell(&self) -> bool {
-        self.shifts.iter().all(|shifts| *shifts == (0..1))
-    }
+/// Where a lane reads one source, and how far its changes have been followed.
+struct Watch {
+    source: usize,
+    cursor: Cursor,
+    /// Distances in memory; and the same in unbroken ranges no longer than a block.
+    shifts: Vec<isize>,
+    ranges: Vec<Range<isize>>,
+}
 
-    pub fn all(mut footprint: Vec<(usize, isize)>) -> Vec<Watch> {
+#[derive(Default)]
+pub(super) struct Waker {
+    watches: Vec<Watch>,
+    /// Results of earlier runs say nothing of the next.
+    pub is_stale: bool,
+    /// Of the single cells that were woken when last weighed, the share that could act.
+    acting_share: f32,
+    /// How many runs in a row were on single cells.
+    frontier_runs: usize,
+}
+
+type Changes<'a> = [(&'a Spots, &'a Watch)];
+
+impl Waker {
+    pub fn new(mut footprint: Vec<(usize, isize)>) -> Waker {
         footprint.sort_unstable();
         footprint.dedup();
-        let watch = |of_source: &[(usize, isize)]| Watch {
-            source: of_source[0].0,
-            cursor: Cursor::default(),
-            shifts: of_source
-                .chunk_by(|a, b| a.1 + 1 == b.1)
-                .flat_map(|run| run.chunks(BLOCK))
-                .map(|run| run[0].1..run[0].1 + run.len() as isize)
-                .collect(),
+        let watch = |of_source: &[(usize, isize)]| {
+            let shifts: Vec<isize> = of_source.iter().map(|read| read.1).collect();
+            let runs = shifts.chunk_by(|a, b| a + 1 == *b).flat_map(|run| run.chunks(BLOCK));
+            let ranges = runs.map(|run| run[0]..run[0] + run.len() as isize).collect();
+            Watch { source: of_source[0].0, cursor: Cursor::default(), shifts, ranges }
         };
-        footprint.chunk_by(|a, b| a.0 == b.0).map(watch).collect()
-    }
-}
-
-/// The cells woken so far. All bits are clear between two uses.
-#[derive(Default)]
-pub(super) struct Marks {
-    bits: Bits,
-    /// A bit for each block in which some cell may be awake.
-    touched: Bits,
-    /// The blocks from the first that is touched to the last.
-    extent: Range<usize>,
-    pub is_everything: bool,
-    /// How much more marking is worth doing before it is quicker to wake everything.
-    budget: usize,
-}
-
-impl Marks {
-    pub fn begin(&mut self, places: usize, budget: usize) {
-        self.bits.resize(places);
-        self.touched.resize((places / BLOCK).next_multiple_of(BLOCK));
-        (self.is_everything, self.budget, self.extent.start, self.extent.end) =
-            (false, budget, usize::MAX, 0);
+        let watches = footprint.chunk_by(|a, b| a.0 == b.0).map(watch).collect();
+        // The share starts low, so that it gets measured.
+        Waker { watches, is_stale: true, acting_share: 0.25, frontier_runs: 0 }
     }
 
-    fn affords(&mut self, work: usize) -> bool {
-        self.is_everything |= work > self.budget;
-        self.budget = self.budget.saturating_sub(work);
-        !self.is_everything
-    }
-
-    pub fn wake(&mut self, found: &Found) {
-        if self.affords(found.cells.len() + found.blocks.len()) {
-            self.mark(
-                found.cells.iter().map(as_block).chain(found.blocks.iter().copied()),
-                &(0..1),
-            );
-        }
-    }
-
-    /// Wakes the cells that read any of these spots.
-    pub fn wake_readers(&mut self, spots: &Spots, watch: &Watch, level: Level) {
-        let mut of_spans = Vec::new();
-        let (cells, blocks): (&[u32], &[(u32, u64)]) = match spots {
-            Spots::Cells(cells) => (cells, &[]),
-            Spots::Blocks(blocks) => (&[], blocks),
-            Spots::Spans(spans)
-                if self.affords(spans.iter().map(|span| span.len() / BLOCK).sum()) =>
-            {
-                spans.iter().for_each(|span| {
-                    each_word(span.clone(), |block, bits| of_spans.push((block as u32, bits)))
-                });
-                (&[], &of_spans)
-            }
-            _ => return self.is_everything = true,
-        };
-        if self.affords((cells.len() + blocks.len()) * watch.shifts.len()) {
-            vectorized(
-                level,
-                #[inline(always)]
-                || {
-                    for shifts in &watch.shifts {
-                        self.mark(cells.iter().map(as_block), shifts);
-                        self.mark(blocks.iter().copied(), shifts);
-                    }
-                },
-            );
-        }
-    }
-
-    /// Marks the cells that lie any of these distances before the given ones.
-    #[inline(always)]
-    fn mark(&mut self, changed: impl Iterator<Item = (u32, u64)>, shifts: &Range<isize>) {
-        let (bits, touched, mut extent) =
-            (&mut self.bits.0[..], &mut self.touched.0[..], self.extent.clone());
-        let mut mark = |block: usize, more: u64| {
-            if let Some(word) = bits.get_mut(block) {
-                *word |= more;
-                touched[block / BLOCK] |= 1 << (block % BLOCK);
-                extent = extent.start.min(block)..extent.end.max(block + 1);
-            }
-        };
-        // The farthest shift is made by whole blocks and the rest; the others smear that result.
-        let (blocks, rest) = (
-            (1 - shifts.end).div_euclid(BLOCK as isize),
-            (1 - shifts.end).rem_euclid(BLOCK as isize) as usize,
-        );
-        let (width, words) = (shifts.len(), 1 + (rest + shifts.len() - 1).div_ceil(BLOCK));
-        for (block, cells) in changed {
-            let (mut smeared, mut covered) = (u128::from(cells), 1);
-            while covered < width {
-                smeared |= smeared << covered.min(width - covered);
-                covered *= 2;
-            }
-            let first = (block as usize).wrapping_add_signed(blocks);
-            mark(first, (smeared << rest) as u64);
-            if words > 1 {
-                mark(first.wrapping_add(1), (smeared << rest >> BLOCK) as u64);
-            }
-            if words > 2 {
-                mark(first.wrapping_add(2), (smeared >> BLOCK << rest >> BLOCK) as u64);
-            }
-        }
-        self.extent = extent;
-    }
-
-    /// Ends a use. `by_cells` is told how many cells and blocks are awake, and `may_act` can drop
-    /// single cells.
-    #[inline(always)]
-    pub fn finish(
+    pub fn wake(
         &mut self,
-        cells: &Bits,
-        by_cells: impl Fn(usize, usize) -> bool,
-        may_act: impl Fn(usize) -> bool,
+        context: &Context,
+        needs: &Needs,
+        costs: &Schedule,
+        restless: &Found,
+        grain: Grain,
     ) -> Work {
-        let groups =
-            self.extent.start.min(self.extent.end) / BLOCK..self.extent.end.div_ceil(BLOCK);
-        let most: u32 = self.touched.0[groups.clone()].iter().map(|group| group.count_ones()).sum();
-        // Each is written down, and kept by counting it, which needs no guess of a branch.
-        let (mut blocks, mut len, mut awake) = (vec![0; most as usize + 1], 0, 0);
-        for group in groups {
-            for block in
-                ones(std::mem::take(&mut self.touched.0[group])).map(|bit| group * BLOCK + bit)
-            {
-                let word = self.bits.0[block] & cells.0[block];
-                (self.bits.0[block], blocks[len]) = (word, block as u32);
-                (len, awake) = (len + usize::from(word != 0), awake + word.count_ones() as usize);
+        let (world, log) = (context.world, &context.world.grid.log);
+        let source = |watch: &Watch| &needs.sources[watch.source].0;
+        let reads: Vec<Read> =
+            self.watches.iter().map(|watch| context.read(source(watch))).collect();
+        let (mut watches, mut changes) = (std::mem::take(&mut self.watches), Vec::new());
+        for (watch, read) in watches.iter_mut().zip(&reads) {
+            match (read, source(watch)) {
+                (Read::Derived(plane), _) => {
+                    let (found, watch) = (plane.changes(&mut watch.cursor), &*watch);
+                    changes.extend(found.map(|spots| (spots, watch)));
+                }
+                (_, Source::Grid(plane)) => {
+                    let (cursor, watch) =
+                        (std::mem::replace(&mut watch.cursor, log.end()), &*watch);
+                    changes.extend(
+                        log.since(cursor, PlaneSet::of(*plane)).map(|spots| (spots, watch)),
+                    );
+                }
+                _ => {}
             }
         }
-        blocks.truncate(len);
-        if self.is_everything || !by_cells(awake, blocks.len()) {
-            blocks.iter().for_each(|&block| self.bits.0[block as usize] = 0);
-            return if self.is_everything || 3 * blocks.len() > 2 * cells.0.len() {
+        let work =
+            if std::mem::take(&mut self.is_stale) || !world.tuning.allows(FastPaths::SKIP_CELLS) {
                 Work::All
+            } else if let Some(cells) = self.next_frontier(context, &changes, restless, grain) {
+                Work::Cells(cells)
             } else {
-                Work::Blocks(blocks)
+                self.weigh(context, &changes, restless, costs, grain)
             };
+        self.frontier_runs =
+            if matches!(work, Work::Cells(_)) { self.frontier_runs + 1 } else { 0 };
+        self.watches = watches;
+        work
+    }
+
+    /// Goes from lists of changed cells straight to the list of their readers, while that is likely
+    /// to be the quickest way.
+    fn next_frontier(
+        &self,
+        context: &Context,
+        changes: &Changes,
+        restless: &Found,
+        grain: Grain,
+    ) -> Option<Vec<u32>> {
+        let (grid, choice) = (&context.world.grid, context.fast.choice);
+        let (mut most, mut are_own_cells) = (restless.cells.len(), restless.cells.is_empty());
+        for (spots, watch) in changes {
+            let Spots::Cells(cells) = spots else { return None };
+            most += cells.len() * watch.shifts.len();
+            are_own_cells &= watch.shifts == [0];
         }
-        let (mut list, mut len) = (vec![0; awake + 1], 0);
-        for block in blocks {
-            for bit in ones(std::mem::take(&mut self.bits.0[block as usize])) {
-                list[len] = block * BLOCK as u32 + bit as u32;
-                len += usize::from(may_act(list[len] as usize));
+        let are_few = most < grid.layout.cells() / 16 + 64;
+        let goes_on = choice == PlanChoice::Bfs
+            || are_own_cells
+            || !self.frontier_runs.is_multiple_of(PASSES_BETWEEN_WEIGHINGS);
+        if !are_few
+            || !goes_on
+            || !restless.blocks.is_empty()
+            || choice == PlanChoice::Stepwise
+            || matches!(grain, Grain::Blocks)
+        {
+            return None;
+        }
+        let kinds = grid.planes[KINDS].cells.bytes();
+        let (mut list, halo_may_act) = match grain {
+            Grain::DistinctCells(Some(acting)) => {
+                let may_act =
+                    |cell: usize| kinds.get(cell).is_some_and(|&kind| acting[usize::from(kind)]);
+                (readers(changes, most, may_act), acting[grid.planes[KINDS].blank.code() as usize])
+            }
+            _ => (readers(changes, most, |cell| cell < grid.layout.len()), true),
+        };
+        list.extend(&restless.cells);
+        let is_closed = grid.layout.border == Border::Closed;
+        if !(is_closed && are_own_cells && matches!(grain, Grain::AnyCells)) {
+            let (mut marks, cells) = (context.fast.marks.borrow_mut(), context.cells());
+            marks.begin(grid.layout.len(), 0);
+            marks.keep_distinct(&mut list, |cell| is_closed && !halo_may_act || cells.has(cell));
+        }
+        Some(list)
+    }
+
+    /// Marks every reader, and then takes cells or blocks, whichever costs less.
+    fn weigh(
+        &mut self,
+        context: &Context,
+        changes: &Changes,
+        restless: &Found,
+        costs: &Schedule,
+        grain: Grain,
+    ) -> Work {
+        let (world, choice, mut marks) =
+            (context.world, context.fast.choice, context.fast.marks.borrow_mut());
+        let (places, level) = (world.grid.layout.len(), world.tuning.level);
+        let is_thorough = choice == PlanChoice::Bfs || world.tuning.eager;
+        marks.begin(places, if is_thorough { usize::MAX } else { places / BLOCK * costs.cost / 8 });
+        marks.wake(restless);
+        changes.iter().for_each(|(spots, watch)| marks.wake_readers(spots, &watch.ranges, level));
+        let awake = Cell::new(0);
+        let by_cells = |cells: usize, blocks: usize| match (grain, choice) {
+            (Grain::Blocks, _) => false,
+            (_, PlanChoice::Auto) => {
+                // Of the cells around a change, mostly few can act, and those are all that is gathered.
+                let gathered = (cells as f32 * self.acting_share) as usize;
+                awake.set(cells);
+                2 * cells + gathered * costs.cost_of_cell() < blocks * costs.cost_of_lone_block()
+            }
+            _ => choice == PlanChoice::Bfs,
+        };
+        let kinds = world.grid.planes[KINDS].cells.bytes();
+        let may_act = |cell: usize| match grain {
+            Grain::DistinctCells(Some(acting)) => acting[usize::from(kinds[cell])],
+            _ => true,
+        };
+        let work = vectorized(
+            level,
+            #[inline(always)]
+            || marks.finish(&context.cells(), by_cells, may_act),
+        );
+        if let Work::Cells(cells) = &work
+            && awake.get() > 0
+        {
+            self.acting_share = cells.len() as f32 / awake.get() as f32;
+        }
+        work
+    }
+}
+
+/// The places that read a changed cell and `may_act`, each as often as it does so.
+#[inline(always)]
+fn readers(changes: &Changes, most: usize, may_act: impl Fn(usize) -> bool) -> Vec<u32> {
+    let (mut list, mut len) = (vec![0; most + 1], 0);
+    for (spots, watch) in changes {
+        let Spots::Cells(cells) = spots else { continue };
+        for &cell in cells {
+            for &shift in &watch.shifts {
+                let reader = (cell as usize).wrapping_add_signed(-shift);
+                list[len] = reader as u32;
+                len += usize::from(may_act(reader));
             }
         }
-        list.truncate(len);
-        Work::Cells(list)
     }
+    list.truncate(len);
+    list
 }

@@ -1,7 +1,7 @@
 //! What one thread finds in a pass, and the new values that it holds back until all have read.
 
+use super::batches::{Chunk, Words};
 use super::bits::{Found, stretches};
-use super::kernel::{Chunk, Words};
 use crate::engine::vector::{Batch, Code, PassOutputs};
 use crate::grid::{BLOCK, Column, Grid, KINDS, Lane, PlaneSet, SINCE, ones, with_cells, with_lane};
 
