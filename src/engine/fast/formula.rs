@@ -102,6 +102,8 @@ impl Compiled {
                 (lanes, vec![lanes.reg, lanes.doubt])
             })
         });
+        // No log tells of new draws.
+        kernel.waker.is_stale |= formula.uses(context.world.program).contains(Uses::DRAW);
         (kernel, lanes.reg)
     }
 
