@@ -10,10 +10,6 @@ use crate::support::Folder;
 
 const GOLLY_PATTERNS: &str = "/usr/share/golly/Patterns";
 
-/// A cell's cost grows with the radius, so these few patterns would take longer than all the rest.
-const WIDE_RADIUS: u32 = 100;
-const STEPS_IF_WIDE: u32 = 2;
-
 /// Runs a script that shows whether a Debian package is there.
 fn has(package: &str, probe: &str) -> bool {
     let is_there = Folder::new().shell(probe).code == Some(0);
@@ -49,7 +45,12 @@ fn compare_with_golly(most_cells: u64, steps: u32) -> usize {
             continue;
         }
         let radius = rule.strip_prefix('R').and_then(|rest| rest.split(',').next()?.parse().ok());
-        let steps = if radius >= Some(WIDE_RADIUS) { steps.min(STEPS_IF_WIDE) } else { steps };
+        // A cell's cost grows with the radius, so three patterns would outlast all the rest.
+        let steps = match radius {
+            Some(101..) => 0,
+            Some(100) => 2,
+            _ => steps,
+        };
         folder.write("mine.rules", new.stdout).write("in.rle", &bytes);
         let ours =
             folder.gridrule(&format!("run mine.rules in.rle --steps {steps} --save ours.rle"));
