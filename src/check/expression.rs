@@ -71,7 +71,11 @@ impl Checker<'_> {
                 let subject = self.value(*value);
                 let test = self.matching(subject.map(|node| (Some(*value), node)), pattern)?;
                 let test = test.unwrap_or_else(|| self.always(span));
-                Some(if *negated { self.not(test, span) } else { test })
+                if *negated {
+                    return Some(self.not(test, span));
+                }
+                self.program.graph.also_written_at(test, span);
+                Some(test)
             }
             ExprKind::If(condition, a, b) => {
                 let condition = self.truth(*condition, "`if`");

@@ -64,7 +64,7 @@ impl Failure {
 }
 
 pub(super) fn print(text: impl AsRef<[u8]>) -> Outcome {
-    let mut out = io::stdout().lock();
+    let mut out = super::progress::stdout();
     (out.write_all(text.as_ref()).and_then(|()| out.flush()))
         .map_err(|error| Failure::of_writing(&error))
 }

@@ -1,6 +1,6 @@
 //! The line on a terminal that says how far a long run has come.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, StdoutLock, Write};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -30,13 +30,17 @@ fn line() -> MutexGuard<'static, Line> {
 pub(super) struct Progress;
 
 impl Progress {
-    pub fn start(monitor: &Arc<Monitor>) -> Option<Progress> {
+    pub fn of_run(monitor: &Arc<Monitor>) -> Option<Progress> {
+        let monitor = monitor.clone();
+        Progress::start(move || format!("step {}", monitor.time.load(Relaxed)))
+    }
+
+    pub fn start(how_far: impl Fn() -> String + Send + 'static) -> Option<Progress> {
         if !io::stderr().is_terminal() || env::var_os("TERM").is_some_and(|term| term == "dumb") {
             return None;
         }
         line().is_wanted = true;
-        let monitor = monitor.clone();
-        thread::Builder::new().spawn(move || keep_up(&monitor)).ok().map(|_| Progress)
+        thread::Builder::new().spawn(move || keep_up(how_far)).ok().map(|_| Progress)
     }
 }
 
@@ -47,7 +51,7 @@ impl Drop for Progress {
     }
 }
 
-fn keep_up(monitor: &Monitor) {
+fn keep_up(how_far: impl Fn() -> String) {
     let mut started = Instant::now();
     loop {
         thread::sleep(TICK);
@@ -62,8 +66,7 @@ fn keep_up(monitor: &Monitor) {
         }
         line.quiet_ticks = line.quiet_ticks.saturating_add(1);
         if line.quiet_ticks >= PATIENCE {
-            let (step, seconds) = (monitor.time.load(Relaxed), started.elapsed().as_secs());
-            let text = format!("step {step}, {seconds} s (Ctrl-C to stop)");
+            let text = format!("{}, {} s (Ctrl-C to stop)", how_far(), started.elapsed().as_secs());
             line.width = line.width.max(text.len());
             let _ = io::stderr().write_all(format!("\r{text:0$}", line.width).as_bytes());
         }
@@ -80,16 +83,25 @@ pub(super) fn make_room() {
     }
 }
 
-/// An output that may end up on the same screen as the line.
-pub(super) struct Beside<W>(pub W);
+/// Standard output, which may share the screen with the line.
+pub(super) struct Stdout {
+    lock: StdoutLock<'static>,
+    is_terminal: bool,
+}
 
-impl<W: Write> Write for Beside<W> {
+pub(super) fn stdout() -> Stdout {
+    Stdout { lock: io::stdout().lock(), is_terminal: io::stdout().is_terminal() }
+}
+
+impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        make_room();
-        self.0.write(bytes)
+        if self.is_terminal {
+            make_room();
+        }
+        self.lock.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.lock.flush()
     }
 }

@@ -8,7 +8,7 @@ use super::args::JobArgs;
 use super::console::{self, Failure, Outcome};
 use super::interrupt;
 use super::job::Job;
-use super::progress::{Beside, Progress};
+use super::progress::{self, Progress};
 use super::record::Recording;
 use super::save::{Save, SaveArgs, Target};
 use super::series::{Columns, Series};
@@ -79,12 +79,12 @@ pub(super) fn run(args: &RunArgs) -> Outcome {
     let started = Instant::now();
     let (mut job, results) = Results::prepare(args)?;
     let monitor = interrupt::catch(!results.is_empty());
-    let _progress = Progress::start(&monitor);
+    let _progress = Progress::of_run(&monitor);
     job.options.monitor = Some(monitor);
 
     // Standard output sends each line at once, which only someone who is watching needs.
     let capacity = if io::stdout().is_terminal() { 0 } else { 16 << 10 };
-    let mut out = TextPrinter::new(BufWriter::with_capacity(capacity, Beside(io::stdout().lock())));
+    let mut out = TextPrinter::new(BufWriter::with_capacity(capacity, progress::stdout()));
     let mut stats = Stats::default();
     let ran = run_cases(&job, &results, &mut out, &mut stats);
     let ran = ran.and(out.flush());

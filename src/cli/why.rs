@@ -77,7 +77,7 @@ pub(super) fn why(args: &WhyArgs) -> Outcome {
     let mut job = Job::prepare(&args.job, &[])?;
     let text = job.read_text()?;
     let monitor = interrupt::catch(false);
-    let progress = Progress::start(&monitor);
+    let progress = Progress::of_run(&monitor);
     job.options.monitor = Some(monitor);
     let told = tell(args, &job, &text);
     drop(progress);

@@ -203,6 +203,18 @@ impl Graph {
         [first].into_iter().chain(repeats).find(|&span| statement.contains(span)).unwrap_or(first)
     }
 
+    /// For a node that is made from a part of what it stands for, as `x is 1..3` is from its pattern.
+    pub fn also_written_at(&mut self, id: NodeId, span: Span) {
+        self.repeats.push((id, span));
+    }
+
+    /// As [`Graph::span_within`], with all that the node stands for there.
+    pub fn whole_span_within(&self, id: NodeId, statement: Span) -> Span {
+        let spans = self.repeats.iter().filter(|repeat| repeat.0 == id).map(|repeat| repeat.1);
+        let wider = |span: Span, other: Span| if other.contains(span) { other } else { span };
+        spans.fold(self.span_within(id, statement), wider)
+    }
+
     /// The roots and every node below them, through ranges too, each once, parts first.
     pub fn below(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
         self.newly_below(roots, &mut Seen::default())

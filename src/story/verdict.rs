@@ -222,20 +222,25 @@ impl<'a> Scene<'a> {
     /// The first part of a test that is false, and its terms.
     fn false_test(&self, test: Option<NodeId>, rule: &Rule, cell: Pos) -> Vec<String> {
         let (eval, place) = (self.eval.within(rule.span), Place::at(cell));
-        let mut parts = self.words.program.graph.conjuncts(test).into_iter();
-        let Some(part) = parts.find(|&part| eval.holds(part, &place) == Ok(false)) else {
-            return Vec::new();
-        };
+        let span = |id| self.words.program.graph.whole_span_within(id, rule.span);
+        let Some(mut part) = test else { return Vec::new() };
+        while let Op::And(a, b) = eval.node(part).op {
+            // `is` and `[r, c]` are made of these too, but nobody wrote their parts.
+            let between = self.words.text.get(span(a).end..span(b).start);
+            if between.is_none_or(|text| text.trim_matches(|c: char| !c.is_alphabetic()) != "and") {
+                break;
+            }
+            part = if eval.holds(a, &place) == Ok(false) { a } else { b };
+        }
         let mut terms = self.terms(cell);
         terms.names_blockers = true;
         terms.add(part, rule.span);
-        let (source, mut lines) = (self.words.source(eval.span(part)), terms.lines());
+        let (source, mut lines) = (self.words.source(span(part)), terms.lines());
         let said = format!("{source} = false");
-        let rest = match lines.first().and_then(|first| first.strip_prefix(&said)) {
-            Some(rest) => (rest.to_owned(), lines.remove(0)).0,
-            None => String::new(),
-        };
-        lines.insert(0, format!("`{source}` is false{rest}"));
+        match lines.first().and_then(|first| first.strip_prefix(&said)) {
+            Some(cells) => lines[0] = format!("`{source}` is false{cells}"),
+            None => lines.insert(0, format!("`{source}` is false")),
+        }
         lines
     }
 

@@ -104,6 +104,15 @@ fn a_picture_reads_back_with_or_without_colours() {
 }
 
 #[test]
+fn a_picture_whose_cells_were_painted_over_is_refused() {
+    let folder = Folder::with_rules(FIRE);
+    let mut encoder = png::Encoder::new(File::create(folder.path("a.png")).unwrap(), 2, 2);
+    encoder.add_text_chunk("gridrule cell size".into(), "2".into()).unwrap();
+    encoder.write_header().unwrap().write_image_data(&[0, 0, 0, 9]).unwrap();
+    folder.gridrule("run mine.rules a.png").says(4, &["cells of 2 pixels", "--scale 1"]);
+}
+
+#[test]
 fn greys_read_back_as_numbers() {
     let rules = "read grid of numbers as x\ncell known = _\ncell gap = nodata\nprint grid of x\nprint count(gap)\n";
     let folder = Folder::with_rules(rules);

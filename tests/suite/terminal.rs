@@ -121,6 +121,12 @@ fn ctrl_c_ends_the_wait_for_an_input() {
 }
 
 #[test]
+fn a_sweep_counts_its_runs() {
+    let folder = Folder::with_rules(ENDLESS);
+    Terminal::open(&folder, "exec $GRIDRULE sweep mine.rules --runs 3").shows(&["0 of 3 runs"]);
+}
+
+#[test]
 fn a_pipe_gets_no_progress() {
     let folder = Folder::with_rules(ENDLESS);
     let mut command = folder.command(BINARY);

@@ -106,10 +106,11 @@ fn a_large_grid_is_seen_whole_and_from_near() {
     let rules = "fill grid[300, 500]\ncell sea glyph '.'\ncell ship glyph 'S'\nstart [299, 1] -> ship\nprint 0\n";
     let (_folder, mut terminal) = watch(rules, "", "NO_COLOR=1", "");
     terminal.shows(&["1:16", "S...", "ship 1"]);
-    terminal.press("g0,0\r").shows(&["from 0,0", "0,0 is sea"]);
-    terminal.press("LLL").shows(&["from 0,39"]).press("0").shows(&["1:32"]);
     terminal.resize(50, 140).shows(&["1:8"]);
-    terminal.resize(2, 3).press("?n").resize(24, 80).press("z").shows(&["1:16"]);
+    terminal.resize(2, 3).press("?n").resize(24, 80).shows(&["1:16"]);
+    terminal.press("z").shows(&["1:12"]);
+    terminal.press("g0,0\r").shows(&["from 0,0", "0,0 is sea"]);
+    terminal.press("LLL").shows(&["from 0,39"]).press("0").shows(&["1:24"]);
 }
 
 #[test]

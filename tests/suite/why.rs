@@ -46,6 +46,18 @@ fn a_neighbour_that_has_burnt_out_is_no_cause_of_a_fire() {
 }
 
 #[test]
+fn the_test_that_fails_is_quoted_as_it_was_written() {
+    let folder = Folder::with_rules(
+        "read grid of digits as x\nrule _ -> x = 0 when x > 1 and (x is 5..7) and col == 9\nprint time\n",
+    );
+    for (col, test) in ["x > 1", "x is 5..7", "col == 9"].into_iter().enumerate() {
+        let story =
+            folder.gridrule_on(&format!("why mine.rules --cell 0,{col}"), "136\n").printed();
+        assert!(story.contains(&format!("`{test}` is false")), "{story}");
+    }
+}
+
+#[test]
 fn a_run_that_fails_is_told_as_far_as_it_got() {
     let folder =
         Folder::with_rules("fill grid[1, 1]\nfield x = 2\nrule _ -> x -= 1 + 0 // x\nprint time\n");

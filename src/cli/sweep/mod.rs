@@ -7,11 +7,13 @@ mod ordered;
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::args::{JobArgs, assignment};
 use super::console::{self, Failure, Outcome};
 use super::job::Job;
+use super::progress::Progress;
 use super::save::Target;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::engine::{self, Monitor};
@@ -102,11 +104,15 @@ pub(super) fn sweep(args: &SweepArgs) -> Outcome {
     sweep.print_header()?;
     let mut sums: Vec<_> = means.iter().map(Mean::sums).collect();
     let (mut failures, mut outcome, mut warned) = (0_u64, Ok(()), Vec::new());
+    let (made, all) = (Arc::new(AtomicU64::new(0)), runs.end - runs.start);
+    let counter = made.clone();
+    let _progress = Progress::start(move || format!("{} of {all} runs", counter.load(Relaxed)));
     ordered::each(
         runs,
         workers,
         |index| sweep.run(index),
         |index, report| {
+            made.fetch_add(1, Relaxed);
             for warning in &report.warnings {
                 if !warned.contains(&warning.code) {
                     warned.push(warning.code);

@@ -4,11 +4,17 @@ use crate::engine::World;
 use crate::grid::{Pos, minus, plus};
 
 const CLOSEST: i32 = 4;
-const FARTHEST: i32 = -24;
+const FARTHEST: i32 = -48;
+
+/// How many cells lie along a spot's side: 1, 2, 3, 4, 6, 8, 12 and so on.
+fn cells_a_spot(zoom: i32) -> i64 {
+    let level = (-zoom).max(0);
+    if level % 2 == 1 { 2 << (level / 2) } else { (3 << (level / 2)) / 2 }
+}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Camera {
-    /// From 1 on, a cell is so many rows high. At 0 it is a dot, and each level below halves it.
+    /// From 1 on, a cell is so many rows high. At 0 it is a dot, and below that less than one.
     zoom: i32,
     /// Its layer is the one shown.
     centre: Pos,
@@ -47,7 +53,7 @@ impl Window {
         Window {
             corner: [0; 3],
             spots: spots.map(|n| n.max(1)),
-            cells_a_spot: 1 << (-zoom).max(0),
+            cells_a_spot: cells_a_spot(zoom),
             height,
         }
     }
@@ -88,7 +94,9 @@ pub(super) fn on_grid(cell: Pos, world: &World) -> Pos {
 
 impl Camera {
     pub fn window(&mut self, world: &World, room: Room) -> Window {
-        if !self.is_steered {
+        // The cursor takes rows from the grid, which is no reason to leave cells out.
+        let is_held = self.cursor.is_some() && self.is_placed && self.zoom <= 1;
+        if !self.is_steered && !is_held {
             self.fit(world, room);
         }
         self.centre = on_grid(self.centre, world);
@@ -130,7 +138,7 @@ impl Camera {
                 return;
             }
         }
-        let (closest, spare) = if world.is_endless() { (1, 2) } else { (3, 0) };
+        let (closest, spare) = if world.is_endless() { (1, 1) } else { (3, 0) };
         let fits = |&zoom: &i32| {
             let sides = |axis: usize| high[axis] - low[axis] + 1;
             (1..3).all(|axis| sides(axis) * (4 + spare) / 4 <= Window::at(zoom, room).reach(axis))
@@ -161,7 +169,7 @@ impl Camera {
 
     /// The first time, it only appears.
     pub fn move_cursor(&mut self, way: Pos) {
-        let offset = way.map(|n| n << (-self.zoom).max(0));
+        let offset = way.map(|n| n * cells_a_spot(self.zoom));
         self.cursor = Some(self.cursor.map_or(self.centre, |cursor| plus(cursor, offset)));
     }
 
