@@ -114,6 +114,19 @@ fn a_large_grid_is_seen_whole_and_from_near() {
 }
 
 #[test]
+fn only_a_grid_of_layers_turns_its_pages() {
+    const PAGE_DOWN: &str = "\x1b[6~";
+    let layered = format!("read grid[2, 1, 2] of chars\n{FIRE}");
+    let (_folder, mut terminal) = watch(&layered, "*T\nTT\n", "", "--time 1");
+    terminal.shows(&["layer 0"]).until(|screen| grid(screen) == "x*");
+    terminal.press(PAGE_DOWN).shows(&["layer 1"]).until(|screen| grid(screen) == "*T");
+
+    let life = include_str!("../../rules/examples/life.rules");
+    let (_folder, mut terminal) = watch(life, "#\n", "", "--time 0");
+    terminal.shows(&["alive 1"]).press(PAGE_DOWN).press("l").shows(&["0,0 is alive"]);
+}
+
+#[test]
 fn saving_the_file_reloads_it_or_shows_its_errors() {
     let (folder, mut terminal) = watch(FIRE, "*TTT\n", "", "--time 1");
     terminal.shows(&["time 1", "fire 1"]);

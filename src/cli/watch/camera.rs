@@ -84,12 +84,11 @@ impl Window {
 
 /// The nearest cell that the grid has.
 pub(super) fn on_grid(cell: Pos, world: &World) -> Pos {
+    let is_open = |axis: usize| world.is_endless() && (axis > 0 || world.program.is_3d);
     let last = |axis: usize| world.grid.size[axis] as i64 - 1;
-    if world.is_endless() {
-        cell
-    } else {
-        std::array::from_fn(|axis| cell[axis].clamp(0, last(axis)))
-    }
+    std::array::from_fn(
+        |axis| if is_open(axis) { cell[axis] } else { cell[axis].clamp(0, last(axis)) },
+    )
 }
 
 impl Camera {
