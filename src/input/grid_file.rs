@@ -98,8 +98,7 @@ impl GridFile {
     }
 
     fn place_of(&self, [layer, row, col]: [usize; 3]) -> String {
-        let layer =
-            (self.size[0] > 1).then(|| format!("layer {}, ", layer + 1)).unwrap_or_default();
+        let layer = if self.size[0] > 1 { format!("layer {}, ", layer + 1) } else { String::new() };
         format!("in {layer}row {}, column {} of {}", row + 1, col + 1, self.name)
     }
 

@@ -15,7 +15,7 @@ fn has(package: &str, probe: &str) -> bool {
     let is_there = Folder::new().shell(probe).code == Some(0);
     if !is_there {
         // Past the test harness, which hides what a passing test prints.
-        writeln!(std::io::stderr(), "skipped: this test needs the package `{package}`").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: this test needs the package `{package}`");
     }
     is_there
 }
