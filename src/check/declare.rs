@@ -204,7 +204,7 @@ impl<'t> Checker<'t> {
                 self.program.params.push(Param { name, ty, default: Value::Int(0), span })
             }
             Sort::Var => {
-                self.program.vars.push(Var { name, ty, first: NodeId::new(0), steers: false, span })
+                self.program.vars.push(Var { ty, first: NodeId::new(0), steers: false, span })
             }
             _ => {}
         }

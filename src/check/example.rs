@@ -21,9 +21,9 @@ impl Checker<'_> {
     }
 
     fn example(&mut self, name: &str, block: &Statement) -> Example {
-        let (name, span) = (name.to_owned(), block.span);
+        let name = name.to_owned();
         let mut example =
-            Example { name, input: String::new(), output: None, seed: 0, params: Vec::new(), span };
+            Example { name, input: String::new(), output: None, seed: 0, params: Vec::new() };
         let mut given: FxHashMap<String, Option<Span>> = FxHashMap::default();
         for Statement { kind, span, .. } in &block.body {
             let what = match kind {

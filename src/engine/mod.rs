@@ -31,6 +31,5 @@ pub(crate) use print::Printer;
 pub(crate) use run::Run;
 pub(crate) use session::Session;
 pub(crate) use stats::Stats;
-pub(crate) use step::Watcher;
 pub(crate) use threads::count as thread_count;
 pub(crate) use world::World;

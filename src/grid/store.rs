@@ -140,13 +140,13 @@ impl Grid {
                     Spots::Blocks(blocks) if nth == 0 => {
                         each_word(image, |block, bits| blocks.push((block as u32, bits)))
                     }
-                    Spots::Spans(spans) if nth == 0 => {
-                        if !spans
-                            .first()
-                            .is_some_and(|s| s.start <= image.start && image.end <= s.end)
-                        {
-                            spans.push(image);
-                        }
+                    Spots::Spans(spans)
+                        if nth == 0
+                            && !spans
+                                .first()
+                                .is_some_and(|s| s.start <= image.start && image.end <= s.end) =>
+                    {
+                        spans.push(image)
                     }
                     _ => {}
                 });

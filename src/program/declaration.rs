@@ -47,7 +47,6 @@ pub(crate) struct Field {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Var {
-    pub name: String,
     pub ty: Type,
     pub first: NodeId,
     /// Part of the state: a rule, a phase's `when` or a stop reads it, perhaps through a `set`.

@@ -193,5 +193,4 @@ pub(crate) struct Example {
     pub output: Option<String>,
     pub seed: u64,
     pub params: Vec<(ParamId, Value)>,
-    pub span: Span,
 }
