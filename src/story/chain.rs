@@ -3,13 +3,14 @@
 use super::fold::Folded;
 use super::moment::{Change, State};
 use super::past::{Pass, Past};
-use super::readings::{Cause, Readings};
-use super::verdict::Scene;
+use super::readings::Readings;
+use super::verdict::{Account, Scene};
 use super::words::Words;
+use super::{account, indented};
 use crate::diagnostic::Result;
 use crate::engine::Run;
 use crate::grid::Pos;
-use crate::program::Phase;
+use crate::program::{NodeId, Phase};
 
 /// On a busy grid a chain is given up after undoing so many writes, which takes a few seconds.
 const MOST_UNDONE: usize = 1 << 23;
@@ -18,9 +19,16 @@ pub(super) struct Chain {
     /// The step of the change that it leads to. That may be an earlier one of the same cell, where
     /// each has led to the next: the story has told those.
     pub time: i64,
-    /// The lines of each link, the latest first.
-    pub links: Folded<Vec<String>>,
+    /// The latest first.
+    pub links: Folded<Link>,
     pub end: End,
+}
+
+pub(super) struct Link {
+    change: Change,
+    through: Option<NodeId>,
+    /// Wording takes as long as tracing, so a link that may be folded away waits for it.
+    account: Option<Account>,
 }
 
 pub(super) enum End {
@@ -61,27 +69,38 @@ pub(super) fn trace<'p>(
         if links.last().is_none() && cell == change.cell && cause.through.is_none() {
             time = moment.time;
         } else {
-            links.push(link(Scene { eval: past.eval(), phase, words }, &cause, &pass));
+            let scene = Scene { eval: past.eval(), phase, words };
+            let change = change_of(cell, &pass, &scene);
+            let account = (links.head.len() < ends).then(|| scene.account(&change)).flatten();
+            links.push(Link { change, through: cause.through, account });
         }
     }
 }
 
-fn link(scene: Scene, cause: &Cause, pass: &Pass) -> Vec<String> {
-    let (words, cell, moment) = (scene.words, cause.cell, pass.moment);
-    let mut after = State::of(scene.eval.world, cell);
+fn change_of(cell: Pos, pass: &Pass, before: &Scene) -> Change {
+    let mut after = State::of(before.eval.world, cell);
     for write in pass.writes.iter().filter(|write| write.cell == cell) {
-        let slot = State::planes(words.program).position(|(plane, _)| plane == write.plane);
+        let slot = State::planes(before.words.program).position(|(plane, _)| plane == write.plane);
         slot.into_iter().for_each(|slot| after.0[slot] = write.new.clone());
     }
-    let Some(account) = scene.account(&Change { cell, moment, after }) else { return Vec::new() };
-    let (when, place) = (&account.when, words.position(cell));
-    let head = format!("{when}: at {place}, {}, by {}", account.difference, account.short_rule);
-    let through = cause.through.map(|query| {
-        format!(
-            "the nearest change when `{}` last changed",
-            words.source(scene.eval.node(query).span)
-        )
-    });
-    let below = through.iter().chain(&account.reasons).map(|reason| format!("  {reason}"));
-    [head].into_iter().chain(below).collect()
+    Change { cell, moment: pass.moment, after }
+}
+
+impl Link {
+    pub fn lines(&self, start: &Run, words: Words) -> Result<Vec<String>> {
+        let told = match &self.account {
+            Some(account) => Some(account.clone()),
+            None => account(&self.change, start, words)?.map(|(account, _)| account),
+        };
+        let Some(Account { when, difference, short_rule, reasons, .. }) = told else {
+            return Ok(Vec::new());
+        };
+        let place = words.position(self.change.cell);
+        let head = format!("{when}: at {place}, {difference}, by {short_rule}");
+        let through = self.through.map(|query| {
+            let query = words.source(words.program.graph[query].span);
+            format!("the nearest change when `{query}` last changed")
+        });
+        Ok([head].into_iter().chain(indented(through.into_iter().chain(reasons))).collect())
+    }
 }

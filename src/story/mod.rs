@@ -46,14 +46,15 @@ pub(crate) struct Question<'a, 'p> {
     pub is_unfolded: bool,
 }
 
-/// Tells a change, given the run before that step, with the phase that made it.
+/// Tells a change, given the run at any time before that step, with the phase that made it.
 pub(crate) fn account<'p>(
     change: &Change,
     before: &Run<'p>,
     words: Words,
 ) -> Result<Option<(Account, &'p Phase)>> {
-    let mut told = None;
-    step_watched(&mut before.clone(), |moment, eval, phase| {
+    let (mut run, mut told) = (before.clone(), None);
+    run.run_until(change.moment.time - 1, &mut Unprinted)?;
+    step_watched(&mut run, |moment, eval, phase| {
         if moment == change.moment {
             told = Scene { eval, phase, words }.account(change).map(|account| (account, phase));
         }
@@ -120,9 +121,10 @@ impl<'p> Question<'_, 'p> {
         let chain = chain::trace(change, phase, self.start, self.words, self.ends())?;
         let mut lines = Vec::new();
         for link in chain.links.iter() {
-            lines.extend(
-                link.cloned().unwrap_or_else(|| vec![left_out(chain.links.left_out, "more cause")]),
-            );
+            match link {
+                Some(link) => lines.extend(link.lines(self.start, self.words)?),
+                None => lines.push(left_out(chain.links.left_out, "more cause")),
+            }
         }
         match chain.end {
             End::SetUp(cell) if cell == self.cell && lines.is_empty() => return Ok(lines),

@@ -29,7 +29,7 @@ pub(super) fn members(
     if eval.world.program.graph.region_in(range).is_some() {
         return None;
     }
-    let mut members = Vec::new();
+    let mut members = Vec::with_capacity(8);
     // A query that was settled early never met the errors that may lie further on.
     let _ = eval.walk(&*eval.shape(range).ok()?, owner, &mut |place| {
         members.extend(eval.value(term, place).ok().map(|value| (*place, value)));

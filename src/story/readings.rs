@@ -85,7 +85,7 @@ impl Readings {
         if rule.after.is_some() {
             readings.note(actor.cell, Reading::Plane(KINDS));
         }
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(48, Default::default());
         while let Some(part) = open.pop().filter(|_| seen.len() < MOST_NODES) {
             if seen.insert(part) {
                 readings.visit(eval, part, &mut open);

@@ -25,6 +25,7 @@ pub(crate) struct Scene<'a> {
 }
 
 /// A change, told.
+#[derive(Clone)]
 pub(crate) struct Account {
     /// Such as `step 2`, with the phase if it has a name.
     pub when: String,

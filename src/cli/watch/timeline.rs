@@ -10,7 +10,7 @@ use crate::diagnostic::codes::run::INTERRUPTED;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::{Printer, Run};
 use crate::grid::Pos;
-use crate::output::{KeptText, Unprinted};
+use crate::output::KeptText;
 use crate::program::{INF, Phase, Value};
 use crate::story::{self, Account, Moment, Still, Words};
 
@@ -243,9 +243,7 @@ impl<'p> Timeline<'p> {
                 })?;
             }
             if let Some(change) = last {
-                let mut run = point.run.clone();
-                run.run_until(change.moment.time - 1, &mut Unprinted)?;
-                let told = story::account(&change, &run, words)?;
+                let told = story::account(&change, &point.run, words)?;
                 return Ok(
                     told.map_or(LastChange::Unknown, |(account, _)| LastChange::Told(account))
                 );
@@ -261,6 +259,7 @@ mod tests {
     use super::*;
     use crate::engine::{Options, Session};
     use crate::input::Input;
+    use crate::output::Unprinted;
 
     #[test]
     fn any_time_is_reached_from_anywhere_in_bounded_memory() {
