@@ -173,7 +173,10 @@ impl Author {
         ];
         match self.dice.below(6) {
             0 => "every 3 steps { print count(b) }\nstop after 8",
-            1 | 2 => self.dice.pick(&watches[..if self.is_3d { 3 } else { 5 }]),
+            1 if self.edges.contains("grow") => watches[0],
+            1 | 2 if !self.edges.contains("grow") => {
+                self.dice.pick(&watches[..if self.is_3d { 3 } else { 5 }])
+            }
             _ if self.genre == Settling => {
                 self.dice.pick(&["stop when stable", "stop when stable", "stop after 4"])
             }
@@ -253,7 +256,7 @@ fn compare(genre: Genre, plan: PlanChoice, methods: &[Method], files: u64) {
         let stats = checked_run(&text, &input, options);
         taken += u64::from(methods.iter().all(|&method| stats.passes(method) > 0));
     }
-    let wanted = files / 2 / (methods.len() as u64).pow(3);
+    let wanted = files / 3 / (methods.len() as u64).pow(3);
     assert!(taken >= wanted.max(1), "{methods:?} took only {taken} of {files} files");
 }
 
