@@ -20,6 +20,7 @@ pub(crate) struct Dice(u64);
 pub(crate) struct RowDice(u64);
 
 const DRAWS: f64 = (1u64 << 53) as f64;
+const SPARE_BITS: u32 = 64 - 53;
 
 impl Dice {
     pub fn new(seed: u64, case: i64, step: i64, round: u64) -> Dice {
@@ -38,17 +39,17 @@ impl Dice {
 
 impl RowDice {
     #[inline(always)]
-    pub fn bits(self, col: i64) -> i64 {
-        (mix(self.0, col as u64) >> 11) as i64
+    pub fn is_below(self, col: i64, threshold: u64) -> bool {
+        mix(self.0, col as u64) < threshold
     }
 
     #[inline(always)]
     pub fn draw(self, col: i64) -> f64 {
-        self.bits(col) as f64 / DRAWS
+        (mix(self.0, col as u64) >> SPARE_BITS) as i64 as f64 / DRAWS
     }
 }
 
-/// A draw is below `chance` exactly when its bits are below this.
-pub(crate) fn threshold(chance: f64) -> i64 {
-    (chance * DRAWS).ceil() as i64
+/// For [`RowDice::is_below`], which then says whether a draw is below a chance between 0 and 1.
+pub(crate) fn threshold(chance: f64) -> u64 {
+    ((chance * DRAWS).ceil() as u64) << SPARE_BITS
 }

@@ -46,6 +46,17 @@ impl<'w> Share<'w> {
 /// A bit for each lane of a batch.
 pub(super) type Words = [u64; MOST_LANES / BLOCK];
 
+/// Appends those of up to 64 values whose bits are set.
+#[inline(always)]
+pub(super) fn push_lanes<T: Copy>(list: &mut Vec<T>, values: &[T], lanes: u64) {
+    if lanes & lanes.wrapping_add(1) == 0 {
+        list.extend_from_slice(&values[..lanes.trailing_ones() as usize]);
+    } else {
+        list.reserve(BLOCK);
+        ones(lanes).for_each(|lane| list.push(values[lane]));
+    }
+}
+
 /// The results for one batch.
 pub(super) struct Chunk<'a> {
     pub results: Results<'a>,
@@ -75,7 +86,7 @@ impl Chunk<'_> {
         let lanes = &lanes[..self.cells.len()];
         if let Batch::Cells(cells) = self.batch {
             for (cells, &bits) in cells.chunks(BLOCK).zip(lanes) {
-                ones(bits).for_each(|lane| found.cells.push(cells[lane]));
+                push_lanes(&mut found.cells, cells, bits);
             }
             return;
         }

@@ -3,7 +3,7 @@
 use std::cell::Ref;
 
 use super::Context;
-use super::batches::{Chunk, Words};
+use super::batches::{Chunk, Words, push_lanes};
 use super::bits::Bits;
 use super::formula::{Compiled, Formula};
 use super::kept::Kept;
@@ -89,11 +89,7 @@ impl Flips<'_> {
         }
         *self.count = *self.count + (turned & holds).count_ones() as usize
             - (turned & !holds).count_ones() as usize;
-        if turned.count_ones() as usize == cells.len() {
-            self.flipped.extend_from_slice(cells);
-        } else {
-            self.flipped.extend(ones(turned).map(|lane| cells[lane]));
-        }
+        push_lanes(self.flipped, cells, turned);
     }
 
     #[inline(always)]

@@ -151,7 +151,9 @@ impl Waker {
         };
         list.extend(&restless.cells);
         let is_closed = grid.layout.border == Border::Closed;
-        if !(is_closed && are_own_cells && matches!(grain, Grain::AnyCells)) {
+        // A cell that comes twice only costs time, unless each pass would double it again.
+        let may_repeat = matches!(grain, Grain::AnyCells) || changes.len() == 1;
+        if !(is_closed && are_own_cells && may_repeat) {
             let (mut marks, cells) = (context.fast.marks.borrow_mut(), context.cells());
             marks.begin(grid.layout.len(), 0);
             marks.keep_distinct(&mut list, |cell| is_closed && !halo_may_act || cells.has(cell));
@@ -211,11 +213,14 @@ fn readers(changes: &Changes, most: usize, may_act: impl Fn(usize) -> bool) -> V
     let (mut list, mut len) = (vec![0; most + 1], 0);
     for (spots, watch) in changes {
         let Spots::Cells(cells) = spots else { continue };
-        for &cell in cells {
+        // A few cells at a time, so that their rows stay in the cache from one shift to the next.
+        for cells in cells.chunks(BLOCK) {
             for &shift in &watch.shifts {
-                let reader = (cell as usize).wrapping_add_signed(-shift);
-                list[len] = reader as u32;
-                len += usize::from(may_act(reader));
+                for reader in cells.iter().map(|&cell| (cell as usize).wrapping_add_signed(-shift))
+                {
+                    list[len] = reader as u32;
+                    len += usize::from(may_act(reader));
+                }
             }
         }
     }

@@ -1,6 +1,6 @@
 //! What one thread finds in a pass, and the new values that it holds back until all have read.
 
-use super::batches::{Chunk, Words};
+use super::batches::{Chunk, Words, push_lanes};
 use super::bits::{Found, stretches};
 use crate::engine::vector::{Batch, Code, PassOutputs};
 use crate::grid::{BLOCK, Column, Grid, KINDS, Lane, PlaneSet, SINCE, ones, with_cells, with_lane};
@@ -100,7 +100,7 @@ impl Findings {
             with_cells!(values, values => for word in words() {
                 let block = &chunk.results.lanes(write.value).as_chunks::<BLOCK>().0[word];
                 if by_cells {
-                    ones(changed[word]).for_each(|lane| values.push(block[lane]));
+                    push_lanes(values, block, changed[word]);
                 } else {
                     values.extend_from_slice(block);
                 }

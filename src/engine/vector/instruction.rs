@@ -56,13 +56,13 @@ pub(super) enum Instruction {
     Draw {
         site: u32,
         offset: Pos,
-        below: Option<i64>,
+        below: Option<u64>,
     },
     /// Whether a draw is below its threshold: by the first site where the test holds, else the second.
     EitherDraw {
         test: Reg,
         offset: Pos,
-        sites: [(u32, i64); 2],
+        sites: [(u32, u64); 2],
     },
     Cast(Reg),
     Pair(Pair, Reg, Reg),

@@ -83,7 +83,7 @@ fn in_groups<T: Lane>(
         move || {
             for start in (0..out.len()).step_by(GROUP).map(|start| start.min(last)) {
                 let tests: [u8; GROUP] =
-                    tests.get(start..).and_then(<[u8]>::first_chunk).copied().unwrap_or_default();
+                    tests.get(start..).and_then(<[u8]>::first_chunk).copied().unwrap_or([0; GROUP]);
                 for (lane, out) in out[start..][..GROUP].iter_mut().enumerate() {
                     *out = draw(tests[lane], col.wrapping_add((start + lane) as i64));
                 }
@@ -97,7 +97,7 @@ pub(super) fn draw(
     out: &mut [u8],
     site: u32,
     offset: Pos,
-    below: Option<i64>,
+    below: Option<u64>,
     frame: &Frame,
     batch: &Batch,
 ) {
@@ -110,7 +110,7 @@ pub(super) fn draw(
                 &[],
                 col,
                 #[inline(always)]
-                move |_, col| u8::from(dice.bits(col) < threshold),
+                move |_, col| u8::from(dice.is_below(col, threshold)),
             ),
             None => in_groups(
                 frame,
@@ -129,7 +129,7 @@ pub(super) fn either_draw(
     out: &mut [u8],
     tests: &[u8],
     offset: Pos,
-    sites: [(u32, i64); 2],
+    sites: [(u32, u64); 2],
     frame: &Frame,
     batch: &Batch,
 ) {
@@ -144,7 +144,7 @@ pub(super) fn either_draw(
             #[inline(always)]
             move |test, col| {
                 let dice = select_unpredictable(test != 0, first.0, second.0);
-                u8::from(dice.bits(col) < select_unpredictable(test != 0, first.1, second.1))
+                u8::from(dice.is_below(col, select_unpredictable(test != 0, first.1, second.1)))
             },
         );
     });

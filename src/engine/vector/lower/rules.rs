@@ -228,7 +228,7 @@ impl PassLowering<'_, '_> {
     }
 
     /// A rule's subject, site and threshold, if its chance is a constant.
-    fn plain_draw(&mut self, rule: usize, cell: Pos) -> Option<(Reg, (u32, i64))> {
+    fn plain_draw(&mut self, rule: usize, cell: Pos) -> Option<(Reg, (u32, u64))> {
         let (rule, eval) = (&self.rules[rule], self.lowering.eval);
         let draw = rule.chance.filter(|draw| eval.node(draw.probability).is_constant())?;
         let chance = Some(eval.whole(draw.probability).ok()?.float())
