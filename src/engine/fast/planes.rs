@@ -63,13 +63,16 @@ impl<'a> Context<'a> {
         let program = self.world.program;
         let uses = match recipe {
             Recipe::Node(node) => program.graph[*node].uses,
-            Recipe::ColumnSums(term, _) => Formula::Term(term.clone()).uses(program),
+            Recipe::ColumnSums(term, _) | Recipe::AreaSums(term, _) => {
+                Formula::Term(term.clone()).uses(program)
+            }
             Recipe::Ray { term, blocker, .. } => {
                 Formula::Term(term.clone()).uses(program) | program.uses(*blocker)
             }
         };
         self.fast.derived.current(self.world, recipe, uses, |plane| match *recipe {
             Recipe::ColumnSums(ref term, width) => self.column_sums(term, width, plane),
+            Recipe::AreaSums(ref term, width) => self.area_sums(term, width, plane),
             Recipe::Ray { ref term, step, blocker } => self.sweep(term, step, blocker, plane),
             Recipe::Node(node) => match program.graph[node].op {
                 Op::Distance(..) | Op::Reached(_) => self.update_distances(node, plane),

@@ -9,10 +9,10 @@ use super::formula::Formula;
 use super::kernel::Kernel;
 use crate::engine::reference::Place;
 use crate::engine::reference::fold::identity;
-use crate::engine::vector::Term;
+use crate::engine::vector::{Code, Term};
 use crate::grid::{
     BLOCK, Border, Bounds, Column, Lane, Layout, Plane, Pos, Spots, Width, plus, unpack_blocks,
-    vectorized, with_lane,
+    vectorized, with_cells, with_lane,
 };
 use crate::program::{Edges, Fold, NodeId, Uses, Value};
 
@@ -25,23 +25,32 @@ impl Context<'_> {
     ) -> Option<Spots> {
         let layout = &self.world.grid.layout;
         let row = layout.shift([0, 1, 0]) as usize;
-        if plane.cells.len() != layout.len() + row {
+        if plane.cells.len() != layout.len() + row + BLOCK {
             self.has_room(width.bytes())?;
             *plane = Plane {
-                cells: Column::zeros(width, layout.len() + row),
+                cells: Column::zeros(width, layout.len() + row + BLOCK),
                 bounds: Bounds::of_width(width),
                 blank: Value::Int(0),
             };
         }
         let (mut kernel, (reg, is_sure)) = Kernel::new(self, false, |lowering| {
             let lanes = lowering.term_with_halos(term, width);
-            ((lanes.reg, lanes.doubt == crate::engine::vector::Code::FALSE), vec![lanes.reg])
+            ((lanes.reg, lanes.doubt == Code::FALSE), vec![lanes.reg])
         });
         is_sure.then_some(())?;
         let sums = plane.cells.bytes_mut();
         kernel.run_alone(self, Share::Span(0..layout.len()), |chunk| {
             with_lane!(width, T => add_to_row_above::<T>(chunk.frame.level, bytemuck::cast_slice_mut(sums), chunk.batch.index(0), row, chunk.results.lanes(reg)));
         })?;
+        Some(Spots::Everywhere)
+    }
+
+    pub(super) fn area_sums(&self, term: &Term, width: Width, plane: &mut Plane) -> Option<Spots> {
+        self.column_sums(term, width, plane)?;
+        with_cells!(&mut plane.cells, sums => {
+            let mut so_far = Default::default();
+            sums.iter_mut().for_each(|sum| (*sum, so_far) = (so_far, sum.plus(so_far)));
+        });
         Some(Spots::Everywhere)
     }
 
@@ -216,7 +225,7 @@ impl Sweep<'_> {
         for row in rows {
             let next = row.index.wrapping_add_signed(shift);
             let blocks = self.blocks.map_or(&open[..], |blocks| &blocks[next..][..cols]);
-            crate::grid::with_cells!(terms, terms => vectorized(self.level, #[inline(always)] || {
+            with_cells!(terms, terms => vectorized(self.level, #[inline(always)] || {
                 ahead.iter_mut().zip(&terms[next..][..cols]).for_each(|(ahead, term)| *ahead = T::from_int(term.int()));
             }));
             let last = if self.step[2] > 0 { cols - 1 } else { 0 };

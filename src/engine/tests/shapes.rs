@@ -100,6 +100,7 @@ fn moves() {
 fn running_sums() {
     let rules = "rule low -> mid when count(mid in box(4)) > 30\nrule mid -> low when count(not low in disc(5)) > 50\nstop after 2";
     stays_fast(ALL_EDGES, rules);
+    stays_fast(&["", "edges wrap"], "rule [0, _] -> h = sum(h in box(17)) % 10\nstop after 2");
 }
 
 #[test]

@@ -3,9 +3,11 @@
 //! A [`Place`] here is relative: its cell and its owner are offsets from the lane's own cell.
 
 mod cells;
+mod moves;
 mod numbers;
 mod ranges;
 mod rules;
+mod sums;
 
 use rustc_hash::FxHashMap;
 
@@ -53,6 +55,8 @@ pub(crate) enum Recipe {
     Node(NodeId),
     /// The sum of the term over all rows before, wrapping round in this width.
     ColumnSums(Term, Width),
+    /// The sum of those over all places before.
+    AreaSums(Term, Width),
     /// The term combined along an endless ray.
     Ray { term: Term, step: Pos, blocker: Option<NodeId> },
 }

@@ -10,7 +10,7 @@ use crate::engine::reference::fold::identity;
 use crate::engine::reference::shape::{Cells, Part, Shape};
 use crate::engine::vector::instruction::Pair;
 use crate::engine::vector::{Code, Reg};
-use crate::grid::{Bounds, KINDS, Pos, Width, plus};
+use crate::grid::{Bounds, Pos, Width, plus};
 use crate::program::{Binary, Edges, Fold, NodeId, RangeId, Type, Uses, Value};
 
 const MOST_OFFSETS_WRITTEN_OUT: usize = 20_000;
@@ -142,7 +142,7 @@ impl Lowering<'_> {
     }
 
     /// Whether a term comes to nothing by itself where there is no cell, so that needs no test.
-    fn vanishes_in_void(&mut self, fold: Fold, term: NodeId, place: &Place) -> bool {
+    pub(super) fn vanishes_in_void(&mut self, fold: Fold, term: NodeId, place: &Place) -> bool {
         self.in_void = true;
         let lanes = self.value(term, place);
         self.in_void = false;
@@ -288,88 +288,6 @@ impl Lowering<'_> {
         );
         let chosen = self.select(passes.reg, value, nothing);
         self.doubted(chosen, passes.doubt)
-    }
-
-    /// As [`Lowering::term`], in the given width, for lanes that may be in a halo.
-    pub fn term_with_halos(&mut self, term: &Term, width: Width) -> Lanes {
-        let (program, lanes) = (self.eval.world.program, self.term(term));
-        let mut value = lanes.reg;
-        if let (Edges::Nothing, Some(kind)) = (program.edges, self.load(KINDS, [0; 3]))
-            && !(term.filters.is_empty()
-                && self.vanishes_in_void(term.fold, term.value, &Place::default()))
-        {
-            let exists = self.code.compare_with(Binary::Less, kind, program.kinds.len() as i64);
-            value = self.code.select(exists, value, Code::FALSE);
-        }
-        Lanes { reg: self.code.cast(value, width), ..lanes }
-    }
-
-    /// A count or an integer sum over many offsets, as differences of sums down each column.
-    fn running_sum(&mut self, term: &Term, shape: &Shape, owner: Pos) -> Option<Reg> {
-        let (world, offsets) = (self.eval.world, shape.offsets.as_ref()?);
-        let uses = world.program.uses(term.filters.iter().copied().chain([term.value]));
-        let is_local =
-            !uses.intersects(Uses::IN_RANGE | Uses::POSITION | Uses::OTHER_CELLS | Uses::DRAW);
-        let is_sum = matches!(term.fold, Fold::Count | Fold::Sum | Fold::Any)
-            && self.eval.node(term.value).ty != Type::Float;
-        if !world.tuning.allows(FastPaths::RUNNING_SUMS)
-            || !is_local
-            || !is_sum
-            || offsets.len() < if world.tuning.eager { 4 } else { 40 }
-        {
-            return None;
-        }
-        let layout = &world.grid.layout;
-        let cells = offsets
-            .iter()
-            .map(|&offset| Some(plus(owner, offset)).filter(|&cell| layout.within_halo(cell)));
-        let mut shifts: Vec<isize> =
-            cells.map(|cell| Some(layout.shift(cell?))).collect::<Option<_>>()?;
-        shifts.sort_unstable();
-        let row = layout.shift([0, 1, 0]);
-        let ends = |next: isize| {
-            shifts
-                .iter()
-                .copied()
-                .filter(|shift| shifts.binary_search(&(shift + next)).is_err())
-                .collect::<Vec<_>>()
-        };
-        let (firsts, lasts) = (ends(-row), ends(row));
-        // Lowered at a neighbour too, where an outside cell would add its doubts.
-        let (own, next) = (self.term(term), Place::at(offsets[0]));
-        let at_neighbour = term
-            .filters
-            .iter()
-            .chain([&term.value])
-            .map(|&node| self.value(node, &next).doubt)
-            .collect::<Vec<_>>();
-        let is_sure =
-            own.doubt == Code::FALSE && at_neighbour.iter().all(|&doubt| doubt == Code::FALSE);
-        let each = self.code.bounds(own.reg).hull(Bounds::default());
-        if !is_sure
-            || !Bounds::of_width(Width::I32).covers(each)
-            || 3 * firsts.len() > offsets.len() && !world.tuning.eager
-        {
-            return None;
-        }
-        let bounds = Bounds::new(each.low * offsets.len() as i64, each.high * offsets.len() as i64);
-        let (width, any) = (bounds.width(), Bounds::of_width(bounds.width()));
-        let mut sum_at = |shifts: &[isize], by: isize| {
-            let loads: Option<Vec<Reg>> = shifts
-                .iter()
-                .map(|shift| {
-                    self.load_derived_along(Recipe::ColumnSums(term.clone(), width), shift + by)
-                })
-                .collect();
-            Some(self.code.wrapping_sum(&loads?, width, any))
-        };
-        let (through_last, before_first) = (sum_at(&lasts, row)?, sum_at(&firsts, 0)?);
-        let total = self.code.pair(Pair::Subtract, through_last, before_first, bounds);
-        Some(if term.fold == Fold::Any {
-            self.code.compare_with(Binary::Greater, total, 0)
-        } else {
-            total
-        })
     }
 
     /// A recipe for each endless ray, if each can be swept and no cell would count twice.

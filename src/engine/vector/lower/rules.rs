@@ -1,7 +1,4 @@
 //! A whole pass: which rule each cell follows, and the new value of every plane.
-//!
-//! A move needs no second pass. Each cell also works out what its neighbours choose, and so knows
-//! both whether its own move is made and who arrives.
 
 use std::rc::Rc;
 
@@ -12,10 +9,10 @@ use crate::engine::draw::threshold;
 use crate::engine::reference::Place;
 use crate::engine::vector::instruction::Instruction;
 use crate::engine::vector::{Code, Reg};
-use crate::grid::{KINDS, Pos, SINCE, Width, minus, plane_of, plus};
+use crate::grid::{KINDS, Pos, SINCE, Width, plane_of};
 use crate::program::{Binary, Direction, FieldId, NodeId, Rule, Uses};
 
-const HERE: Pos = [0; 3];
+pub(super) const HERE: Pos = [0; 3];
 
 /// A plane that the pass may write.
 #[derive(Clone, Copy, Debug)]
@@ -46,22 +43,22 @@ impl PassOutputs {
 }
 
 /// What the cell at one offset chooses.
-struct Choice {
+pub(super) struct Choice {
     /// For each rule, whether it is the first that matches.
-    follows: Vec<Reg>,
+    pub follows: Vec<Reg>,
     /// For each rule and direction, whether the cell would move that way by it.
-    moves: Vec<(usize, Direction, Reg)>,
+    pub moves: Vec<(usize, Direction, Reg)>,
     /// For each rule, its planes and their new values.
-    effects: Vec<Vec<(usize, Reg)>>,
+    pub effects: Vec<Vec<(usize, Reg)>>,
 }
 
-struct PassLowering<'l, 'a> {
-    lowering: &'l mut Lowering<'a>,
-    rules: &'l [Rule],
+pub(super) struct PassLowering<'l, 'a> {
+    pub lowering: &'l mut Lowering<'a>,
+    pub rules: &'l [Rule],
     choices: FxHashMap<Pos, Rc<Choice>>,
     /// By rule and cell: a draw that was made along with an earlier rule's.
     shared_draws: FxHashMap<(usize, Pos), Reg>,
-    outputs: PassOutputs,
+    pub outputs: PassOutputs,
 }
 
 impl Lowering<'_> {
@@ -90,11 +87,11 @@ impl Lowering<'_> {
 }
 
 impl PassLowering<'_, '_> {
-    fn code(&mut self) -> &mut Code {
+    pub fn code(&mut self) -> &mut Code {
         &mut self.lowering.code
     }
 
-    fn doubt(&mut self, reached: Reg, doubt: Reg) {
+    pub fn doubt(&mut self, reached: Reg, doubt: Reg) {
         let doubt = self.code().and(reached, doubt);
         self.outputs.doubt = self.lowering.code.or(self.outputs.doubt, doubt);
     }
@@ -104,7 +101,7 @@ impl PassLowering<'_, '_> {
     }
 
     /// A node's value, which matters only in the lanes that have `reached` it.
-    fn value(&mut self, node: NodeId, cell: Pos, reached: Reg) -> Reg {
+    pub fn value(&mut self, node: NodeId, cell: Pos, reached: Reg) -> Reg {
         let lanes = self.lowering.value(node, &Place::at(cell));
         self.doubt(reached, lanes.doubt);
         if self.lowering.eval.node(node).uses.intersects(Uses::CLOCK) {
@@ -113,7 +110,7 @@ impl PassLowering<'_, '_> {
         lanes.reg
     }
 
-    fn test(&mut self, node: NodeId, cell: Pos, reached: Reg) -> Reg {
+    pub fn test(&mut self, node: NodeId, cell: Pos, reached: Reg) -> Reg {
         if reached == Code::FALSE {
             return reached;
         }
@@ -121,7 +118,7 @@ impl PassLowering<'_, '_> {
         self.code().and(reached, holds)
     }
 
-    fn choice(&mut self, cell: Pos) -> Option<Rc<Choice>> {
+    pub fn choice(&mut self, cell: Pos) -> Option<Rc<Choice>> {
         if let Some(choice) = self.choices.get(&cell) {
             return Some(choice.clone());
         }
@@ -159,31 +156,6 @@ impl PassLowering<'_, '_> {
             }
         }
         Some(self.choices.entry(cell).or_insert(Rc::new(choice)).clone())
-    }
-
-    /// The directions in which a rule's move finds a target, to which it narrows `reached`.
-    fn open_ways(
-        &mut self,
-        rule: &Rule,
-        cell: Pos,
-        reached: &mut Reg,
-    ) -> Option<Vec<(Direction, Reg)>> {
-        let Some(movement) = rule.movement.filter(|_| *reached != Code::FALSE) else {
-            return Some(Vec::new());
-        };
-        self.value(movement.direction, cell, *reached);
-        let (mut ways, doubt) = self.lowering.directions(movement.direction, &Place::at(cell));
-        self.doubt(*reached, doubt);
-        for (direction, is_open) in &mut ways {
-            let target = Some(plus(cell, direction.offset()))
-                .filter(|&target| self.lowering.eval.world.grid.layout.within_halo(target))?;
-            let is_inside = self.lowering.is_inside(target);
-            let aims = self.code().and(*reached, *is_open);
-            let aims_inside = self.code().and(aims, is_inside);
-            *is_open = self.test(movement.into, target, aims_inside);
-        }
-        *reached = self.code().any(ways.iter().map(|way| way.1));
-        Some(ways)
     }
 
     fn wait(&mut self, rule: &Rule, cell: Pos, reached: Reg) -> Option<Reg> {
@@ -300,44 +272,6 @@ impl PassLowering<'_, '_> {
         Some(effects)
     }
 
-    /// The moves into the cell at an offset that are made: each one's rule, direction and lanes.
-    fn arrivals(
-        &mut self,
-        target: Pos,
-        ways: &[(usize, Direction, Reg)],
-    ) -> Option<Vec<(usize, Direction, Reg)>> {
-        let (program, own) = (self.lowering.eval.world.program, self.choice(target)?);
-        let holding =
-            self.rules.iter().zip(&own.follows).filter(|(rule, _)| program.holds_its_cell(rule));
-        let is_held = self.code().any(holding.map(|rule| *rule.1));
-        let mut claims = Vec::new();
-        for &(rule, direction, _) in ways {
-            let mover = self.choice(minus(target, direction.offset()))?;
-            let claim = mover.moves.iter().find(|other| (other.0, other.1) == (rule, direction));
-            claims.push((rule, direction, claim.map_or(Code::FALSE, |claim| claim.2)));
-        }
-        let is_alone =
-            |rule: usize| self.rules[rule].movement.is_some_and(|movement| movement.alone);
-        let mut arrivals = Vec::new();
-        for &(rule, direction, claim) in &claims {
-            let others = || claims.iter().filter(|other| other.1 != direction);
-            let beaten_by =
-                others().filter(|other| is_alone(rule) || other.0 < rule && !is_alone(other.0));
-            let fails = self.lowering.code.any(beaten_by.map(|other| other.2).chain([is_held]));
-            let wins = self.lowering.code.and_not(claim, fails);
-            if target == HERE && !is_alone(rule) {
-                let is_tied = self
-                    .lowering
-                    .code
-                    .any(others().filter(|other| other.0 == rule).map(|other| other.2));
-                let tie = self.lowering.code.and(wins, is_tied);
-                self.outputs.doubt = self.lowering.code.or(self.outputs.doubt, tie);
-            }
-            arrivals.push((rule, direction, wins));
-        }
-        Some(arrivals)
-    }
-
     fn lower(&mut self) -> Option<()> {
         let (world, own) = (self.lowering.eval.world, self.choice(HERE)?);
         // For each plane in turn: the lanes in which it takes a value, and that value.
@@ -372,38 +306,6 @@ impl PassLowering<'_, '_> {
             if differs != Code::FALSE {
                 self.outputs.writes.push(Write { plane, value, differs });
             }
-        }
-        Some(())
-    }
-
-    fn lower_moves(
-        &mut self,
-        own: &Choice,
-        carried: &[usize],
-        updates: &mut Vec<(usize, Reg, Reg)>,
-    ) -> Option<()> {
-        for (rule, direction, arrives) in self.arrivals(HERE, &own.moves)? {
-            let from = minus(HERE, direction.offset());
-            let mover = self.choice(from)?;
-            for &plane in carried {
-                let written = mover.effects[rule]
-                    .iter()
-                    .find(|effect| effect.0 == plane)
-                    .map(|effect| effect.1);
-                updates.push((
-                    plane,
-                    arrives,
-                    written.or_else(|| self.lowering.load(plane, from))?,
-                ));
-            }
-        }
-        for (number, &(rule, direction, _)) in own.moves.iter().enumerate() {
-            let leaves = self.arrivals(direction.offset(), &own.moves)?[number].2;
-            for &plane in carried {
-                updates.push((plane, leaves, self.lowering.load(plane, direction.offset())?));
-            }
-            let staying = own.effects[rule].iter().filter(|effect| !carried.contains(&effect.0));
-            updates.extend(staying.map(|&(plane, value)| (plane, leaves, value)));
         }
         Some(())
     }
