@@ -24,7 +24,9 @@ use crate::plan::{self, Watch};
 use crate::program::{Op, Phase, Program};
 
 /// The run loop looks for cycles between bursts, and most periods divide this length.
-const LONGEST_BUSY_BURST: i64 = 720;
+const BUSY_BURST: i64 = 720;
+/// With no more passes to go than this, a cycle would be found too late to help.
+const LAST_BUSY_BURST: i64 = 4 * BUSY_BURST;
 /// Roughly how many cells the general engine's vector code does in a nanosecond.
 const VECTOR_CELLS_PER_NS: u64 = 3;
 
@@ -54,6 +56,11 @@ pub(super) struct Request {
 }
 
 impl Request {
+    /// How many passes to make of rules that may never come to rest.
+    fn busy_passes(self) -> i64 {
+        if self.most <= LAST_BUSY_BURST { self.most } else { BUSY_BURST }
+    }
+
     /// The phases that make one pass each, in turn.
     fn phases(self, program: &Program) -> &[Phase] {
         if self.as_steps {

@@ -28,7 +28,7 @@ use super::decisions::{Axis, Decisions, Outcome};
 use super::gauges::Gauges;
 use super::tally::Kinds;
 use super::traits::Classes;
-use super::{Answer, LONGEST_BUSY_BURST, Request, evaluator, table_budget};
+use super::{Answer, Request, evaluator, table_budget};
 use crate::diagnostic::Result;
 use crate::engine::Stats;
 use crate::engine::machine::Burst;
@@ -123,7 +123,7 @@ impl Slicing {
         else {
             return Ok(Answer::Never);
         };
-        let most = request.most.min(LONGEST_BUSY_BURST);
+        let most = request.busy_passes();
         let Some(frame) = Frame::new(world, circuit.reach, most) else {
             return Ok(self.give_way(None));
         };

@@ -22,7 +22,7 @@ mod timer;
 use load::Refusal;
 use spread::Spread;
 
-use super::{Answer, LONGEST_BUSY_BURST, Request, evaluator};
+use super::{Answer, Request, evaluator};
 use crate::diagnostic::Result;
 use crate::engine::Stats;
 use crate::engine::reference::Memo;
@@ -102,7 +102,7 @@ impl Pushing {
         if self.watch.is_none() {
             request.most = 1;
         } else if self.is_cyclic {
-            request.most = request.most.min(LONGEST_BUSY_BURST);
+            request.most = request.busy_passes();
         }
         let pushes = spread.design.effects.iter().map(|effect| effect.reach() as u64).max();
         let turn_ns = NS_PER_TURN + pushes.unwrap_or(0);
