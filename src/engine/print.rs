@@ -59,20 +59,12 @@ impl Machine<'_> {
     ) -> Result<()> {
         let (program, grid) = (self.world.program, &self.world.grid);
         let (corner, size) = self.shown_box(crop, span)?;
-        let eval = self.eval().within(span);
-        let value_at: Box<dyn Fn(usize, Pos) -> Result<Value>> = match of {
-            // No column holds text.
-            Some(node) if program.graph[node].ty == Type::Text => {
-                Box::new(move |_, pos| eval.value(node, &Place::at(pos)))
-            }
-            Some(node) => {
-                let column = self.column(node, corner, size, span)?;
-                Box::new(move |index, _| Ok(column.get(index, program.graph[node].ty)))
-            }
-            None => {
-                let kinds = grid.cut(KINDS, corner, size);
-                Box::new(move |index, _| Ok(kinds.get(index, Type::Kind)))
-            }
+        let (eval, ty) =
+            (self.eval().within(span), of.map_or(Type::Kind, |node| program.graph[node].ty));
+        let cells = match of {
+            None => grid.cut(KINDS, corner, size),
+            Some(_) if ty == Type::Text => Column::of(ty),
+            Some(node) => self.column(node, corner, size, span)?,
         };
         let faces: Vec<String> = program
             .kinds
@@ -85,31 +77,34 @@ impl Machine<'_> {
                 }
             })
             .collect();
-        let mut row = String::new();
-        for (index, pos) in
-            positions(corner, plus(corner, size.map(|side| side as i64 - 1))).enumerate()
+        let mut text = String::new();
+        for (line, first) in
+            positions(corner, plus(corner, [size[0] as i64 - 1, size[1] as i64 - 1, 0])).enumerate()
         {
-            match value_at(index, pos)? {
-                Value::Kind(kind) => match program.kinds[kind.index()].face {
-                    Some(Face::Field(field)) => {
-                        _ = write!(
-                            row,
-                            "{}",
-                            grid.get(plane_of(field), pos, program.fields[field.index()].ty)
-                        )
+            for col in 0..size[2] {
+                let (index, pos) =
+                    (line * size[2] + col, [first[0], first[1], first[2] + col as i64]);
+                if col > 0 && !separator.is_empty() {
+                    text += separator;
+                }
+                match (of, ty) {
+                    // No column holds text.
+                    (Some(node), Type::Text) => {
+                        append(&mut text, &eval.value(node, &Place::at(pos))?)
                     }
-                    _ => row += &faces[kind.index()],
-                },
-                Value::Char(c) => row.push(c),
-                value => _ = write!(row, "{value}"),
+                    (Some(_), _) => append(&mut text, &cells.get(index, ty)),
+                    (None, _) => match program.kinds[cells.code(index) as usize].face {
+                        Some(Face::Field(field)) => append(
+                            &mut text,
+                            &grid.get(plane_of(field), pos, program.fields[field.index()].ty),
+                        ),
+                        _ => text.extend(faces[cells.code(index) as usize].chars()),
+                    },
+                }
             }
-            if pos[2] + 1 < corner[2] + size[2] as i64 {
-                row += separator;
-            } else {
-                self.world.spend(size[2])?;
-                out.line(&[Value::text(row.as_str())])?;
-                row.clear();
-            }
+            self.world.spend(size[2])?;
+            out.line(&[Value::text(text.as_str())])?;
+            text.clear();
         }
         Ok(())
     }
@@ -154,5 +149,16 @@ impl Machine<'_> {
         let values: Option<Column> =
             node.map(|node| self.column(node, corner, size, Span::default())).transpose()?;
         Ok((Raster { size, kinds: Some(self.world.grid.cut(KINDS, corner, size)), values }, corner))
+    }
+}
+
+/// As `write!`, which would take most of the time for a large grid.
+#[inline]
+fn append(text: &mut String, value: &Value) {
+    match *value {
+        Value::Char(c) => text.push(c),
+        Value::Int(digit @ 0..=9) => text.push(char::from(b'0' + digit as u8)),
+        Value::Int(n) if !value.is_infinite() => *text += itoa::Buffer::new().format(n),
+        _ => _ = write!(text, "{value}"),
     }
 }

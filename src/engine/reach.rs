@@ -3,9 +3,9 @@
 use super::reference::Eval;
 use super::reference::shape::Cells;
 use crate::grid::{Pos, plus};
-use crate::program::{Edges, NodeId, Op, Range, RangeId, Toward, Uses};
+use crate::program::{Edges, Fold, NodeId, Op, Range, RangeId, Toward, Uses};
 
-/// So much of an endless ray is written out if it cannot be swept, in the hope of a blocker.
+/// So much of an endless ray is written out if it cannot be swept, in the hope that it ends there.
 const RAY_CELLS: i64 = 24;
 
 fn farthest(a: Pos, b: Pos) -> Pos {
@@ -35,8 +35,8 @@ impl Reaches {
                     [0; 3],
                 ),
                 Op::At(..) => (plus(inner, step), [0; 3]),
-                Op::Around { range, term, .. } if program.graph.region_in(range).is_none() => {
-                    (reaches.over(eval, range, inner, Some(term)), [0; 3])
+                Op::Around { fold, term, range } if program.graph.region_in(range).is_none() => {
+                    (reaches.over(eval, range, inner, Some((fold, term))), [0; 3])
                 }
                 _ if node.is_whole_grid() || node.op.range().is_some() => (
                     [0; 3],
@@ -63,7 +63,13 @@ impl Reaches {
         nodes.into_iter().fold([0; 3], |far, node| farthest(far, self.of_node[node.index()]))
     }
 
-    fn over(&self, eval: &Eval, mut range: RangeId, mut inner: Pos, term: Option<NodeId>) -> Pos {
+    fn over(
+        &self,
+        eval: &Eval,
+        mut range: RangeId,
+        mut inner: Pos,
+        query: Option<(Fold, NodeId)>,
+    ) -> Pos {
         let graph = &eval.world.program.graph;
         if let Some((region, _)) = graph.region_in(range)
             && let Range::Region { member, via } = graph[region].range
@@ -73,10 +79,14 @@ impl Reaches {
         let Ok(shape) = eval.shape(range) else { return [0; 3] };
         let program = eval.world.program;
         let has_no_sweep = program.edges == Edges::Wrap
-            || program.uses(shape.conditions().chain(term)).intersects(Uses::IN_RANGE);
+            || program
+                .uses(shape.conditions().chain(query.map(|query| query.1)))
+                .intersects(Uses::IN_RANGE);
         let written_out = shape.parts.iter().filter_map(|part| match &part.cells {
             Cells::Ray { step, cells, endless: true, blockers }
-                if has_no_sweep && !blockers.is_empty() =>
+                if has_no_sweep
+                    && (!blockers.is_empty()
+                        || matches!(query, Some((Fold::Any | Fold::All, _)))) =>
             {
                 Some(step.map(|n| n * RAY_CELLS.min(*cells)))
             }

@@ -11,14 +11,16 @@ pub(crate) enum Method {
     BitSlices,
     Frontier,
     PushTable,
+    FewMovers,
 }
 
-const METHODS: [(&str, &str); 5] = [
+const METHODS: [(&str, &str); 6] = [
     ("reference", "cell by cell"),
     ("stepwise", "vector code"),
     ("stepwise", "bit slices"),
     ("bfs", "frontier"),
     ("bfs", "push table"),
+    ("bfs", "a few movers, one by one"),
 ];
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -36,6 +36,7 @@ fn slow_construct(program: &Program, id: NodeId) -> Option<&'static str> {
             .then_some("a query over a region that uses `my`"),
         (&Op::Around { fold, term, range }, None) if has_open_ray(graph, range, false) => {
             match fold {
+                Fold::Any | Fold::All => None,
                 _ if program.edges == Edges::Wrap => {
                     Some("an endless ray with no blocker on a grid that wraps")
                 }

@@ -11,11 +11,15 @@ use super::wake::Grain;
 use crate::engine::vector::Batch;
 use crate::grid::{BLOCK, Spots, ones, vectorized};
 
+pub(super) const FEW: usize = 8;
+
 /// Its log names each cell that came or went, unless they were many.
 #[derive(Default)]
 pub(super) struct Marking {
     pub bits: Bits,
     pub count: usize,
+    /// The cells themselves, while they are [`FEW`].
+    pub few: Option<Vec<u32>>,
     compiled: Compiled,
 }
 
@@ -29,7 +33,7 @@ impl<'a> Context<'a> {
 
 impl Marking {
     fn update(&mut self, context: &Context, test: &Formula) -> Option<Spots> {
-        let Marking { bits, count, compiled } = self;
+        let Marking { bits, count, few, compiled } = self;
         let layout = &context.world.grid.layout;
         let (is_first, mut flipped) = (bits.0.is_empty(), Vec::new());
         let most_listed = if is_first { 0 } else { layout.cells() / 32 + 64 };
@@ -52,6 +56,17 @@ impl Marking {
         for cell in compiled.doubted.places() {
             flips.put(&[cell as u32], test.settle(context, cell)?.is_true().into(), 1);
         }
+        *few = match few.take() {
+            _ if *count > FEW => None,
+            Some(mut cells) if flipped.len() <= most_listed => {
+                cells.extend(&flipped);
+                cells.retain(|&cell| bits.has(cell as usize));
+                cells.sort_unstable();
+                cells.dedup();
+                Some(cells)
+            }
+            _ => Some(bits.places().take(*count).map(|cell| cell as u32).collect()),
+        };
         Some(if flipped.len() > most_listed { Spots::Everywhere } else { Spots::Cells(flipped) })
     }
 }

@@ -15,6 +15,7 @@ mod kernel;
 mod links;
 mod marking;
 mod marks;
+mod movers;
 mod pass;
 mod paths;
 mod planes;

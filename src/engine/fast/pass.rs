@@ -6,6 +6,7 @@ use super::batches::Share;
 use super::bits::Found;
 use super::formula::is_worth_a_plane;
 use super::kernel::{Job, Kernel};
+use super::movers::Movers;
 use super::second::{BUSY_SHARE, SecondPlanes};
 use super::wake::{Grain, Work};
 use super::writes::{Findings, writes_fields};
@@ -31,6 +32,7 @@ pub(crate) struct Pass {
     wants_planes: bool,
     /// By kind: whether some rule may take it. `None` if any may.
     acting: Option<Box<[bool; 256]>>,
+    movers: Movers,
     restless: Found,
     findings: Vec<Findings>,
     second_planes: SecondPlanes,
@@ -62,6 +64,14 @@ impl Pass {
         stats: &mut Stats,
     ) -> Result<PassReport> {
         make_room(world, rules);
+        let eval = fast.eval(world, memo);
+        if has_moves(rules)
+            && let Some(cells) = self.movers.find(&fast.context(&eval), rules)
+        {
+            self.code.iter_mut().for_each(|code| code.0.waker.is_stale = true);
+            stats.count(Method::FewMovers, 1, cells.len() as u64);
+            return eval.draft(rules, Cells::Subjects(&cells))?.commit(world);
+        }
         loop {
             let context = fast.context(&fast.eval(world, memo));
             context.eval.check_blanks(rules)?;

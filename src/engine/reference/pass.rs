@@ -47,8 +47,10 @@ impl PassReport {
 
 /// The cells that a pass covers.
 #[derive(Clone, Copy)]
-pub(crate) enum Cells {
+pub(crate) enum Cells<'a> {
     All,
+    /// In reading order, all that any rule may match.
+    Subjects(&'a [Pos]),
     /// Those of a box, by its corners.
     Within(Pos, Pos),
 }
@@ -115,6 +117,10 @@ impl Eval<'_> {
             Cells::All => {
                 self.check_blanks(rules)?;
                 Box::new(world.cells().map(|cell| cell.1))
+            }
+            Cells::Subjects(cells) => {
+                self.check_blanks(rules)?;
+                Box::new(cells.iter().copied())
             }
             Cells::Within(low, high) => Box::new(positions(low, high)),
         };

@@ -97,6 +97,16 @@ fn moves() {
 }
 
 #[test]
+fn a_walker_is_moved_by_itself() {
+    let ant = "cell ant\nfield d = up carried\nstart [4, 4] -> ant\nlet next = if h > 4 then turn_left(d) else turn_right(d)";
+    let stats = stays_fast(
+        ALL_EDGES,
+        &format!("{ant}\nrule ant -> d = next, h = 9 - h, move next into _\nstop after 40"),
+    );
+    assert_eq!(stats.passes(Method::FewMovers), 3 * 40);
+}
+
+#[test]
 fn running_sums() {
     let rules = "rule low -> mid when count(mid in box(4)) > 30\nrule mid -> low when count(not low in disc(5)) > 50\nstop after 2";
     stays_fast(ALL_EDGES, rules);
@@ -119,6 +129,10 @@ fn rays_that_are_written_out() {
     stays_fast(
         &["", "edges wrap"],
         "rule _ -> h = size(cross(inf) blocked by h >= my h) % 7\nstop after 2",
+    );
+    stays_fast(
+        &["", "edges wrap"],
+        "rule mid -> high when all(h < my h in left(inf)) or not any(h > my h in up(inf))\nstop after 2",
     );
 }
 

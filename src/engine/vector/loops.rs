@@ -54,11 +54,17 @@ impl<'a> Operands<'a> {
 }
 
 /// Sets each lane of `out` from the same lane of each input.
+///
+/// It has plain loops only: an iterator's `fold` may not be inlined, and is then scalar code.
 #[inline(always)]
+#[expect(
+    clippy::needless_range_loop,
+    reason = "indices let the compiler drop every check of bounds"
+)]
 fn map<const N: usize, A: Lane, T: Lane>(
     level: Level,
     out: &mut [u8],
-    inputs: [&[A]; N],
+    mut inputs: [&[A]; N],
     f: impl Fn([A; N]) -> T,
 ) {
     let out: &mut [T] = cast_slice_mut(out);
@@ -66,23 +72,28 @@ fn map<const N: usize, A: Lane, T: Lane>(
         level,
         #[inline(always)]
         move || {
-            let len = out.len();
-            let inputs: [&[A]; N] = std::array::from_fn(
-                #[inline(always)]
-                |n| &inputs[n][..len],
-            );
-            // A range of indices lets the compiler drop every check of bounds.
-            (0..len).for_each(
-                #[inline(always)]
-                |lane| {
-                    out[lane] = f(std::array::from_fn(
-                        #[inline(always)]
-                        |n| inputs[n][lane],
-                    ))
-                },
-            );
+            for n in 0..N {
+                inputs[n] = &inputs[n][..out.len()];
+            }
+            for lane in 0..out.len() {
+                let mut values = [A::default(); N];
+                for n in 0..N {
+                    values[n] = inputs[n][lane];
+                }
+                out[lane] = f(values);
+            }
         },
     );
+}
+
+/// The terms of some values, added from the left.
+#[inline(always)]
+fn total<const N: usize, T: Lane>(values: [T; N], term: impl Fn(T) -> T) -> T {
+    let mut total = term(values[0]);
+    for &value in &values[1..] {
+        total = total.plus(term(value));
+    }
+    total
 }
 
 #[inline(always)]
@@ -248,7 +259,7 @@ fn sum<const N: usize, T: Lane>(level: Level, out: &mut [u8], terms: &[Reg], ope
         out,
         inputs,
         #[inline(always)]
-        |terms| terms[1..].iter().fold(terms[0], |sum, &term| sum.plus(term)),
+        |terms| total(terms, |term| term),
     );
 }
 
@@ -261,20 +272,28 @@ fn tally<const N: usize>(
     operands: &Operands,
 ) {
     let inputs: [&[u8]; N] = std::array::from_fn(|n| operands.get(bytes[n]));
-    #[inline(always)]
-    fn total<const N: usize>(bytes: [u8; N], term: impl Fn(u8) -> u8) -> u8 {
-        bytes.iter().fold(0, |total, &byte| total.wrapping_add(term(byte)))
-    }
     match term {
-        ByteTerm::Within(range) if range.span == 0 => {
-            map(level, out, inputs, move |bytes| total(bytes, |byte| (byte == range.start).into()))
-        }
-        ByteTerm::Within(range) => {
-            map(level, out, inputs, move |bytes| total(bytes, |byte| range.contains(byte).into()))
-        }
-        ByteTerm::ShiftedRight(by) => {
-            map(level, out, inputs, move |bytes| total(bytes, |byte| byte.shifted_right(by)))
-        }
+        ByteTerm::Within(range) if range.span == 0 => map(
+            level,
+            out,
+            inputs,
+            #[inline(always)]
+            move |bytes| total(bytes, |byte| (byte == range.start).into()),
+        ),
+        ByteTerm::Within(range) => map(
+            level,
+            out,
+            inputs,
+            #[inline(always)]
+            move |bytes| total(bytes, |byte| range.contains(byte).into()),
+        ),
+        ByteTerm::ShiftedRight(by) => map(
+            level,
+            out,
+            inputs,
+            #[inline(always)]
+            move |bytes| total(bytes, |byte| byte.shifted_right(by)),
+        ),
     }
 }
 

@@ -45,15 +45,17 @@ fn each_strip(frame: &Frame, batch: &Batch, offset: Pos, fill: &mut dyn FnMut(Ra
 
 #[inline(never)]
 pub(super) fn coordinates<T: Lane>(out: &mut [T], axis: usize, frame: &Frame, batch: &Batch) {
-    let step = T::from_int((axis == 2).into());
     each_strip(frame, batch, [0; 3], &mut |lanes, pos| {
+        let (out, first) = (&mut out[lanes], T::from_int(pos[axis]));
         vectorized(
             frame.level,
             #[inline(always)]
-            || {
-                let mut next = T::from_int(pos[axis]);
-                for out in &mut out[lanes] {
-                    (*out, next) = (next, next.plus(step));
+            move || {
+                if axis < 2 {
+                    return out.fill(first);
+                }
+                for (lane, out) in out.iter_mut().enumerate() {
+                    *out = first.plus(T::from_int(lane as i64));
                 }
             },
         );

@@ -1,5 +1,6 @@
 //! `distance` and `reached`. One cell's distance costs a search that ends there, and no plane.
 
+mod doors;
 mod flood;
 mod queue;
 mod search;

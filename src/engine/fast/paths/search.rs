@@ -4,6 +4,7 @@ use std::cell::Ref;
 use std::ops::ControlFlow;
 
 use super::Searches;
+use super::doors::{plain_doors, tested_doors};
 use super::queue::Queue;
 use crate::engine::fast::Context;
 use crate::engine::fast::bits::Bits;
@@ -24,6 +25,20 @@ enum Costs<'a> {
     OfCell(Ref<'a, Kept<View>>),
     /// For each step, by the cell left.
     OfStep(Vec<Ref<'a, Kept<View>>>),
+}
+
+impl Costs<'_> {
+    fn are_ever_negative(&self) -> bool {
+        let is_negative = |view: &Ref<Kept<View>>| match &view.plane.cells {
+            Column::F64(costs) => costs.iter().any(|&cost| cost < 0.0),
+            _ => view.plane.bounds.low < 0,
+        };
+        match self {
+            Costs::Same(cost) => *cost < 0,
+            Costs::OfCell(view) => is_negative(view),
+            Costs::OfStep(views) => views.iter().any(is_negative),
+        }
+    }
 }
 
 pub(super) struct Search<'a> {
@@ -90,6 +105,10 @@ impl<'a> Search<'a> {
                 Costs::OfStep(links.offsets.iter().map(view).collect::<Option<_>>()?)
             }
         };
+        // A search may never come to such a step, but the mistake should be loud all the same.
+        if costs.are_ever_negative() {
+            return None;
+        }
         let doors = if is_plain {
             plain_doors(context, paths, &links, searches)?
         } else {
@@ -126,9 +145,7 @@ impl<'a> Search<'a> {
     /// `None` if it fails, and `Some(None)` if the step is forbidden.
     #[inline(always)]
     fn add(&self, distance: i64, cost: i64) -> Option<Option<i64>> {
-        if cost < 0 {
-            None
-        } else if self.is_float {
+        if self.is_float {
             let [distance, cost] = [distance, cost].map(|bits| f64::from_bits(bits as u64));
             Some(
                 Some(arithmetic::on_floats(Binary::Add, distance, cost).ok()?)
@@ -317,52 +334,4 @@ fn claim_by(
         }
     }
     len
-}
-
-/// Every cell one step from an outside source, open or not.
-fn plain_doors(
-    context: &Context,
-    paths: Paths,
-    links: &Links,
-    searches: &Searches,
-) -> Option<Vec<(u32, i64)>> {
-    let eval = context.eval;
-    let with_costs = |doors: &[u32]| Some(doors.iter().map(|&door| (door, 0)).collect());
-    if let Some(doors) = searches.doors.get() {
-        return with_costs(doors);
-    }
-    let sources = eval.outside_sources(paths.from, eval.shape(paths.via).ok()?.extent()).ok()?;
-    let steps = sources.iter().flat_map(|&source| {
-        links.offsets.iter().map(move |&offset| crate::grid::plus(source, offset))
-    });
-    let mut doors: Vec<u32> =
-        steps.filter_map(|cell| links.layout.index(cell)).map(|door| door as u32).collect();
-    doors.sort_unstable();
-    doors.dedup();
-    if eval.node(paths.from).uses.intersects(Uses::VARS | Uses::CLOCK | Uses::OTHER_CELLS) {
-        return with_costs(&doors);
-    }
-    with_costs(searches.doors.get_or_init(|| doors))
-}
-
-/// The steps from outside sources that pass their tests, made by the reference.
-fn tested_doors(context: &Context, paths: Paths, cost: Option<NodeId>) -> Option<Vec<(u32, i64)>> {
-    let (eval, mut doors) = (context.eval, Vec::new());
-    let shape = eval.shape(paths.via).ok()?;
-    for source in eval.outside_sources(paths.from, shape.extent()).ok()? {
-        let walked = eval.walk(&shape, source, &mut |place| {
-            if let Some(door) = context.world.grid.layout.index(place.cell)
-                && eval.holds(paths.through, place)?
-            {
-                doors.push((
-                    door as u32,
-                    cost.map_or(Ok(1), |cost| eval.value(cost, place).map(|cost| cost.bits()))?,
-                ));
-            }
-            Ok(ControlFlow::Continue(()))
-        });
-        walked.ok()?;
-    }
-    doors.sort_unstable();
-    Some(doors)
 }

@@ -32,17 +32,17 @@ struct Partial {
 
 impl Lowering<'_> {
     /// For each offset of a range's parts, whether that cell is in it as far as the parts say. The
-    /// cell may yet not exist, or fail the range's own filters.
+    /// cell may yet not exist, or fail the range's own filters. Also the lanes that have more cells.
     fn members<'p>(
         &mut self,
         parts: impl Iterator<Item = &'p Part>,
         owner: Pos,
-    ) -> Option<Vec<(Pos, Lanes)>> {
-        let mut members: BTreeMap<Pos, Lanes> = BTreeMap::new();
+    ) -> Option<(Vec<(Pos, Lanes)>, Reg)> {
+        let (mut members, mut cut_short) = (BTreeMap::<Pos, Lanes>::new(), Code::FALSE);
         for part in parts {
             let of_part = match &part.cells {
                 Cells::Ray { step, blockers, .. } => {
-                    self.members_of_ray(part, *step, blockers, owner)?
+                    self.members_of_ray(part, *step, blockers, owner, &mut cut_short)?
                 }
                 _ => self.members_of_set(part, owner)?,
             };
@@ -56,7 +56,7 @@ impl Lowering<'_> {
                 members.insert(offset, member);
             }
         }
-        Some(members.into_iter().collect())
+        Some((members.into_iter().collect(), cut_short))
     }
 
     fn members_of_set(&mut self, part: &Part, owner: Pos) -> Option<Vec<(Pos, Lanes)>> {
@@ -80,13 +80,14 @@ impl Lowering<'_> {
             .then(|| part.offsets().into_iter().map(member).collect())?
     }
 
-    /// A ray is written out as far as the halo goes, and is in doubt wherever it goes farther.
+    /// A ray is written out as far as the halo goes, and `cut_short` notes where it goes farther.
     fn members_of_ray(
         &mut self,
         part: &Part,
         step: Pos,
         blockers: &[NodeId],
         owner: Pos,
+        cut_short: &mut Reg,
     ) -> Option<Vec<(Pos, Lanes)>> {
         let layout = &self.eval.world.grid.layout;
         let offsets = (1..=part.len() as i64).map(|length| step.map(|n| n * length));
@@ -109,10 +110,9 @@ impl Lowering<'_> {
             members.push((offset, self.doubted(member, is_open.doubt)));
         }
         if members.len() < part.len() {
-            let (offset, last) = members.last_mut()?;
-            let exists = self.exists(plus(owner, *offset));
+            let exists = self.exists(plus(owner, members.last()?.0));
             let goes_on = self.code.and(is_open.reg, exists);
-            *last = self.doubted(*last, goes_on);
+            *cut_short = self.code.or(*cut_short, goes_on);
         }
         Some(members)
     }
@@ -130,7 +130,8 @@ impl Lowering<'_> {
     pub fn links(&mut self, shape: &Shape, offset: Pos) -> Lanes {
         let member = self
             .members(shape.parts.iter(), [0; 3])
-            .and_then(|members| members.into_iter().find(|member| member.0 == offset));
+            .filter(|(_, cut_short)| *cut_short == Code::FALSE)
+            .and_then(|(members, _)| members.into_iter().find(|member| member.0 == offset));
         let Some((_, member)) = member else { return self.unknown(Type::Truth) };
         let linked = self.all_where_exists(
             member,
@@ -164,12 +165,12 @@ impl Lowering<'_> {
         if let Some(total) = self.running_sum(&whole, &shape, owner) {
             return Some(self.only_inside(Lanes::sure(total), owner));
         }
-        let mut members =
+        let (mut members, mut cut_short) =
             self.members(shape.parts.iter().filter(|part| !part.is_endless()), owner)?;
         let rays = match self.sweeps(&whole, &shape, &members) {
             Some(rays) => rays,
             None => {
-                members = self.members(shape.parts.iter(), owner)?;
+                (members, cut_short) = self.members(shape.parts.iter(), owner)?;
                 Vec::new()
             }
         };
@@ -209,7 +210,13 @@ impl Lowering<'_> {
             self.take_in(&mut partial, value, member);
         }
         let is_seldom_empty = shape.offsets.is_some() && shape.filters.is_empty();
-        Some(self.finish(partial, is_seldom_empty))
+        let result = self.finish(partial, is_seldom_empty);
+        let doubt = match fold {
+            Fold::Any => self.code.and_not(cut_short, result.reg),
+            Fold::All => self.code.and(cut_short, result.reg),
+            _ => cut_short,
+        };
+        Some(self.doubted(result, doubt))
     }
 
     fn take_in(&mut self, partial: &mut Partial, value: Lanes, member: Lanes) {
