@@ -81,7 +81,5 @@ pub(crate) struct Options {
     /// Values that take the place of a field's first ones.
     pub fields: Vec<(FieldId, Arc<Raster>)>,
     pub monitor: Option<Arc<Monitor>>,
-    /// Keeps every cell's age even if the file never asks for one.
-    pub keep_ages: bool,
     pub tuning: Tuning,
 }

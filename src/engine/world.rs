@@ -30,8 +30,6 @@ pub(crate) struct World<'p> {
     pub case: i64,
     pub guard: Guard,
     pub tuning: Tuning,
-    /// Something outside the file may ask for any cell's age.
-    pub keeps_ages: bool,
     reads: Vec<Value>,
     vars: Vec<Value>,
     seed: u64,
@@ -58,7 +56,6 @@ impl<'p> World<'p> {
             case,
             guard,
             tuning: options.tuning,
-            keeps_ages: options.keep_ages,
             reads: vec![Value::Int(0); program.reads.len()],
             vars: vec![Value::Int(0); program.vars.len()],
             seed: options.seed,

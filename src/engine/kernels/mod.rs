@@ -167,7 +167,7 @@ impl Candidates {
 
 /// Whether anything but an `after` may read a cell's age.
 fn shows_ages(world: &World) -> bool {
-    world.keeps_ages || world.program.graph.nodes().any(|(_, node)| node.op == Op::Age)
+    world.program.graph.nodes().any(|(_, node)| node.op == Op::Age)
 }
 
 fn evaluator<'a>(world: &'a World, memo: &'a Memo) -> Eval<'a> {

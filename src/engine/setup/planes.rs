@@ -118,10 +118,7 @@ impl SetUp<'_, '_, '_> {
         }
 
         let has_timers = program.rules().any(|rule| rule.after.is_some());
-        if has_timers
-            || self.options.keep_ages
-            || program.graph.nodes().any(|(_, node)| node.uses.contains(Uses::AGE))
-        {
+        if has_timers || program.graph.nodes().any(|(_, node)| node.uses.contains(Uses::AGE)) {
             let grid = &mut self.machine.world.grid;
             grid.planes[SINCE] = Plane::filled(Value::Int(0), grid.layout.len());
         }

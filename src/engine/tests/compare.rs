@@ -86,11 +86,15 @@ impl Moment {
 impl Job<'_> {
     /// By the reference plan, with no shortcut. `None` if that takes too long.
     pub fn reference(&self) -> Option<Record> {
+        self.reference_within(PATIENCE)
+    }
+
+    pub fn reference_within(&self, patience: Duration) -> Option<Record> {
         // Eager, for small tiles and for cycles that are found at once.
         let tuning = Tuning { fast_paths: FastPaths::empty(), eager: true, ..Tuning::default() };
         let plan = PlanChoice::Reference;
-        let way = Way { plan, tuning, threads: 1, keep_ages: false, step_by_step: true };
-        let record = self.record(way, PATIENCE);
+        let way = Way { plan, tuning, threads: 1, step_by_step: true };
+        let record = self.record(way, patience);
         record.error.as_ref().is_none_or(|error| error.code != codes::TIME_LIMIT).then_some(record)
     }
 
@@ -100,8 +104,8 @@ impl Job<'_> {
             timeout: Some(timeout),
             max_memory: Some(1 << 30),
         };
-        let Way { plan, tuning, threads, keep_ages, step_by_step } = way;
-        let options = Options { plan, tuning, threads, keep_ages, limits, ..self.options.clone() };
+        let Way { plan, tuning, threads, step_by_step } = way;
+        let options = Options { plan, tuning, threads, limits, ..self.options.clone() };
         let mut session = Session::new(self.program, Input::text(self.input.as_bytes()), options);
         let (mut moments, mut stats) = (Vec::new(), Stats::default());
         let mut run_all = || -> Result<()> {

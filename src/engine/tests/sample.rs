@@ -29,7 +29,6 @@ pub(super) struct Way {
     pub plan: PlanChoice,
     pub tuning: Tuning,
     pub threads: usize,
-    pub keep_ages: bool,
     /// Stops after every step to be compared, which rules out bursts and skipping.
     pub step_by_step: bool,
 }
@@ -55,7 +54,7 @@ impl Way {
                 level: luck.pick(&levels()),
             };
             let threads = luck.pick(&[1, 1, 1, 3]);
-            Way { plan, tuning, threads, keep_ages: luck.percent(15), step_by_step }
+            Way { plan, tuning, threads, step_by_step }
         };
         runs.chain(luck.percent(30).then_some((PlanChoice::Reference, false))).map(way).collect()
     }

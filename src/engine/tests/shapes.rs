@@ -1,6 +1,8 @@
 //! Each fast path of the general engine on rules of its shape, against the reference. The grids are
 //! large enough for a path to be chosen on its merits, and no work may be left to the reference.
 
+use std::time::Duration;
+
 use super::compare::Job;
 use super::phrases::Luck;
 use super::sample::Way;
@@ -25,17 +27,11 @@ fn agree(head: &str, rules: &str, edges: &[&str], make_input: impl Fn(&Luck) -> 
             &checked.program.unwrap_or_else(|| panic!("{text}\n{:?}", checked.diagnostics));
         let input = make_input(&luck);
         let job = Job { program, input: &input, options: Options::default() };
-        let wanted = job.reference().unwrap();
+        let wanted = job.reference_within(Duration::MAX).unwrap();
         assert_eq!(wanted.error, None, "{text}");
         let kernels = FastPaths::PUSH_TABLE | FastPaths::BIT_SLICES;
         let tuning = Tuning { fast_paths: FastPaths::all() - kernels, ..Tuning::default() };
-        let plain = Way {
-            plan: PlanChoice::Auto,
-            tuning,
-            threads: 1,
-            keep_ages: false,
-            step_by_step: true,
-        };
+        let plain = Way { plan: PlanChoice::Auto, tuning, threads: 1, step_by_step: true };
         let compare =
             |way| job.compare(way, &wanted).unwrap_or_else(|why| panic!("{text}\n{input}{why}"));
         stats += compare(plain);

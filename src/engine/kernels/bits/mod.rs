@@ -195,7 +195,7 @@ impl Slicing {
 
     /// Makes sure of a circuit for the kinds that the grid now holds.
     fn fit_circuit(&mut self, world: &World, memo: &Memo, request: Request) -> Option<()> {
-        if world.keeps_ages || world.is_endless() && !self.watch.fixed.is_empty() {
+        if world.is_endless() && !self.watch.fixed.is_empty() {
             return None;
         }
         // Between the bursts of one phase, others may write fields or move blockers.

@@ -1,14 +1,15 @@
-//! The run loop: time, stops, and the steps that need not be made.
+//! The run loop: time, steps and stops.
+
+mod ahead;
 
 use rustc_hash::FxHashMap;
 
-use super::guard::during;
 use super::machine::Machine;
 use super::reference::{Eval, PassReport};
 use super::shadow::{STATE, Shadow, hash_of};
 use super::skip::{Skipping, Snapshots, same_steering};
 use super::step::Watcher;
-use super::{FastPaths, Options, Printer, Stats, World};
+use super::{Options, Printer, Stats, World};
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::grid::{PlaneSet, Pos, Raster, SINCE, Spots};
@@ -99,7 +100,7 @@ impl<'p> Run<'p> {
                     PlaneSet::of(SINCE),
                 )?,
             },
-            skipping: Skipping::new(program, options.keep_ages || reads(Uses::AGE)),
+            skipping: Skipping::new(program, reads(Uses::AGE)),
             snapshots: Snapshots::starting(&machine),
             tiles_when_tidied: world.grid.layout.slabs(),
             machine,
@@ -323,120 +324,6 @@ impl<'p> Run<'p> {
         self.ended_by = Some(stop);
         self.machine.print(&stop.prints, out)?;
         self.machine.print(&self.program().prints, out)
-    }
-
-    /// The next time at which a stop may say something else of the same state. `None` is never.
-    fn next_stop_time(&self) -> Option<i64> {
-        let (time, eval) = (self.time(), self.eval());
-        let Some(nodes) = &self.skipping.stop_times else { return Some(time + 1) };
-        let times = nodes.iter().map(|&node| eval.integer(node).unwrap_or(time));
-        times.filter(|&at| time <= at && at < INF).map(|at| at.max(time + 1)).min()
-    }
-
-    /// The next time that has to be reached by a real step, since something looks at it.
-    fn horizon(&self, stop_time: Option<i64>) -> i64 {
-        let prints = self.gaps.iter().map(|gap| (self.time() / gap + 1).saturating_mul(*gap));
-        let pause = self.pause.max(self.time() + 1);
-        prints.chain(stop_time).chain([pause]).fold(self.max_steps + 1, i64::min)
-    }
-
-    /// Ends a run that can never stop and, if it `may_skip`, skips what is known to come.
-    fn look_ahead(&mut self, outcome: &Outcome, may_skip: bool) -> Result<()> {
-        let (program, time) = (self.program(), self.time());
-        let may_skip = may_skip && self.machine.world.tuning.allows(FastPaths::SKIP_STEPS);
-        self.tidy()?;
-        if program.clocked.is_some() || outcome.report.drew {
-            self.snapshots.last = None;
-            return Ok(());
-        }
-        if outcome.proves_stable() && self.history.is_none() && self.next_stop_time().is_none() {
-            return Err(self
-                .never_stops(format!("the grid is stable {}, and no stop holds", during(time)))
-                .help("add `stop when stable`, with a `{ print ... }` for this case"));
-        }
-        if outcome.is_still
-            && self.skipping.sets_repeat
-            && self.skipping.vars_repeat(&outcome.vars_before, self.machine.world.vars())
-        {
-            let due =
-                if outcome.report.waited { outcome.report.due.unwrap_or(time + 1) } else { INF };
-            let stop_time = self.next_stop_time();
-            if due == INF && stop_time.is_none() && self.history.is_none() {
-                return Err(self
-                    .never_stops(format!(
-                        "nothing changes {}, and a rule waits for ever",
-                        during(time)
-                    ))
-                    .help("give `after` a finite time"));
-            }
-            if may_skip && self.history.is_none() {
-                let steps = self.horizon(stop_time).min(due) - time - 1;
-                let steps = Skipping::advance_vars(&mut self.machine, &outcome.vars_before, steps);
-                self.leap(steps);
-            }
-            return Ok(());
-        }
-        if may_skip { self.skip_cycles() } else { Ok(()) }
-    }
-
-    fn skip_cycles(&mut self) -> Result<()> {
-        let (program, time) = (self.program(), self.time());
-        let Some(waits) = &self.skipping.waits else { return Ok(()) };
-        let Some(stop_times) = &self.skipping.stop_times else { return Ok(()) };
-        if self.history.is_some() || !program.uses(stop_times.iter().copied()).is_empty() {
-            return Ok(());
-        }
-        let eval = self.eval();
-        let Ok(waits) = waits.iter().map(|&wait| eval.integer(wait)).collect::<Result<Vec<i64>>>()
-        else {
-            return Ok(());
-        };
-        let Some(until) = self.snapshots.cycle(&self.machine, &waits) else { return Ok(()) };
-        let Some(then) = self.snapshots.last.take() else { return Ok(()) };
-        let period = time - then.time;
-        // The stops must have seen a whole turn as they will see the later ones.
-        let eval = self.eval();
-        if stop_times
-            .iter()
-            .any(|&node| eval.integer(node).map_or(true, |at| (then.time..=time).contains(&at)))
-        {
-            return Ok(());
-        }
-        let stop_time = self.next_stop_time();
-        if stop_time.is_none() && until == INF && self.pause == INF {
-            let error = self.never_stops(
-                "this run never stops: the grid goes round in a cycle, and no stop holds"
-                    .to_owned(),
-            );
-            let error = error.help(
-                "add `stop after N` or `stop when repeated`, or make one of these stop matching",
-            );
-            return Err(with_what_fires(&mut self.machine, error));
-        }
-        if self.skipping.vars_repeat(&then.vars, self.machine.world.vars()) {
-            // The last turn is made for real, which brings all that follows the steps up to date.
-            let turns = (self.horizon(stop_time).min(until) - time - 1) / period - 1;
-            let steps = period * Skipping::advance_vars(&mut self.machine, &then.vars, turns);
-            then.shift_ages(&mut self.machine, steps)?;
-            if steps > 0 {
-                // Or each later leap would wait twice as long for its copy as the one before.
-                self.snapshots = Snapshots::starting(&self.machine);
-            }
-            self.leap(steps);
-        }
-        Ok(())
-    }
-
-    fn leap(&mut self, steps: i64) {
-        self.machine.stats.skipped_steps += steps as u64;
-        self.machine.world.set_time(self.time() + steps);
-    }
-
-    fn never_stops(&self, message: String) -> Box<Diagnostic> {
-        let spans = self.program().stops.iter().filter_map(|stop| stop.span);
-        spans.fold(Diagnostic::new(codes::NEVER_STOPS, message), |error, span| {
-            error.label(span, "this never holds")
-        })
     }
 
     /// Drops the tiles that a pattern has left, whenever their number has doubled.
