@@ -9,7 +9,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::{self, null_mut};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
+use std::time::{Duration, Instant};
 
 use rustix::mm::{self, Advice, MapFlags, MremapFlags, ProtFlags};
 
@@ -17,6 +18,10 @@ const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 const SLOT: usize = 128 << 10;
 const POOL: usize = u64::BITS as usize * SLOT;
+
+/// A huge page takes a tenth of this to clear. A virtual machine may have given its free ones back
+/// to its host, and they then cost far more than small pages, so the first of each mapping is timed.
+const DEAR_FAULT: Duration = Duration::from_millis(1);
 
 pub struct HugePages {
     /// Mapped when first needed, and null if that failed.
@@ -47,12 +52,23 @@ fn mapped_length(size: usize) -> usize {
 
 /// Zeroed memory, or null.
 fn map(length: usize) -> *mut u8 {
+    static ARE_DEAR: AtomicBool = AtomicBool::new(false);
     let access = ProtFlags::READ | ProtFlags::WRITE;
-    // SAFETY: the kernel picks the place, so nothing is mapped over, and advice changes no byte.
+    // SAFETY: the kernel picks the place, so nothing is mapped over. Advice changes no byte, and
+    // the one that is written lies in the mapping and is zero already.
     unsafe {
-        mm::mmap_anonymous(null_mut(), length, access, MapFlags::PRIVATE)
-            .inspect(|&start| _ = mm::madvise(start, length, Advice::LinuxHugepage))
-            .map_or(null_mut(), |start| start.cast())
+        let Ok(start) = mm::mmap_anonymous(null_mut(), length, access, MapFlags::PRIVATE) else {
+            return null_mut();
+        };
+        if !ARE_DEAR.load(Relaxed) && mm::madvise(start, length, Advice::LinuxHugepage).is_ok() {
+            let before = Instant::now();
+            start.cast::<u8>().write_volatile(0);
+            if before.elapsed() > DEAR_FAULT {
+                ARE_DEAR.store(true, Relaxed);
+                _ = mm::madvise(start, length, Advice::LinuxNoHugepage);
+            }
+        }
+        start.cast()
     }
 }
 

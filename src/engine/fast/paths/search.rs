@@ -327,10 +327,11 @@ fn claim_by(
         for (step, &shift) in shifts.iter().enumerate() {
             let next = target(cell, shift);
             let word = &mut free[next / BLOCK];
-            let taken = *word >> (next % BLOCK) & u64::from(is_open(cell, step));
-            *word ^= taken << (next % BLOCK);
+            let entered = u64::from(is_open(cell, step)) << (next % BLOCK);
+            let taken = *word & entered != 0;
+            *word &= !entered;
             room[len] = next as u32;
-            len += taken as usize;
+            len += usize::from(taken);
         }
     }
     len

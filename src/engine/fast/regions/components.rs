@@ -111,33 +111,52 @@ impl Components {
             links.shifts.iter().flat_map(|&shift| [shift, -shift]).collect();
         shifts.sort_unstable();
         shifts.dedup();
-        let mut added = Vec::with_capacity(cells.len());
+        match shifts[..] {
+            [a, b, c, d] if !links.wraps() => {
+                self.add_by(members, cells, &[a, b, c, d], usize::wrapping_add_signed)
+            }
+            _ => self.add_by(members, cells, &shifts, |cell, shift| links.from(cell, shift)),
+        }
+    }
+
+    #[inline(always)]
+    fn add_by(
+        &mut self,
+        members: &mut Bits,
+        cells: &[u32],
+        shifts: &[isize],
+        step: impl Fn(usize, isize) -> usize,
+    ) -> Vec<u32> {
+        let (mut added, mut all_numbers) =
+            (Vec::with_capacity(cells.len()), std::mem::take(&mut self.numbers));
+        let numbers = &mut all_numbers[..];
         for cell in cells.iter().map(|&cell| cell as usize) {
-            if members.has(cell) {
+            if numbers[cell] != 0 {
                 continue;
             }
             // Mostly the members around it have one number. A cell that is none wraps to the top.
             let (mut least, mut most) = (u32::MAX, 0);
-            for &shift in &shifts {
-                let number = self.numbers[links.from(cell, shift)];
+            for &shift in shifts {
+                let number = numbers[step(cell, shift)];
                 (least, most) = (least.min(number.wrapping_sub(1)), most.max(number));
             }
-            self.numbers[cell] = if most > 0 && least + 1 == most {
-                most
-            } else {
-                1 + self.join_around(cell, links, &shifts)
-            };
+            if least != most.wrapping_sub(1) || most == 0 {
+                most = 1 + self.join(
+                    shifts.iter().filter_map(|&shift| numbers[step(cell, shift)].checked_sub(1)),
+                );
+            }
+            numbers[cell] = most;
             members.put(cell, true);
             added.push(cell as u32);
         }
+        self.numbers = all_numbers;
         added
     }
 
-    /// Makes one region of those around a cell, or else a new one, and gives its number.
-    fn join_around(&mut self, cell: usize, links: &Links, shifts: &[isize]) -> u32 {
+    /// Makes one region of these, or else a new one, and gives its number.
+    #[inline(never)]
+    fn join(&mut self, mut around: impl Iterator<Item = u32>) -> u32 {
         let sets = self.sets.get_mut();
-        let mut around =
-            shifts.iter().filter_map(|&shift| self.numbers[links.from(cell, shift)].checked_sub(1));
         let Some(first) = around.next() else { return sets.add() };
         around.for_each(|other| self.merges.extend(sets.join(first, other)));
         sets.root(first)
