@@ -1,10 +1,14 @@
 //! Shares work among threads. None is started until a job is large enough to ask for one.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 const MOST_THREADS: usize = 256;
+const LONGEST_WAKEFUL_WAIT: Duration = Duration::from_micros(300);
 
 /// How many threads a request for `threads` comes to, where 0 is all cores.
 pub(crate) fn count(threads: usize) -> usize {
@@ -30,10 +34,21 @@ pub(crate) fn each<T: Send>(threads: usize, jobs: Vec<T>, work: impl Fn(T) + Syn
     else {
         return jobs.into_iter().for_each(work);
     };
+    let busy = &AtomicUsize::new(jobs.len() - 1);
     let (mut jobs, work) = (jobs.into_iter(), &work);
     pool.in_place_scope(|scope| {
         let own = jobs.next();
-        jobs.for_each(|job| scope.spawn(move |_| work(job)));
+        for job in jobs {
+            scope.spawn(move |_| {
+                work(job);
+                busy.fetch_sub(1, Relaxed);
+            });
+        }
         own.into_iter().for_each(work);
+        // The others are about to finish too, and to fall asleep and be woken would take longer.
+        let since = Instant::now();
+        while busy.load(Relaxed) > 0 && since.elapsed() < LONGEST_WAKEFUL_WAIT {
+            std::thread::yield_now();
+        }
     });
 }

@@ -48,6 +48,11 @@ impl Code {
         self.slot(reg).bounds
     }
 
+    /// Whether it is the same in every lane.
+    pub(super) fn is_fixed(&self, reg: Reg) -> bool {
+        matches!(self.slot(reg).instruction, Instruction::Constant(_) | Instruction::Uniform(_))
+    }
+
     pub fn constant_bits(&self, reg: Reg) -> Option<i64> {
         match self.slot(reg).instruction {
             Instruction::Constant(bits) => Some(bits),
@@ -350,11 +355,14 @@ impl Code {
 
     /// A sum or a difference of finite floats, in one loop with a product that it takes in.
     pub(super) fn add_floats(&mut self, op: Pair, a: Reg, b: Reg) -> Reg {
-        let fused = match (&self.slot(a).instruction, &self.slot(b).instruction) {
+        let mut fused = match (&self.slot(a).instruction, &self.slot(b).instruction) {
             (_, &Instruction::Pair(Pair::Multiply, x, y)) => [a, x, y],
             (&Instruction::Pair(Pair::Multiply, x, y), _) if op == Pair::Add => [b, x, y],
             _ => return self.pair(op, a, b, Bounds::default()),
         };
+        if self.is_fixed(fused[1]) {
+            fused.swap(1, 2);
+        }
         self.add(Instruction::WithProduct(op, fused), Width::F64, Bounds::default())
     }
 

@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Level;
 
-use super::instruction::{ByteTerm, FAILED, Instruction, Pair, Reg, Slot};
+use super::instruction::{ByteRange, ByteTerm, FAILED, Instruction, Pair, Reg, Slot};
 use super::positional::{coordinates, draw, either_draw};
 use super::schedule::Home;
 use super::{Batch, Code, Frame};
@@ -132,11 +132,22 @@ pub(super) fn execute(
         Instruction::Compare(op, a, b) => {
             with_lane!(width_of(a), T => compare::<T>(level, out, *op, [operands.get(*a), operands.get(*b)]))
         }
+        &Instruction::Within(a, ByteRange { start, span: 0 }) => {
+            map(level, out, [operands.get::<u8>(a)], move |[a]| u8::from(a == start))
+        }
         &Instruction::Within(a, range) => {
             map(level, out, [operands.get::<u8>(a)], move |[a]| u8::from(range.contains(a)))
         }
         Instruction::NotFinite(a) => {
             map(level, out, [operands.get::<f64>(*a)], |[a]| u8::from(!a.is_finite()))
+        }
+        &Instruction::Select(test, a, b)
+            if slot.width == Width::U8 && operands.code.is_fixed(a) =>
+        {
+            let a = operands.get::<u8>(a)[0];
+            map(level, out, [operands.get(test), operands.get(b)], move |[test, b]| {
+                u8::blended(test, a, b)
+            });
         }
         Instruction::Select(test, a, b) => {
             with_lane!(slot.width, T => select::<T>(level, cast_slice_mut(out), operands.get(*test), operands.get(*a), operands.get(*b)));
@@ -153,9 +164,7 @@ pub(super) fn execute(
             4 => tally::<4>(level, out, bytes, *term, operands),
             _ => tally::<8>(level, out, bytes, *term, operands),
         },
-        Instruction::WithProduct(op, floats) => {
-            with_product(level, out, *op, floats.map(|reg| operands.get(reg)))
-        }
+        Instruction::WithProduct(op, floats) => with_product(level, out, *op, *floats, operands),
         Instruction::Table(index, table) => {
             look_up(out, &operands.code.tables[*table], *index, operands)
         }
@@ -298,10 +307,17 @@ fn tally<const N: usize>(
 }
 
 #[inline(never)]
-fn with_product(level: Level, out: &mut [u8], op: Pair, inputs: [&[f64]; 3]) {
+fn with_product(level: Level, out: &mut [u8], op: Pair, [a, x, y]: [Reg; 3], operands: &Operands) {
+    let (inputs, factors): ([&[f64]; 2], &[f64]) =
+        ([operands.get(a), operands.get(x)], operands.get(y));
+    if operands.code.is_fixed(y) {
+        // To take a product away is to add its negation, bit for bit.
+        let factor = if op == Pair::Add { factors[0] } else { -factors[0] };
+        return map(level, out, inputs, move |[a, x]| a + x * factor);
+    }
     match op {
-        Pair::Add => map(level, out, inputs, |[a, x, y]| a + x * y),
-        _ => map(level, out, inputs, |[a, x, y]| a - x * y),
+        Pair::Add => map(level, out, [inputs[0], inputs[1], factors], |[a, x, y]| a + x * y),
+        _ => map(level, out, [inputs[0], inputs[1], factors], |[a, x, y]| a - x * y),
     }
 }
 

@@ -10,8 +10,8 @@ use super::loops::{self, Operands};
 use crate::engine::draw::Dice;
 use crate::grid::{BLOCK, Lane, Layout, Width, prefetch, with_lane};
 
-/// The registers should fill half of the fastest cache, and leave the rest to the planes.
-const REGISTER_BYTES: usize = 20 << 10;
+/// About the size of the fastest cache. Shorter batches spend more on starting each loop.
+const REGISTER_BYTES: usize = 44 << 10;
 const FEWEST_LANES: usize = 512;
 /// A plane up to this size stays in the cache from one pass to the next.
 const CACHED_BYTES: usize = 2 << 20;
@@ -139,9 +139,7 @@ impl Schedule {
             bytes: 0,
             lane_bytes: 0,
         };
-        let is_fixed = |reg: Reg| {
-            matches!(code.slot(reg).instruction, Instruction::Constant(_) | Instruction::Uniform(_))
-        };
+        let is_fixed = |reg: Reg| code.is_fixed(reg);
         let mut free: [Vec<usize>; Width::F64 as usize + 1] = Default::default();
         for (number, slot) in
             code.slots.iter().enumerate().filter(|slot| last_use[slot.0].is_some())
