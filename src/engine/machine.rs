@@ -11,7 +11,7 @@ use super::{Options, PlanChoice};
 use crate::diagnostic::{Result, Span};
 use crate::grid::{Column, Plane, Pos, plus};
 use crate::plan::{self, Plan};
-use crate::program::{Edges, NodeId, Program, Rule, Value};
+use crate::program::{Edges, NodeId, Program, Rule, Type, Value};
 
 /// A halo may make the grid this many times as large, or as large as the spare cells. What looks
 /// farther than the halo is left to the reference.
@@ -96,11 +96,18 @@ impl<'p> Machine<'p> {
             (0..3).fold(1, |cells: usize, axis| cells.saturating_mul(size[axis] + 2 * halo[axis]))
         };
         let room = padded([0; 3]).saturating_mul(MOST_PADDING).max(SPARE_CELLS);
-        (2..=16)
+        let mut halo = (2..=16)
             .rev()
             .map(|bits| up_to(1 << bits))
             .find(|&halo| padded(halo) <= room)
-            .unwrap_or(up_to(2))
+            .unwrap_or(up_to(2));
+        // Rows of floats that start alike in a line of the cache are read much faster.
+        let has_floats = self.world.program.fields.iter().any(|field| field.ty == Type::Float);
+        if has_floats && halo[2] > 0 && size[2] >= 256 && !self.world.is_endless() {
+            let row = size[2] + 2 * halo[2];
+            halo[2] += (row.next_multiple_of(8) - row) / 2;
+        }
+        halo
     }
 
     /// Makes the layout fit the ranges, whose sizes may have been read after the grid.

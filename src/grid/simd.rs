@@ -213,10 +213,12 @@ pub(crate) fn each_word(places: Range<usize>, mut each: impl FnMut(usize, u64)) 
 pub(crate) fn prefetch(level: Level, bytes: &[u8]) {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         fearless_simd::kernel!(
             fn each_line(sse2: Sse2, bytes: &[u8]) {
-                bytes.chunks(64).for_each(|line| _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()));
+                for line in bytes.as_chunks::<64>().0 {
+                    _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast());
+                }
             }
         );
         level.as_sse2().into_iter().for_each(|sse2| each_line(sse2, bytes));

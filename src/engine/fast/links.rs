@@ -1,6 +1,7 @@
 //! The steps from cell to cell that a region or a path may take.
 
 use std::cell::Ref;
+use std::collections::BTreeSet;
 
 use super::Context;
 use super::bits::Bits;
@@ -28,15 +29,14 @@ impl<'a> Context<'a> {
     /// With a `gate`, each step is tested by itself: for the range's own conditions, then for that.
     pub(super) fn links(&self, via: RangeId, gate: Option<NodeId>) -> Option<Links<'a>> {
         let (shape, layout) = (self.eval.shape(via).ok()?, &self.world.grid.layout);
-        if shape.parts.iter().any(Part::is_endless)
-            || !layout.within_halo(shape.extent())
-            || gate.is_some() && shape.len() > MOST_GATES
-        {
+        if shape.parts.iter().any(Part::is_endless) || gate.is_some() && shape.len() > MOST_GATES {
             return None;
         }
-        let mut offsets: Vec<Pos> = shape.parts.iter().flat_map(Part::offsets).collect();
-        offsets.sort_unstable();
-        offsets.dedup();
+        let offsets = shape.offsets.clone().unwrap_or_else(|| {
+            let offsets: BTreeSet<Pos> = shape.parts.iter().flat_map(Part::offsets).collect();
+            offsets.into_iter().collect()
+        });
+        offsets.iter().all(|&offset| layout.within_halo(offset)).then_some(())?;
         let gates = gate.into_iter().flat_map(|test| {
             offsets
                 .iter()

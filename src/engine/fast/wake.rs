@@ -11,7 +11,7 @@ use crate::engine::{FastPaths, PlanChoice};
 use crate::grid::{BLOCK, Border, Cursor, KINDS, PlaneSet, Spots, vectorized};
 
 /// Once in so many passes, a frontier is weighed against whole blocks again.
-const PASSES_BETWEEN_WEIGHINGS: usize = 16;
+const PASSES_BETWEEN_WEIGHINGS: usize = 48;
 
 /// The cells that code is to run on.
 #[derive(Debug)]
@@ -143,8 +143,9 @@ impl Waker {
         let kinds = grid.planes[KINDS].cells.bytes();
         let (mut list, halo_may_act) = match grain {
             Grain::DistinctCells(Some(acting)) => {
-                let may_act =
-                    |cell: usize| kinds.get(cell).is_some_and(|&kind| acting[usize::from(kind)]);
+                let may_act = move |cell: usize| {
+                    kinds.get(cell).is_some_and(|&kind| acting[usize::from(kind)])
+                };
                 (readers(changes, most, may_act), acting[grid.planes[KINDS].blank.code() as usize])
             }
             _ => (readers(changes, most, |cell| cell < grid.layout.len()), true),
@@ -208,9 +209,10 @@ impl Waker {
 }
 
 /// The places that read a changed cell and `may_act`, each as often as it does so.
-#[inline(always)]
+#[inline(never)]
 fn readers(changes: &Changes, most: usize, may_act: impl Fn(usize) -> bool) -> Vec<u32> {
-    let (mut list, mut len) = (vec![0; most + 1], 0);
+    let (mut all, mut len) = (vec![0; most + 1], 0);
+    let list = &mut all[..];
     for (spots, watch) in changes {
         let Spots::Cells(cells) = spots else { continue };
         // A few cells at a time, so that their rows stay in the cache from one shift to the next.
@@ -224,6 +226,6 @@ fn readers(changes: &Changes, most: usize, may_act: impl Fn(usize) -> bool) -> V
             }
         }
     }
-    list.truncate(len);
-    list
+    all.truncate(len);
+    all
 }

@@ -363,7 +363,17 @@ impl Code {
         if self.is_fixed(fused[1]) {
             fused.swap(1, 2);
         }
-        self.add(Instruction::WithProduct(op, fused), Width::F64, Bounds::default())
+        let [first, x, y] = fused;
+        let instruction = match &self.slot(first).instruction {
+            Instruction::Sum(terms)
+                if let [a, b, c, d] = terms[..]
+                    && self.is_fixed(y) =>
+            {
+                Instruction::SumWithProduct(op, [a, b, c, d, x, y])
+            }
+            _ => Instruction::WithProduct(op, fused),
+        };
+        self.add(instruction, Width::F64, Bounds::default())
     }
 
     /// Adds from the left in the given width. Only the total has to lie within `bounds`.

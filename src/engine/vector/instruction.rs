@@ -78,6 +78,8 @@ pub(super) enum Instruction {
     Tally(Vec<Reg>, ByteTerm),
     /// Of floats, the first plus or minus the product of the other two, which is rounded first.
     WithProduct(Pair, [Reg; 3]),
+    /// The same for a sum of four and a fixed factor, which is how diffusion is written.
+    SumWithProduct(Pair, [Reg; 6]),
     /// An entry of one of the code's tables.
     Table(Reg, usize),
     /// A function of a float. It gives NaN where it fails.
@@ -102,6 +104,7 @@ impl Instruction {
             Select(test, a, b) => vec![*test, *a, *b],
             Sum(terms) | Tally(terms, _) => terms.clone(),
             WithProduct(_, operands) => operands.to_vec(),
+            SumWithProduct(_, operands) => operands.to_vec(),
         }
     }
 }

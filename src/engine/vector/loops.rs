@@ -165,6 +165,13 @@ pub(super) fn execute(
             _ => tally::<8>(level, out, bytes, *term, operands),
         },
         Instruction::WithProduct(op, floats) => with_product(level, out, *op, *floats, operands),
+        &Instruction::SumWithProduct(op, [a, b, c, d, x, y]) => {
+            let (inputs, factor) = (
+                [a, b, c, d, x].map(|reg| operands.get::<f64>(reg)),
+                signed_factor(op, y, operands),
+            );
+            map(level, out, inputs, move |[a, b, c, d, x]| a + b + c + d + x * factor);
+        }
         Instruction::Table(index, table) => {
             look_up(out, &operands.code.tables[*table], *index, operands)
         }
@@ -208,8 +215,15 @@ fn gather<T: Lane>(level: Level, out: &mut [T], source: &[T], batch: &Batch, shi
             },
         ),
         Batch::Cells(cells) => {
-            for (out, &cell) in out.iter_mut().zip(cells) {
-                *out = source[(cell as usize).wrapping_add_signed(shift)];
+            // In fours, since the loop's own count and test would be half of the work.
+            let ((fours, rest), read) = (cells.as_chunks::<4>(), |cell: u32| {
+                source[(cell as usize).wrapping_add_signed(shift)]
+            });
+            for (out, &[a, b, c, d]) in out.as_chunks_mut::<4>().0.iter_mut().zip(fours) {
+                *out = [read(a), read(b), read(c), read(d)];
+            }
+            for (out, &cell) in out[4 * fours.len()..].iter_mut().zip(rest) {
+                *out = read(cell);
             }
         }
     }
@@ -306,13 +320,18 @@ fn tally<const N: usize>(
     }
 }
 
+/// To take a product away is to add that of the negated factor, bit for bit.
+fn signed_factor(op: Pair, fixed: Reg, operands: &Operands) -> f64 {
+    let factor = operands.get::<f64>(fixed)[0];
+    if op == Pair::Add { factor } else { -factor }
+}
+
 #[inline(never)]
 fn with_product(level: Level, out: &mut [u8], op: Pair, [a, x, y]: [Reg; 3], operands: &Operands) {
     let (inputs, factors): ([&[f64]; 2], &[f64]) =
         ([operands.get(a), operands.get(x)], operands.get(y));
     if operands.code.is_fixed(y) {
-        // To take a product away is to add its negation, bit for bit.
-        let factor = if op == Pair::Add { factors[0] } else { -factors[0] };
+        let factor = signed_factor(op, y, operands);
         return map(level, out, inputs, move |[a, x]| a + x * factor);
     }
     match op {

@@ -10,8 +10,9 @@ use super::loops::{self, Operands};
 use crate::engine::draw::Dice;
 use crate::grid::{BLOCK, Lane, Layout, Width, prefetch, with_lane};
 
-/// About the size of the fastest cache. Shorter batches spend more on starting each loop.
-const REGISTER_BYTES: usize = 44 << 10;
+/// What one batch may keep and load: about the size of the fastest cache. Shorter batches spend
+/// more on starting each loop.
+const BATCH_BYTES: usize = 48 << 10;
 const FEWEST_LANES: usize = 512;
 /// A plane up to this size stays in the cache from one pass to the next.
 const CACHED_BYTES: usize = 2 << 20;
@@ -108,7 +109,8 @@ impl Schedule {
             }
         }
         let of_one_block = Schedule::with_lanes(code, &last_use, targets, gathers, BLOCK);
-        let lanes = (REGISTER_BYTES / of_one_block.lane_bytes.max(2)).max(FEWEST_LANES);
+        let lanes = (BATCH_BYTES / (of_one_block.lane_bytes + of_one_block.loads.0).max(2))
+            .max(FEWEST_LANES);
         let mut lanes = lanes.min(most_lanes).max(BLOCK) / BLOCK * BLOCK;
         loop {
             let schedule = Schedule::with_lanes(code, &last_use, targets, gathers, lanes);

@@ -2,13 +2,13 @@
 
 use crate::engine::fast::bits::Bits;
 use crate::engine::fast::links::Links;
-use crate::grid::{Pos, minus, ones};
+use crate::grid::{BLOCK, Pos, minus, ones};
 
 const AROUND: [Pos; 8] =
     [[0, -1, -1], [0, -1, 0], [0, -1, 1], [0, 0, -1], [0, 0, 1], [0, 1, -1], [0, 1, 0], [0, 1, 1]];
 
 pub(super) struct Ring {
-    shifts: [isize; 8],
+    row: isize,
     /// By the members among the eight: into how many groups the middle's neighbours fall.
     pieces: [u8; 256],
 }
@@ -41,13 +41,14 @@ impl Ring {
             }
             pieces
         });
-        Some(Ring { shifts: AROUND.map(|offset| links.layout.shift(offset)), pieces })
+        Some(Ring { row: links.layout.shift([0, 1, 0]), pieces })
     }
 
     pub fn pieces_around(&self, members: &Bits, cell: usize) -> u8 {
-        let around = self.shifts.iter().rev().fold(0, |around, &shift| {
-            around << 1 | usize::from(members.has(cell.wrapping_add_signed(shift)))
+        let [above, beside, below] = [-self.row, 0, self.row].map(|shift| {
+            members.shifted(cell / BLOCK, (cell % BLOCK) as isize + shift - 1) as usize & 7
         });
+        let around = above | (beside & 1) << 3 | (beside & 4) << 2 | below << 5;
         self.pieces[around]
     }
 }
