@@ -9,7 +9,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::{self, null_mut};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
 use std::time::{Duration, Instant};
 
 use rustix::mm::{self, Advice, MapFlags, MremapFlags, ProtFlags};
@@ -20,7 +20,7 @@ const SLOT: usize = 128 << 10;
 const POOL: usize = u64::BITS as usize * SLOT;
 
 /// A huge page takes a tenth of this to clear. A virtual machine may have given its free ones back
-/// to its host, and they then cost far more than small pages, so the first of each mapping is timed.
+/// to its host, and they then cost far more than small pages, so the first one is timed.
 const DEAR_FAULT: Duration = Duration::from_millis(1);
 
 pub struct HugePages {
@@ -52,7 +52,7 @@ fn mapped_length(size: usize) -> usize {
 
 /// Zeroed memory, or null.
 fn map(length: usize) -> *mut u8 {
-    static ARE_DEAR: AtomicBool = AtomicBool::new(false);
+    static ARE_DEAR: OnceLock<bool> = OnceLock::new();
     let access = ProtFlags::READ | ProtFlags::WRITE;
     // SAFETY: the kernel picks the place, so nothing is mapped over. Advice changes no byte, and
     // the one that is written lies in the mapping and is zero already.
@@ -60,11 +60,15 @@ fn map(length: usize) -> *mut u8 {
         let Ok(start) = mm::mmap_anonymous(null_mut(), length, access, MapFlags::PRIVATE) else {
             return null_mut();
         };
-        if !ARE_DEAR.load(Relaxed) && mm::madvise(start, length, Advice::LinuxHugepage).is_ok() {
-            let before = Instant::now();
-            start.cast::<u8>().write_volatile(0);
-            if before.elapsed() > DEAR_FAULT {
-                ARE_DEAR.store(true, Relaxed);
+        if ARE_DEAR.get() != Some(&true)
+            && mm::madvise(start, length, Advice::LinuxHugepage).is_ok()
+        {
+            let is_dear = || {
+                let before = Instant::now();
+                start.cast::<u8>().write_volatile(0);
+                before.elapsed() > DEAR_FAULT
+            };
+            if *ARE_DEAR.get_or_init(is_dear) {
                 _ = mm::madvise(start, length, Advice::LinuxNoHugepage);
             }
         }
