@@ -98,7 +98,7 @@ impl Machine<'_> {
                             &mut text,
                             &grid.get(plane_of(field), pos, program.fields[field.index()].ty),
                         ),
-                        _ => text.extend(faces[cells.code(index) as usize].chars()),
+                        _ => text += &faces[cells.code(index) as usize],
                     },
                 }
             }
