@@ -212,3 +212,25 @@ fn an_edited_iceberg_keeps_its_fast_paths() {
         (0, 0, 0)
     );
 }
+
+#[test]
+fn long_rows_of_floats_get_a_wider_halo() {
+    let rules = "field t = h / 3\nrule _ -> t += 0.2 * (sum(t in cross) - 4 * t)\nstop after 3";
+    let long_rows = |luck: &Luck| {
+        let row = |_| (0..256).map(|_| luck.below(10).to_string()).collect::<String>() + "\n";
+        (0..3).map(row).collect()
+    };
+    assert_eq!(agree(DIGITS, rules, &["", "edges wrap"], long_rows).doubted_cells, 0);
+}
+
+#[test]
+fn a_negative_cost_is_an_error_though_no_search_needs_it() {
+    for cost in ["-1", "h - 5", "h - 5.0", "my h - h"] {
+        let text = format!("{DIGITS}\nprint distance(from: _, cost: {cost})[0, 0]");
+        let (program, luck) = (&check(&text).program.unwrap(), Luck::new(0));
+        let job = Job { program, input: &digits(&luck), options: Options::default() };
+        let wanted = job.reference_within(Duration::MAX).unwrap();
+        assert!(wanted.error.as_ref().is_some_and(|error| error.message.contains("below 0")));
+        Way::some(&luck).into_iter().for_each(|way| _ = job.compare(way, &wanted).unwrap());
+    }
+}
