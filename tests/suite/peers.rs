@@ -45,12 +45,8 @@ fn compare_with_golly(most_cells: u64, steps: u32) -> usize {
             continue;
         }
         let radius = rule.strip_prefix('R').and_then(|rest| rest.split(',').next()?.parse().ok());
-        // A cell's cost grows with the radius, so three patterns would outlast all the rest.
-        let steps = match radius {
-            Some(101..) => 0,
-            Some(100) => 2,
-            _ => steps,
-        };
+        // Tiles of a radius of 500 are so large that this one pattern would outlast all the rest.
+        let steps = if matches!(radius, Some(101..)) { 3 } else { steps };
         folder.write("mine.rules", new.stdout).write("in.rle", &bytes);
         let ours =
             folder.gridrule(&format!("run mine.rules in.rle --steps {steps} --save ours.rle"));
