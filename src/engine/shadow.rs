@@ -106,7 +106,6 @@ impl Shadow {
                 Spots::Cells(cells) => {
                     cells.iter().for_each(|&cell| copy(cell as usize..cell as usize + 1))
                 }
-                Spots::Spans(spans) => spans.iter().cloned().for_each(&mut copy),
                 Spots::Blocks(blocks) => blocks.iter().map(span_of).for_each(&mut copy),
                 Spots::Everywhere => copy(0..grid.layout.len()),
             }

@@ -9,8 +9,6 @@ use super::BLOCK;
 #[derive(Clone, Debug)]
 pub(crate) enum Spots {
     Cells(Vec<u32>),
-    /// Somewhere within each of these.
-    Spans(Vec<Range<usize>>),
     /// Blocks by their numbers, each with a bit for each cell that changed.
     Blocks(Vec<(u32, u64)>),
     Everywhere,
@@ -30,7 +28,6 @@ impl Spots {
     fn weight(&self) -> usize {
         match self {
             Spots::Cells(cells) => cells.len(),
-            Spots::Spans(spans) => 4 * spans.len(),
             Spots::Blocks(blocks) => 4 * blocks.len(),
             Spots::Everywhere => 1,
         }

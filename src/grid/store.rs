@@ -115,9 +115,6 @@ impl Grid {
                 .map(|&i| Strip { index: i as usize, len: 1, pos: layout.position(i as usize) })
                 .filter(|&strip| self.nears_border(strip))
                 .collect(),
-            Spots::Spans(spans) => {
-                spans.iter().flat_map(|span| layout.strips(span.clone())).collect()
-            }
             Spots::Blocks(blocks) => {
                 let strips = blocks.iter().flat_map(|block| layout.strips(span_of(block)));
                 strips.filter(|&strip| self.nears_border(strip)).collect()
@@ -140,14 +137,6 @@ impl Grid {
                     Spots::Blocks(blocks) if nth == 0 => {
                         each_word(image, |block, bits| blocks.push((block as u32, bits)))
                     }
-                    Spots::Spans(spans)
-                        if nth == 0
-                            && !spans
-                                .first()
-                                .is_some_and(|s| s.start <= image.start && image.end <= s.end) =>
-                    {
-                        spans.push(image)
-                    }
                     _ => {}
                 });
             }
@@ -166,8 +155,8 @@ impl Grid {
             }
         }
         let written = self.planes.iter_mut().enumerate();
-        for (_, plane) in written.filter(|(number, plane)| planes.has(*number) && plane.is_used()) {
-            self.layout.all_strips().for_each(|strip| plane.mirror(&self.layout, strip, |_| ()));
+        for (_, plane) in written.filter(|(number, _)| planes.has(*number)) {
+            plane.mirror_all(&self.layout);
         }
         Ok(())
     }
@@ -235,7 +224,8 @@ impl Grid {
                 .iter_mut()
                 .filter(|plane| plane.is_used())
                 .for_each(|plane| plane.extend(len));
-            let added = Spots::Spans(std::iter::once(before - BLOCK..len - BLOCK).collect());
+            let added = before / BLOCK - 1..len / BLOCK - 1;
+            let added = Spots::Blocks(added.map(|block| (block as u32, u64::MAX)).collect());
             self.log.push(PlaneSet::ALL, added, self.layout.cells());
         }
         Ok(())

@@ -169,7 +169,6 @@ impl Mirror {
                     Spots::Cells(cells) => {
                         cells.iter().for_each(|&index| among(index as usize..index as usize + 1));
                     }
-                    Spots::Spans(spans) => spans.iter().cloned().for_each(&mut among),
                     Spots::Blocks(blocks) => blocks.iter().map(span_of).for_each(&mut among),
                     Spots::Everywhere => among(0..grid.layout.len()),
                 }

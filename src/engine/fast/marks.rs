@@ -6,7 +6,7 @@ use fearless_simd::Level;
 
 use super::bits::{Bits, Found, as_block};
 use super::wake::Work;
-use crate::grid::{BLOCK, Spots, each_word, ones, vectorized};
+use crate::grid::{BLOCK, Spots, ones, vectorized};
 
 /// The cells woken so far. All bits are clear between two uses.
 #[derive(Default)]
@@ -46,19 +46,10 @@ impl Marks {
 
     /// Wakes the cells that read any of these spots.
     pub fn wake_readers(&mut self, spots: &Spots, shifts: &[Range<isize>], level: Level) {
-        let mut of_spans = Vec::new();
         let (cells, blocks): (&[u32], &[(u32, u64)]) = match spots {
             Spots::Cells(cells) => (cells, &[]),
             Spots::Blocks(blocks) => (&[], blocks),
-            Spots::Spans(spans)
-                if self.affords(spans.iter().map(|span| span.len() / BLOCK).sum()) =>
-            {
-                spans.iter().for_each(|span| {
-                    each_word(span.clone(), |block, bits| of_spans.push((block as u32, bits)))
-                });
-                (&[], &of_spans)
-            }
-            _ => return self.is_everything = true,
+            Spots::Everywhere => return self.is_everything = true,
         };
         if self.affords((cells.len() + blocks.len()) * shifts.len()) {
             vectorized(
