@@ -31,6 +31,7 @@ table! { VALUES:
     "rows" "The number of rows."
     "cols" "The number of columns."
     "layers" "The number of layers."
+    "pixel_size" "The side of the raster's cells; `inf` without a raster."
     "pi" "3.14159..."
     "kind" "This cell's kind. Compare it with `==`, `!=` or `is`."
     "row" "This cell's row, counted from `origin`."

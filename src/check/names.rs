@@ -183,6 +183,7 @@ impl<'t> Checker<'t> {
             "layers" => (Op::Size(Axis::Layer), Type::Int),
             "rows" => (Op::Size(Axis::Row), Type::Int),
             "cols" => (Op::Size(Axis::Col), Type::Int),
+            "pixel_size" => (Op::PixelSize, Type::Float),
             "pi" => (Op::Literal(Value::Float(std::f64::consts::PI)), Type::Float),
             "kind" => (Op::Kind, Type::Kind),
             "layer" => (Op::Coordinate(Axis::Layer), Type::Int),

@@ -6,14 +6,15 @@ use std::time::Duration;
 use clap::{Parser, Subcommand, ValueEnum};
 
 use super::check::CheckArgs;
+use super::encoding::EncodingArgs;
 use super::fmt::FmtArgs;
+use super::grids::GridArgs;
 use super::run::RunArgs;
 use super::sweep::SweepArgs;
 use super::test::TestArgs;
 use super::watch::WatchArgs;
 use super::why::WhyArgs;
 use crate::engine::{Limits, Options, PlanChoice};
-use crate::input::formats::{DecimalMark, TableOptions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -127,6 +128,8 @@ pub(super) struct EngineArgs {
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[arg(allow_negative_numbers = true)]
     pub seed: u64,
+    #[command(flatten)]
+    pub text: EncodingArgs,
     /// How to compute; every plan prints the same bytes
     #[arg(long, value_enum, default_value_t = Plan::Auto)]
     plan: Plan,
@@ -144,44 +147,12 @@ pub(super) struct EngineArgs {
     pub max_memory: Option<u64>,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Grid files")]
-pub(super) struct GridArgs {
-    /// Fill a field from a grid file
-    #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
-    pub field: Vec<(String, String)>,
-    /// Add a margin of the first kind around the grid
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub pad: u32,
-    /// Whether a CSV's first row names the columns [default: worked out]
-    #[arg(long, value_enum)]
-    header: Option<Answer>,
-    /// Whether a CSV's first column names the rows [default: worked out]
-    #[arg(long, value_enum)]
-    index: Option<Answer>,
-    /// What starts a fraction in a CSV [default: worked out]
-    #[arg(long, value_enum)]
-    decimal: Option<Decimal>,
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 enum Plan {
     Auto,
     Bfs,
     Stepwise,
     Reference,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Answer {
-    Yes,
-    No,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Decimal {
-    Point,
-    Comma,
 }
 
 impl EngineArgs {
@@ -200,19 +171,6 @@ impl EngineArgs {
             threads: self.threads.map_or(0, usize::from),
             limits: Limits { max_steps: self.max_steps, timeout: self.timeout, max_memory },
             ..Options::default()
-        }
-    }
-}
-
-impl GridArgs {
-    pub fn table(&self) -> TableOptions {
-        TableOptions {
-            has_header: self.header.map(|answer| answer == Answer::Yes),
-            has_index: self.index.map(|answer| answer == Answer::Yes),
-            decimal: self.decimal.map(|mark| match mark {
-                Decimal::Point => DecimalMark::Point,
-                Decimal::Comma => DecimalMark::Comma,
-            }),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::console::{self, Failure, Outcome};
+use super::encoding::EncodingArgs;
 use super::files;
 use super::rule_file::RuleFile;
 use crate::diagnostic::{Class, counted, to_json};
@@ -26,6 +27,8 @@ pub(super) struct CheckArgs {
     /// Fail on a warning too
     #[arg(long)]
     deny_warnings: bool,
+    #[command(flatten)]
+    text: EncodingArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -38,7 +41,7 @@ pub(super) fn check(args: &CheckArgs) -> Outcome {
     let (paths, mut outcome) = (files::rule_files(&args.rules)?, Ok(()));
     let mut first_code = None;
     for path in &paths {
-        let file = match RuleFile::load(path, &[]) {
+        let file = match RuleFile::load(path, &[], args.text) {
             Ok(file) => file,
             Err(error) => {
                 outcome = outcome.and(Err(Failure::Exit(Failure::from(error).report())));

@@ -7,6 +7,7 @@ use encoding_rs::{EUC_KR, UTF_8, UTF_16BE, UTF_16LE};
 use similar::TextDiff;
 
 use super::console::{self, Failure, Outcome};
+use super::encoding::EncodingArgs;
 use super::files;
 use super::rule_file::RuleFile;
 use crate::diagnostic::printable;
@@ -29,32 +30,34 @@ pub(super) struct FmtArgs {
     /// Change nothing: show what would change, and exit with 1 if anything would
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    text: EncodingArgs,
 }
 
 pub(super) fn fmt(args: &FmtArgs) -> Outcome {
     let paths = files::rule_files(&args.paths)?;
-    let codes = paths.iter().map(|path| one(path, args.check).err().map_or(0, Failure::report));
+    let codes = paths.iter().map(|path| one(path, args).err().map_or(0, Failure::report));
     match codes.max() {
         None | Some(0) => Ok(()),
         Some(worst) => Err(Failure::Exit(worst)),
     }
 }
 
-fn one(path: &Path, only_checks: bool) -> Outcome {
+fn one(path: &Path, args: &FmtArgs) -> Outcome {
     let (name, is_piped) = (path.display().to_string(), path == Path::new("-"));
     let bytes = match is_piped {
         true => files::read_up_to(io::stdin(), MAX_FILE_BYTES as u64),
         false => files::read_up_to(files::open(path)?, MAX_FILE_BYTES as u64),
     };
     let bytes = bytes.map_err(|error| files::cannot_read(path, &error))?;
-    let mut file = RuleFile::of_bytes(name, bytes.clone(), &[])?;
+    let mut file = RuleFile::of_bytes(name, bytes.clone(), &[], args.text)?;
     file.diagnostics.retain(|diagnostic| !diagnostic.is_warning());
     file.take_program()?;
     let formatted = format(&file.text);
     if formatted == file.text {
-        return if is_piped && !only_checks { console::print(bytes) } else { Ok(()) };
+        return if is_piped && !args.check { console::print(bytes) } else { Ok(()) };
     }
-    if only_checks {
+    if args.check {
         let diff = TextDiff::from_lines(&file.text, &formatted);
         let diff =
             diff.unified_diff().context_radius(1).header(&file.name, "formatted").to_string();

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use super::console::{self, usage};
 use super::files::NewFile;
 use super::job::Job;
-use super::save::Target;
+use super::target::Target;
 use crate::diagnostic::Result;
 use crate::engine::Run;
 use crate::grid::{Pos, box_around, plus};

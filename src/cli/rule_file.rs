@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use super::console::{self, Failure, Outcome};
+use super::encoding::EncodingArgs;
 use super::{bundled, files, misnamed};
 use crate::check::{MOST_BYTES, check_with_probes, must_be_short, param_named, value_for};
 use crate::diagnostic::{Class, Diagnostic, Excerpt, Label, Result, Sources};
@@ -23,13 +24,18 @@ pub(super) struct RuleFile {
 
 impl RuleFile {
     /// Checks a file, or a bundled one. `probes` are expressions from the command line.
-    pub fn load(path: &Path, probes: &[&str]) -> Result<RuleFile> {
+    pub fn load(path: &Path, probes: &[&str], encoding: EncodingArgs) -> Result<RuleFile> {
         let name = path.display().to_string();
         let bytes = bytes_of(path, &name)?;
-        Self::of_bytes(name, bytes, probes)
+        Self::of_bytes(name, bytes, probes, encoding)
     }
 
-    pub fn of_bytes(name: String, bytes: Vec<u8>, probes: &[&str]) -> Result<RuleFile> {
+    pub fn of_bytes(
+        name: String,
+        bytes: Vec<u8>,
+        probes: &[&str],
+        _encoding: EncodingArgs,
+    ) -> Result<RuleFile> {
         must_be_short(&name, bytes.len())?;
         let (text, warning) = match decode(&name, bytes) {
             Ok(decoded) => decoded,

@@ -7,6 +7,7 @@ use super::console::{self, Outcome, usage};
 use super::files::{self, NewFile};
 use super::job::Job;
 use super::new;
+use super::target::Target;
 use crate::diagnostic::Result;
 use crate::engine::Run;
 use crate::input::GridFile;
@@ -14,30 +15,6 @@ use crate::input::formats::FileFormat;
 use crate::output::files::{Snapshot, must_fit, write};
 use crate::output::picture::{Canvas, Cells, Motif, write_png};
 use crate::program::NodeId;
-
-/// `[EXPR=]FILE`, as it was given.
-#[derive(Clone)]
-pub(super) struct Target {
-    pub expression: Option<String>,
-    pub path: PathBuf,
-}
-
-impl Target {
-    /// An expression may hold `==`, so the last `=` divides.
-    pub fn parse(text: &str) -> std::result::Result<Target, &'static str> {
-        let (expression, path) = text.rsplit_once('=').unwrap_or(("", text));
-        let expression = Some(expression.trim().to_owned()).filter(|text| !text.is_empty());
-        if path.is_empty() {
-            return Err("name a file after the `=`");
-        }
-        Ok(Target { expression, path: path.into() })
-    }
-
-    /// What to check with the rule file, as its probes.
-    pub fn expressions(targets: &[Target]) -> impl Iterator<Item = &str> {
-        targets.iter().filter_map(|target| target.expression.as_deref())
-    }
-}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results in files")]
@@ -92,7 +69,7 @@ impl Save {
                 return write_picture(&self.path, &Cells::of_run(run, *motif)?, *scale, job);
             }
         };
-        let grid = snapshot.take(run, job.grid_files(), job.margin)?;
+        let grid = snapshot.take(run, job.grid_files(), job.grids.margin)?;
         if let Some(legend) = snapshot.legend(&job.program) {
             console::note(&format!("in {}, {legend}", self.path.display()));
         }

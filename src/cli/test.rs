@@ -1,6 +1,6 @@
 //! `test`: a file's own examples, or a judge's cases.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,11 +8,12 @@ use similar::TextDiff;
 
 use super::args::EngineArgs;
 use super::console::{self, Failure, Outcome, usage};
+use super::encoding::EncodingArgs;
 use super::files;
 use super::rule_file::{RuleFile, settings};
 use crate::diagnostic::{Diagnostic, Result, printable, render};
 use crate::engine::{Options, Session};
-use crate::input::{Input, decode, with_plain_lines};
+use crate::input::Input;
 use crate::output::TextPrinter;
 use crate::program::Program;
 
@@ -53,7 +54,7 @@ pub(super) fn test(args: &TestArgs) -> Outcome {
     options.limits.timeout.get_or_insert(TIME_FOR_EACH);
     let (mut tally, mut outcome) = (Tally::default(), Ok(()));
     for path in files::rule_files(&args.paths)? {
-        let mut file = RuleFile::load(&path, &[])?;
+        let mut file = RuleFile::load(&path, &[], args.engine.text)?;
         let program = match file.take_program() {
             Ok(program) => program,
             Err(failure) => {
@@ -62,7 +63,13 @@ pub(super) fn test(args: &TestArgs) -> Outcome {
             }
         };
         let options = Options { params: settings(&program, &args.engine.set)?, ..options.clone() };
-        let mut tester = Tester { file: &file, program: &program, options, tally: &mut tally };
+        let mut tester = Tester {
+            file: &file,
+            program: &program,
+            options,
+            encoding: args.engine.text,
+            tally: &mut tally,
+        };
         match &cases {
             Some(cases) => cases.iter().try_for_each(|(input, answer)| tester.case(input, answer)),
             None => tester.examples(),
@@ -95,6 +102,7 @@ struct Tester<'a> {
     file: &'a RuleFile,
     program: &'a Program,
     options: Options,
+    encoding: EncodingArgs,
     tally: &'a mut Tally,
 }
 
@@ -107,7 +115,7 @@ impl Tester<'_> {
             let mut options = Options { seed: example.seed, ..self.options.clone() };
             options.params.extend(example.params.iter().cloned());
             let wanted = example.output.as_deref();
-            let fault = match self.output(example.input.as_bytes(), options, wanted) {
+            let fault = match self.output(Input::text(example.input.as_bytes()), options, wanted) {
                 Ok(printed) => wanted.and_then(|wanted| diff(wanted, &printed)),
                 Err(error) => Some(self.rendered(&error, "the example's input")),
             };
@@ -123,17 +131,21 @@ impl Tester<'_> {
         };
         let max_bytes = self.options.limits.max_memory.unwrap_or(u64::MAX);
         let bytes = files::read_all(files::open(answer)?, answer, max_bytes)?;
-        let wanted = with_plain_lines(decode(&answer.to_string_lossy(), bytes)?.0);
+        let wanted = self.encoding.text(&answer.to_string_lossy(), bytes)?;
         let name = input.to_string_lossy();
-        let fault = match self.output(files::open(input)?, self.options.clone(), Some(&wanted)) {
+        let fault = match self.output(
+            self.encoding.input(files::open(input)?),
+            self.options.clone(),
+            Some(&wanted),
+        ) {
             Ok(printed) => diff(&trimmed(&wanted), &trimmed(&printed)),
             Err(error) => Some(self.rendered(&error, &name)),
         };
         self.record(&name, fault)
     }
 
-    fn output(&self, input: impl Read, options: Options, wanted: Option<&str>) -> Result<String> {
-        let input = Input::text(input).within(options.limits.max_memory.unwrap_or(u64::MAX));
+    fn output(&self, input: Input, options: Options, wanted: Option<&str>) -> Result<String> {
+        let input = input.within(options.limits.max_memory.unwrap_or(u64::MAX));
         let mut session = Session::new(self.program, input, options);
         let room = wanted.map(|wanted| 2 * wanted.len() + SPARE_OUTPUT);
         let mut out = TextPrinter::new(Capture { bytes: Vec::new(), room });

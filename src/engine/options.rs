@@ -80,6 +80,8 @@ pub(crate) struct Options {
     pub limits: Limits,
     /// Values that take the place of a field's first ones.
     pub fields: Vec<(FieldId, Arc<Raster>)>,
+    /// The side of the raster's cells, if there is a raster.
+    pub pixel_size: Option<f64>,
     pub monitor: Option<Arc<Monitor>>,
     pub tuning: Tuning,
 }

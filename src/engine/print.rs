@@ -148,7 +148,15 @@ impl Machine<'_> {
         let (corner, size) = self.shown_box(None, Span::default())?;
         let values: Option<Column> =
             node.map(|node| self.column(node, corner, size, Span::default())).transpose()?;
-        Ok((Raster { size, kinds: Some(self.world.grid.cut(KINDS, corner, size)), values }, corner))
+        Ok((
+            Raster {
+                size,
+                kinds: Some(self.world.grid.cut(KINDS, corner, size)),
+                values,
+                missing: Vec::new(),
+            },
+            corner,
+        ))
     }
 }
 

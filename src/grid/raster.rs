@@ -12,4 +12,6 @@ pub(crate) struct Raster {
     pub size: [usize; 3],
     pub kinds: Option<Column>,
     pub values: Option<Column>,
+    /// For each cell, whether its value is missing. It is empty if none is.
+    pub missing: Vec<bool>,
 }

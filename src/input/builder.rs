@@ -157,7 +157,7 @@ impl GridBuilder {
     }
 
     pub fn finish(self, size: [usize; 3]) -> Raster {
-        Raster { size, kinds: self.kinds, values: self.values }
+        Raster { size, kinds: self.kinds, values: self.values, missing: Vec::new() }
     }
 }
 

@@ -107,5 +107,10 @@ pub(super) fn placed(
         (Width::F64, _) | (_, Value::Int(_) | Value::Char(_)) => place(values, blank),
         _ => place(values, &Value::Int(blank.float().ceil() as i64)),
     });
-    Ok(Raster { size, kinds: raster.kinds.map(|kinds| place(kinds, &Value::Int(0))), values })
+    Ok(Raster {
+        size,
+        kinds: raster.kinds.map(|kinds| place(kinds, &Value::Int(0))),
+        values,
+        missing: Vec::new(),
+    })
 }

@@ -35,7 +35,7 @@ impl GridFile {
             }
         };
         self.mark_missing(program, &mut kinds)?;
-        let raster = Raster { size: self.size, kinds: Some(kinds), values };
+        let raster = Raster { size: self.size, kinds: Some(kinds), values, missing: Vec::new() };
         self.fitted(raster, program, request).map_err(read_here)
     }
 
@@ -43,7 +43,12 @@ impl GridFile {
     pub fn field_values(&self, field: &Field) -> Result<Raster> {
         let values = self.values_as(field.ty, false);
         let values = values.map_err(|error| error.label(field.span, "the field that it fills"))?;
-        Ok(Raster { size: self.size, kinds: None, values: Some(values.into_owned()) })
+        Ok(Raster {
+            size: self.size,
+            kinds: None,
+            values: Some(values.into_owned()),
+            missing: Vec::new(),
+        })
     }
 
     /// Gives the missing cells the kind whose pattern is `nodata`.

@@ -24,6 +24,7 @@ pub(crate) enum Op {
     Idle,
     Case,
     Period,
+    PixelSize,
     /// The built-in `layers`, `rows` or `cols`.
     Size(Axis),
 

@@ -7,7 +7,8 @@ use super::design::Design;
 use crate::cli::console::usage;
 use crate::cli::files::NewFile;
 use crate::cli::job::Job;
-use crate::cli::save::{Target, writable_format, write_grid, write_picture};
+use crate::cli::save::{writable_format, write_grid, write_picture};
+use crate::cli::target::Target;
 use crate::diagnostic::codes::run::MEMORY_LIMIT;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Run;
@@ -63,7 +64,7 @@ impl Mean {
     }
 
     pub fn sample(&self, run: &Run, job: &Job) -> Result<GridFile> {
-        self.snapshot.take(run, job.grid_files(), job.margin)
+        self.snapshot.take(run, job.grid_files(), job.grids.margin)
     }
 
     pub fn sums(&self) -> Sums<'_> {

@@ -14,7 +14,7 @@ use super::args::{JobArgs, assignment};
 use super::console::{self, Failure, Outcome};
 use super::job::Job;
 use super::progress::Progress;
-use super::save::Target;
+use super::target::Target;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::engine::{self, Monitor};
 use crate::input::GridFile;

@@ -120,6 +120,7 @@ impl<'a> Eval<'a> {
             Op::Time => Value::Int(world.time()),
             Op::Idle => Value::Truth(world.idle()),
             Op::Case => Value::Int(world.case),
+            Op::PixelSize => Value::Float(world.pixel_size),
             Op::Period => Value::Int(world.period().ok_or_else(|| self.no_period(id))?),
             Op::Size(axis) => Value::Int(world.grid.size[*axis as usize] as i64),
 

@@ -1,0 +1,131 @@
+//! The grid files of a job: its input, if that is one, and those that fill fields.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use clap::ValueEnum;
+
+use super::args::{JobArgs, assignment};
+use super::console::usage;
+use super::job::Job;
+use super::{files, new};
+use crate::check::declared;
+use crate::diagnostic::Result;
+use crate::input::formats::{self, DecimalMark, ReadOptions, TableOptions};
+use crate::input::{FirstGrid, GridFile, Input, Margin};
+use crate::program::{FieldId, Format, Type, Value};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Grid files")]
+pub(super) struct GridArgs {
+    /// Fill a field from a grid file
+    #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
+    pub field: Vec<(String, String)>,
+    /// Add a margin of the first kind around the grid
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub pad: u32,
+    /// Whether a CSV's first row names the columns [default: worked out]
+    #[arg(long, value_enum)]
+    header: Option<Answer>,
+    /// Whether a CSV's first column names the rows [default: worked out]
+    #[arg(long, value_enum)]
+    index: Option<Answer>,
+    /// What starts a fraction in a CSV [default: worked out]
+    #[arg(long, value_enum)]
+    decimal: Option<Decimal>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Answer {
+    Yes,
+    No,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Decimal {
+    Point,
+    Comma,
+}
+
+impl GridArgs {
+    pub fn table(&self) -> TableOptions {
+        TableOptions {
+            has_header: self.header.map(|answer| answer == Answer::Yes),
+            has_index: self.index.map(|answer| answer == Answer::Yes),
+            decimal: self.decimal.map(|mark| match mark {
+                Decimal::Point => DecimalMark::Point,
+                Decimal::Comma => DecimalMark::Comma,
+            }),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Grids {
+    /// The input, if it is a grid file.
+    pub input: Option<GridFile>,
+    fields: Vec<GridFile>,
+    pub margin: Margin,
+}
+
+impl Job {
+    pub fn load_grids(&mut self, args: &JobArgs) -> Result<()> {
+        let first = FirstGrid::of(&self.program);
+        if args.grids.pad > 0 && first.is_none() {
+            let message = "`--pad` adds to a grid that is read, and this file fills its own";
+            return Err(usage(message, "give `fill grid` a larger size"));
+        }
+        self.grids.margin = Margin::new(&self.program, args.grids.pad);
+        if let Some(path) = args.input.as_deref().filter(|path| files::format_of(path).is_some()) {
+            let wants_chars = first.is_some_and(|grid| grid.format == Format::Chars);
+            let grid = self.read_grid(path, wants_chars, args)?;
+            new::other_rule(&self.file, &grid).inspect(|warning| self.show(warning));
+            self.grids.input = Some(grid);
+        }
+        for (name, path) in &args.grids.field {
+            let fields = &self.program.fields;
+            let index = declared("field", name, fields.iter().map(|field| &*field.name))?;
+            let file = self.read_grid(Path::new(path), fields[index].ty == Type::Char, args)?;
+            for other in self.grid_files() {
+                file.must_have_size(other.size, &other.name)?;
+                file.must_line_up_with(other)?;
+            }
+            if first.is_none() && !file.missing.is_empty() {
+                let message = format!("{} has missing cells, and no grid is read", file.name);
+                return Err(usage(message, "give it as the input, to a file with `read grid`"));
+            }
+            let blank =
+                if fields[index].ty == Type::Char { Value::Char(' ') } else { Value::Int(0) };
+            let values = file.field_values(&fields[index])?;
+            let values = self.grids.margin.filled_with(values, &blank, self.max_bytes())?;
+            self.options.fields.push((FieldId::new(index), Arc::new(values)));
+            self.grids.fields.push(file);
+        }
+        Ok(())
+    }
+
+    fn read_grid(&self, path: &Path, wants_chars: bool, args: &JobArgs) -> Result<GridFile> {
+        let (format, max_bytes) = (files::needed_format_of(path)?, self.max_bytes());
+        let bytes = files::read_all(files::open(path)?, path, max_bytes)?;
+        let is_alone = args.grids.field.is_empty() && args.grids.pad == 0;
+        let takes_stretches = is_alone && FirstGrid::takes_stretches(&self.program);
+        let options =
+            ReadOptions { table: args.grids.table(), wants_chars, takes_stretches, max_bytes };
+        let mut warnings = Vec::new();
+        let grid = formats::read(format, &path.to_string_lossy(), bytes, &options, &mut warnings);
+        warnings.iter().for_each(|warning| self.show(warning));
+        grid
+    }
+
+    /// The input if it is a grid file, then the files that fill fields.
+    pub fn grid_files(&self) -> impl Iterator<Item = &GridFile> + Clone {
+        self.grids.input.iter().chain(&self.grids.fields)
+    }
+
+    pub fn input<'a>(&'a self, text: impl Read + 'a) -> Input<'a> {
+        let input =
+            self.grids.input.as_ref().map_or_else(|| self.encoding.input(text), Input::file);
+        input.with_margin(self.grids.margin).beside(&self.grids.fields).within(self.max_bytes())
+    }
+}

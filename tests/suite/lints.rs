@@ -1,0 +1,1 @@
+//! Errors that `# allow:` lifts, and helps that must not mislead.
