@@ -1,7 +1,7 @@
 //! The grid files of a job: its input, if that is one, and those that fill fields.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::ValueEnum;
@@ -12,9 +12,9 @@ use super::job::Job;
 use super::{files, new};
 use crate::check::declared;
 use crate::diagnostic::Result;
-use crate::input::formats::{self, DecimalMark, ReadOptions, TableOptions};
-use crate::input::{FirstGrid, GridFile, Input, Margin};
-use crate::program::{FieldId, Format, Type, Value};
+use crate::input::formats::{self, DecimalMark, FileFormat, ReadOptions, TableOptions};
+use crate::input::{FirstGrid, GridFile, Input, Margin, Projection};
+use crate::program::{FieldId, Format, Op, Type, Value};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Grid files")]
@@ -91,10 +91,6 @@ impl Job {
                 file.must_have_size(other.size, &other.name)?;
                 file.must_line_up_with(other)?;
             }
-            if first.is_none() && !file.missing.is_empty() {
-                let message = format!("{} has missing cells, and no grid is read", file.name);
-                return Err(usage(message, "give it as the input, to a file with `read grid`"));
-            }
             let blank =
                 if fields[index].ty == Type::Char { Value::Char(' ') } else { Value::Int(0) };
             let values = file.field_values(&fields[index])?;
@@ -102,7 +98,19 @@ impl Job {
             self.options.fields.push((FieldId::new(index), Arc::new(values)));
             self.grids.fields.push(file);
         }
+        self.options.pixel_size = self.pixel_size()?;
         Ok(())
+    }
+
+    /// Only a program that asks for it needs square cells that are measured as lengths.
+    fn pixel_size(&self) -> Result<Option<f64>> {
+        let Some((_, node)) = self.program.graph.nodes().find(|(_, node)| node.op == Op::PixelSize)
+        else {
+            return Ok(None);
+        };
+        let projection = self.grid_files().find_map(|file| file.header.projection.as_ref());
+        let size = self.grid_files().find_map(|file| file.pixel_size(projection).transpose());
+        size.transpose().map_err(|error| error.label(node.span, "used here"))
     }
 
     fn read_grid(&self, path: &Path, wants_chars: bool, args: &JobArgs) -> Result<GridFile> {
@@ -115,7 +123,13 @@ impl Job {
         let mut warnings = Vec::new();
         let grid = formats::read(format, &path.to_string_lossy(), bytes, &options, &mut warnings);
         warnings.iter().for_each(|warning| self.show(warning));
-        grid
+        let mut grid = grid?;
+        if let Some(prj) = projection_of(path).filter(|_| format == FileFormat::Asc) {
+            let bytes = files::read_all(files::open(&prj)?, &prj, max_bytes)?;
+            grid.header.projection =
+                Some(bytes).filter(|bytes| !bytes.trim_ascii().is_empty()).map(Projection::new);
+        }
+        Ok(grid)
     }
 
     /// The input if it is a grid file, then the files that fill fields.
@@ -128,4 +142,12 @@ impl Job {
             self.grids.input.as_ref().map_or_else(|| self.encoding.input(text), Input::file);
         input.with_margin(self.grids.margin).beside(&self.grids.fields).within(self.max_bytes())
     }
+}
+
+/// The file beside a raster that holds its map projection.
+pub(super) fn projection_of(raster: &Path) -> Option<PathBuf> {
+    ["prj", "PRJ", "Prj"]
+        .into_iter()
+        .map(|end| raster.with_extension(end))
+        .find(|path| path.is_file())
 }

@@ -1,7 +1,8 @@
 //! A grid as a file holds it, before a rule file says what its values mean.
 
+use super::Projection;
 use super::builder::size_in_words;
-use crate::diagnostic::codes::input::GRIDS_DIFFER;
+use crate::diagnostic::codes::input::{GRID_FILE_UNFIT, GRIDS_DIFFER};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::grid::{Column, Stretch};
 
@@ -38,11 +39,13 @@ pub(crate) struct GridFile {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Header {
     pub georeference: Option<Georeference>,
+    pub projection: Option<Projection>,
     /// The value that stands for a missing one.
     pub nodata: Option<f64>,
     /// A pattern's rule string.
     pub rule: Option<String>,
-    /// The row and column of a pattern's first cell, from the middle of a bounded grid.
+    /// The row and column of a pattern's first cell: on an endless plane, or from the middle of
+    /// a bounded grid.
     pub position: Option<[i64; 2]>,
 }
 
@@ -120,13 +123,19 @@ impl GridFile {
         .help("clip or resample one of them, so that they cover the same cells"))
     }
 
-    /// Refuses a raster that covers other ground.
+    /// Refuses a raster of this size that covers other ground.
     pub fn must_line_up_with(&self, other: &GridFile) -> Result<()> {
+        if let (Some(this), Some(that)) = (&self.header.projection, &other.header.projection)
+            && !this.matches(that)
+        {
+            let message = format!("the projections of {} and {} differ", self.name, other.name);
+            return Err(Diagnostic::new(GRIDS_DIFFER, message).help(
+                "reproject one, as `gdalwarp -t_srs ...` does; \
+                 if they are one projection in two spellings, copy one .prj over the other",
+            ));
+        }
         match (self.header.georeference, other.header.georeference) {
-            (Some(this), Some(that)) if self.size == other.size => {
-                if this.matches(&that, self.size) {
-                    return Ok(());
-                }
+            (Some(this), Some(that)) if !this.matches(&that, self.size) => {
                 let (this, that) = (this.in_words(), that.in_words());
                 let message = format!(
                     "the georeferences differ: {} has {this}, but {} has {that}",
@@ -138,5 +147,30 @@ impl GridFile {
             }
             _ => Ok(()),
         }
+    }
+
+    /// The side of a raster's cells, unless that is no length. `projection` is that of the run.
+    pub fn pixel_size(&self, projection: Option<&Projection>) -> Result<Option<f64>> {
+        let Some(place) = self.header.georeference else { return Ok(None) };
+        let ([x, y], [width, height]) = (place.corner(), place.cell_size);
+        let may_be_degrees =
+            width <= 0.1 && x.abs() <= 360.0 && y.abs() <= 91.0 && [x, y] != [0.0; 2];
+        let reproject = "reproject it to metres, as `gdalwarp -t_srs ...` does";
+        let (fault, help) = match projection {
+            Some(projection) if projection.is_in_degrees() => {
+                ("are measured in degrees".to_owned(), reproject.to_owned())
+            }
+            None if may_be_degrees => (
+                format!("seem to be measured in degrees, as it has {}", place.in_words()),
+                format!("{reproject}; if they are lengths, put a .prj that says so beside it"),
+            ),
+            _ if (width / height - 1.0).abs() > 1e-6 => (
+                format!("are {width} by {height}, which is not square"),
+                "resample it, as `gdalwarp -tr SIZE SIZE` does".into(),
+            ),
+            _ => return Ok(Some(width)),
+        };
+        let message = format!("`pixel_size` is used, but the cells of {} {fault}", self.name);
+        Err(Diagnostic::new(GRID_FILE_UNFIT, message).help(help))
     }
 }

@@ -107,10 +107,15 @@ pub(super) fn placed(
         (Width::F64, _) | (_, Value::Int(_) | Value::Char(_)) => place(values, blank),
         _ => place(values, &Value::Int(blank.float().ceil() as i64)),
     });
+    let mut missing = raster.missing;
+    if !missing.is_empty() {
+        let flags = place(Column::U8(missing.into_iter().map(u8::from).collect()), &Value::Int(0));
+        missing = (0..cells).map(|index| flags.code(index) != 0).collect();
+    }
     Ok(Raster {
         size,
         kinds: raster.kinds.map(|kinds| place(kinds, &Value::Int(0))),
         values,
-        missing: Vec::new(),
+        missing,
     })
 }

@@ -9,6 +9,7 @@ mod kinds;
 mod lines;
 mod margin;
 mod number;
+mod projection;
 mod supply;
 mod text;
 
@@ -19,10 +20,11 @@ pub(crate) use decode::{decode, marked_encoding, with_plain_lines};
 pub(crate) use grid_file::*;
 pub(crate) use kinds::{first_value, nodata_kind};
 pub(crate) use margin::Margin;
+pub(crate) use projection::Projection;
 
 use crate::diagnostic::codes::input::GRID_FILE_UNFIT;
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::grid::{Raster, Stretch};
+use crate::grid::{Pos, Raster, Stretch};
 use crate::program::{Action, Edges, FieldId, Format, NodeId, Op, Program, ReadId, Type, Value};
 use text::TextReader;
 
@@ -90,7 +92,7 @@ enum Source<'a> {
 pub(crate) struct Input<'a> {
     source: Source<'a>,
     margin: Margin,
-    /// The files that fill fields. They must fit the first grid, which shares their missing cells.
+    /// The files that fill fields. They must fit the first grid, and can give it `nodata` cells.
     field_files: &'a [GridFile],
 }
 
@@ -177,6 +179,18 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// Where the first grid's first cell lies. Only a pattern on an endless plane has a place.
+    pub fn corner(&self, program: &Program) -> Pos {
+        match (&self.source, program.edges) {
+            (Source::File { file, .. }, Edges::Grow(_)) if !program.is_3d => {
+                let Margin([_, top, left]) = self.margin;
+                let place = |[row, col]: [i64; 2]| [0, row - top as i64, col - left as i64];
+                file.header.position.map_or([0; 3], place)
+            }
+            _ => [0; 3],
+        }
+    }
+
     /// Takes the first grid, with its size, if it is kept as stretches.
     pub fn stretches(&mut self, program: &Program) -> Result<Option<([usize; 3], &'a [Stretch])>> {
         let Source::File { file, is_used: is_used @ false } = &mut self.source else {
@@ -213,7 +227,7 @@ impl<'a> Input<'a> {
         if let Some(kinds) = &mut raster.kinds {
             for file in self.field_files {
                 file.must_have_size(raster.size, name)?;
-                file.mark_missing(program, kinds)?;
+                file.mark_missing(program, kinds);
             }
         }
         self.margin.around(raster, program, request)

@@ -10,7 +10,7 @@ use super::{GridFile, GridRequest, Meaning};
 use crate::diagnostic::codes::input::{BAD_VALUE, GRID_FILE_UNFIT, MISSING_CELL, UNKNOWN_CELL};
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::grid::{Column, Raster, Width};
-use crate::program::{Field, Format, INF, Program, Type, Value};
+use crate::program::{Edges, Field, Format, INF, Program, Type, Value};
 
 impl GridFile {
     /// The file as the first grid of a run.
@@ -34,8 +34,16 @@ impl GridFile {
                 (kinds, request.keep_values.then(|| values.into_owned()))
             }
         };
-        self.mark_missing(program, &mut kinds)?;
-        let raster = Raster { size: self.size, kinds: Some(kinds), values, missing: Vec::new() };
+        if let Some(index) = self.missing.iter().position(|&is_missing| is_missing)
+            && nodata_kind(program).is_none()
+        {
+            let message = format!("a value is missing {}", self.place(index));
+            return Err(Diagnostic::new(MISSING_CELL, message)
+                .help("fill it in, or give missing cells a kind: `cell unknown = nodata`"));
+        }
+        self.mark_missing(program, &mut kinds);
+        let missing = if request.keep_values { self.missing.clone() } else { Vec::new() };
+        let raster = Raster { size: self.size, kinds: Some(kinds), values, missing };
         self.fitted(raster, program, request).map_err(read_here)
     }
 
@@ -47,21 +55,16 @@ impl GridFile {
             size: self.size,
             kinds: None,
             values: Some(values.into_owned()),
-            missing: Vec::new(),
+            missing: self.missing.clone(),
         })
     }
 
-    /// Gives the missing cells the kind whose pattern is `nodata`.
-    pub fn mark_missing(&self, program: &Program, kinds: &mut Column) -> Result<()> {
-        let kind = nodata_kind(program);
+    /// Gives the missing cells the kind whose pattern is `nodata`, if there is one.
+    pub(super) fn mark_missing(&self, program: &Program, kinds: &mut Column) {
+        let Some(kind) = nodata_kind(program) else { return };
         for index in (0..self.missing.len()).filter(|&index| self.missing[index]) {
-            let kind = kind.ok_or_else(|| {
-                Diagnostic::new(MISSING_CELL, format!("a value is missing {}", self.place(index)))
-                    .help("fill it in, or give missing cells a kind: `cell unknown = nodata`")
-            })?;
             kinds.set(index, &Value::Int(kind as i64));
         }
-        Ok(())
     }
 
     /// Each cell's kind, if the file names kinds directly and not through their patterns.
@@ -217,7 +220,9 @@ impl GridFile {
     fn fitted(&self, raster: Raster, program: &Program, request: &GridRequest) -> Result<Raster> {
         let asked = |axis: usize| request.size[axis].map(|size| size.max(0) as usize);
         let size = [0, 1, 2].map(|axis| asked(axis).unwrap_or(self.size[axis]));
-        if size == self.size && self.header.position.is_none() {
+        // On an endless plane the position says where the whole grid lies.
+        let position = self.header.position.filter(|_| !matches!(program.edges, Edges::Grow(_)));
+        if size == self.size && position.is_none() {
             return Ok(raster);
         }
         let (this, that) = (size_in_words(self.size), size_in_words(size));
@@ -231,7 +236,7 @@ impl GridFile {
         }
         let names = super::FirstGrid::sizing_names(program);
         let fits = self.size[1] <= size[1] && self.size[2] <= size[2];
-        let corner = [0, 1, 2].map(|axis| match self.header.position {
+        let corner = [0, 1, 2].map(|axis| match position {
             _ if axis == 0 || asked(axis).is_none() || names[axis].is_some() => 0,
             Some(position) => position[axis - 1].saturating_add(size[axis] as i64 / 2),
             None if fits => (size[axis] / 2 - self.size[axis] / 2) as i64,

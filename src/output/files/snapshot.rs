@@ -188,7 +188,8 @@ fn header<'a>(
         moved.origin[1] += rows_up as f64 * moved.cell_size[1];
         Some(moved)
     });
+    let projection = inputs.clone().find_map(|input| input.header.projection.clone());
     let nodata = inputs.clone().find_map(|input| input.header.nodata);
     let rule = inputs.find_map(|input| input.header.rule.clone());
-    Header { georeference, nodata, rule, position: None }
+    Header { georeference, projection, nodata, rule, position: None }
 }
