@@ -22,6 +22,8 @@ pub(crate) struct TooLarge(pub u64);
 pub(crate) struct Grid {
     /// The size as read or filled.
     pub size: [usize; 3],
+    /// Where the first cell that was read lies. It is not zero only on an endless grid.
+    pub corner: Pos,
     pub layout: Layout,
     pub planes: Vec<Plane>,
     pub log: Log,
@@ -37,7 +39,16 @@ impl Grid {
     pub fn new(size: [usize; 3], layout: Layout, fields: usize, max_bytes: u64) -> Grid {
         let planes = vec![Plane::unused(); 2 + fields];
         let reach = layout.halo.map(|halo| halo as i64);
-        Grid { size, layout, planes, log: Log::default(), epoch: 0, reach, max_bytes }
+        Grid {
+            size,
+            corner: [0; 3],
+            layout,
+            planes,
+            log: Log::default(),
+            epoch: 0,
+            reach,
+            max_bytes,
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -57,11 +68,11 @@ impl Grid {
     pub fn install(&mut self, plane: usize, cells: Column, blank: Value) -> Result<(), TooLarge> {
         let mut source = Plane::holding(cells, blank);
         if self.layout.border == Border::Tiled {
-            self.cover([0; 3], self.size.map(|side| side as i64 - 1))?;
+            self.cover(self.corner, plus(self.corner, self.size.map(|side| side as i64 - 1)))?;
             let mut tiled = self.blank_like(&source);
             let [_, rows, cols] = self.size;
             for strip in self.strips_as_read() {
-                let [layer, row, col] = strip.pos.map(|n| n as usize);
+                let [layer, row, col] = minus(strip.pos, self.corner).map(|n| n as usize);
                 let from = (layer * rows + row) * cols + col;
                 tiled.cells.copy_from(strip.index, &source.cells, from..from + strip.len);
             }
@@ -87,10 +98,13 @@ impl Grid {
     /// The stored cells of the grid as it was read or filled, in reading order.
     fn strips_as_read(&self) -> impl Iterator<Item = Strip> {
         self.layout.reading_order().filter_map(|strip| {
-            let inside = (0..3).all(|axis| (0..self.size[axis] as i64).contains(&strip.pos[axis]));
-            inside.then(|| Strip {
-                len: strip.len.min(self.size[2] - strip.pos[2] as usize),
-                ..strip
+            let (at, cols) = (minus(strip.pos, self.corner), self.size[2] as i64);
+            let inside = (0..2).all(|axis| (0..self.size[axis] as i64).contains(&at[axis]));
+            let (first, end) = ((-at[2]).max(0), (cols - at[2]).min(strip.len as i64));
+            (inside && first < end).then(|| Strip {
+                index: strip.index + first as usize,
+                pos: plus(strip.pos, [0, 0, first]),
+                len: (end - first) as usize,
             })
         })
     }

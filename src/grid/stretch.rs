@@ -1,6 +1,6 @@
 //! A flat grid as its stretches of one kind, for patterns that are vast and mostly blank.
 
-use super::{Grid, KINDS, Plane, PlaneSet, Spots, TooLarge};
+use super::{Grid, KINDS, Plane, PlaneSet, Spots, TooLarge, plus};
 use crate::program::{KindId, Value};
 
 /// So many cells of one kind that is not the first, from this row and column to the right.
@@ -32,8 +32,9 @@ impl Grid {
     pub fn install_stretches(&mut self, stretches: &[Stretch]) -> Result<(), TooLarge> {
         let kind = |nth| Value::Kind(KindId::new(nth));
         self.planes[KINDS] = Plane::filled(kind(0), self.layout.len());
+        let corner = self.corner;
         for stretch in stretches {
-            let at = |offset: usize| [0, stretch.row as i64, (stretch.col + offset) as i64];
+            let at = |nth: usize| plus(corner, [0, stretch.row as i64, (stretch.col + nth) as i64]);
             self.cover(at(0), at(stretch.length - 1))?;
             for index in (0..stretch.length).filter_map(|offset| self.layout.index(at(offset))) {
                 self.planes[KINDS].set(index, &kind(stretch.kind));

@@ -108,6 +108,7 @@ impl SetUp<'_, '_, '_> {
         };
         world.guard.allow(layout.len() as u64, "this grid")?;
         world.grid = Grid::new(size, layout, program.fields.len(), world.guard.max_bytes);
+        world.grid.corner = self.input.corner(program);
         self.has_grid = true;
         match kinds {
             Kinds::Each(kinds) => self.install(KINDS, kinds, Value::Kind(blank))?,

@@ -3,7 +3,7 @@
 use super::SetUp;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::grid::Pos;
+use crate::grid::{Pos, plus};
 use crate::program::{Binary, Op, Rule, Type, Uses};
 
 impl SetUp<'_, '_, '_> {
@@ -14,11 +14,14 @@ impl SetUp<'_, '_, '_> {
 
         let (low, high) = self.box_named_by(rule);
         let world = &self.machine.world;
-        let last = world.grid.size.map(|side| side as i64 - 1);
+        let first = world.grid.corner;
+        let last = plus(first, world.grid.size.map(|side| side as i64 - 1));
         let first_axis = usize::from(!world.program.is_3d);
         let is_position = (first_axis..3).all(|axis| low[axis] == high[axis]);
-        let (low_inside, high_inside): (Pos, Pos) =
-            (low.map(|n| n.max(0)), std::array::from_fn(|axis| high[axis].min(last[axis])));
+        let (low_inside, high_inside): (Pos, Pos) = (
+            std::array::from_fn(|axis| low[axis].max(first[axis])),
+            std::array::from_fn(|axis| high[axis].min(last[axis])),
+        );
         if (0..3).all(|axis| low_inside[axis] <= high_inside[axis]) {
             self.machine.start(rule, low_inside, high_inside)?;
         } else if is_position
@@ -27,7 +30,7 @@ impl SetUp<'_, '_, '_> {
         {
             let help = format!(
                 "cells run from {} to {}, rows before columns; `origin` says whether they count from 0 or 1",
-                world.show([0; 3]),
+                world.show(first),
                 world.show(last)
             );
             let warning = Diagnostic::new(
