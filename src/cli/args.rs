@@ -9,16 +9,20 @@ use super::check::CheckArgs;
 use super::encoding::EncodingArgs;
 use super::fmt::FmtArgs;
 use super::grids::GridArgs;
+use super::rule_file::settings;
 use super::run::RunArgs;
 use super::sweep::SweepArgs;
 use super::test::TestArgs;
 use super::watch::WatchArgs;
 use super::why::WhyArgs;
+use crate::diagnostic;
 use crate::engine::{Limits, Options, PlanChoice};
+use crate::program::{Example, Program};
 
 const EXAMPLES: &str = "\
 Examples:
   gridrule list                          see the bundled rule files
+  gridrule run iceberg --example         run one on the input of its example
   gridrule show iceberg > mine.rules     start your own from one
   gridrule test mine.rules               run the examples inside it
   gridrule run mine.rules input.txt      run it on an input
@@ -109,6 +113,10 @@ pub(super) struct JobArgs {
     pub rules: PathBuf,
     /// Text, or a .rle .cells .csv .tsv .asc .npy or .png grid [default: standard input]
     pub input: Option<PathBuf>,
+    /// Take the input, params and seed of the file's Nth example [default: the first]
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1")]
+    #[arg(value_parser = example_number, conflicts_with = "input")]
+    pub example: Option<usize>,
     /// Replace the file's stops with `stop after N`
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..i64::MAX))]
     #[arg(allow_negative_numbers = true)]
@@ -124,10 +132,9 @@ pub(super) struct EngineArgs {
     /// Give a param another value
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
-    /// Seed the random draws
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    #[arg(allow_negative_numbers = true)]
-    pub seed: u64,
+    /// Seed the random draws [default: the example's seed, or 0]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub seed: Option<u64>,
     #[command(flatten)]
     pub text: EncodingArgs,
     /// How to compute; every plan prints the same bytes
@@ -156,28 +163,44 @@ enum Plan {
 }
 
 impl EngineArgs {
-    /// All but the params, which need the rule file.
-    pub fn options(&self) -> Options {
+    /// The options for a program, or for one of its examples. A flag wins over the example.
+    pub fn options(
+        &self,
+        program: &Program,
+        example: Option<&Example>,
+    ) -> diagnostic::Result<Options> {
+        let mut params = example.map_or(Vec::new(), |example| example.params.clone());
+        params.extend(settings(program, &self.set)?);
         let plan = match self.plan {
             Plan::Auto => PlanChoice::Auto,
             Plan::Bfs => PlanChoice::Bfs,
             Plan::Stepwise => PlanChoice::Stepwise,
             Plan::Reference => PlanChoice::Reference,
         };
-        let max_memory = self.max_memory.or_else(crate::memory::default_limit);
-        Options {
+        Ok(Options {
             plan,
-            seed: self.seed,
+            params,
+            seed: self.seed.or(example.map(|example| example.seed)).unwrap_or(0),
             threads: self.threads.map_or(0, usize::from),
-            limits: Limits { max_steps: self.max_steps, timeout: self.timeout, max_memory },
+            limits: self.limits(),
             ..Options::default()
-        }
+        })
+    }
+
+    pub fn limits(&self) -> Limits {
+        let max_memory = self.max_memory.or_else(crate::memory::default_limit);
+        Limits { max_steps: self.max_steps, timeout: self.timeout, max_memory }
     }
 }
 
 pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write a name, then `=`, then its value")?;
     Ok((name.trim().into(), value.into()))
+}
+
+fn example_number(text: &str) -> Result<usize, &'static str> {
+    (text.parse().ok().filter(|&number| number > 0))
+        .ok_or("examples count from 1; for the first, write `--example` after the rule file")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

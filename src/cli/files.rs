@@ -182,3 +182,11 @@ pub(super) fn write(
     contents(&mut file.writer).map_err(|error| file.failure(&error))?;
     file.commit()
 }
+
+/// Removes a file that describes one which is being replaced, if it is there.
+pub(super) fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(cannot_write(path, &error)),
+        _ => Ok(()),
+    }
+}

@@ -1,6 +1,6 @@
 //! All that a command needs to start runs: the program, the options and the input's files.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, Cursor, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use super::args::JobArgs;
@@ -9,12 +9,13 @@ use super::encoding::EncodingArgs;
 use super::files;
 use super::grids::Grids;
 use super::interrupt::Awaited;
-use super::rule_file::{RuleFile, settings};
+use super::rule_file::RuleFile;
 use crate::diagnostic::{Diagnostic, Result, Span, counted};
 use crate::engine::{Options, Run, Session};
-use crate::program::{Action, Cases, Op, Program, Setup, Stop, StopTest, Type, Value};
+use crate::program::{Action, Cases, Example, Op, Program, Setup, Stop, StopTest, Type, Value};
 
 const STDIN_NAME: &str = "input";
+pub(super) const EXAMPLE_NAME: &str = "the example's input";
 
 pub(super) struct Job {
     pub file: RuleFile,
@@ -22,6 +23,8 @@ pub(super) struct Job {
     pub options: Options,
     pub input_name: String,
     input_path: Option<PathBuf>,
+    /// The input of `--example`.
+    example: Option<String>,
     pub encoding: EncodingArgs,
     pub grids: Grids,
 }
@@ -41,12 +44,13 @@ impl Job {
             program.stops = vec![Stop { test, prints: Vec::new(), span: None }];
         }
         let named = args.input.as_ref().filter(|path| path.as_os_str() != "-");
+        let example = args.example.map(|nth| example(&program, nth, &file.name)).transpose()?;
+        let unnamed = if example.is_some() { EXAMPLE_NAME } else { STDIN_NAME };
         let mut job = Job {
-            options: Options {
-                params: settings(&program, &args.engine.set)?,
-                ..args.engine.options()
-            },
-            input_name: named.map_or(STDIN_NAME.into(), |path| path.display().to_string()),
+            options: args.engine.options(&program, example)?,
+            input_name: named.map_or(unnamed.into(), |path| path.display().to_string()),
+            // The text is decoded already, and the byte order mark keeps `--encoding` off it.
+            example: example.map(|example| format!("\u{feff}{}", example.input)),
             input_path: args.input.clone(),
             encoding: args.engine.text,
             grids: Grids::default(),
@@ -63,6 +67,9 @@ impl Job {
 
     /// Opens the input's text, which is empty if there is none to read.
     pub fn open_text(&self) -> Result<Box<dyn Read>> {
+        if let Some(text) = &self.example {
+            return Ok(Box::new(Cursor::new(text.clone())));
+        }
         match &self.input_path {
             _ if self.grids.input.is_some() => Ok(Box::new(io::empty())),
             Some(path) if path.as_os_str() == "-" => Ok(Box::new(Awaited(io::stdin().lock()))),
@@ -140,6 +147,17 @@ impl Job {
     pub fn fail(&self, error: &Diagnostic) -> Failure {
         self.file.fail(error, &self.input_name)
     }
+}
+
+/// The program's nth example, counted from 1.
+fn example<'p>(program: &'p Program, nth: usize, name: &str) -> Result<&'p Example> {
+    program.examples.get(nth - 1).ok_or_else(|| match program.examples.len() {
+        0 => usage(format!("{name} has no `example`"), "drop `--example`, and give it an input"),
+        count => usage(
+            format!("there is no example {nth}"),
+            format!("{name} has {}", counted(count, "example")),
+        ),
+    })
 }
 
 /// The first statement that takes anything from the input.

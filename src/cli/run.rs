@@ -21,6 +21,7 @@ use crate::output::TextPrinter;
 
 const EXAMPLES: &str = "\
 Examples:
+  gridrule run iceberg --example
   gridrule run iceberg input.txt
   gridrule run mine.rules --set chance=0.3 --seed 7 < input.txt
   gridrule run life glider.rle --steps 40 --save later.rle
@@ -141,7 +142,7 @@ fn show_stats(stats: &Stats, started: Instant) {
 pub(super) fn plan(args: &JobArgs) -> Outcome {
     let job = Job::prepare(args, &[])?;
     let mut text = crate::plan::explain(&job.program, &job.file.text);
-    if args.input.is_some() {
+    if args.input.is_some() || args.example.is_some() {
         text += &first_grid(&job).map_err(|error| job.fail(&error))?;
     }
     console::print(text)

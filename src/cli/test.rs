@@ -8,9 +8,9 @@ use similar::TextDiff;
 
 use super::args::EngineArgs;
 use super::console::{self, Failure, Outcome, usage};
-use super::encoding::EncodingArgs;
 use super::files;
-use super::rule_file::{RuleFile, settings};
+use super::job::EXAMPLE_NAME;
+use super::rule_file::RuleFile;
 use crate::diagnostic::{Diagnostic, Result, printable, render};
 use crate::engine::{Options, Session};
 use crate::input::Input;
@@ -50,8 +50,6 @@ struct Tally {
 
 pub(super) fn test(args: &TestArgs) -> Outcome {
     let cases = args.cases.as_deref().map(pairs_in).transpose()?;
-    let mut options = args.engine.options();
-    options.limits.timeout.get_or_insert(TIME_FOR_EACH);
     let (mut tally, mut outcome) = (Tally::default(), Ok(()));
     for path in files::rule_files(&args.paths)? {
         let mut file = RuleFile::load(&path, &[], args.engine.text)?;
@@ -62,14 +60,8 @@ pub(super) fn test(args: &TestArgs) -> Outcome {
                 continue;
             }
         };
-        let options = Options { params: settings(&program, &args.engine.set)?, ..options.clone() };
-        let mut tester = Tester {
-            file: &file,
-            program: &program,
-            options,
-            encoding: args.engine.text,
-            tally: &mut tally,
-        };
+        let mut tester =
+            Tester { file: &file, program: &program, args: &args.engine, tally: &mut tally };
         match &cases {
             Some(cases) => cases.iter().try_for_each(|(input, answer)| tester.case(input, answer)),
             None => tester.examples(),
@@ -101,8 +93,7 @@ fn pairs_in(folder: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
 struct Tester<'a> {
     file: &'a RuleFile,
     program: &'a Program,
-    options: Options,
-    encoding: EncodingArgs,
+    args: &'a EngineArgs,
     tally: &'a mut Tally,
 }
 
@@ -112,12 +103,11 @@ impl Tester<'_> {
             console::note(&format!("{} has no `example` to run", self.file.name));
         }
         for example in &self.program.examples {
-            let mut options = Options { seed: example.seed, ..self.options.clone() };
-            options.params.extend(example.params.iter().cloned());
+            let options = self.args.options(self.program, Some(example))?;
             let wanted = example.output.as_deref();
             let fault = match self.output(Input::text(example.input.as_bytes()), options, wanted) {
                 Ok(printed) => wanted.and_then(|wanted| diff(wanted, &printed)),
-                Err(error) => Some(self.rendered(&error, "the example's input")),
+                Err(error) => Some(self.rendered(&error, EXAMPLE_NAME)),
             };
             self.record(&example.name, fault)?;
         }
@@ -129,13 +119,13 @@ impl Tester<'_> {
         let trimmed = |text: &str| -> String {
             text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
         };
-        let max_bytes = self.options.limits.max_memory.unwrap_or(u64::MAX);
+        let max_bytes = self.args.limits().max_memory.unwrap_or(u64::MAX);
         let bytes = files::read_all(files::open(answer)?, answer, max_bytes)?;
-        let wanted = self.encoding.text(&answer.to_string_lossy(), bytes)?;
+        let wanted = self.args.text.text(&answer.to_string_lossy(), bytes)?;
         let name = input.to_string_lossy();
         let fault = match self.output(
-            self.encoding.input(files::open(input)?),
-            self.options.clone(),
+            self.args.text.input(files::open(input)?),
+            self.args.options(self.program, None)?,
             Some(&wanted),
         ) {
             Ok(printed) => diff(&trimmed(&wanted), &trimmed(&printed)),
@@ -144,7 +134,8 @@ impl Tester<'_> {
         self.record(&name, fault)
     }
 
-    fn output(&self, input: Input, options: Options, wanted: Option<&str>) -> Result<String> {
+    fn output(&self, input: Input, mut options: Options, wanted: Option<&str>) -> Result<String> {
+        options.limits.timeout.get_or_insert(TIME_FOR_EACH);
         let input = input.within(options.limits.max_memory.unwrap_or(u64::MAX));
         let mut session = Session::new(self.program, input, options);
         let room = wanted.map(|wanted| 2 * wanted.len() + SPARE_OUTPUT);

@@ -92,6 +92,35 @@ fn params_seeds_and_steps_come_from_the_command_line() {
 }
 
 #[test]
+fn an_example_gives_its_input_params_and_seed() {
+    let folder = Folder::with_rules(
+        "param k = 1\nread n\nfill grid[1, n]\nfield x = random()\nprint k * n, sum(x)\n\
+         example \"a\" {\n input \"\"\"\n2\n\"\"\"\n}\n\
+         example \"b\" {\n set k = 5\n seed 9\n input \"\"\"\n3\n\"\"\"\n}\n",
+    );
+    for (example, input, flags) in [
+        ("", "2", ""),
+        ("2", "3", "--set k=5 --seed 9"),
+        ("2 --set k=7 --seed 0", "3", "--set k=7"),
+    ] {
+        assert_eq!(
+            folder.gridrule(&format!("run mine.rules --example {example}")).printed(),
+            folder.gridrule_on(&format!("run mine.rules {flags}"), input).printed()
+        );
+    }
+    assert!(folder.gridrule("plan mine.rules --example 2").printed().contains("1 by 3"));
+    assert!(folder.gridrule("why mine.rules --example 2 --cell 0,2").printed().contains("0,2"));
+    assert!(
+        folder.gridrule("sweep mine.rules --example 2 --vary k=2").printed().contains("\n2,9,0,6,")
+    );
+    assert_ne!(folder.gridrule("run iceberg --example").printed(), "");
+    folder.gridrule("run mine.rules --example 3").says(2, &["has 2 examples"]);
+    folder.gridrule("run mine.rules in.txt --example").says(2, &["cannot be used with"]);
+    folder.gridrule("run --example iceberg").says(2, &["after the rule file"]);
+    Folder::with_rules(ENDLESS).gridrule("run mine.rules --example").says(2, &["no `example`"]);
+}
+
+#[test]
 fn stats_and_plans_say_what_runs() {
     let folder = Folder::new();
     let ended = folder.gridrule_on("run iceberg --stats --plan reference", ICEBERG);

@@ -78,7 +78,7 @@ struct Case {
 pub(super) fn sweep(args: &SweepArgs) -> Outcome {
     let probes: Vec<&str> = Target::expressions(&args.mean).collect();
     let mut job = Job::prepare(&args.job, &probes)?;
-    let design = Design::new(&job, &args.vary, args.runs)?;
+    let design = Design::new(&job, args)?;
     let means = Mean::prepare_all(&args.mean, &design, &mut job)?;
     let columns = Columns::number_prints(&mut job.program, &job.file.text);
     let text = job.read_text()?;

@@ -40,7 +40,7 @@ pub(super) struct WatchArgs {
 
 pub(super) fn watch(args: &WatchArgs) -> Outcome {
     Terminal::must_be_there()?;
-    if args.job.engine.options().limits.timeout.is_some() {
+    if args.job.engine.limits().timeout.is_some() {
         return Err(usage("`watch` takes no `--timeout`", "it goes on until you press q").into());
     }
     let mut saves = Saves::of(args);

@@ -32,7 +32,9 @@ impl Script {
         earlier: Option<&Script>,
     ) -> Outcome<Script> {
         let mut job = Job::prepare(&args.job, expression.as_slice())?;
-        let text = match earlier.filter(|_| !args.job.input.as_deref().is_some_and(Path::is_file)) {
+        let can_be_read_again =
+            args.job.example.is_some() || args.job.input.as_deref().is_some_and(Path::is_file);
+        let text = match earlier.filter(|_| !can_be_read_again) {
             Some(earlier) => earlier.text.clone(),
             None => Arc::new(job.read_text()?),
         };
