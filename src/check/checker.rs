@@ -101,7 +101,7 @@ impl<'t> Checker<'t> {
         self.program.probes =
             probes.iter().filter_map(|&probe| self.shown(probe, Place::PROBE)).collect();
         if !self.report.has_errors() {
-            self.warn();
+            self.lint(probes);
         }
     }
 

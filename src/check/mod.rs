@@ -9,6 +9,7 @@ mod effects;
 mod example;
 mod expression;
 mod kinds;
+mod lints;
 mod literal;
 mod misread;
 mod names;
@@ -25,7 +26,6 @@ mod rules;
 mod setup;
 mod types;
 mod unknown;
-mod warnings;
 
 use checker::Checker;
 pub(crate) use kinds::COLORS;

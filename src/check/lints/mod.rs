@@ -13,10 +13,11 @@ use std::ops::Deref;
 use super::checker::Checker;
 use crate::diagnostic::report::Report;
 use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::syntax::ExprId;
 
 impl Checker<'_> {
-    pub(super) fn warn(&mut self) {
-        self.read_allows();
+    pub(super) fn lint(&mut self, probes: &[ExprId]) {
+        self.read_allows(probes);
         let report = std::mem::take(&mut self.report);
         let mut search = Search { checker: self, report };
         search.in_file();
