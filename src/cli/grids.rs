@@ -98,7 +98,7 @@ impl Job {
             self.options.fields.push((FieldId::new(index), Arc::new(values)));
             self.grids.fields.push(file);
         }
-        self.options.pixel_size = self.pixel_size()?;
+        self.options.pixel_size = self.pixel_size().transpose();
         Ok(())
     }
 

@@ -209,6 +209,34 @@ impl<'p> Machine<'p> {
         Ok(plane)
     }
 
+    /// As [`Machine::plane`], with a mask of the missing values that is unused if there are none.
+    pub fn plane_with_mask(
+        &self,
+        node: NodeId,
+        blank: Value,
+        statement: Span,
+    ) -> Result<(Plane, Plane)> {
+        let (eval, layout) = (self.eval().within(statement), &self.world.grid.layout);
+        let mut mask = Plane::unused();
+        if let Some(plane) = self.fast.plane(&eval, node, blank.clone()) {
+            return Ok((plane, mask));
+        }
+        let (mut plane, zero) =
+            (Plane::filled(blank, layout.len()), Value::from_code(0, eval.node(node).ty));
+        for (index, cell) in self.world.cells() {
+            self.world.spend(1)?;
+            let value = eval.value_if_present(node, &Place::at(cell))?;
+            if value.is_none() {
+                if !mask.is_used() {
+                    mask = Plane::filled(Value::Truth(false), layout.len());
+                }
+                mask.set(index, &Value::Truth(true));
+            }
+            plane.set(index, value.as_ref().unwrap_or(&zero));
+        }
+        Ok((plane, mask))
+    }
+
     /// A node's values over a box, in reading order.
     pub fn column(
         &self,

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use fearless_simd::Level;
 
+use crate::diagnostic::Result;
 use crate::grid::Raster;
 use crate::program::{FieldId, ParamId, Value};
 
@@ -80,8 +81,8 @@ pub(crate) struct Options {
     pub limits: Limits,
     /// Values that take the place of a field's first ones.
     pub fields: Vec<(FieldId, Arc<Raster>)>,
-    /// The side of the raster's cells, if there is a raster.
-    pub pixel_size: Option<f64>,
+    /// The side of the raster's cells, if there is a raster, or the error that reading it gives.
+    pub pixel_size: Option<Result<f64>>,
     pub monitor: Option<Arc<Monitor>>,
     pub tuning: Tuning,
 }

@@ -7,7 +7,7 @@ use super::reference::{FAR_BLANK, Place};
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::grid::{Column, KINDS, MAX_CELLS, Pos, Raster, box_around, plane_of, plus, positions};
-use crate::program::{Every, Face, NodeId, Print, Printed, Type, Value};
+use crate::program::{Every, Face, FieldId, NodeId, Print, Printed, Type, Value};
 
 /// Takes what a run prints.
 pub(crate) trait Printer {
@@ -44,7 +44,7 @@ impl Machine<'_> {
             let what = format!("`every` needs at least 1 step, and this is {gap}");
             return Err(eval
                 .error(codes::OUT_OF_RANGE, every.gap, None, &what, "here")
-                .help("use `max(1, n)`"));
+                .help("check the value that it comes from"));
         }
         Ok(gap.code())
     }
@@ -94,6 +94,9 @@ impl Machine<'_> {
                     }
                     (Some(_), _) => append(&mut text, &cells.get(index, ty)),
                     (None, _) => match program.kinds[cells.code(index) as usize].face {
+                        Some(Face::Field(field)) if grid.is_missing(field, pos) => {
+                            return Err(eval.missing_face(field, pos));
+                        }
                         Some(Face::Field(field)) => append(
                             &mut text,
                             &grid.get(plane_of(field), pos, program.fields[field.index()].ty),
@@ -146,17 +149,32 @@ impl Machine<'_> {
 
     pub fn raster(&self, node: Option<NodeId>) -> Result<(Raster, Pos)> {
         let (corner, size) = self.shown_box(None, Span::default())?;
-        let values: Option<Column> =
-            node.map(|node| self.column(node, corner, size, Span::default())).transpose()?;
-        Ok((
-            Raster {
-                size,
-                kinds: Some(self.world.grid.cut(KINDS, corner, size)),
-                values,
-                missing: Vec::new(),
-            },
-            corner,
-        ))
+        let kinds = Some(self.world.grid.cut(KINDS, corner, size));
+        let mut raster = Raster { size, kinds, values: None, missing: Vec::new() };
+        let Some(node) = node else { return Ok((raster, corner)) };
+        let (grid, graph) = (&self.world.grid, &self.world.program.graph);
+        let has_mask = |&field: &FieldId| grid.mask_of(field).is_some();
+        if !graph.fields_below([node]).iter().any(has_mask) {
+            raster.values = Some(self.column(node, corner, size, Span::default())?);
+            return Ok((raster, corner));
+        }
+        // A gap in the data stays a gap, unless the expression says what to put there.
+        let needed = graph.fields_without_fallback(node);
+        let (mut values, ty) = (Column::of(graph[node].ty), graph[node].ty);
+        for cell in positions(corner, plus(corner, size.map(|side| side as i64 - 1))) {
+            self.world.spend(1)?;
+            let value = match needed.iter().any(|&field| grid.is_missing(field, cell)) {
+                true => None,
+                false => self.eval().value_if_present(node, &Place::at(cell))?,
+            };
+            raster.missing.push(value.is_none());
+            values.push(&value.unwrap_or(Value::from_code(0, ty)));
+        }
+        if !raster.missing.contains(&true) {
+            raster.missing = Vec::new();
+        }
+        raster.values = Some(values);
+        Ok((raster, corner))
     }
 }
 

@@ -17,14 +17,13 @@ pub(crate) struct Session<'p, 'i> {
     cases_begun: u64,
     /// Known once the count has been read, or the last case has been met.
     cases: Option<u64>,
-    warnings: Vec<Diagnostic>,
 }
 
 impl<'p, 'i> Session<'p, 'i> {
     pub fn new(program: &'p Program, input: Input<'i>, options: Options) -> Self {
         let guard = Guard::new(&options);
         let cases = matches!(program.cases, Cases::One).then_some(1);
-        Session { program, input, options, guard, cases_begun: 0, cases, warnings: Vec::new() }
+        Session { program, input, options, guard, cases_begun: 0, cases }
     }
 
     /// Sets up the next case. Input that is left over is refused as soon as that can be known.
@@ -43,7 +42,7 @@ impl<'p, 'i> Session<'p, 'i> {
         self.guard.spend(1024, 0)?;
         let machine =
             Machine::new(self.program, &self.options, self.cases_begun as i64, self.guard.clone());
-        let mut set_up = SetUp::new(machine, &mut self.input, &self.options, &mut self.warnings);
+        let mut set_up = SetUp::new(machine, &mut self.input, &self.options);
         if !set_up.run()? {
             self.cases = Some(self.cases_begun);
             return self.input.finish(self.program).map(|()| None);
@@ -64,8 +63,6 @@ impl<'p, 'i> Session<'p, 'i> {
     }
 
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
-        let mut warnings = self.input.take_warnings();
-        warnings.append(&mut self.warnings);
-        warnings
+        self.input.take_warnings()
     }
 }

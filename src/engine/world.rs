@@ -4,8 +4,8 @@ use super::draw::Dice;
 use super::guard::Guard;
 use super::{Options, Tuning};
 use crate::diagnostic::Result;
-use crate::grid::{Border, Grid, KINDS, Layout, PlaneSet, Pos, SINCE, Spots, TooLarge};
-use crate::program::{Edges, Program, ReadId, Uses, Value, VarId};
+use crate::grid::{Border, Grid, KINDS, Layout, PlaneSet, Pos, SINCE, Spots, TooLarge, plane_of};
+use crate::program::{Edges, FieldId, Program, ReadId, Type, Uses, Value, VarId};
 
 /// A moment in a run. It moves on with every change, so a result that was worked out at one moment
 /// holds until something that it uses has a later one.
@@ -28,7 +28,9 @@ pub(crate) struct World<'p> {
     pub grid: Grid,
     pub params: Vec<Value>,
     pub case: i64,
-    pub pixel_size: f64,
+    pub pixel_size: Result<f64>,
+    /// The fields whose first values come from outside the file.
+    pub given_fields: Vec<FieldId>,
     pub guard: Guard,
     pub tuning: Tuning,
     reads: Vec<Value>,
@@ -55,7 +57,8 @@ impl<'p> World<'p> {
             grid: Grid::new([0; 3], layout, 0, guard.max_bytes),
             params,
             case,
-            pixel_size: options.pixel_size.unwrap_or(f64::INFINITY),
+            pixel_size: options.pixel_size.clone().unwrap_or(Ok(f64::INFINITY)),
+            given_fields: options.fields.iter().map(|given| given.0).collect(),
             guard,
             tuning: options.tuning,
             reads: vec![Value::Int(0); program.reads.len()],
@@ -183,6 +186,20 @@ impl<'p> World<'p> {
 
     pub fn spend(&self, work: usize) -> Result<()> {
         self.guard.spend(work as u64, self.time)
+    }
+
+    /// The planes that go with a cell when it moves, each with its type.
+    pub fn carried_planes(&self) -> Vec<(usize, Type)> {
+        let mut planes = vec![(KINDS, Type::Kind), (SINCE, Type::Int)];
+        for (number, declared) in self.program.fields.iter().enumerate() {
+            let field = FieldId::new(number);
+            if declared.carried {
+                planes.push((plane_of(field), declared.ty));
+                planes.extend(self.grid.mask_of(field).map(|mask| (mask, Type::Truth)));
+            }
+        }
+        planes.retain(|plane| self.grid.planes[plane.0].is_used());
+        planes
     }
 
     pub fn is_endless(&self) -> bool {

@@ -37,7 +37,7 @@ pub(crate) struct Grid {
 impl Grid {
     /// A grid whose planes are all unused.
     pub fn new(size: [usize; 3], layout: Layout, fields: usize, max_bytes: u64) -> Grid {
-        let planes = vec![Plane::unused(); 2 + fields];
+        let planes = vec![Plane::unused(); 2 + 2 * fields];
         let reach = layout.halo.map(|halo| halo as i64);
         Grid {
             size,
@@ -49,6 +49,23 @@ impl Grid {
             reach,
             max_bytes,
         }
+    }
+
+    /// Where a field's mask lies: a plane of truths that says which of its values are missing.
+    pub fn place_for_mask(&self, field: FieldId) -> usize {
+        self.planes.len() / 2 + 1 + field.index()
+    }
+
+    /// A field has a mask only if it began with a missing value, so other runs pay nothing.
+    #[inline]
+    pub fn mask_of(&self, field: FieldId) -> Option<usize> {
+        let mask = self.place_for_mask(field);
+        self.planes.get(mask).is_some_and(Plane::is_used).then_some(mask)
+    }
+
+    #[inline]
+    pub fn is_missing(&self, field: FieldId, pos: Pos) -> bool {
+        self.mask_of(field).is_some_and(|mask| self.get(mask, pos, Type::Truth).is_true())
     }
 
     pub fn bytes(&self) -> u64 {

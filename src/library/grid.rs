@@ -22,6 +22,8 @@ pub enum Value {
     Direction(&'static str),
     /// The kind's place in [`Rules::kinds`](super::Rules::kinds).
     Kind(usize),
+    /// A field's value that is not known, as NODATA is in a raster.
+    Missing,
 }
 
 macro_rules! value_from {
@@ -56,6 +58,7 @@ impl Value {
             Value::Kind(nth) => {
                 u16::try_from(nth).ok().map(|n| (Stored::Int(n.into()), Type::Kind))
             }
+            Value::Missing => None,
         };
         stored.ok_or_else(|| {
             let help = "the documentation of `Value` says what each variant may hold";
@@ -106,23 +109,37 @@ impl Grid {
                 return Err(usage(format!("no grid has the size {sides:?}"), help));
             }
         };
-        let mut cells = cells.take(count.saturating_add(1)).peekable();
-        let ty = cells.peek().map_or(Ok(Type::Int), |first| first.stored().map(|both| both.1))?;
-        let mut values = Column::of(ty);
-        for cell in cells {
+        let (mut typed, mut missing): (Option<(Type, Column)>, Vec<bool>) = (None, Vec::new());
+        for cell in cells.take(count.saturating_add(1)) {
+            missing.push(cell == Value::Missing);
+            if cell == Value::Missing {
+                typed
+                    .iter_mut()
+                    .for_each(|(ty, values)| values.push(&program::Value::from_code(0, *ty)));
+                continue;
+            }
             let (value, own) = cell.stored()?;
-            if own != ty {
+            let before = || (own, Column::zeros(Column::of(own).width(), missing.len() - 1));
+            let (ty, values) = typed.get_or_insert_with(before);
+            if own != *ty {
                 let message = format!("the first cell is {}, but one is {cell:?}", ty.described());
                 return Err(usage(message, "give all cells one type"));
             }
             values.push(&value);
         }
+        let (ty, values) = typed.unwrap_or((Type::Int, Column::U8(vec![0; missing.len()])));
         if values.len() != count {
             let given = if values.len() > count { "more".into() } else { values.len().to_string() };
             let message = format!("{sides:?} is {}, but there are {given}", counted(count, "cell"));
             return Err(usage(message, "give one value for each cell"));
         }
-        Ok(Self::of(size, values, ty, [0; 3], sides.len() == 3))
+        Ok(Self::of(size, values, ty, [0; 3], sides.len() == 3).lacking(missing))
+    }
+
+    /// `missing` is empty, or says it of each cell.
+    pub(super) fn lacking(mut self, missing: Vec<bool>) -> Self {
+        self.file.missing = if missing.contains(&true) { missing } else { Vec::new() };
+        self
     }
 
     pub(super) fn of(size: [usize; 3], values: Column, ty: Type, corner: Pos, is_3d: bool) -> Self {
@@ -162,6 +179,7 @@ impl Grid {
     fn cell(&self, index: usize) -> Value {
         use program::Value as Stored;
         match self.file.values.get(index, self.ty) {
+            _ if self.file.missing.get(index) == Some(&true) => Value::Missing,
             Stored::Truth(holds) => Value::Truth(holds),
             Stored::Float(x) => Value::Float(x),
             Stored::Char(c) => Value::Char(c),

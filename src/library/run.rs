@@ -91,7 +91,7 @@ impl<'r> Run<'r> {
         std::mem::take(&mut self.output.text)
     }
 
-    /// What was doubtful in the set-up, such as a `start` off the grid.
+    /// What was doubtful in the input.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }
@@ -137,7 +137,7 @@ impl<'r> Run<'r> {
         let program = &self.rules.program;
         let ty = node.map_or(Type::Kind, |node| program.graph[node].ty);
         let values = raster.values.or(raster.kinds).unwrap_or(Column::of(ty));
-        Ok(Grid::of(raster.size, values, ty, corner, program.is_3d))
+        Ok(Grid::of(raster.size, values, ty, corner, program.is_3d).lacking(raster.missing))
     }
 }
 

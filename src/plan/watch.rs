@@ -45,6 +45,7 @@ impl Watch {
 
     fn take_in(&mut self, program: &Program, condition: NodeId, stop: Span) -> Option<()> {
         self.conditions.push(condition);
+        let known = self.gauges.len();
         let (mut open, mut seen) = (vec![condition], FxHashSet::default());
         while let Some(id) = open.pop() {
             let node = &program.graph[id];
@@ -72,6 +73,6 @@ impl Watch {
                 .uses(program.graph[gauge].op.operands())
                 .intersects(Uses::TIME | Uses::OTHER_CELLS)
         };
-        self.gauges.iter().all(is_plain).then_some(())
+        self.gauges[known..].iter().all(is_plain).then_some(())
     }
 }

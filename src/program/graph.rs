@@ -7,7 +7,7 @@ use std::ops::Index;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{NodeId, Op, Range, RangeId, Type, Value};
+use super::{FieldId, NodeId, Op, Range, RangeId, Type, Value};
 use crate::diagnostic::Span;
 
 bitflags::bitflags! {
@@ -163,6 +163,12 @@ impl Graph {
         }
     }
 
+    /// Whether the right operand of an operator is evaluated first. What reads `my` is, so that an
+    /// owner's missing value is met even if the neighbour's is missing too.
+    pub fn is_right_first(&self, left: NodeId, right: NodeId) -> bool {
+        self[right].uses.contains(Uses::OWNER) && !self[left].uses.contains(Uses::OWNER)
+    }
+
     /// The member test and the links of a plain region.
     pub fn region(&self, id: RangeId) -> Option<(NodeId, RangeId)> {
         match self[id].range {
@@ -218,6 +224,27 @@ impl Graph {
     /// The roots and every node below them, through ranges too, each once, parts first.
     pub fn below(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
         self.newly_below(roots, &mut Seen::default())
+    }
+
+    /// The fields that these nodes read.
+    pub fn fields_below(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<FieldId> {
+        let field =
+            |id: NodeId| if let Op::Field(field) = self[id].op { Some(field) } else { None };
+        self.below(roots).into_iter().filter_map(field).collect()
+    }
+
+    /// The fields that a node reads at or near its cell, and nowhere on the left of a `??`.
+    pub fn fields_without_fallback(&self, root: NodeId) -> Vec<FieldId> {
+        let (mut seen, below) = (Seen::default(), self.below([root]));
+        let left = |id: &NodeId| if let Op::Fallback(a, _) = self[*id].op { Some(a) } else { None };
+        self.newly_below(below.iter().filter_map(left), &mut seen);
+        // A whole-grid value and a distance leave missing cells out, and have a value at them.
+        seen.nodes.extend(below.iter().filter(|&&id| {
+            self[id].is_whole_grid() || matches!(self[id].op, Op::Distance(..) | Op::Reached(_))
+        }));
+        let field =
+            |id: NodeId| if let Op::Field(field) = self[id].op { Some(field) } else { None };
+        self.newly_below([root], &mut seen).into_iter().filter_map(field).collect()
     }
 
     /// As [`Graph::below`], without what earlier calls with the same `seen` gave.

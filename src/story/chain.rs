@@ -80,7 +80,7 @@ pub(super) fn trace<'p>(
 fn change_of(cell: Pos, pass: &Pass, before: &Scene) -> Change {
     let mut after = State::of(before.eval.world, cell);
     for write in pass.writes.iter().filter(|write| write.cell == cell) {
-        let slot = State::planes(before.words.program).position(|(plane, _)| plane == write.plane);
+        let slot = State::planes(before.eval.world).position(|(plane, _)| plane == write.plane);
         slot.into_iter().for_each(|slot| after.0[slot] = write.new.clone());
     }
     Change { cell, moment: pass.moment, after }

@@ -5,7 +5,7 @@ use crate::engine::reference::Eval;
 use crate::engine::{Run, World};
 use crate::grid::{Grid, KINDS, Pos, plane_of};
 use crate::output::Unprinted;
-use crate::program::{FieldId, Phase, Program, Type, Value, VarId};
+use crate::program::{FieldId, Phase, Type, Value, VarId};
 
 /// Just before a pass. The passes of a step count from 0, through all its phases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,24 +68,34 @@ impl Still {
     }
 }
 
-/// A cell's kind, then its fields.
+/// A cell's kind, then its fields, then whether each of those is missing.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct State(pub Vec<Value>);
 
 impl State {
-    /// The planes that hold it, in its order.
-    pub(super) fn planes(program: &Program) -> impl Iterator<Item = (usize, Type)> {
-        let fields = program.fields.iter().enumerate();
-        let fields = fields.map(|(index, field)| (plane_of(FieldId::new(index)), field.ty));
-        [(KINDS, Type::Kind)].into_iter().chain(fields)
+    /// The planes that hold it, in its order. A mask may be unused.
+    pub(super) fn planes(world: &World) -> impl Iterator<Item = (usize, Type)> {
+        let fields = || (0..world.program.fields.len()).map(FieldId::new);
+        let values =
+            fields().map(|field| (plane_of(field), world.program.fields[field.index()].ty));
+        let masks = fields().map(|field| (world.grid.place_for_mask(field), Type::Truth));
+        [(KINDS, Type::Kind)].into_iter().chain(values).chain(masks)
     }
 
     pub fn of(world: &World, cell: Pos) -> State {
-        State(
-            Self::planes(world.program)
-                .map(|(plane, ty)| world.grid.get(plane, cell, ty))
-                .collect(),
-        )
+        let value = |(plane, ty): (usize, Type)| match world.grid.planes[plane].is_used() {
+            true => world.grid.get(plane, cell, ty),
+            false => Value::from_code(0, ty),
+        };
+        State(Self::planes(world).map(value).collect())
+    }
+
+    /// The kind, and then each field's value unless it is missing.
+    pub fn values(&self) -> impl Iterator<Item = Option<&Value>> {
+        let (values, masks) = self.0[1..].split_at(self.0.len() / 2);
+        let fields =
+            values.iter().zip(masks).map(|(value, mask)| (!mask.is_true()).then_some(value));
+        [Some(&self.0[0])].into_iter().chain(fields)
     }
 }
 

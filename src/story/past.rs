@@ -138,7 +138,7 @@ impl Mirror {
 
     fn catch_up(&mut self, world: &World) -> Vec<Write> {
         let (grid, mut writes) = (&world.grid, Vec::new());
-        let planes = State::planes(world.program).chain([(SINCE, Type::Int)]);
+        let planes = State::planes(world).chain([(SINCE, Type::Int)]);
         let planes = planes.filter(|(plane, _)| grid.planes[*plane].is_used());
         if grid.epoch != self.grid.epoch {
             planes.for_each(|(plane, ty)| self.compare_by_position(grid, plane, ty, &mut writes));

@@ -225,6 +225,12 @@ impl<'a> Scene<'a> {
         let (eval, place) = (self.eval.within(rule.span), Place::at(cell));
         let span = |id| self.words.program.graph.whole_span_within(id, rule.span);
         let Some(mut part) = test else { return Vec::new() };
+        if eval.value_if_present(part, &place) == Ok(None) {
+            return vec![format!(
+                "`{}` reads a value that is missing",
+                self.words.source(span(part))
+            )];
+        }
         while let Op::And(a, b) = eval.node(part).op {
             // `is` and `[r, c]` are made of these too, but nobody wrote their parts.
             let between = self.words.text.get(span(a).end..span(b).start);

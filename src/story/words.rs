@@ -34,11 +34,15 @@ impl Words<'_> {
         }
     }
 
+    fn stored(&self, value: Option<&Value>) -> String {
+        value.map_or("missing".into(), |value| self.value(value))
+    }
+
     /// Such as `ice (height = 3)`.
     pub fn state(&self, state: &State) -> String {
-        let fields = self.program.fields.iter().zip(&state.0[1..]);
+        let fields = self.program.fields.iter().zip(state.values().skip(1));
         let fields: Vec<String> = fields
-            .map(|(field, value)| format!("{} = {}", field.name, self.value(value)))
+            .map(|(field, value)| format!("{} = {}", field.name, self.stored(value)))
             .collect();
         match self.value(&state.0[0]) {
             kind if fields.is_empty() => kind,
@@ -49,10 +53,12 @@ impl Words<'_> {
     /// Such as `ice -> sea, height 2 -> 0`.
     pub fn difference(&self, before: &State, after: &State) -> String {
         let names = self.program.fields.iter().map(|field| format!("{} ", field.name));
-        let parts = [String::new()].into_iter().chain(names).zip(before.0.iter().zip(&after.0));
+        let parts =
+            [String::new()].into_iter().chain(names).zip(before.values().zip(after.values()));
         let changed = parts.filter(|(_, (old, new))| old != new);
-        let shown = changed
-            .map(|(name, (old, new))| format!("{name}{} -> {}", self.value(old), self.value(new)));
+        let shown = changed.map(|(name, (old, new))| {
+            format!("{name}{} -> {}", self.stored(old), self.stored(new))
+        });
         shown.collect::<Vec<_>>().join(", ")
     }
 

@@ -123,8 +123,8 @@ fn diagnostics_are_values_with_their_places() {
 
     let rules =
         compiled("cell a = '.'\ncell b = '#'\nread r\nread grid of chars\nstart [r, 0] -> b\n");
-    let run = rules.start("9\n.\n", &Options::new()).unwrap();
-    assert_eq!(run.warnings()[0].code(), "start-off-grid");
+    let error = rules.start("9\n.\n", &Options::new()).unwrap_err();
+    assert_eq!(error.diagnostics()[0].code(), "start-off-grid");
 }
 
 #[test]
@@ -175,4 +175,28 @@ fn rules_are_shared_among_threads_and_runs_move_between_them() {
         std::thread::scope(|scope| scope.spawn(work).join().unwrap().unwrap())
     });
     assert!(printed[0] == printed[1] && printed[1] != printed[2], "{printed:?}");
+}
+
+#[test]
+fn a_given_field_may_hold_directions_that_the_file_never_names() {
+    let rules = compiled(
+        "fill grid[2, 2]\nfield h = 2 * row + col\nfield d = up\n\
+         rule _ -> h = h at d ?? 9\nstop after 1\nprint grid of h",
+    );
+    let ways = Grid::new(&[2, 2], ["up", "left", "left", "left"].map(Value::Direction)).unwrap();
+    for plan in [Plan::Auto, Plan::Bfs, Plan::Stepwise, Plan::Reference] {
+        let options = Options::new().plan(plan).field("d", ways.clone());
+        assert_eq!(rules.run("", &options).unwrap(), "9 0\n9 2\n");
+    }
+}
+
+#[test]
+fn missing_values_go_into_a_run_and_come_out_of_it() {
+    let rules =
+        compiled("fill grid[1, 3]\nfield h = 0.0\nfield twice = 2 * h\nprint mean(h), max(twice)");
+    let cells = [Value::Missing, Value::Float(1.0), Value::Float(2.0)];
+    let options = Options::new().field("h", Grid::new(&[1, 3], cells).unwrap());
+    assert_eq!(rules.run("", &options).unwrap(), "1.5 4.0\n");
+    let twice = rules.start("", &options).unwrap().field("twice").unwrap();
+    assert!(twice.cells().eq([Value::Missing, Value::Float(2.0), Value::Float(4.0)]));
 }

@@ -125,7 +125,7 @@ cell y = 'y'  # allow: no-print
 ";
     assert_eq!(found(rules), ["2 unused", "7 unused"]);
     let off_grid = "cell a = '.'\nstart [5, 5] -> a\nprint 1\n";
-    run(off_grid, ".").says(0, &["start-off-grid"]);
+    run(off_grid, ".").says(4, &["start-off-grid"]);
     assert_eq!(run(&off_grid.replace("-> a", "-> a  # allow: start-off-grid"), ".").stderr, "");
 }
 

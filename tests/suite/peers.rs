@@ -1,27 +1,19 @@
-//! Against other programs: Golly, GDAL, NumPy and GNU parallel. A test that lacks its peer says so.
-//!
-//! Those marked `ignore` are long, and want a release build:
+//! Against other programs: Golly, GDAL, NumPy and GNU parallel. They are ignored unless asked for,
+//! fail where their peer is absent, and want a release build:
 //! `GRIDRULE=$PWD/target/release/gridrule cargo test --test suite -- --ignored peers`.
 #![cfg(unix)]
-
-use std::io::Write;
 
 use crate::support::Folder;
 
 const GOLLY_PATTERNS: &str = "/usr/share/golly/Patterns";
 
 /// Runs a script that shows whether a Debian package is there.
-fn has(package: &str, probe: &str) -> bool {
-    let is_there = Folder::new().shell(probe).code == Some(0);
-    if !is_there {
-        // Past the test harness, which hides what a passing test prints.
-        let _ = writeln!(std::io::stderr(), "skipped: this test needs the package `{package}`");
-    }
-    is_there
+fn need(package: &str, probe: &str) {
+    assert_eq!(Folder::new().shell(probe).code, Some(0), "this test needs the package `{package}`");
 }
 
-fn has_golly() -> bool {
-    has("golly", &format!("command -v bgolly; test -d {GOLLY_PATTERNS}"))
+fn need_golly() {
+    need("golly", &format!("command -v bgolly; test -d {GOLLY_PATTERNS}"));
 }
 
 /// Compares the patterns of up to so many cells, and gives how many that were.
@@ -68,18 +60,10 @@ fn compare_with_golly(most_cells: u64, steps: u32) -> usize {
 }
 
 #[test]
-fn small_patterns_run_as_in_golly() {
-    if has_golly() {
-        assert!(compare_with_golly(1500, 5) >= 20);
-    }
-}
-
-#[test]
-#[ignore = "long"]
+#[ignore = "needs Golly"]
 fn every_pattern_runs_as_in_golly() {
-    if has_golly() {
-        assert!(compare_with_golly(u64::MAX, 200) >= 150);
-    }
+    need_golly();
+    assert!(compare_with_golly(u64::MAX, 200) >= 150);
 }
 
 #[test]
@@ -104,10 +88,9 @@ fn site_percolation_crosses_one_half_at_the_published_threshold() {
 }
 
 #[test]
+#[ignore = "needs GDAL"]
 fn gdal_reads_our_asc_and_we_read_its() {
-    if !has("gdal-bin", "command -v gdal_translate") {
-        return;
-    }
+    need("gdal-bin", "command -v gdal_translate");
     let folder = Folder::with_rules(
         "read grid of floats as x\ncell land = _\ncell unknown = nodata\nprint count(unknown), sum(x)\n",
     );
@@ -133,6 +116,7 @@ fn gdal_reads_our_asc_and_we_read_its() {
 }
 
 #[test]
+#[ignore = "needs NumPy"]
 fn numpy_reads_our_npy_and_we_read_its() {
     const PYTHON: &str = "for python in python3 /usr/bin/python3; do
         $python -c 'import numpy' 2> /dev/null && break; done; $python";
@@ -152,9 +136,7 @@ for wrong in [np.zeros(3), np.zeros((2, 2), complex), np.zeros((2, 2), "i4,f8"),
     np.save("a.npy", wrong)
     assert subprocess.run(["gridrule", "run", "flat.rules", "a.npy"]).returncode == 4
 "#;
-    if !has("python3-numpy", &format!("{PYTHON} -c 'import numpy'")) {
-        return;
-    }
+    need("python3-numpy", &format!("{PYTHON} -c 'import numpy'"));
     let folder = Folder::new();
     folder.write("flat.rules", "read grid of floats as x\nprint sum(x)\n");
     folder.write("deep.rules", "read l, r, c\nread grid[l, r, c] of floats as x\nprint sum(x)\n");
@@ -162,10 +144,9 @@ for wrong in [np.zeros(3), np.zeros((2, 2), complex), np.zeros((2, 2), "i4,f8"),
 }
 
 #[test]
+#[ignore = "needs GNU parallel"]
 fn gnu_parallel_spreads_a_sweep() {
-    if !has("parallel", "parallel --version | grep GNU") {
-        return;
-    }
+    need("parallel", "parallel --version | grep GNU");
     let folder = Folder::with_rules(
         "param p = 0.5\nfill grid[4, 4]\nfield x = random()\nprint count(x < p)\n",
     );

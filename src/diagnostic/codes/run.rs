@@ -3,10 +3,11 @@
 codes! {
     Input REQUIREMENT = "requirement";
     Input BAD_SIZE = "bad-size";
-    Warning START_OFF_GRID = "start-off-grid";
+    Input START_OFF_GRID = "start-off-grid";
     Run OVERFLOW = "overflow";
     Run DIVISION_BY_ZERO = "division-by-zero";
     Run NO_VALUE = "no-value";
+    Run MISSING_VALUE = "missing-value";
     Run OFF_THE_GRID = "off-the-grid";
     Run OUTSIDE_CELL = "outside-cell";
     Run OUT_OF_RANGE = "out-of-range";

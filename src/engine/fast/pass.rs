@@ -220,7 +220,6 @@ impl Pass {
         draft: &Draft,
     ) -> Result<PassReport> {
         let mut report = self.report(world, draft);
-        report.due = None;
         report.changed =
             report.changed.union(self.second_planes.swap(&mut world.grid, outputs, doubted));
         self.is_busy = report.changed != PlaneSet::default()
@@ -240,16 +239,13 @@ impl Pass {
         draft: &Draft,
         choice: PlanChoice,
     ) -> Result<PassReport> {
-        let mut report = self.report(world, draft);
+        let report = self.report(world, draft);
         let mut changed = Found { cells: draft.write_into(world), blocks: Vec::new() };
         let mut changed_kind = changed.clone();
         for findings in &self.findings {
             findings.write_into(&mut world.grid, outputs);
             changed.append(&findings.changed);
             changed_kind.append(&findings.changed_kind);
-        }
-        if !changed.is_empty() {
-            report.due = None;
         }
         self.is_busy = choice != PlanChoice::Bfs
             && BUSY_SHARE * changed.blocks.len() > world.grid.layout.len() / BLOCK;
@@ -270,12 +266,12 @@ impl Pass {
         let mut report = draft.report;
         for findings in &self.findings {
             report.changed = report.changed.union(findings.planes);
-            (report.drew, report.waited) =
-                (report.drew | findings.drew, report.waited | findings.waited);
-            findings
-                .wait
-                .into_iter()
-                .for_each(|wait| report.wait_until(world.time().saturating_add(wait)));
+            report.drew |= findings.drew;
+            match findings.wait.filter(|_| findings.changed.is_empty()) {
+                Some(wait) => report.wait_until(world.time().saturating_add(wait)),
+                None if findings.waited => report.wait(),
+                None => {}
+            }
         }
         report
     }

@@ -129,6 +129,7 @@ impl Sorter {
             inputs.map(number).collect()
         };
         let plane = match fixed.reads {
+            Trait::Field(field) if world.grid.mask_of(field).is_some() => return None,
             Trait::Field(field) => plane_of(field),
             Trait::Edge => {
                 let numbers = numbered(&mut [false, true].into_iter().map(Value::Truth))?;

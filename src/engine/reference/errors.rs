@@ -90,7 +90,7 @@ impl Eval<'_> {
             Fault::Overflow => (
                 codes::OVERFLOW,
                 format!("`{sum}` overflows"),
-                "integers end near 9.2e18 and floats near 1.8e308: keep the value small with `%` or `min`",
+                "integers end near 9.2e18 and floats near 1.8e308: if the problem asks for a remainder, take `%` at each step",
             ),
             Fault::DivisionByZero => (
                 codes::DIVISION_BY_ZERO,
@@ -100,7 +100,7 @@ impl Eval<'_> {
             Fault::Infinity => (
                 codes::NO_VALUE,
                 format!("`{sum}` has no value, because of an infinity"),
-                "replace the infinity first, as in `(steps ?? 0)`, or leave it out with `where steps < inf`",
+                "leave such cells out, as in `where steps < inf`, or say what they count as: `(steps ?? VALUE)`",
             ),
             Fault::NegativePower => (
                 codes::NO_VALUE,
@@ -115,7 +115,7 @@ impl Eval<'_> {
             Fault::NotAChar => (
                 codes::NO_VALUE,
                 format!("`{sum}` is not a character"),
-                "keep within the alphabet, as in `'a' + n % 26`",
+                "check the number that is added; to wrap around the alphabet, write `'a' + n % 26`",
             ),
             Fault::NotADigit => (
                 codes::NO_VALUE,
@@ -133,12 +133,12 @@ impl Eval<'_> {
                     "a chance lies in 0..1, but this is {}",
                     values.first().map(shown).unwrap_or_default()
                 ),
-                "keep it within bounds, as in `max(0, min(1, p))`",
+                "divide a percentage by 100; if a chance above 1 means certainty, write `min(1, p)`",
             ),
             Fault::NoCells => (
                 codes::NO_VALUE,
                 "`mean` covers no cells".to_owned(),
-                "test first that there are some, as in `if any(C) then mean(E where C) else 0`",
+                "test first that there are some, with `when any(C)` or `if any(C) then mean(E where C) else VALUE`",
             ),
         };
         self.error(code, id, self.cell_of(id, place), &what, "here").help(help)
@@ -155,7 +155,7 @@ impl Eval<'_> {
             "this looks past the border",
         )
         .help(
-            "add a value to use there, as in `?? 0`, or say with `edges` what lies past the border",
+            "a query over a range, such as `min(h in cross)`, skips such cells; or say what lies there, with `edges` or `?? VALUE`",
         )
     }
 

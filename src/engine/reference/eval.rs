@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::missing::{Attempt, Halt, Missing, Scope, keepable, seen};
 use super::{Memo, arithmetic};
 use crate::diagnostic::{Result, Span};
 use crate::engine::world::World;
@@ -39,6 +40,9 @@ impl Place {
         }
     }
 }
+
+/// An expression, and the place at which to evaluate it or else the position with no cell.
+pub(crate) type Look = (NodeId, std::result::Result<Place, Pos>);
 
 /// Faster ways to the costly results. `None` leaves one, and any error in it, to the plain way.
 pub(crate) trait Shortcuts {
@@ -84,6 +88,14 @@ impl<'a> Eval<'a> {
     }
 
     pub fn value(&self, id: NodeId, place: &Place) -> Result<Value> {
+        self.strictly(self.try_value(id, place))
+    }
+
+    pub(super) fn try_holds(&self, id: NodeId, place: &Place) -> Attempt<bool> {
+        Ok(self.try_value(id, place)?.is_true())
+    }
+
+    pub(super) fn try_value(&self, id: NodeId, place: &Place) -> Attempt<Value> {
         let node = self.node(id);
         let is_leaf = node.depth == 1;
         if is_leaf || !(node.is_whole_grid() || self.memo.is_shared[id.index()]) {
@@ -94,15 +106,15 @@ impl<'a> Eval<'a> {
             && *there == seen
             && self.world.unchanged_since(*then, node.uses)
         {
-            return Ok(value.clone());
+            return value.clone().map_err(Halt::Missing);
         }
-        let value = self.compute_with_room(id, node, place)?;
+        let value = keepable(self.compute_with_room(id, node, place))?;
         self.memo.last.borrow_mut()[id.index()] = Some((self.world.now(), seen, value.clone()));
-        Ok(value)
+        value.map_err(Halt::Missing)
     }
 
     #[inline]
-    fn compute_with_room(&self, id: NodeId, node: &Node, place: &Place) -> Result<Value> {
+    fn compute_with_room(&self, id: NodeId, node: &Node, place: &Place) -> Attempt<Value> {
         if node.depth > 4 {
             deep(|| self.compute(id, node, place))
         } else {
@@ -110,7 +122,7 @@ impl<'a> Eval<'a> {
         }
     }
 
-    fn compute(&self, id: NodeId, node: &Node, place: &Place) -> Result<Value> {
+    fn compute(&self, id: NodeId, node: &Node, place: &Place) -> Attempt<Value> {
         let world = self.world;
         Ok(match &node.op {
             Op::Literal(value) => value.clone(),
@@ -120,14 +132,16 @@ impl<'a> Eval<'a> {
             Op::Time => Value::Int(world.time()),
             Op::Idle => Value::Truth(world.idle()),
             Op::Case => Value::Int(world.case),
-            Op::PixelSize => Value::Float(world.pixel_size),
+            Op::PixelSize => Value::Float(world.pixel_size.clone()?),
             Op::Period => Value::Int(world.period().ok_or_else(|| self.no_period(id))?),
             Op::Size(axis) => Value::Int(world.grid.size[*axis as usize] as i64),
 
             Op::Kind => self.kind(place.cell),
             Op::IsKind(kind) => Value::Truth(self.kind(place.cell) == Value::Kind(*kind)),
             Op::Field(field) => self.field(id, *field, place.cell)?,
-            Op::Coordinate(_) if is_far(place.cell) => return Err(self.position_of_blank(id)),
+            Op::Coordinate(_) if is_far(place.cell) => {
+                return Err(self.position_of_blank(id).into());
+            }
             Op::Coordinate(axis) => {
                 Value::Int(place.cell[*axis as usize].saturating_add(world.program.origin))
             }
@@ -139,32 +153,38 @@ impl<'a> Eval<'a> {
             Op::Random { site } => Value::Float(self.draw(id, *site, place.cell)?),
             Op::Pick { site, items } => {
                 let item = self.draw(id, *site, place.cell)? * items.len() as f64;
-                self.value(items[(item as usize).min(items.len() - 1)], place)?
+                self.try_value(items[(item as usize).min(items.len() - 1)], place)?
             }
 
             Op::Unary(op, a) => {
-                let a = self.value(*a, place)?;
+                let a = self.try_value(*a, place)?;
                 arithmetic::unary(*op, &a).map_err(|fault| self.fault(id, fault, &[a], place))?
             }
             Op::Binary(op, a, b) => {
-                let (a, b) = (self.value(*a, place)?, self.value(*b, place)?);
+                let [a, b] = if self.world.program.graph.is_right_first(*a, *b) {
+                    let b = self.try_value(*b, place)?;
+                    [self.try_value(*a, place)?, b]
+                } else {
+                    [self.try_value(*a, place)?, self.try_value(*b, place)?]
+                };
                 arithmetic::binary(*op, &a, &b)
                     .map_err(|fault| self.fault(id, fault, &[a, b], place))?
             }
-            Op::And(a, b) => Value::Truth(self.holds(*a, place)? && self.holds(*b, place)?),
-            Op::Or(a, b) => Value::Truth(self.holds(*a, place)? || self.holds(*b, place)?),
+            Op::And(a, b) => Value::Truth(self.try_holds(*a, place)? && self.try_holds(*b, place)?),
+            Op::Or(a, b) => Value::Truth(self.try_holds(*a, place)? || self.try_holds(*b, place)?),
             Op::If(test, a, b) => {
-                self.value(if self.holds(*test, place)? { *a } else { *b }, place)?
+                self.try_value(if self.try_holds(*test, place)? { *a } else { *b }, place)?
             }
-            Op::Fallback(a, b) => match self.found(*a, place)?.filter(|value| !value.is_infinite())
-            {
-                Some(value) => converted(value, node.ty),
-                None => self.value(*b, place)?,
+            Op::Fallback(a, b) => match keepable(self.found(*a, place))? {
+                Ok(Some(value)) if !value.is_infinite() => converted(value, node.ty),
+                _ => self.try_value(*b, place)?,
             },
             Op::Text(parts) => self.text(parts, place)?,
             Op::Item { list, index } => self.item(id, *list, *index, place)?,
 
-            Op::My(inner) => self.value(*inner, &Place::at(place.owner))?,
+            Op::My(inner) => {
+                seen(self.try_value(*inner, &Place::at(place.owner)), Missing::through_my)?
+            }
             Op::At(inner, _) if self.node(*inner).depth == 1 => self.elsewhere(id, place)?,
             Op::At(..) => self.nested(id, place, || self.elsewhere(id, place))?,
             Op::Cell(..) => self.or_plainly(id, || self.elsewhere(id, place))?,
@@ -184,7 +204,7 @@ impl<'a> Eval<'a> {
         })
     }
 
-    fn or_plainly(&self, id: NodeId, plainly: impl FnOnce() -> Result<Value>) -> Result<Value> {
+    fn or_plainly(&self, id: NodeId, plainly: impl FnOnce() -> Attempt<Value>) -> Attempt<Value> {
         self.shortcuts.and_then(|fast| fast.whole_grid(self, id)).map_or_else(plainly, Ok)
     }
 
@@ -202,13 +222,13 @@ impl<'a> Eval<'a> {
         &self,
         id: NodeId,
         place: &Place,
-        make: impl FnOnce() -> Result<Value>,
-    ) -> Result<Value> {
+        make: impl FnOnce() -> Attempt<Value>,
+    ) -> Attempt<Value> {
         let (uses, nesting) = (self.node(id).uses, &self.memo.nesting);
         nesting.set(nesting.get() + 1);
         let value = match nesting.get() {
             1 => make(),
-            _ => self.memo.nested.get(self.world, (id, place.as_seen_by(uses)), uses, make),
+            _ => self.memo.nested.attempt(self.world, (id, place.as_seen_by(uses)), uses, make),
         };
         nesting.set(nesting.get() - 1);
         value
@@ -222,10 +242,13 @@ impl<'a> Eval<'a> {
         self.world.time() - self.world.grid.get(SINCE, cell, Type::Int).code()
     }
 
-    fn field(&self, id: NodeId, field: FieldId, cell: Pos) -> Result<Value> {
+    fn field(&self, id: NodeId, field: FieldId, cell: Pos) -> Attempt<Value> {
         let declared = &self.world.program.fields[field.index()];
         if declared.outside.is_none() && !self.world.is_inside(cell) {
-            return Err(self.field_outside(id, declared, cell));
+            return Err(self.field_outside(id, declared, cell).into());
+        }
+        if self.world.grid.is_missing(field, cell) {
+            return Err(Halt::Missing(Missing::new(id, cell)));
         }
         Ok(self.world.grid.get(plane_of(field), cell, declared.ty))
     }
@@ -244,10 +267,10 @@ impl<'a> Eval<'a> {
         Ok(self.world.dice().draw(site, cell))
     }
 
-    fn text(&self, parts: &[(NodeId, Option<u16>)], place: &Place) -> Result<Value> {
+    fn text(&self, parts: &[(NodeId, Option<u16>)], place: &Place) -> Attempt<Value> {
         let mut text = String::new();
         for &(part, decimals) in parts {
-            let value = self.value(part, place)?;
+            let value = self.try_value(part, place)?;
             if let Value::Text(more) = &value {
                 self.world.guard.allow(3 * (text.len() + more.len()) as u64, "this text")?;
                 self.world.spend(more.len() / 64)?;
@@ -260,35 +283,40 @@ impl<'a> Eval<'a> {
         Ok(Value::text(text))
     }
 
-    fn item(&self, id: NodeId, list: NodeId, index: NodeId, place: &Place) -> Result<Value> {
-        let (list, index) = (self.value(list, place)?, self.value(index, place)?.code());
+    fn item(&self, id: NodeId, list: NodeId, index: NodeId, place: &Place) -> Attempt<Value> {
+        let (list, index) = (self.try_value(list, place)?, self.try_value(index, place)?.code());
         let items = list.items();
         let from_zero = usize::try_from(index.saturating_sub(self.world.program.origin)).ok();
         let item = from_zero.and_then(|index| items.get(index).cloned());
-        item.ok_or_else(|| self.no_item(id, items.len(), index, place))
+        Ok(item.ok_or_else(|| self.no_item(id, items.len(), index, place))?)
     }
 
     /// The value of `E at D` or `E[r, c]`.
-    fn elsewhere(&self, id: NodeId, place: &Place) -> Result<Value> {
-        match self.look(id, place)? {
-            Some((inner, Ok(there))) => self.value(inner, &there),
+    fn elsewhere(&self, id: NodeId, place: &Place) -> Attempt<Value> {
+        match self.try_look(id, place)? {
+            Some((inner, Ok(there))) => {
+                seen(self.try_value(inner, &there), |missing| match self.node(id).op {
+                    Op::At(..) => missing.through_at(),
+                    _ => missing.with_scope(Scope::Far),
+                })
+            }
             Some((_, Err(pos))) if self.node(id).ty != Type::Truth => {
-                Err(self.off_the_grid(id, pos, place))
+                Err(self.off_the_grid(id, pos, place).into())
             }
             _ => Ok(Value::Truth(false)),
         }
     }
 
     /// For `E at D` and `E[r, c]`: `E`, and where it is evaluated, or else the position with no cell.
-    pub fn look(
-        &self,
-        id: NodeId,
-        place: &Place,
-    ) -> Result<Option<(NodeId, std::result::Result<Place, Pos>)>> {
+    pub fn look(&self, id: NodeId, place: &Place) -> Result<Option<Look>> {
+        self.strictly(self.try_look(id, place))
+    }
+
+    fn try_look(&self, id: NodeId, place: &Place) -> Attempt<Option<Look>> {
         Ok(Some(match self.node(id).op {
             Op::At(inner, toward) => {
                 if !self.world.is_inside(place.cell) {
-                    return Err(self.looks_from_outside(id, place.cell));
+                    return Err(self.looks_from_outside(id, place.cell).into());
                 }
                 let step = match toward {
                     Toward::Direction(direction) => self.direction(direction, place)?.offset(),
@@ -300,8 +328,10 @@ impl<'a> Eval<'a> {
                     self.world.cell_at(pos).map(|cell| Place { cell, offset, ..*place }).ok_or(pos),
                 )
             }
-            Op::Cell(inner, position) => {
-                let pos = minus(self.position(position)?, [self.world.program.origin; 3]);
+            Op::Cell(inner, [layer, row, col]) => {
+                let code = |node| self.try_value(node, place).map(|value| value.code());
+                let pos =
+                    minus([code(layer)?, code(row)?, code(col)?], [self.world.program.origin; 3]);
                 (inner, self.world.cell_at(pos).map(Place::at).ok_or(pos))
             }
             _ => return Ok(None),
@@ -309,18 +339,18 @@ impl<'a> Eval<'a> {
     }
 
     /// The left side of `??`: `None` if its head finds no cell.
-    fn found(&self, id: NodeId, place: &Place) -> Result<Option<Value>> {
+    fn found(&self, id: NodeId, place: &Place) -> Attempt<Option<Value>> {
         if let Op::My(inner) = self.node(id).op {
             return deep(|| self.found(inner, &Place::at(place.owner)));
         }
-        match self.look(id, place)? {
+        match self.try_look(id, place)? {
             Some((_, Err(_))) => Ok(None),
             Some((inner, Ok(there)))
                 if matches!(self.node(inner).op, Op::At(..) | Op::Cell(..) | Op::My(_)) =>
             {
                 deep(|| self.found(inner, &there))
             }
-            _ => self.value(id, place).map(Some),
+            _ => self.try_value(id, place).map(Some),
         }
     }
 
@@ -328,10 +358,10 @@ impl<'a> Eval<'a> {
         Ok([self.integer(nodes[0])?, self.integer(nodes[1])?, self.integer(nodes[2])?])
     }
 
-    pub(super) fn direction(&self, id: NodeId, place: &Place) -> Result<Direction> {
-        let direction = Direction::ALL[self.value(id, place)?.code() as usize];
+    pub(super) fn direction(&self, id: NodeId, place: &Place) -> Attempt<Direction> {
+        let direction = Direction::ALL[self.try_value(id, place)?.code() as usize];
         if direction.crosses_layers() && !self.world.program.is_3d {
-            return Err(self.no_layers(id, direction));
+            return Err(self.no_layers(id, direction).into());
         }
         Ok(direction)
     }

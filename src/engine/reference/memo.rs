@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Place;
+use super::missing::{Attempt, Halt, Missing, keepable};
 use super::regions::Regions;
 use super::shape::Shape;
 use crate::diagnostic::Result;
@@ -47,21 +48,39 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
     }
 }
 
+impl<K: Hash + Eq, V: Clone> Cache<K, Kept<V>> {
+    pub fn attempt(
+        &self,
+        world: &World,
+        key: K,
+        uses: Uses,
+        make: impl FnOnce() -> Attempt<V>,
+    ) -> Attempt<V> {
+        self.get(world, key, uses, || keepable(make()))?.map_err(Halt::Missing)
+    }
+}
+
+/// That a result is missing is worth keeping too.
+type Kept<V> = std::result::Result<V, Missing>;
+
+/// A node's last value, with when and where it had that.
+type Last = Option<(Moment, Place, Kept<Value>)>;
+
 pub(crate) struct Memo {
     /// The last value of each node, so that a shared one is worked out once for a place.
-    pub(super) last: RefCell<Vec<Option<(Moment, Place, Value)>>>,
+    pub(super) last: RefCell<Vec<Last>>,
     pub(super) is_shared: Vec<bool>,
     /// Values of queries inside queries, which many neighbours ask for.
-    pub(super) nested: Cache<(NodeId, Place), Value>,
+    pub(super) nested: Cache<(NodeId, Place), Kept<Value>>,
     pub(super) nesting: Cell<u32>,
     /// How often a fast plan has left a query of the whole grid to the reference.
     pub plain_queries: Cell<u64>,
     pub(super) shapes: Cache<RangeId, Arc<Shape>>,
-    pub(super) regions: Cache<RangeId, Arc<Regions>>,
+    pub(super) regions: Cache<RangeId, Kept<Arc<Regions>>>,
     /// A query's value for a whole region, by the region's number.
-    pub(super) per_region: Cache<(NodeId, usize), Value>,
+    pub(super) per_region: Cache<(NodeId, usize), Kept<Value>>,
     /// By the index of a cell.
-    pub(super) distances: Cache<NodeId, Arc<Vec<Value>>>,
+    pub(super) distances: Cache<NodeId, Kept<Arc<Vec<Value>>>>,
 }
 
 impl Memo {

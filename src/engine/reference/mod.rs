@@ -10,12 +10,14 @@ mod eval;
 mod exact_sum;
 pub(crate) mod fold;
 mod memo;
+mod missing;
 mod pass;
 mod paths;
 mod queries;
 mod regions;
 pub(crate) mod rule;
 pub(crate) mod shape;
+mod walk;
 
 pub(crate) use errors::rule_label;
 pub(crate) use eval::{Eval, FAR_BLANK, Place, Shortcuts};

@@ -10,17 +10,15 @@ use super::rule::Choice;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::world::World;
-use crate::grid::{KINDS, PlaneSet, Pos, SINCE, Spots, plane_of, positions};
-use crate::program::{FieldId, Rule, Type, Value};
+use crate::grid::{PlaneSet, Pos, SINCE, Spots, positions};
+use crate::program::{Rule, Type, Value};
 
 /// What a pass, or several, did.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PassReport {
     /// The planes in which some value changed.
     pub changed: PlaneSet,
-    /// Some rule waited for `after`.
-    pub waited: bool,
-    /// No such wait ends before this time, if that is known.
+    /// Some rule waited for `after`, and no such wait ends before this time.
     pub due: Option<i64>,
     /// Some rule drew with a chance between 0 and 1.
     pub drew: bool,
@@ -28,14 +26,17 @@ pub(crate) struct PassReport {
 
 impl PassReport {
     pub fn wait_until(&mut self, due: i64) {
-        self.waited = true;
         self.due = Some(self.due.map_or(due, |earlier| earlier.min(due)));
+    }
+
+    /// Notes a wait whose end is not known, so that no step is skipped.
+    pub fn wait(&mut self) {
+        self.wait_until(0);
     }
 
     pub fn absorb(&mut self, other: PassReport) {
         self.changed = self.changed.union(other.changed);
         other.due.into_iter().for_each(|due| self.wait_until(due));
-        self.waited |= other.waited;
         self.drew |= other.drew;
     }
 
@@ -180,11 +181,7 @@ impl Eval<'_> {
 
     fn swap(&self, draft: &mut Draft, cell: Pos, target: Pos, mut choice: Choice) {
         let (world, grid) = (self.world, &self.world.grid);
-        let fields = world.program.fields.iter().enumerate().filter(|field| field.1.carried);
-        let carried = [(KINDS, Type::Kind), (SINCE, Type::Int)]
-            .into_iter()
-            .chain(fields.map(|(i, field)| (plane_of(FieldId::new(i)), field.ty)));
-        for (plane, ty) in carried.filter(|plane| grid.planes[plane.0].is_used()) {
+        for (plane, ty) in world.carried_planes() {
             let written = choice.writes.iter().position(|write| write.0 == plane);
             let leaving = written
                 .map_or_else(|| grid.get(plane, cell, ty), |i| choice.writes.swap_remove(i).1);

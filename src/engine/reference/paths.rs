@@ -5,6 +5,8 @@ use std::collections::BinaryHeap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use super::missing::Attempt;
+use super::walk::Gaps;
 use super::{Eval, Place, arithmetic};
 use crate::diagnostic::Result;
 use crate::diagnostic::codes::run as codes;
@@ -19,7 +21,7 @@ impl Eval<'_> {
         paths: Paths,
         cost: Option<NodeId>,
         cell: Pos,
-    ) -> Result<Value> {
+    ) -> Attempt<Value> {
         if let Some(value) = self.shortcut_at(id, cell) {
             return Ok(value);
         }
@@ -27,10 +29,11 @@ impl Eval<'_> {
         let distance = match self.world.grid.layout.index(cell) {
             Some(index) => {
                 let search = || self.search(id, paths, cost, ty).map(Arc::new);
-                self.memo.distances.get(self.world, id, self.node(id).uses, search)?[index].clone()
+                self.memo.distances.attempt(self.world, id, self.node(id).uses, search)?[index]
+                    .clone()
             }
             None => Value::from_code(
-                if self.holds(paths.from, &Place::at(cell))? { 0 } else { INF },
+                if self.passes(paths.from, &Place::at(cell))? { 0 } else { INF },
                 ty,
             ),
         };
@@ -50,7 +53,7 @@ impl Eval<'_> {
                 let gap = if self.world.is_inside([layer, row, 0]) { size[2] } else { 0 };
                 for col in (around(2).start..0).chain(gap..around(2).end) {
                     self.world.spend(1)?;
-                    if self.holds(from, &Place::at([layer, row, col]))? {
+                    if self.strictly(self.passes(from, &Place::at([layer, row, col])))? {
                         sources.push([layer, row, col]);
                     }
                 }
@@ -66,7 +69,7 @@ impl Eval<'_> {
         paths: Paths,
         cost: Option<NodeId>,
         ty: Type,
-    ) -> Result<Vec<Value>> {
+    ) -> Attempt<Vec<Value>> {
         let (world, layout) = (self.world, &self.world.grid.layout);
         self.note_plain_query();
         world.allow_per_cell(48, "finding distances")?;
@@ -77,7 +80,7 @@ impl Eval<'_> {
         let mut open: BinaryHeap<Reverse<(i64, Pos)>> = BinaryHeap::new();
         for (index, cell) in world.cells() {
             world.spend(1)?;
-            if self.holds(paths.from, &Place::at(cell))? {
+            if self.passes(paths.from, &Place::at(cell))? {
                 best[index] = zero.clone();
                 open.push(Reverse((0, cell)));
             }
@@ -93,9 +96,9 @@ impl Eval<'_> {
             if so_far.bits() != bits {
                 continue;
             }
-            self.walk(&shape, cell, &mut |place| {
+            self.try_walk(&shape, cell, &mut Gaps::Block, &mut |place| {
                 if let Some(index) = layout.index(place.cell)
-                    && self.holds(paths.through, place)?
+                    && self.try_holds(paths.through, place)?
                 {
                     let step = cost.map_or(Ok(Value::Int(1)), |cost| self.cost(cost, place))?;
                     let total = arithmetic::binary(Binary::Add, &so_far, &step)
@@ -111,13 +114,16 @@ impl Eval<'_> {
         Ok(best)
     }
 
-    fn cost(&self, id: NodeId, place: &Place) -> Result<Value> {
-        let cost = self.value(id, place)?;
+    fn cost(&self, id: NodeId, place: &Place) -> Attempt<Value> {
+        let cost = self.try_value(id, place)?;
         if cost.float() < 0.0 {
             let what = format!("a cost of {cost} is below 0");
             return Err(self
                 .error(codes::OUT_OF_RANGE, id, Some(place.cell), &what, "this cost")
-                .help("keep such cells out with `through:`, or use `max(0, cost)`"));
+                .help(
+                    "a cheapest way needs costs of 0 or more; keep such cells out with `through:`",
+                )
+                .into());
         }
         Ok(cost)
     }

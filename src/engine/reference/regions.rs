@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::fold::{Accumulator, Adding};
+use super::missing::Attempt;
+use super::walk::Gaps;
 use super::{Eval, Place};
-use crate::diagnostic::Result;
 use crate::engine::sets::Sets;
 use crate::grid::Pos;
 use crate::program::{Fold, NodeId, Op, RangeId, Uses, Value};
@@ -24,12 +25,14 @@ impl Regions {
 }
 
 impl Eval<'_> {
-    pub(super) fn regions(&self, range: RangeId) -> Result<Arc<Regions>> {
+    pub(super) fn regions(&self, range: RangeId) -> Attempt<Arc<Regions>> {
         let uses = self.world.program.graph[range].uses;
-        self.memo.regions.get(self.world, range, uses, || self.find_regions(range).map(Arc::new))
+        self.memo
+            .regions
+            .attempt(self.world, range, uses, || self.find_regions(range).map(Arc::new))
     }
 
-    fn find_regions(&self, range: RangeId) -> Result<Regions> {
+    fn find_regions(&self, range: RangeId) -> Attempt<Regions> {
         let (world, layout) = (self.world, &self.world.grid.layout);
         self.note_plain_query();
         world.allow_per_cell(48, "finding regions")?;
@@ -40,13 +43,13 @@ impl Eval<'_> {
         let mut is_member = vec![false; layout.len()];
         for (index, cell) in world.cells() {
             world.spend(1)?;
-            is_member[index] = self.holds(member, &Place::at(cell))?;
+            is_member[index] = self.passes(member, &Place::at(cell))?;
         }
         let mut sets = Sets::singletons(layout.len());
         for (index, cell) in world.cells().filter(|cell| is_member[cell.0]) {
-            self.walk(&shape, cell, &mut |place| {
+            self.try_walk(&shape, cell, &mut Gaps::Block, &mut |place| {
                 if let Some(other) = layout.index(place.cell).filter(|&other| is_member[other])
-                    && self.holds(member, place)?
+                    && self.passes(member, place)?
                 {
                     sets.join(index as u32, other as u32);
                 }
@@ -70,7 +73,7 @@ impl Eval<'_> {
     }
 
     /// `first` and `label`.
-    pub(super) fn in_region(&self, id: NodeId, range: RangeId, cell: Pos) -> Result<Value> {
+    pub(super) fn in_region(&self, id: NodeId, range: RangeId, cell: Pos) -> Attempt<Value> {
         if let Some(value) = self.shortcut_at(id, cell) {
             return Ok(value);
         }
@@ -89,28 +92,21 @@ impl Eval<'_> {
         term: NodeId,
         (range, filters): (RangeId, &[NodeId]),
         owner: Pos,
-    ) -> Result<Value> {
+    ) -> Attempt<Value> {
         if let Some(value) = self.shortcut_at(id, owner) {
             return Ok(value);
         }
         let regions = self.regions(range)?;
         let label = self.label(&regions, owner);
         let combine = || {
-            let mut result = Accumulator::new(fold, self.node(term).ty, Adding::Exactly);
-            self.world.spend(regions.members[label].len())?;
-            for &cell in &regions.members[label] {
-                let place = Place { cell, owner, offset: [0; 3] };
-                if self.all_hold(filters, &place)?
-                    && self.take_in(id, &mut result, term, &place)?.is_break()
-                {
-                    break;
-                }
-            }
-            self.finish(id, result, &Place::at(owner))
+            let result = Accumulator::new(fold, self.node(term).ty, Adding::Exactly);
+            let place = |&cell| Place { cell, owner, offset: [0; 3] };
+            let places = regions.members[label].iter().map(place);
+            self.combine((id, result), (term, filters), places, &Place::at(owner))
         };
         if filters.iter().chain([&term]).any(|&part| self.node(part).uses.contains(Uses::OWNER)) {
             return combine();
         }
-        self.memo.per_region.get(self.world, (id, label), self.node(id).uses, combine)
+        self.memo.per_region.attempt(self.world, (id, label), self.node(id).uses, combine)
     }
 }

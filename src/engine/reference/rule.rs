@@ -1,11 +1,12 @@
 //! Which rule a cell follows, and what that rule writes.
 
 use super::errors::rule_label;
+use super::missing::{Halt, Scope};
 use super::{Eval, FAR_BLANK, PassReport, Place};
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Class, Diagnostic, Result};
 use crate::grid::{KINDS, Pos, SINCE, plane_of, plus};
-use crate::program::{Rule, Value};
+use crate::program::{NodeId, Rule, Value};
 
 /// How far a rule got at a cell: the test that failed, or that all passed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,15 +38,16 @@ impl Eval<'_> {
     /// Makes a rule's tests, in their order, as far as the first that fails.
     pub fn test(&self, rule: &Rule, cell: Pos) -> Result<Verdict> {
         let place = Place::at(cell);
-        if !self.holds(rule.subject, &place)? {
+        if !self.admits(rule.subject, &place)? {
             return Ok(Verdict::Subject);
         }
-        if !self.allows(rule.condition, &place)? {
+        if !rule.condition.map_or(Ok(true), |condition| self.admits(condition, &place))? {
             return Ok(Verdict::Condition);
         }
         let mut target = None;
         if let Some(movement) = rule.movement {
-            let ahead = plus(cell, self.direction(movement.direction, &place)?.offset());
+            let ahead =
+                plus(cell, self.strictly(self.direction(movement.direction, &place))?.offset());
             target = self.world.cell_at(ahead).filter(|&there| self.world.is_inside(there));
             match target {
                 Some(there) if self.holds(movement.into, &Place::at(there))? => {}
@@ -67,6 +69,14 @@ impl Eval<'_> {
         } else {
             Verdict::Draw { chance, drawn }
         })
+    }
+
+    /// Whether a subject or a condition holds. It does not if the cell's own value is missing.
+    fn admits(&self, test: NodeId, place: &Place) -> Result<bool> {
+        match self.try_holds(test, place) {
+            Err(Halt::Missing(missing)) if missing.scope == Scope::Own => Ok(false),
+            other => self.strictly(other),
+        }
     }
 
     /// The first rule that matches the cell. Waits and draws on the way go into `report`.
@@ -103,6 +113,7 @@ impl Eval<'_> {
         }
         for &(field, value) in &rule.writes {
             writes.push((plane_of(field), self.value(value, &Place::at(cell))?));
+            writes.extend(self.world.grid.mask_of(field).map(|mask| (mask, Value::Truth(false))));
         }
         Ok(writes)
     }

@@ -1,12 +1,11 @@
-//! Ranges as offsets, and the walk over the cells of one.
+//! Ranges as offsets.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{Eval, Place};
+use super::Eval;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::grid::{Pos, plus};
+use crate::grid::Pos;
 use crate::program::{Edges, INF, NodeId, Range, RangeId, Rays, Uses, Value};
 use crate::stack::deep;
 
@@ -47,7 +46,7 @@ pub(crate) enum Cells {
     },
 }
 
-fn along(step: Pos, cells: i64) -> impl Iterator<Item = Pos> {
+pub(crate) fn along(step: Pos, cells: i64) -> impl Iterator<Item = Pos> {
     (1..=cells).map(move |k| step.map(|n| n * k))
 }
 
@@ -197,7 +196,7 @@ impl Eval<'_> {
             let what = format!("a radius cannot be negative, and this is {radius}");
             return Err(self
                 .error(codes::OUT_OF_RANGE, id, None, &what, "here")
-                .help("use `max(0, r)`"));
+                .help("check the value that it comes from; a radius of 0 takes in no cells"));
         }
         Ok(radius)
     }
@@ -284,81 +283,6 @@ impl Eval<'_> {
         )
         .label(self.world.program.graph[id].span, "here")
         .help("use a smaller radius, or leave the range out to cover the whole grid")
-    }
-
-    /// Calls `visit` for each cell of the range, in reading order of the offsets.
-    pub fn walk(
-        &self,
-        shape: &Shape,
-        owner: Pos,
-        visit: &mut dyn FnMut(&Place) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        let found;
-        let offsets = match &shape.offsets {
-            Some(offsets) => offsets,
-            None => {
-                found = self.offsets_for(shape, owner)?;
-                &found
-            }
-        };
-        self.world.spend(offsets.len())?;
-        for &offset in offsets {
-            if let Some(place) = self.neighbour(owner, offset)
-                && self.all_hold(&shape.filters, &place)?
-                && visit(&place)?.is_break()
-            {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn neighbour(&self, owner: Pos, offset: Pos) -> Option<Place> {
-        self.world.cell_at(plus(owner, offset)).map(|cell| Place { cell, owner, offset })
-    }
-
-    pub(super) fn all_hold(&self, conditions: &[NodeId], place: &Place) -> Result<bool> {
-        for &condition in conditions {
-            if !self.holds(condition, place)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    fn offsets_for(&self, shape: &Shape, owner: Pos) -> Result<Vec<Pos>> {
-        let mut found = Vec::new();
-        for part in &shape.parts {
-            let (offsets, blockers): (Box<dyn Iterator<Item = Pos>>, &[NodeId]) = match &part.cells
-            {
-                Cells::Offsets(offsets) => (Box::new(offsets.iter().copied()), &[]),
-                Cells::ByRow(offsets) => {
-                    (Box::new(offsets[(owner[1] & 1) as usize].iter().copied()), &[])
-                }
-                Cells::Ray { step, cells, blockers, .. } => {
-                    (Box::new(along(*step, *cells)), blockers)
-                }
-            };
-            'part: for offset in offsets {
-                let Some(place) = self.neighbour(owner, offset) else {
-                    if part.is_endless() { break } else { continue }
-                };
-                if self.all_hold(&part.filters, &place)? {
-                    found.push(offset);
-                }
-                if part.is_endless() && !self.world.is_inside(place.cell) {
-                    break;
-                }
-                for &blocker in blockers {
-                    if self.holds(blocker, &place)? {
-                        break 'part;
-                    }
-                }
-            }
-        }
-        found.sort_unstable();
-        found.dedup();
-        Ok(found)
     }
 }
 

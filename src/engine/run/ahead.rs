@@ -42,8 +42,7 @@ impl Run<'_> {
             && self.skipping.sets_repeat
             && self.skipping.vars_repeat(&outcome.vars_before, self.machine.world.vars())
         {
-            let due =
-                if outcome.report.waited { outcome.report.due.unwrap_or(time + 1) } else { INF };
+            let due = outcome.report.due.unwrap_or(INF);
             let stop_time = self.next_stop_time();
             if due == INF && stop_time.is_none() && self.history.is_none() {
                 return Err(self
@@ -54,7 +53,7 @@ impl Run<'_> {
                     .help("give `after` a finite time"));
             }
             if may_skip && self.history.is_none() {
-                let steps = self.horizon(stop_time).min(due) - time - 1;
+                let steps = self.horizon(stop_time).min(due.max(time + 1)) - time - 1;
                 let steps = Skipping::advance_vars(&mut self.machine, &outcome.vars_before, steps);
                 self.leap(steps);
             }

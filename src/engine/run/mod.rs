@@ -61,7 +61,7 @@ struct Outcome {
 
 impl Outcome {
     fn proves_stable(&self) -> bool {
-        self.is_idle && !self.report.waited && !self.report.drew
+        self.is_idle && self.report.due.is_none() && !self.report.drew
     }
 }
 

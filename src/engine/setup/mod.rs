@@ -20,7 +20,6 @@ pub(super) struct SetUp<'s, 'p, 'i> {
     pub reads_made: u64,
     input: &'s mut Input<'i>,
     options: &'s Options,
-    warnings: &'s mut Vec<Diagnostic>,
     /// How often each `start` has run, by its place in the file.
     rounds: FxHashMap<Span, u64>,
     has_grid: bool,
@@ -37,19 +36,13 @@ fn reads(statement: &Setup) -> bool {
 }
 
 impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
-    pub fn new(
-        machine: Machine<'p>,
-        input: &'s mut Input<'i>,
-        options: &'s Options,
-        warnings: &'s mut Vec<Diagnostic>,
-    ) -> Self {
+    pub fn new(machine: Machine<'p>, input: &'s mut Input<'i>, options: &'s Options) -> Self {
         let rounds = FxHashMap::default();
         SetUp {
             machine,
             reads_made: 0,
             input,
             options,
-            warnings,
             rounds,
             has_grid: false,
             may_need_fitting: true,

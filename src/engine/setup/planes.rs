@@ -51,8 +51,8 @@ impl SetUp<'_, '_, '_> {
         }
         match (field, raster.values) {
             (Some(field), Some(values)) => {
-                let values = self.given(field)?.unwrap_or(values);
-                self.install(plane_of(field), values, self.blank_of(field)?)
+                let (values, missing) = self.given(field)?.unwrap_or((values, raster.missing));
+                self.install_field(field, values, &missing)
             }
             _ => Ok(()),
         }
@@ -134,6 +134,23 @@ impl SetUp<'_, '_, '_> {
         world.within_memory(installed)
     }
 
+    /// `missing` is empty, or says it of each value.
+    fn install_field(
+        &mut self,
+        field: FieldId,
+        mut values: Column,
+        missing: &[bool],
+    ) -> Result<()> {
+        if missing.contains(&true) {
+            // Equal states must be stored alike.
+            let zero = Value::from_code(0, self.machine.world.program.fields[field.index()].ty);
+            (0..missing.len()).filter(|&at| missing[at]).for_each(|at| values.set(at, &zero));
+            let mask = Column::U8(missing.iter().map(|&is_missing| is_missing.into()).collect());
+            self.install(self.machine.world.grid.place_for_mask(field), mask, Value::Truth(false))?;
+        }
+        self.install(plane_of(field), values, self.blank_of(field)?)
+    }
+
     /// A field's value past the border, or else a zero of its type.
     fn blank_of(&self, field: FieldId) -> Result<Value> {
         let declared = &self.machine.world.program.fields[field.index()];
@@ -145,8 +162,8 @@ impl SetUp<'_, '_, '_> {
         }
     }
 
-    /// The values that the options give a field in place of its own.
-    fn given(&self, field: FieldId) -> Result<Option<Column>> {
+    /// The values that the options give a field in place of its own, and which are missing.
+    fn given(&self, field: FieldId) -> Result<Option<(Column, Vec<bool>)>> {
         let world = &self.machine.world;
         let Some((_, raster)) = self.options.fields.iter().rfind(|given| given.0 == field) else {
             return Ok(None);
@@ -179,22 +196,24 @@ impl SetUp<'_, '_, '_> {
             }
             _ => {}
         }
-        Ok(values)
+        Ok(values.map(|values| (values, raster.missing.clone())))
     }
 
     pub(super) fn first_value(&mut self, field: FieldId) -> Result<()> {
         let (blank, declared) =
             (self.blank_of(field)?, &self.machine.world.program.fields[field.index()]);
-        if let Some(values) = self.given(field)? {
-            return self.install(plane_of(field), values, blank);
+        if let Some((values, missing)) = self.given(field)? {
+            return self.install_field(field, values, &missing);
         }
         let Some(first) = declared.first else { return Ok(()) };
         self.machine.world.allow_per_cell(
             if declared.ty == Type::Float { 8 } else { 1 },
             &format!("the field `{}`", declared.name),
         )?;
-        let plane = self.machine.plane(first, blank, declared.span)?;
-        self.machine.world.grid.planes[plane_of(field)] = plane;
-        self.machine.world.wrote(PlaneSet::of(plane_of(field)), Spots::Everywhere)
+        let (plane, mask) = self.machine.plane_with_mask(first, blank, declared.span)?;
+        let grid = &mut self.machine.world.grid;
+        let place = grid.place_for_mask(field);
+        (grid.planes[plane_of(field)], grid.planes[place]) = (plane, mask);
+        self.machine.world.wrote(PlaneSet::of(plane_of(field)).with(place), Spots::Everywhere)
     }
 }

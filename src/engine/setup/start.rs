@@ -4,7 +4,7 @@ use super::SetUp;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::grid::{Pos, plus};
-use crate::program::{Binary, Op, Rule, Type, Uses};
+use crate::program::{Binary, NodeId, Op, Rule, Type, Uses};
 
 impl SetUp<'_, '_, '_> {
     pub(super) fn start(&mut self, rule: &Rule) -> Result<()> {
@@ -26,21 +26,31 @@ impl SetUp<'_, '_, '_> {
             self.machine.start(rule, low_inside, high_inside)?;
         } else if is_position
             && !world.program.allows(codes::START_OFF_GRID, rule.span)
-            && !self.warnings.iter().any(|warning| warning.labels[0].span == rule.span)
+            && !self.is_guarded(rule)
         {
+            let case =
+                if world.case > 1 { format!(" of case {}", world.case) } else { String::new() };
+            let message = format!("the position {} is off the grid{case}", world.show(low));
             let help = format!(
-                "cells run from {} to {}, rows before columns; `origin` says whether they count from 0 or 1",
+                "cells run from {} to {}, rows before columns, and `origin` says whether they count \
+                 from 0 or 1; if such a start is meant to do nothing, add `# allow: start-off-grid`",
                 world.show(first),
                 world.show(last)
             );
-            let warning = Diagnostic::new(
-                codes::START_OFF_GRID,
-                format!("the position {} is off the grid", world.show(low)),
-            );
-            self.warnings.push(*warning.label(rule.span, "so this changes nothing").help(help));
+            let error = Diagnostic::new(codes::START_OFF_GRID, message);
+            return Err(error.label(rule.span, "so this would change nothing").help(help));
         }
         self.machine.world.set_round(0);
         Ok(())
+    }
+
+    /// Whether a test that is the same for every cell fails, as in `when y < rows`.
+    fn is_guarded(&self, rule: &Rule) -> bool {
+        let (graph, eval) = (&self.machine.world.program.graph, self.machine.eval());
+        let fails = |test: NodeId| {
+            graph[test].is_whole_grid() && eval.whole(test).is_ok_and(|holds| !holds.is_true())
+        };
+        graph.conjuncts([rule.subject].into_iter().chain(rule.condition)).into_iter().any(fails)
     }
 
     /// The corners of a box outside which the rule's tests of `row`, `col` and `layer` fail.

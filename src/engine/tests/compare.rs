@@ -9,7 +9,7 @@ use crate::engine::{FastPaths, Limits, Options, PlanChoice, Run, Session, Stats,
 use crate::grid::{Pos, plane_of, plus, positions};
 use crate::input::Input;
 use crate::output::TextPrinter;
-use crate::program::{FieldId, Fold, Op, Program, Uses, Value};
+use crate::program::{FieldId, Op, Program, Uses, Value};
 
 const MOST_STEPS: u64 = 100;
 /// A file that takes the reference longer is left out; a plan that takes ten times as long hangs.
@@ -31,7 +31,7 @@ struct Moment {
     is_last: bool,
     printed: String,
     vars: Vec<Value>,
-    /// The kind and the fields of each cell, and its age if the file reads ages.
+    /// The kind and the fields of each cell, which of those are missing, and its age if the file reads ages.
     cells: Vec<(Pos, Vec<Value>)>,
 }
 
@@ -49,7 +49,9 @@ impl Moment {
             let fields = (program.fields.iter().enumerate())
                 .map(|(n, field)| eval.world.grid.get(plane_of(FieldId::new(n)), pos, field.ty));
             let age = reads_ages.then(|| Value::Int(eval.age(pos)));
-            (pos, [eval.kind(pos)].into_iter().chain(fields).chain(age).collect())
+            let gaps = (0..program.fields.len())
+                .map(|n| Value::Truth(eval.world.grid.is_missing(FieldId::new(n), pos)));
+            (pos, [eval.kind(pos)].into_iter().chain(fields).chain(gaps).chain(age).collect())
         };
         let (raster, corner) = run.raster(None)?;
         let last = plus(corner, raster.size.map(|side| side as i64 - 1));
@@ -150,7 +152,7 @@ impl Job<'_> {
                     [codes::NEVER_STOPS, codes::STEP_LIMIT].contains(&error.code)
                 };
                 is_endless(got) && is_endless(wanted)
-                    || goes_further.is_eq() && got.code.class == wanted.code.class
+                    || goes_further.is_eq() && got.code == wanted.code
             }
         };
         let ending = |moments: &[Moment], error: &Option<Box<Diagnostic>>| {
@@ -165,18 +167,12 @@ impl Job<'_> {
     }
 
     /// The language lets a plan skip any error that cannot affect the output. Ours may do so only
-    /// inside a search, which can end early or take the cells in another order.
+    /// inside a `distance`, whose search ends when it has found the cell that was asked for.
     fn may_be_skipped(&self, error: &Diagnostic) -> bool {
         let graph = &self.program.graph;
-        let is_search = |op: &Op| match op {
-            Op::Around { fold, .. } | Op::Total { fold, .. } => {
-                matches!(fold, Fold::Any | Fold::All)
-            }
-            op => op.range().is_some(),
-        };
-        let mut searches = graph.nodes().filter(|(_, node)| is_search(&node.op));
+        let mut searches = graph.nodes().filter(|(_, node)| matches!(node.op, Op::Distance(..)));
         let place = error.labels.first().map(|label| label.span);
-        error.code != codes::OUT_OF_RANGE
+        error.code == codes::OVERFLOW
             && place.is_some_and(|place| searches.any(|(_, node)| node.span.contains(place)))
     }
 }

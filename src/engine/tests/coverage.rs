@@ -13,7 +13,7 @@ const FILES: u64 = 1500;
 
 /// The variants of each enum of the `Program`, and its optional parts.
 const CONSTRUCTS: &str = "
-    op: Literal Param Read Var Time Idle Case Period Size Kind IsKind Field Coordinate Edge Outside
+    op: Literal Param Read Var Time Idle Case Period PixelSize Size Kind IsKind Field Coordinate Edge Outside
     op: Age Offset Dist Random Pick And Or If Fallback Text Item My Cell List Regions First Label
     op: Distance Reached
     at: Direction Offset

@@ -1,7 +1,7 @@
 //! Makes a random, well-typed rule file: its declarations here, and the rest from `phrases.txt`.
 
 use super::phrases::{Luck, Phrases, Scope};
-use super::sample::{Line, Reads, Sample, Way};
+use super::sample::{Cells, Line, MISSING, Reads, Sample, Way};
 
 const LETTERS: [&str; 10] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
 const DIGITS: [&str; 10] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
@@ -48,7 +48,11 @@ pub(super) fn generate(seed: u64) -> Sample {
     writer.names();
     writer.run();
     let (is_3d, seed) = (writer.file.has("3d"), luck.below(1000) as u64);
-    Sample { lines: writer.lines, size, is_3d, cases, seed, ways: Way::some(luck) }
+    let mut ways = Way::some(luck);
+    if writer.file.has("large") {
+        ways.iter_mut().for_each(|way| way.tuning.eager = false);
+    }
+    Sample { lines: writer.lines, size, is_3d, cases, seed, ways }
 }
 
 fn features(luck: &Luck) -> Scope {
@@ -69,11 +73,15 @@ fn features(luck: &Luck) -> Scope {
         ("chances", [10, 30]),
         ("moves", [10, 30]),
         ("rising", [55, 20]),
+        ("given", [10, 25]),
+        ("gaps", [50, 50]),
+        ("large", [4, 1]),
     ] {
         file.set(flag, luck.percent(chances[usize::from(!is_plain)]));
     }
+    file.set("large", file.has("large") && !file.has("3d") && !file.has("grow"));
     file.set("look1", true);
-    file.set("look2", !(file.has("grow") && file.has("3d")));
+    file.set("look2", !(file.has("grow") && file.has("3d") || file.has("large")));
     file
 }
 
@@ -81,10 +89,11 @@ fn size(luck: &Luck, file: &Scope) -> [usize; 3] {
     let up_to = |most: usize| 1 + luck.below(most);
     let [mut rows, cols] = match luck.below(100) {
         _ if file.has("3d") && file.has("grow") => [up_to(3), up_to(3)],
+        // Enough for each fast path to be chosen as it is for users, threads included.
+        _ if file.has("large") => [70 + up_to(60), 70 + up_to(130)],
         0..55 => [up_to(6), up_to(7)],
         55..70 => [4 + up_to(6), 4 + up_to(10)],
         70..88 => [up_to(3), luck.pick(&LONG_SIDES)],
-        98.. if file.has("plain") && !file.has("3d") => [60 + up_to(10), 60 + up_to(10)],
         _ => [luck.pick(&LONG_SIDES), up_to(3)],
     };
     if file.has("hex") && file.has("wrap") {
@@ -188,9 +197,35 @@ impl Writer<'_> {
     }
 
     fn cells(&self, cell: impl Fn() -> &'static str, gap: &'static str) -> Reads {
+        Reads::Grid(self.each_cell(cell), gap)
+    }
+
+    fn each_cell(&self, cell: impl Fn() -> &'static str) -> Cells {
         let [layers, rows, cols] = self.size;
         let layer = |_| (0..rows).map(|_| (0..cols).map(|_| cell()).collect()).collect();
-        Reads::Grid((0..layers).map(layer).collect(), gap)
+        (0..layers).map(layer).collect()
+    }
+
+    /// A field whose values come through the options, as no rule in the file could make them.
+    fn given_field(&mut self) {
+        let (luck, carried) = (self.luck, self.carried());
+        let ty = luck.pick(&["int", "int", "far", "float", "float", "truth", "char", "direction"]);
+        let values: &[&'static str] = match ty {
+            "int" => &["0", "1", "2", "3", "7", "-1", "300"],
+            "far" => &["0", "5", "inf"],
+            "float" => &FLOATS,
+            "truth" => &["false", "true"],
+            "char" => &["a", "b", "x"],
+            _ => &["up", "left", "down_right", "right", "up_right"],
+        };
+        let gaps = if self.has("gaps") { luck.pick(&[3, 20, 60]) } else { 0 };
+        let cells = self.each_cell(|| if luck.percent(gaps) { MISSING } else { luck.pick(values) });
+        let first = if ty == "char" { "'a'" } else { values[0] };
+        let name = self.new_field(ty);
+        if gaps > 0 {
+            self.phrases.add(ty, 40, format!("{{?cell}}{{?fields}}({name} ?? {first})"));
+        }
+        self.read(format!("field {name} = {first}{carried}"), Reads::Given(name, cells));
     }
 
     fn name_kind(&mut self, kind: usize) {
@@ -233,6 +268,9 @@ impl Writer<'_> {
     }
 
     fn fields(&mut self) {
+        if self.has("given") {
+            self.given_field();
+        }
         let counts: &[usize] = if self.has("plain") { &[0, 0, 0, 0, 1] } else { &[0, 1, 1, 2, 3] };
         for _ in 0..self.luck.pick(counts) {
             let (ty, carried) = (self.luck.pick(&TYPES), self.carried());
@@ -308,7 +346,9 @@ impl Writer<'_> {
         let steps: &[usize] = match (self.has("grow"), self.has("tiny")) {
             (true, _) if self.has("3d") => &[1, 2],
             (true, _) => &[2, 3, 6],
+            (_, true) if self.has("timers") => &[9, 20, 61, 90],
             (_, true) => &[2, 5, 9, 20, 61],
+            _ if self.has("plain") && self.has("large") => &[7, 12],
             _ if self.has("plain") => &[3, 8, 17, 30],
             _ => &[1, 2, 3, 6],
         };

@@ -20,6 +20,7 @@ mod shrink;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, fs};
 
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
@@ -41,7 +42,7 @@ fn setting(name: &str, default: u64) -> u64 {
 fn try_sample(sample: &Sample) -> Result<(&'static str, Stats), String> {
     let mut stats = Stats::default();
     let Some(program) = &check(&sample.rules()).program else { return Ok(("refused", stats)) };
-    let options = Options { seed: sample.seed, ..Options::default() };
+    let Some(options) = sample.options(program) else { return Ok(("refused", stats)) };
     let job = Job { program, input: &sample.input(), options };
     let Some(wanted) = job.reference() else { return Ok(("too slow", stats)) };
     for way in &sample.ways {
@@ -103,7 +104,7 @@ fn every_plan_agrees_with_the_reference_on_the_examples() {
                 ..Options::default()
             };
             let job = Job { program, input: &example.input, options };
-            let Some(wanted) = job.reference() else { continue };
+            let wanted = job.reference_within(Duration::MAX).unwrap();
             for way in (0..rounds).flat_map(|_| Way::some(&luck)) {
                 if let Err(why) = job.compare(way, &wanted) {
                     panic!("{}, {:?}: {why}", path.display(), example.name);

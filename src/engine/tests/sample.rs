@@ -1,11 +1,14 @@
 //! A rule file, its input, and the ways to run it.
 
 use std::fmt::{self, Debug, Formatter};
+use std::sync::Arc;
 
 use fearless_simd::Level;
 
 use super::phrases::Luck;
-use crate::engine::{FastPaths, PlanChoice, Tuning};
+use crate::engine::{FastPaths, Options, PlanChoice, Tuning};
+use crate::grid::{Column, Raster};
+use crate::program::{Direction, FieldId, INF, Program, Type, Value};
 
 /// A line of a rule file, with the input that it reads.
 #[derive(Clone)]
@@ -20,7 +23,35 @@ pub(super) enum Reads {
     Size,
     Text(String),
     /// Cells by layer, row and column, and what stands between two in a row.
-    Grid(Vec<Vec<Vec<&'static str>>>, &'static str),
+    Grid(Cells, &'static str),
+    /// The line declares the field with this name, and the options give it these values.
+    Given(String, Cells),
+}
+
+pub(super) type Cells = Vec<Vec<Vec<&'static str>>>;
+
+/// Stands for a missing value among given ones.
+pub(super) const MISSING: &str = "?";
+
+fn parsed_as(text: &str) -> Type {
+    match text {
+        "true" | "false" => Type::Truth,
+        _ if Direction::named(text).is_some() => Type::Direction,
+        _ if text == "inf" || text.parse::<i64>().is_ok() => Type::Int,
+        _ if text.parse::<f64>().is_ok() => Type::Float,
+        _ => Type::Char,
+    }
+}
+
+fn parsed(text: &str, ty: Type) -> Value {
+    match ty {
+        _ if text == MISSING => Value::from_code(0, ty),
+        Type::Float => Value::Float(text.parse().unwrap()),
+        Type::Truth => Value::Truth(text == "true"),
+        Type::Char => Value::Char(text.parse().unwrap()),
+        Type::Direction => Value::Direction(Direction::named(text).unwrap_or(Direction::Up)),
+        _ => Value::Int(text.parse().unwrap_or(INF)),
+    }
 }
 
 /// One way to run a file. None may change its result.
@@ -76,11 +107,29 @@ impl Sample {
         self.lines.iter().map(|line| format!("{}\n", line.text)).collect()
     }
 
+    /// `None` if shrinking has changed a field's type.
+    pub fn options(&self, program: &Program) -> Option<Options> {
+        let mut options = Options { seed: self.seed, ..Options::default() };
+        for line in &self.lines {
+            let Reads::Given(name, cells) = &line.reads else { continue };
+            let number = program.fields.iter().position(|field| field.name == *name)?;
+            let (ty, texts) = (program.fields[number].ty, cells.concat().concat());
+            let fits = |text: &&str| *text == MISSING || parsed_as(text) == ty;
+            texts.iter().all(fits).then_some(())?;
+            let mut values = Column::of(ty);
+            texts.iter().for_each(|text| values.push(&parsed(text, ty)));
+            let missing = texts.iter().map(|&text| text == MISSING).collect();
+            let raster = Raster { size: self.size, kinds: None, values: Some(values), missing };
+            options.fields.push((FieldId::new(number), Arc::new(raster)));
+        }
+        Some(options)
+    }
+
     pub fn input(&self) -> String {
         let ([layers, rows, cols], mut case) = (self.size, String::new());
         for line in &self.lines {
             match &line.reads {
-                Reads::Nothing => {}
+                Reads::Nothing | Reads::Given(..) => {}
                 Reads::Size if self.is_3d => case += &format!("{layers} {rows} {cols}\n"),
                 Reads::Size => case += &format!("{rows} {cols}\n"),
                 Reads::Text(text) => case += &format!("{text}\n"),
@@ -110,6 +159,11 @@ impl Sample {
 impl Debug for Sample {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.ways.iter().try_for_each(|way| writeln!(f, "# {way:?}"))?;
+        for line in &self.lines {
+            if let Reads::Given(name, cells) = &line.reads {
+                writeln!(f, "# Given for {name}: {cells:?}")?;
+            }
+        }
         writeln!(f, "{}\nexample \"found at random\" {{\n  seed {}", self.rules(), self.seed)?;
         writeln!(f, "  input \"\"\"")?;
         let indented = |line: &str| format!("    {line}").trim_end().to_owned();

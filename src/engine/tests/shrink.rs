@@ -103,7 +103,9 @@ impl Edit {
             Edit::Cut { axis, span } => {
                 sample.size[*axis] -= span.len();
                 for line in &mut sample.lines {
-                    let Reads::Grid(cells, _) = &mut line.reads else { continue };
+                    let (Reads::Grid(cells, _) | Reads::Given(_, cells)) = &mut line.reads else {
+                        continue;
+                    };
                     match axis {
                         0 => drop(cells.drain(span.clone())),
                         1 => cells.iter_mut().for_each(|layer| drop(layer.drain(span.clone()))),

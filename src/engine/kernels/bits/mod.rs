@@ -156,7 +156,10 @@ impl Slicing {
 
         let (progress, changed) =
             make_passes(world, memo, (circuit, tables), (frame, &stack), (most, enough))?;
-        let report = PassReport { changed, waited: progress.waited, ..PassReport::default() };
+        let mut report = PassReport { changed, ..PassReport::default() };
+        if progress.waited {
+            report.wait();
+        }
         let passes = progress.passes as u64 * circuit.stages.len() as u64;
         stats.count(Method::BitSlices, passes, passes * framed as u64);
         let burst = Burst { passes: progress.passes, last_busy: progress.last_busy, report };

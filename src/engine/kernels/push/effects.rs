@@ -54,6 +54,9 @@ impl Effect {
             let is_time = is_time(eval.world.program, node);
             let value = if is_time { None } else { Some(eval.whole(node).ok()?) };
             effect.stamps.push(Stamp { plane: plane_of(field), ty: eval.node(node).ty, value });
+            let present =
+                |plane| Stamp { plane, ty: Type::Truth, value: Some(Value::Truth(false)) };
+            effect.stamps.extend(eval.world.grid.mask_of(field).map(present));
         }
         effect
             .timers

@@ -5,10 +5,9 @@ use crate::engine::draw::threshold;
 use crate::engine::reference::Place;
 use crate::engine::vector::instruction::{Instruction, Pair};
 use crate::engine::vector::{Code, Reg};
+use crate::engine::world::World;
 use crate::grid::{Bounds, KINDS, Pos, SINCE, Width, plus};
-use crate::program::{
-    Binary, Direction, Edges, INF, NodeId, Op, Program, Toward, Type, Unary, Value,
-};
+use crate::program::{Binary, Direction, Edges, INF, NodeId, Op, Toward, Type, Unary, Value};
 use crate::stack::deep;
 
 const HERE: Pos = [0; 3];
@@ -208,7 +207,7 @@ impl Lowering<'_> {
     pub(super) fn directions(&mut self, id: NodeId, place: &Place) -> (Vec<(Direction, Reg)>, Reg) {
         let (program, lanes) = (self.eval.world.program, self.value(id, place));
         let (mut cases, mut doubt) = (Vec::new(), lanes.doubt);
-        let named = possible_directions(program, id);
+        let named = likely_directions(self.eval.world, id);
         for direction in Direction::ALL.into_iter().filter(|direction| named.contains(direction)) {
             let is_it = self.code.compare_with(Binary::Equal, lanes.reg, direction as i64);
             if direction.crosses_layers() && !program.is_3d {
@@ -216,6 +215,12 @@ impl Lowering<'_> {
             } else if is_it != Code::FALSE {
                 cases.push((direction, is_it));
             }
+        }
+        if program.graph.literal(id).is_none() {
+            // A lane that matches no case must not be taken for one of them.
+            let is_known = self.code.any(cases.iter().map(|case| case.1));
+            let is_other = self.code.not(is_known);
+            doubt = self.code.or(doubt, is_other);
         }
         (cases, doubt)
     }
@@ -335,8 +340,9 @@ impl Lowering<'_> {
 }
 
 /// The directions that a node can come to. Turning keeps a straight direction straight, so a field
-/// or a var can hold only what the file names somewhere, turned about.
-fn possible_directions(program: &Program, id: NodeId) -> Vec<Direction> {
+/// or a var holds only what the file names somewhere, turned about, unless it was given its values.
+fn likely_directions(world: &World, id: NodeId) -> Vec<Direction> {
+    let program = world.program;
     if let Some(Value::Direction(direction)) = program.graph.literal(id) {
         return vec![*direction];
     }
@@ -356,6 +362,9 @@ fn possible_directions(program: &Program, id: NodeId) -> Vec<Direction> {
             Op::Literal(Value::Direction(direction)) => named.push(direction),
             Op::Unary(Unary::TurnLeft | Unary::TurnRight | Unary::Reverse, _) => turns = true,
             Op::Param(_) | Op::Read(_) => return Direction::ALL.to_vec(),
+            Op::Field(field) if world.given_fields.contains(&field) => {
+                return Direction::ALL.to_vec();
+            }
             _ => {}
         }
     }

@@ -217,7 +217,10 @@ impl<'a> Lowering<'a> {
                 Lanes::sure(self.code.compare_with(Binary::Equal, kinds, kind.index() as i64))
             }
             Op::Field(field) => {
-                let lanes = Lanes::sure(self.load(plane_of(*field), place.cell)?);
+                let mut lanes = Lanes::sure(self.load(plane_of(*field), place.cell)?);
+                if let Some(mask) = self.eval.world.grid.mask_of(*field) {
+                    lanes.doubt = self.load(mask, place.cell)?;
+                }
                 if program.fields[field.index()].outside.is_some() {
                     lanes
                 } else {

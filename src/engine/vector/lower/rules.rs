@@ -10,7 +10,7 @@ use crate::engine::reference::Place;
 use crate::engine::vector::instruction::Instruction;
 use crate::engine::vector::{Code, Reg};
 use crate::grid::{KINDS, Pos, SINCE, Width, plane_of};
-use crate::program::{Binary, Direction, FieldId, NodeId, Rule, Uses};
+use crate::program::{Binary, Direction, NodeId, Rule, Uses};
 
 pub(super) const HERE: Pos = [0; 3];
 
@@ -232,7 +232,8 @@ impl PassLowering<'_, '_> {
 
     /// Each value fits its plane: one that would not is in doubt, and the reference widens the plane.
     fn effects(&mut self, rule: &Rule, cell: Pos, follows: Reg) -> Option<Vec<(usize, Reg)>> {
-        let planes = &self.lowering.eval.world.grid.planes;
+        let grid = &self.lowering.eval.world.grid;
+        let planes = &grid.planes;
         let mut effects = Vec::new();
         if let Some(kind) = rule.kind.map(|kind| kind.index() as i64) {
             effects.push((KINDS, self.code().int(kind)));
@@ -254,6 +255,7 @@ impl PassLowering<'_, '_> {
         }
         for &(field, value) in &rule.writes {
             effects.push((plane_of(field), self.value(value, cell, follows)));
+            effects.extend(grid.mask_of(field).map(|mask| (mask, Code::FALSE)));
         }
         for (plane, value) in &mut effects {
             let (room, is_float) =
@@ -284,12 +286,7 @@ impl PassLowering<'_, '_> {
             );
         }
         if self.rules.iter().any(|rule| rule.movement.is_some()) {
-            let fields = world.program.fields.iter().enumerate().filter(|field| field.1.carried);
-            let mut carried: Vec<usize> = [KINDS, SINCE]
-                .into_iter()
-                .chain(fields.map(|field| plane_of(FieldId::new(field.0))))
-                .collect();
-            carried.retain(|&plane| world.grid.planes[plane].is_used());
+            let carried: Vec<usize> = world.carried_planes().iter().map(|plane| plane.0).collect();
             self.lower_moves(&own, &carried, &mut updates)?;
         }
         updates.sort_by_key(|update| update.0);
