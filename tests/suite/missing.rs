@@ -39,7 +39,7 @@ fn a_fallback_takes_any_missing_value() {
 
 #[test]
 fn a_rule_does_not_match_where_its_own_value_is_missing() {
-    for test in ["h < 1", "not (h >= 1)", "all(h + 3 < my h in up + down) and col == 1"] {
+    for test in ["h < 1", "not (h >= 1)", "all(h + 3 < my h in up + down) and [0, 1]"] {
         let rules = format!("rule _ -> mark when {test}\nprint count(mark)");
         assert_eq!(printed(&rules), "0\n", "{test}");
     }

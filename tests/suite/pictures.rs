@@ -114,7 +114,7 @@ fn a_picture_whose_cells_were_painted_over_is_refused() {
 
 #[test]
 fn greys_read_back_as_numbers() {
-    let rules = "read grid of numbers as x\ncell known = _\ncell gap = nodata\nprint grid of x\nprint count(gap)\n";
+    let rules = "read grid of numbers as x\ncell known = _\ncell gap = nodata\nprint grid of x ?? 0\nprint count(gap)\n";
     let folder = Folder::with_rules(rules);
     for (table, printed) in [("3,255\n", "3 255\n0\n"), ("3,NaN,65535\n", "3 0 65535\n1\n")] {
         folder
