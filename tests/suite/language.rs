@@ -20,14 +20,24 @@ fn examples_pass(paths: &[PathBuf]) {
     }
 }
 
-/// The files that each pin a sentence of the language. One that must fail gives its exit code on
-/// its first line, as `# fails 5: why`.
-fn semantics() -> impl Iterator<Item = (PathBuf, String, Option<i32>)> {
+/// How a file must fail.
+struct Failure {
+    exit: i32,
+    code: String,
+}
+
+/// The files that each pin a sentence of the language. One that must fail gives its exit code and
+/// its error's code on its first line, as `# fails 5: [overflow] why`.
+fn semantics() -> impl Iterator<Item = (PathBuf, String, Option<Failure>)> {
     fs::read_dir(repository("tests/semantics")).unwrap().map(|entry| {
         let path = entry.unwrap().path();
         let text = fs::read_to_string(&path).unwrap();
-        let code = text.strip_prefix("# fails ").map(|rest| rest[..1].parse().unwrap());
-        (path, text, code)
+        let failure = text.strip_prefix("# fails ").map(|rest| {
+            let head = rest.split_once(']').and_then(|(head, _)| head.split_once(": ["));
+            let (exit, code) = head.unwrap_or_else(|| panic!("{path:?} names no error"));
+            Failure { exit: exit.parse().unwrap(), code: code.to_owned() }
+        });
+        (path, text, failure)
     })
 }
 
@@ -45,14 +55,16 @@ fn each_sentence_of_the_language_holds() {
 }
 
 #[test]
-fn each_failure_has_its_exit_code() {
-    for (path, text, code) in semantics() {
-        let Some(code) = code else { continue };
+fn each_failure_has_its_error_and_its_exit_code() {
+    for (path, text, failure) in semantics() {
+        let Some(Failure { exit, code }) = failure else { continue };
         assert!(text.contains("\nexample \""), "{path:?}");
         for input in text.split("\nexample \"").skip(1).map(input_of) {
             for plan in PLANS {
                 let ended = gridrule(&["run", "--plan", plan], std::slice::from_ref(&path), &input);
-                assert_eq!(ended.code, Some(code), "{path:?} under {plan}: {}", ended.stderr);
+                let is_right =
+                    ended.code == Some(exit) && ended.stderr.contains(&format!("error[{code}]"));
+                assert!(is_right, "{path:?} under {plan}: {ended:?}");
             }
         }
     }
