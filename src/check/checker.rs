@@ -8,7 +8,7 @@ use crate::diagnostic::report::Report;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{Cases, Edges, Graph, NodeId, Op, Program, Range, RangeId, Type, Value};
 use crate::stack::deep;
-use crate::syntax::{self, ExprId, MAX_DEPTH, Statement, StatementKind, Tree};
+use crate::syntax::{self, ExprId, ExprKind, MAX_DEPTH, Statement, StatementKind, Tree};
 
 bitflags::bitflags! {
     /// What the checker must know of a node or a range, beyond its `Uses`.
@@ -101,7 +101,7 @@ impl<'t> Checker<'t> {
         self.program.probes =
             probes.iter().filter_map(|&probe| self.shown(probe, Place::PROBE)).collect();
         if !self.report.has_errors() {
-            self.lint(probes);
+            self.read_allows(probes);
         }
     }
 
@@ -192,6 +192,20 @@ impl<'t> Checker<'t> {
         match self.lowered[id.0] {
             Lowered::Node(node) => Some(node),
             _ => None,
+        }
+    }
+
+    /// Every expression that became a node.
+    pub fn values_written(&self) -> impl Iterator<Item = (ExprId, NodeId)> {
+        (0..self.lowered.len()).map(ExprId).filter_map(|id| Some((id, self.node(id)?)))
+    }
+
+    /// An expression for a message, in parentheses unless it binds tighter than any operator.
+    pub fn operand(&self, id: ExprId) -> String {
+        use ExprKind::{Call, Group, Index, Literal, Name};
+        match self.tree[id].kind {
+            Name(_) | Literal(_) | Call(..) | Group(_) | Index(..) => self.quote(id),
+            _ => format!("({})", self.quote(id)),
         }
     }
 

@@ -50,6 +50,16 @@ pub(crate) fn check(text: &str) -> Checked {
 ///
 /// Their spans are in `text + "\n" + probes.join("\n")`.
 pub(crate) fn check_with_probes(text: &str, probes: &[&str]) -> Checked {
+    check_then(text, probes, |checker| checker.lint())
+}
+
+/// For generated files, which test what a file means and not whether anyone would mean it.
+#[cfg(test)]
+pub(crate) fn check_without_lints(text: &str) -> Checked {
+    check_then(text, &[], |_| {})
+}
+
+fn check_then(text: &str, probes: &[&str], last_pass: fn(&mut Checker)) -> Checked {
     let joined;
     let source = if probes.is_empty() {
         text
@@ -71,6 +81,7 @@ pub(crate) fn check_with_probes(text: &str, probes: &[&str]) -> Checked {
     let probes: Vec<ExprId> = probes.iter().map(probe).collect();
     let mut checker = Checker::new(source, &parser.tree, parser.report);
     checker.run(&probes);
+    last_pass(&mut checker);
     let program = (!checker.report.has_errors()).then_some(checker.program);
     Checked { program, diagnostics: checker.report.finish() }
 }

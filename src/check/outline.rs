@@ -55,6 +55,7 @@ impl Outline {
         let mut checker = Checker::new(text, &parser.tree, parser.report);
         if !parser.has_given_up {
             checker.run(&[]);
+            checker.lint();
         }
         let declarations: Vec<_> =
             checker.symbols.iter().map(|each| checker.declaration(each)).collect();
@@ -83,8 +84,9 @@ impl Outline {
         }
     }
 
+    /// Denied lints do not count, since the file can be formatted and edited in spite of them.
     pub fn has_errors(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| !diagnostic.is_warning())
+        self.diagnostics.iter().any(|diagnostic| !diagnostic.is_lint())
     }
 
     /// The name at this byte, or the one that ends there.

@@ -51,14 +51,19 @@ fn one(path: &Path, args: &FmtArgs) -> Outcome {
     };
     let bytes = bytes.map_err(|error| files::cannot_read(path, &error))?;
     let mut file = RuleFile::of_bytes(name, bytes.clone(), &[], args.text)?;
-    file.diagnostics.retain(|diagnostic| !diagnostic.is_warning());
-    file.take_program()?;
+    file.diagnostics.retain(|diagnostic| !diagnostic.is_warning() && !diagnostic.is_lint());
+    if !file.diagnostics.is_empty() {
+        file.show_diagnostics();
+        return Err(file.failure());
+    }
     let formatted = format(&file.text);
     if formatted == file.text {
         return if is_piped && !args.check { console::print(bytes) } else { Ok(()) };
     }
     if args.check {
-        let diff = TextDiff::from_lines(&file.text, &formatted);
+        // The shortest diff takes quadratic time, so a long file gets a coarser one.
+        let patience = std::time::Duration::from_millis(200);
+        let diff = TextDiff::configure().timeout(patience).diff_lines(&file.text, &formatted);
         let diff =
             diff.unified_diff().context_radius(1).header(&file.name, "formatted").to_string();
         // A closed pipe must not hide the difference.

@@ -49,6 +49,11 @@ impl Diagnostic {
         self.code.class == Class::Warning
     }
 
+    /// Whether `# allow:` lifts it. A file with no other diagnostics is well formed.
+    pub fn is_lint(&self) -> bool {
+        super::codes::lints().any(|lint| lint.name == self.code.name)
+    }
+
     pub(super) fn severity(&self) -> &'static str {
         if self.is_warning() { "warning" } else { "error" }
     }

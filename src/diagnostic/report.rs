@@ -44,6 +44,11 @@ impl Report {
         self.errors >= MOST
     }
 
+    /// These alone never fill the report, so a file that has only them still counts as well formed.
+    pub fn takes_denied_lints(&self) -> bool {
+        self.errors + 1 < MOST
+    }
+
     pub fn takes_warnings(&self) -> bool {
         self.diagnostics.len() - self.errors < MOST
     }

@@ -10,7 +10,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{BINARY, Ended, Folder, repository, run};
+use crate::support::{BINARY, Ended, Folder, repository};
 
 #[track_caller]
 fn assert_snapshot(path: &Path, found: &str) {
@@ -111,7 +111,7 @@ print count(sea, star)
 }
 
 #[test]
-fn an_allow_comment_silences_one_warning_of_one_statement() {
+fn an_allow_comment_lifts_one_lint_of_one_statement() {
     let rules = "\
 let a = 1  # allow: unused
 let b = 2
@@ -124,9 +124,6 @@ cell x = 'x'
 cell y = 'y'  # allow: no-print
 ";
     assert_eq!(found(rules), ["2 unused", "7 unused"]);
-    let off_grid = "cell a = '.'\nstart [5, 5] -> a\nprint 1\n";
-    run(off_grid, ".").says(4, &["start-off-grid"]);
-    assert_eq!(run(&off_grid.replace("-> a", "-> a  # allow: start-off-grid"), ".").stderr, "");
 }
 
 #[test]

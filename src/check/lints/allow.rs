@@ -68,7 +68,7 @@ fn covered(items: &[Item], line_start: usize, comment: Span, is_after_code: bool
 }
 
 impl Checker<'_> {
-    pub(super) fn read_allows(&mut self, probes: &[ExprId]) {
+    pub(in crate::check) fn read_allows(&mut self, probes: &[ExprId]) {
         let Some(last) = self.text.rfind(MARK) else { return };
         let mut items = Vec::new();
         add_items(&self.tree.statements, None, &mut items);

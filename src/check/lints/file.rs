@@ -1,22 +1,17 @@
-//! Warnings on declarations, and on what a file lacks.
+//! Lints on declarations, and on what a file lacks.
 
-use rustc_hash::FxHashMap;
-
-use super::Search;
+use super::search::Search;
 use crate::check::names::Meaning;
-use crate::check::types::matches;
+
 use crate::diagnostic::Span;
 use crate::diagnostic::codes::rules as code;
-use crate::program::{Kind, Pattern, Print, Printed, StopTest, Uses, Value};
-use crate::syntax::StatementKind;
-
-/// A pattern is held against only so many earlier spans, which keeps the time linear.
-const MOST_SPANS: usize = 64;
+use crate::program::{Print, Printed, StopTest, Uses, Value};
+use crate::syntax::{Repetition, Statement, StatementKind};
 
 impl<'c> Search<'c, '_> {
     pub(super) fn in_file(&mut self) {
         self.unused();
-        self.unreachable_kinds();
+        self.reads_above_cases();
         self.sizes_without_grid();
         self.no_print();
         self.no_rule();
@@ -41,52 +36,48 @@ impl<'c> Search<'c, '_> {
             };
             let name = &symbol.name.text;
             if is_needless && !name.starts_with('_') {
-                self.add(code::UNUSED, symbol.name.span, |_, draft| {
+                self.warn(code::UNUSED, symbol.name.span, |_, draft| {
                     draft
                         .says(format!("the {} `{name}` is never used", symbol.meaning.noun()), "")
-                        .help(format!("remove it, or call it `_{name}` if it is meant to stay"))
+                        .help(format!("use it or remove it; to keep it unused, call it `_{name}`"))
                 });
             }
         }
     }
 
-    fn unreachable_kinds(&mut self) {
-        if self.first_format().is_none() {
-            return;
-        }
-        let mut singles: FxHashMap<&Value, &Kind> = FxHashMap::default();
-        let mut spans: Vec<(&Pattern, &Kind)> = Vec::new();
-        for kind in &self.checker.program.kinds {
-            let taker = |pattern: &Pattern| {
-                let wider =
-                    spans.iter().find(|earlier| covers(earlier.0, pattern)).map(|span| span.1);
-                wider.or_else(|| singles.get(single(pattern)?).copied())
+    /// `cases` may stand anywhere, so a `read` above it only looks as if it ran once.
+    fn reads_above_cases(&mut self) {
+        let all = || self.checker.tree.all_statements();
+        let cases = all().find_map(|statement| match statement.kind {
+            StatementKind::Cases(repetition) => Some((repetition, statement.span)),
+            _ => None,
+        });
+        let Some((repetition, cases)) = cases else { return };
+        let (above, below): (Vec<_>, Vec<_>) =
+            all().filter(|each| is_read(each)).partition(|read| read.span < cases);
+        for (index, read) in above.into_iter().enumerate() {
+            let is_natural = match (repetition, &read.kind) {
+                // The test may well follow the `read` that it tests.
+                (Repetition::Until(_), StatementKind::ReadValues(_)) if index == 0 => true,
+                (Repetition::Counted, _) | (_, StatementKind::ReadList { .. }) => false,
+                _ => below.is_empty(),
             };
-            let takers: Option<Vec<&Kind>> = kind.pattern.iter().map(taker).collect();
-            if let Some(&taker) = takers.as_deref().and_then(<[_]>::last) {
-                self.add(code::UNREACHABLE_KIND, kind.span, |checker, draft| {
-                    let (name, first, line) = (&kind.name, &taker.name, checker.line(taker.span));
-                    let message = format!(
-                        "no input value can become `{name}`, since `{first}` on line {line} \
-                         matches first"
-                    );
-                    let help = match taker.pattern.contains(&Pattern::Any) {
-                        true => "put the kind with `_` last".to_owned(),
-                        false => format!(
-                            "put `{name}` above it; if only rules make `{name}`, give it a \
-                             `glyph` and no pattern"
-                        ),
-                    };
-                    draft.says(message, "").label(taker.span, "this takes them all").help(help)
-                });
+            if is_natural {
+                continue;
             }
-            for pattern in &kind.pattern {
-                match single(pattern) {
-                    Some(value) => _ = singles.entry(value).or_insert(kind),
-                    None if spans.len() < MOST_SPANS => spans.push((pattern, kind)),
-                    None => {}
-                }
-            }
+            self.warn(code::READ_ABOVE_CASES, read.span, |_, draft| {
+                let label = match repetition {
+                    Repetition::Counted => "this reads its own count, before anything else",
+                    Repetition::Until(_) | Repetition::UntilEnd => "this repeats the whole file",
+                };
+                draft
+                    .says("this is read again in each case, though it stands above `cases`", "")
+                    .label(cases, label)
+                    .help(
+                        "if each case has its own, move `cases` above it; what the input gives \
+                         only once cannot be read in a file with `cases`",
+                    )
+            });
         }
     }
 
@@ -108,23 +99,22 @@ impl<'c> Search<'c, '_> {
             [rows, cols] => format!("{rows}, {cols}"),
             _ => return,
         };
-        self.add(code::SIZES_WITHOUT_GRID, span, |_, draft| {
+        self.warn(code::SIZES_WITHOUT_GRID, span, |_, draft| {
             let message = "with no `read grid`, a grid is read before this line";
-            draft
-                .says(message, "the grid would take these numbers as its first row")
-                .help(format!("add `read grid[{sizes}] of chars` after it"))
+            draft.says(message, "the grid would take these numbers as its first row").help(format!(
+                "read the grid after it, rows first, as in `read grid[{sizes}] of chars`"
+            ))
         });
     }
 
     fn no_print(&mut self) {
-        // This one is about the whole file, so its comment may stand anywhere.
-        let is_allowed = self.program.allowed.iter().any(|allowed| allowed.1 == code::NO_PRINT);
+        let is_allowed = self.program.allows(code::NO_PRINT, Span::default());
         if is_allowed || self.all_prints().next().is_some() || !self.program.probes.is_empty() {
             return;
         }
         let mut statements = self.tree.statements.iter();
         let last = statements.rfind(|each| !matches!(each.kind, StatementKind::Example(_)));
-        self.add(code::NO_PRINT, last.map_or(Span::default(), |last| last.span), |_, draft| {
+        self.warn(code::NO_PRINT, last.map_or(Span::default(), |last| last.span), |_, draft| {
             draft
                 .says("the file prints nothing", "it ends here, without a `print`")
                 .help("add `print grid` or `print time`")
@@ -141,7 +131,7 @@ impl<'c> Search<'c, '_> {
         };
         let steps = program.graph.literal(steps).map(Value::code);
         if program.phases.is_empty() && steps != Some(0) && !counts_time() {
-            self.add(code::NO_RULE, span, |_, draft| {
+            self.warn(code::NO_RULE, span, |_, draft| {
                 draft
                     .says(
                         "the file has neither a `rule` nor a `set`, so these steps change nothing",
@@ -162,7 +152,7 @@ impl<'c> Search<'c, '_> {
         for print in program.prints.iter().take_while(|print| print.span < rule) {
             if matches!(print.what, Printed::Grid { .. }) || !program.uses(print.nodes()).is_empty()
             {
-                self.add(code::EARLY_PRINT, print.span, |checker, draft| {
+                self.warn(code::EARLY_PRINT, print.span, |checker, draft| {
                     let written = checker.quote_span(print.span);
                     draft
                         .says("a loose `print` runs only at the end, wherever it stands", "")
@@ -177,24 +167,7 @@ impl<'c> Search<'c, '_> {
     }
 }
 
-fn single(pattern: &Pattern) -> Option<&Value> {
-    match pattern {
-        Pattern::Between(Some(low), Some(high)) if low == high => Some(low),
-        _ => None,
-    }
-}
-
-/// Whether `wide` takes every value that `narrow` does.
-fn covers(wide: &Pattern, narrow: &Pattern) -> bool {
-    match (wide, narrow) {
-        (_, Pattern::NoData) | (Pattern::NoData, _) => wide == narrow,
-        (Pattern::Any, _) => true,
-        (_, Pattern::Any) => false,
-        (Pattern::Between(floor, ceiling), Pattern::Between(low, high)) => {
-            let holds = |end: &Option<Value>, limit: &Option<Value>| {
-                end.as_ref().map_or(limit.is_none(), |end| matches(wide, end))
-            };
-            holds(low, floor) && holds(high, ceiling)
-        }
-    }
+fn is_read(statement: &Statement) -> bool {
+    use StatementKind::{ReadGrid, ReadList, ReadValues};
+    matches!(statement.kind, ReadValues(_) | ReadList { .. } | ReadGrid { .. })
 }

@@ -1,67 +1,34 @@
-//! Warnings for files that are legal and very probably wrong.
+//! Lints: findings in a well-formed file, which `# allow:` lifts.
 //!
-//! A warning on a correct file costs more than a missed one, so each looks for one narrow shape.
-//! They are sought only in a file without errors.
+//! One that proves that a part cannot mean what it says is denied, which makes it an error. The
+//! others warn. A lint on a correct file costs more than a missed one, so each looks for one
+//! narrow shape.
 
 mod allow;
-mod expressions;
+mod comparisons;
+mod conjunctions;
 mod file;
+mod kinds;
+mod places;
 mod rules;
-
-use std::ops::Deref;
+mod search;
 
 use super::checker::Checker;
-use crate::diagnostic::report::Report;
-use crate::diagnostic::{Code, Diagnostic, Span};
-use crate::syntax::ExprId;
+use search::Search;
 
 impl Checker<'_> {
-    pub(super) fn lint(&mut self, probes: &[ExprId]) {
-        self.read_allows(probes);
+    pub(super) fn lint(&mut self) {
+        if self.report.has_errors() {
+            return;
+        }
         let report = std::mem::take(&mut self.report);
         let mut search = Search { checker: self, report };
         search.in_file();
+        search.in_patterns();
         search.in_rules();
-        search.in_expressions();
+        search.in_conjunctions();
+        search.in_comparisons();
+        search.in_places();
         self.report = search.report;
-    }
-}
-
-struct Search<'c, 't> {
-    checker: &'c Checker<'t>,
-    report: Report,
-}
-
-impl<'t> Deref for Search<'_, 't> {
-    type Target = Checker<'t>;
-
-    fn deref(&self) -> &Checker<'t> {
-        self.checker
-    }
-}
-
-impl Search<'_, '_> {
-    /// Adds a warning at `span`, unless it is allowed there. Only then is it worded.
-    fn add(
-        &mut self,
-        code: Code,
-        span: Span,
-        word: impl FnOnce(&Checker, Draft) -> Box<Diagnostic>,
-    ) {
-        if self.report.takes_warnings() && !self.program.allows(code, span) {
-            self.report.add(word(self.checker, Draft { code, span }));
-        }
-    }
-}
-
-/// A warning that has its code and its place.
-struct Draft {
-    code: Code,
-    span: Span,
-}
-
-impl Draft {
-    fn says(self, message: impl Into<String>, label: &str) -> Box<Diagnostic> {
-        Diagnostic::new(self.code, message).label(self.span, label)
     }
 }

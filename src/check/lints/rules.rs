@@ -1,8 +1,8 @@
-//! Warnings on how rules and `set`s work together.
+//! Lints on how rules and `set`s work together.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Search;
+use super::search::Search;
 use crate::diagnostic::Span;
 use crate::diagnostic::codes::rules as code;
 use crate::program::{
@@ -11,6 +11,7 @@ use crate::program::{
 use crate::syntax::StatementKind;
 
 /// Each rule that is looked into may take a walk over the whole file, so their number is capped.
+/// Only warnings depend on this.
 const MOST_RULES: usize = 200;
 
 impl Search<'_, '_> {
@@ -30,13 +31,12 @@ impl Search<'_, '_> {
             self.unreachable_sets(phase);
         }
         if let [phase] = &program.phases[..] {
-            self.age_zero(phase);
             self.stale_grid(phase);
         }
     }
 
     /// The kinds that a subject names, if it is only kinds' names joined by `or`.
-    pub(super) fn kinds_in(&self, subject: NodeId) -> Vec<KindId> {
+    fn kinds_in(&self, subject: NodeId) -> Vec<KindId> {
         let graph = &self.program.graph;
         let (mut open, mut seen, mut kinds) = (vec![subject], FxHashSet::default(), Vec::new());
         while let Some(id) = open.pop() {
@@ -65,7 +65,7 @@ impl Search<'_, '_> {
             && self.all_prints().any(|print| is_plain(&print.what))
         {
             let name = &field.name;
-            self.add(code::NOT_CARRIED, grid.span, |_, draft| {
+            self.warn(code::NOT_CARRIED, grid.span, |_, draft| {
                 draft
                     .says(format!("`{name}` stays behind when `{kind}` moves"), "")
                     .label(rule, format!("`print grid` shows `{kind}` by its `{name}`"))
@@ -84,7 +84,7 @@ impl Search<'_, '_> {
             kinds.retain(|kind| !moving.contains(kind));
             let hider = kinds.iter().find_map(|kind| hiders.get(kind).copied().or(hider_of_all));
             if let Some(hider) = hider.filter(|hider| self.is_unaware_of(rule, hider)) {
-                self.add(code::HIDDEN_RULE, rule.span, |checker, draft| {
+                self.warn(code::HIDDEN_RULE, rule.span, |checker, draft| {
                     let line = checker.line(hider.span);
                     draft
                         .says(
@@ -156,7 +156,7 @@ impl Search<'_, '_> {
             return;
         }
         let kind = &program.kinds[made.index()].name;
-        self.add(code::FORGOTTEN_RANGE, graph.span_within(query, rule.span), |_, draft| {
+        self.warn(code::FORGOTTEN_RANGE, graph.span_within(query, rule.span), |_, draft| {
             let message = format!(
                 "`{function}({kind})` covers the whole grid, so the cells all become `{kind}` at \
                  once"
@@ -192,7 +192,7 @@ impl Search<'_, '_> {
             // takes next to nothing.
             let are_shares = taken >= 0.05 && chance > 0.0 && taken + chance <= 1.0;
             if first.span != rule.span && first.kind != rule.kind && are_shares {
-                self.add(code::STACKED_CHANCES, rule.span, |checker, draft| {
+                self.warn(code::STACKED_CHANCES, rule.span, |checker, draft| {
                     let rounded = |share: f64| (share * 1e6).round() / 1e6;
                     let (line, share) = (checker.line(first.span), rounded(chance * (1.0 - taken)));
                     let message = format!(
@@ -215,7 +215,7 @@ impl Search<'_, '_> {
         let mut always = FxHashMap::default();
         for set in &phase.sets {
             if let Some(&first) = always.get(&set.var) {
-                self.add(code::UNREACHABLE_SET, set.span, |checker, draft| {
+                self.deny(code::UNREACHABLE_SET, set.span, |checker, draft| {
                     let line = checker.line(first);
                     draft
                         .says(
@@ -226,38 +226,13 @@ impl Search<'_, '_> {
                             "",
                         )
                         .label(first, "only the first that holds counts")
-                        .help("swap the two, or give each a `phase` of its own")
+                        .help(match set.condition {
+ Some(_) => "swap the two, or give each a `phase` of its own if both are to apply",
+ None => "join the two, or give each a `phase` of its own if both are to apply",
+})
                 });
             } else if set.condition.is_none() {
                 always.insert(set.var, set.span);
-            }
-        }
-    }
-
-    fn age_zero(&mut self, phase: &Phase) {
-        let program = &self.checker.program;
-        let graph = &program.graph;
-        let readers =
-            phase.rules.iter().filter(|rule| program.uses(rule.nodes()).contains(Uses::AGE));
-        let mut seen = crate::program::Seen::default();
-        for rule in readers {
-            for id in graph.newly_below(rule.nodes(), &mut seen) {
-                if let Op::Binary(Binary::Equal, age, n) = graph[id].op
-                    && graph[age].op == Op::Age
-                    && graph.literal(n) == Some(&Value::Int(0))
-                {
-                    self.add(code::AGE_ZERO, graph.span_within(id, rule.span), |_, draft| {
-                        draft
-                            .says(
-                                "in a file of one phase, a rule never sees `age == 0`",
-                                "never true",
-                            )
-                            .help(
-                                "a cell that changed in the step before has age 1: write `age == \
-                                 1`",
-                            )
-                    });
-                }
             }
         }
     }
@@ -273,7 +248,7 @@ impl Search<'_, '_> {
         for set in &phase.sets {
             let reads_grid = program.uses(set.condition).intersects(Uses::KINDS | Uses::FIELDS);
             if reads_grid && program.graph[set.value].op == Op::Time {
-                self.add(code::STALE_GRID, set.span, |_, draft| {
+                self.warn(code::STALE_GRID, set.span, |_, draft| {
                     draft
                         .says(
                             "a loose `set` sees the new `time`, but the grid of the step before",

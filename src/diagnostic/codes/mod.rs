@@ -15,7 +15,7 @@ pub(crate) mod run;
 
 use super::{Class, Code};
 
-/// The codes that `# allow:` takes: the warnings on a rule file, and two errors of a run.
+/// The codes that `# allow:` takes: the lints on a rule file, and two errors of a run.
 pub(crate) fn lints() -> impl Iterator<Item = Code> {
     let warnings = rules::ALL.iter().copied().filter(|code| code.class == Class::Warning);
     warnings.chain([run::START_OFF_GRID, input::OTHER_RULE])

@@ -37,12 +37,14 @@ codes! {
     Rules UNREACHABLE_RULE = "unreachable-rule";
     Rules CLOCKED = "clocked";
     Rules NOTHING_TO_SHOW = "nothing-to-show";
+    // The lints. Where one is a proof, it is raised with the class `Rules`.
     Warning UNUSED = "unused";
     Warning UNKNOWN_ALLOW = "unknown-allow";
     Warning NO_PRINT = "no-print";
     Warning NO_RULE = "no-rule";
     Warning EARLY_PRINT = "early-print";
     Warning SIZES_WITHOUT_GRID = "sizes-without-grid";
+    Warning READ_ABOVE_CASES = "read-above-cases";
     Warning UNREACHABLE_KIND = "unreachable-kind";
     Warning UNREACHABLE_SET = "unreachable-set";
     Warning HIDDEN_RULE = "hidden-rule";

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Debug;
 
 use super::generate::generate;
-use crate::check::check;
+use crate::check::check_without_lints;
 use crate::diagnostic::Class;
 use crate::diagnostic::codes::rules::UNREACHABLE_RULE;
 use crate::program::{Action, Op, Program, Setup};
@@ -91,7 +91,7 @@ fn random_files_are_well_typed_and_reach_every_construct() {
     let (mut seen, mut refused) = (BTreeSet::new(), Vec::new());
     for seed in 0..FILES {
         let rules = generate(seed).rules();
-        let checked = check(&rules);
+        let checked = check_without_lints(&rules);
         seen.extend(checked.program.iter().flat_map(constructs));
         let mut errors =
             checked.diagnostics.iter().filter(|error| error.code.class != Class::Warning);

@@ -29,7 +29,7 @@ use self::compare::Job;
 use self::phrases::Luck;
 use self::sample::{Sample, Way};
 use super::{Options, Stats};
-use crate::check::check;
+use crate::check::check_without_lints;
 
 const QUICK_FILES: u64 = 300;
 const NO_ERROR: &str = "no error";
@@ -41,7 +41,9 @@ fn setting(name: &str, default: u64) -> u64 {
 /// How the reference ended and what the plans did, or else how one of them differs.
 fn try_sample(sample: &Sample) -> Result<(&'static str, Stats), String> {
     let mut stats = Stats::default();
-    let Some(program) = &check(&sample.rules()).program else { return Ok(("refused", stats)) };
+    let Some(program) = &check_without_lints(&sample.rules()).program else {
+        return Ok(("refused", stats));
+    };
     let Some(options) = sample.options(program) else { return Ok(("refused", stats)) };
     let job = Job { program, input: &sample.input(), options };
     let Some(wanted) = job.reference() else { return Ok(("too slow", stats)) };
@@ -96,7 +98,7 @@ fn every_plan_agrees_with_the_reference_on_the_examples() {
     let paths = kept_files();
     let (luck, rounds) = (Luck::new(0), if paths.len() == 1 { 50 } else { 1 });
     for path in paths {
-        let program = &check(&fs::read_to_string(&path).unwrap()).program.unwrap();
+        let program = &check_without_lints(&fs::read_to_string(&path).unwrap()).program.unwrap();
         for example in &program.examples {
             let options = Options {
                 seed: example.seed,

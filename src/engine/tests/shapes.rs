@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::compare::Job;
 use super::phrases::Luck;
 use super::sample::Way;
-use crate::check::check;
+use crate::check::check_without_lints;
 use crate::engine::stats::Method;
 use crate::engine::{FastPaths, Options, PlanChoice, Stats, Tuning};
 
@@ -22,7 +22,7 @@ fn agree(head: &str, rules: &str, edges: &[&str], make_input: impl Fn(&Luck) -> 
     let (luck, mut stats) = (Luck::new(rules.len() as u64), Stats::default());
     for edges in edges {
         let text = format!("{head}\n{edges}\n{rules}");
-        let checked = check(&text);
+        let checked = check_without_lints(&text);
         let program =
             &checked.program.unwrap_or_else(|| panic!("{text}\n{:?}", checked.diagnostics));
         let input = make_input(&luck);
@@ -227,7 +227,7 @@ fn long_rows_of_floats_get_a_wider_halo() {
 fn a_negative_cost_is_an_error_though_no_search_needs_it() {
     for cost in ["-1", "h - 5", "h - 5.0", "my h - h"] {
         let text = format!("{DIGITS}\nprint distance(from: _, cost: {cost})[0, 0]");
-        let (program, luck) = (&check(&text).program.unwrap(), Luck::new(0));
+        let (program, luck) = (&check_without_lints(&text).program.unwrap(), Luck::new(0));
         let job = Job { program, input: &digits(&luck), options: Options::default() };
         let wanted = job.reference_within(Duration::MAX).unwrap();
         assert!(wanted.error.as_ref().is_some_and(|error| error.message.contains("below 0")));

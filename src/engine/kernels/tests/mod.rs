@@ -35,7 +35,7 @@ impl Dice {
 }
 
 fn program(text: &str) -> Program {
-    let checked = crate::check::check(text);
+    let checked = crate::check::check_without_lints(text);
     checked.program.unwrap_or_else(|| panic!("{text}\n{:?}", checked.diagnostics))
 }
 
