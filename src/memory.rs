@@ -34,13 +34,19 @@ fn cgroup_limit(groups: &str, root: &Path) -> Option<u64> {
     let entries = || groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
     let version_1 =
         entries().find(|(controllers, _)| controllers.split(',').any(|c| c == "memory"));
-    let (root, group, file) = match version_1 {
-        Some((_, group)) => (root.join("memory"), group, "memory.limit_in_bytes"),
-        None => (root.into(), entries().find(|entry| entry.0.is_empty())?.1, "memory.max"),
+    let (root, group, files) = match version_1 {
+        Some((_, group)) => (root.join("memory"), group, &["memory.limit_in_bytes"][..]),
+        None => {
+            let (_, group) = entries().find(|entry| entry.0.is_empty())?;
+            // Past `memory.high` a process is not killed, but it is slowed almost to a halt.
+            (root.into(), group, &["memory.max", "memory.high"][..])
+        }
     };
     // In a container the group's own folder is mounted as the root, which is the last one tried.
     let folders = Path::new(group.trim_start_matches('/')).ancestors();
-    folders.filter_map(|up| small_file(&root.join(up).join(file))?.trim().parse().ok()).min()
+    let root = &root;
+    let paths = folders.flat_map(|up| files.iter().map(move |file| root.join(up).join(file)));
+    paths.filter_map(|path| small_file(&path)?.trim().parse().ok()).min()
 }
 
 /// The most bytes that have been resident at once.
@@ -50,11 +56,11 @@ pub(crate) fn peak() -> Option<u64> {
     Some(kibibytes.parse::<u64>().ok()? << 10)
 }
 
-/// One read is enough for the kernel's own files, and these lie on the path of every start.
+/// These lie on the path of every start. `take` saves asking for a size that the kernel does not know.
 fn small_file(path: &Path) -> Option<String> {
-    let mut bytes = [0; 2048];
-    let length = File::open(path).ok()?.read(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes[..length]).into_owned())
+    let mut bytes = Vec::with_capacity(2048);
+    File::open(path).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 #[cfg(test)]
@@ -69,6 +75,8 @@ mod tests {
         for (file, limit) in [
             ("a/b/memory.max", "max\n"),
             ("a/memory.max", "700\n"),
+            ("c/memory.high", "300\n"),
+            ("c/memory.max", "800\n"),
             ("memory.max", "900\n"),
             ("memory/memory.limit_in_bytes", "500\n"),
         ] {
@@ -79,6 +87,11 @@ mod tests {
         assert_eq!(cgroup_limit("0::/a/b\n", root.path()), Some(700));
         assert_eq!(cgroup_limit("0::/\n", root.path()), Some(900));
         assert_eq!(cgroup_limit("4:cpu,memory:/docker/1\n0::/\n", root.path()), Some(500));
+        assert_eq!(cgroup_limit("0::/c\n", root.path()), Some(300));
         assert_eq!(cgroup_limit("", root.path()), None);
+
+        let list = root.path().join("cgroup");
+        fs::write(&list, format!("{}0::/a/b\n", "1:name=other:/somewhere\n".repeat(1000))).unwrap();
+        assert_eq!(cgroup_limit(&small_file(&list).unwrap(), root.path()), Some(700));
     }
 }

@@ -7,10 +7,12 @@ use clap::{Parser, Subcommand, ValueEnum};
 
 use super::check::CheckArgs;
 use super::encoding::EncodingArgs;
+use super::flags;
 use super::fmt::FmtArgs;
 use super::grids::GridArgs;
 use super::rule_file::settings;
 use super::run::RunArgs;
+use super::serve::ServeArgs;
 use super::sweep::SweepArgs;
 use super::test::TestArgs;
 use super::watch::WatchArgs;
@@ -96,14 +98,25 @@ pub(super) enum Command {
     /// Lay rule files out in the one style
     Fmt(FmtArgs),
     /// Serve an editor, by the Language Server Protocol on standard input and output
-    Lsp {
-        /// Changes nothing; some editors pass it
-        #[arg(long, hide = true)]
-        stdio: bool,
-    },
+    Lsp(ServeArgs),
     /// Print a completion script for a shell
     #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    /// The flags of a run, if the command makes any.
+    pub fn engine(&self) -> Option<&EngineArgs> {
+        match self {
+            Command::Run(RunArgs { job, .. })
+            | Command::Plan(job)
+            | Command::Watch(WatchArgs { job, .. })
+            | Command::Why(WhyArgs { job, .. })
+            | Command::Sweep(SweepArgs { job, .. }) => Some(&job.engine),
+            Command::Test(args) => Some(&args.engine),
+            _ => None,
+        }
+    }
 }
 
 // What to run, and on what.
@@ -139,23 +152,23 @@ pub(super) struct EngineArgs {
     pub text: EncodingArgs,
     /// How to compute; every plan prints the same bytes
     #[arg(long, value_enum, default_value_t = Plan::Auto)]
-    plan: Plan,
+    pub plan: Plan,
     /// Use at most so many threads [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
-    threads: Option<u16>,
+    pub threads: Option<u16>,
     /// Fail a run that takes more steps
     #[arg(long, value_name = "N", help_heading = "Limits")]
-    max_steps: Option<u64>,
-    /// Fail a run that takes longer
+    pub max_steps: Option<u64>,
+    /// Fail if it takes longer; `sweep` and `test` give each run so long
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     /// Such as 512M or 4G [default: 75% of what the process may use]
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
     pub max_memory: Option<u64>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Plan {
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Plan {
     Auto,
     Bfs,
     Stepwise,
@@ -169,6 +182,7 @@ impl EngineArgs {
         program: &Program,
         example: Option<&Example>,
     ) -> diagnostic::Result<Options> {
+        flags::must_differ(flags::names("--set", &self.set))?;
         let mut params = example.map_or(Vec::new(), |example| example.params.clone());
         params.extend(settings(program, &self.set)?);
         let plan = match self.plan {

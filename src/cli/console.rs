@@ -43,9 +43,6 @@ impl Failure {
     }
 
     pub fn of_writing(error: &io::Error) -> Failure {
-        if error.kind() == io::ErrorKind::BrokenPipe {
-            return Failure::PIPE_CLOSED;
-        }
         let message = format!("the output cannot be written: {error}");
         Diagnostic::new(CANNOT_PRINT, message).help("check that there is room where it goes").into()
     }
@@ -63,8 +60,9 @@ impl Failure {
     }
 }
 
+/// A closed pipe is no failure here, so that it hides none that is still to come.
 pub(super) fn print(text: impl AsRef<[u8]>) -> Outcome {
-    let mut out = super::progress::stdout();
+    let mut out = super::stdout::Stdout::new();
     (out.write_all(text.as_ref()).and_then(|()| out.flush()))
         .map_err(|error| Failure::of_writing(&error))
 }

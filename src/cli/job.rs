@@ -6,13 +6,18 @@ use std::path::{Path, PathBuf};
 use super::args::JobArgs;
 use super::console::{self, Failure, Outcome, usage};
 use super::encoding::EncodingArgs;
-use super::files;
+use super::files::{self, Claims, Part};
+use super::flags;
 use super::grids::Grids;
-use super::interrupt::Awaited;
+use super::process::signals::Awaited;
 use super::rule_file::RuleFile;
+use crate::check::declared;
 use crate::diagnostic::{Diagnostic, Result, Span, counted};
 use crate::engine::{Options, Run, Session};
-use crate::program::{Action, Cases, Example, Op, Program, Setup, Stop, StopTest, Type, Value};
+use crate::input::FirstGrid;
+use crate::program::{
+    Action, Cases, Example, FieldId, Op, Program, Setup, Stop, StopTest, Type, Value,
+};
 
 const STDIN_NAME: &str = "input";
 pub(super) const EXAMPLE_NAME: &str = "the example's input";
@@ -27,18 +32,32 @@ pub(super) struct Job {
     example: Option<String>,
     pub encoding: EncodingArgs,
     pub grids: Grids,
+    /// Each result is to be claimed here before the run.
+    pub claims: Claims,
 }
 
 impl Job {
     /// Shows what is wrong with the rule file. `probes` become [`Program::probes`].
     pub fn prepare(args: &JobArgs, probes: &[&str]) -> Outcome<Job> {
+        Job::prepare_varying(args, probes, &[])
+    }
+
+    /// As [`Job::prepare`], for a sweep over these params.
+    pub fn prepare_varying(
+        args: &JobArgs,
+        probes: &[&str],
+        varied: &[(String, String)],
+    ) -> Outcome<Job> {
         if files::format_of(&args.rules).is_some() {
             let message = format!("{} is a grid, not a rule file", args.rules.display());
             return Err(usage(message, "name the rule file first, and the input after it").into());
         }
         let mut file = RuleFile::load(&args.rules, probes, args.engine.text)?;
         let mut program = file.take_program()?;
+        flags::must_differ(flags::names("--field", &args.grids.field))?;
         if let Some(steps) = args.steps {
+            let set = flags::names("--set", &args.engine.set);
+            flags::must_outlast_the_stops(&program, set.chain(flags::names("--vary", varied)))?;
             let steps = Op::Literal(Value::Int(steps));
             let test = StopTest::After(program.graph.add(steps, Type::Int, Span::default()));
             program.stops = vec![Stop { test, prints: Vec::new(), span: None }];
@@ -54,11 +73,35 @@ impl Job {
             input_path: args.input.clone(),
             encoding: args.engine.text,
             grids: Grids::default(),
+            claims: Claims::default(),
             file,
             program,
         };
+        job.claim_inputs(args)?;
         job.load_grids(args).map_err(|error| job.fail(&error))?;
         Ok(job)
+    }
+
+    fn claim_inputs(&mut self, args: &JobArgs) -> Result<()> {
+        let (program, claims) = (&self.program, &mut self.claims);
+        claims.input(&args.rules, "the rule file", Vec::new())?;
+        let field = FirstGrid::of(program).and_then(|grid| grid.field);
+        let grid = || [Part::Grid].into_iter().chain(field.map(Part::Field)).collect();
+        let text = if reads_only_a_grid(program) { grid() } else { Vec::new() };
+        match &args.input {
+            Some(path) if files::format_of(path).is_some() => {
+                claims.input(path, "the input", grid())?
+            }
+            Some(path) if path.as_os_str() != "-" => claims.input(path, "the input", text)?,
+            None if args.example.is_some() || first_read(program).is_none() => {}
+            _ => claims.standard_input(text)?,
+        }
+        for (name, path) in &args.grids.field {
+            let field = declared("field", name, program.fields.iter().map(|field| &*field.name))?;
+            let what = format!("the file of `--field {name}`");
+            claims.input(Path::new(path), &what, vec![Part::Field(FieldId::new(field))])?;
+        }
+        claims.standard_outputs()
     }
 
     pub fn max_bytes(&self) -> u64 {
@@ -158,6 +201,15 @@ fn example<'p>(program: &'p Program, nth: usize, name: &str) -> Result<&'p Examp
             format!("{name} has {}", counted(count, "example")),
         ),
     })
+}
+
+/// Whether a saved grid holds all that the input does.
+fn reads_only_a_grid(program: &Program) -> bool {
+    let is_read =
+        |setup: &&Setup| matches!(setup.action, Action::ReadGrid { .. } | Action::Repeat { .. });
+    matches!(program.cases, Cases::One)
+        && program.reads.is_empty()
+        && program.setup.iter().filter(is_read).count() == 1
 }
 
 /// The first statement that takes anything from the input.

@@ -7,39 +7,41 @@ mod console;
 mod encoding;
 mod explain;
 mod files;
+mod flags;
 mod fmt;
 mod grids;
-#[cfg(target_os = "linux")]
-mod huge_pages;
-mod interrupt;
 mod job;
 mod misnamed;
 mod new;
+mod process;
 mod progress;
 mod record;
 mod rule_file;
 mod run;
 mod save;
 mod series;
+mod serve;
+mod stdout;
 mod sweep;
 mod target;
 mod test;
 mod watch;
 mod why;
 
-use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
 use console::{Failure, Outcome};
-#[cfg(target_os = "linux")]
-pub use huge_pages::HugePages;
+pub use process::CountingAllocator;
+use process::{account, ending, signals, watchdog};
 
 pub fn main() -> ExitCode {
+    ending::prepare_for_panics();
     let code = parsed().and_then(dispatch).map_or_else(Failure::report, |()| 0);
-    interrupt::pass_on();
+    ending::begin();
+    signals::pass_on();
     ExitCode::from(code)
 }
 
@@ -58,6 +60,8 @@ fn parsed() -> Outcome<Command> {
 }
 
 fn dispatch(command: Command) -> Outcome {
+    account::open(command.engine().and_then(|engine| engine.max_memory));
+    watchdog::allow(command.engine().and_then(|engine| engine.timeout));
     match command {
         Command::Run(args) => run::run(&args),
         Command::Check(args) => check::check(&args),
@@ -68,7 +72,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Sweep(args) => sweep::sweep(&args),
         Command::New { rulestring } => console::print(new::rule_file(&rulestring)?),
         Command::Fmt(args) => fmt::fmt(&args),
-        Command::Lsp { .. } => serve_editor(),
+        Command::Lsp(args) => serve::serve(&args),
         Command::List => console::print(bundled::listing()),
         Command::Show { name } => console::print(bundled::shown(&name)?),
         Command::Explain { code } => console::print(explain::explain(code.as_deref())?),
@@ -77,22 +81,6 @@ fn dispatch(command: Command) -> Outcome {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Args::command(), "gridrule", &mut script);
             console::print(script)
-        }
-    }
-}
-
-fn serve_editor() -> Outcome {
-    if io::stdin().is_terminal() {
-        console::note("waiting for an editor's messages; an editor starts this command by itself");
-    }
-    match crate::lsp::serve(&mut io::stdin().lock(), &mut io::stdout().lock()) {
-        Ok(true) => Ok(()),
-        // The protocol's exit code for an end without `shutdown`.
-        Ok(false) => Err(Failure::Exit(1)),
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Failure::PIPE_CLOSED),
-        Err(error) => {
-            let help = "`gridrule lsp` speaks the Language Server Protocol on standard input";
-            Err(console::usage(format!("a message cannot be read: {error}"), help).into())
         }
     }
 }

@@ -1,26 +1,35 @@
 //! The line on a terminal that says how far a long run has come.
 
-use std::io::{self, IsTerminal, StdoutLock, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use super::interrupt;
+use super::process::{ending, signals, watchdog};
 use crate::engine::Monitor;
 
 const TICK: Duration = Duration::from_millis(250);
 /// The line appears after a second in which nothing else was written.
 const PATIENCE: u32 = 4;
+const ERASE: &str = "\r\x1b[K";
 
 struct Line {
     is_wanted: bool,
     quiet_ticks: u32,
-    /// How many characters of it are on the screen.
-    width: usize,
+    is_shown: bool,
 }
 
-static LINE: Mutex<Line> = Mutex::new(Line { is_wanted: false, quiet_ticks: 0, width: 0 });
+impl Line {
+    fn erase(&mut self) {
+        self.quiet_ticks = 0;
+        if std::mem::take(&mut self.is_shown) {
+            let _ = io::stderr().write_all(ERASE.as_bytes());
+        }
+    }
+}
+
+static LINE: Mutex<Line> = Mutex::new(Line { is_wanted: false, quiet_ticks: 0, is_shown: false });
 
 fn line() -> MutexGuard<'static, Line> {
     LINE.lock().unwrap_or_else(PoisonError::into_inner)
@@ -39,6 +48,8 @@ impl Progress {
         if !io::stderr().is_terminal() || env::var_os("TERM").is_some_and(|term| term == "dumb") {
             return None;
         }
+        // The line promises that Ctrl-C stops the command, whatever it is doing.
+        watchdog::start();
         line().is_wanted = true;
         thread::Builder::new().spawn(move || keep_up(how_far)).ok().map(|_| Progress)
     }
@@ -60,48 +71,28 @@ fn keep_up(how_far: impl Fn() -> String) {
             return;
         }
         // Someone may be typing the input.
-        if interrupt::is_reading() {
+        if signals::is_reading() {
             (started, line.quiet_ticks) = (started + TICK, 0);
             continue;
         }
         line.quiet_ticks = line.quiet_ticks.saturating_add(1);
         if line.quiet_ticks >= PATIENCE {
             let text = format!("{}, {} s (Ctrl-C to stop)", how_far(), started.elapsed().as_secs());
-            line.width = line.width.max(text.len());
-            let _ = io::stderr().write_all(format!("\r{text:0$}", line.width).as_bytes());
+            line.is_shown = true;
+            let _ = io::stderr().write_all(format!("{ERASE}{text}").as_bytes());
         }
     }
 }
 
 /// Takes the line away for a while, since something else is about to be written.
 pub(super) fn make_room() {
-    let mut line = line();
-    line.quiet_ticks = 0;
-    if let width @ 1.. = std::mem::take(&mut line.width) {
-        // Two more, for the `^C` that a terminal echoes.
-        let _ = io::stderr().write_all(format!("\r{}\r", " ".repeat(width + 2)).as_bytes());
-    }
+    line().erase();
 }
 
-/// Standard output, which may share the screen with the line.
-pub(super) struct Stdout {
-    lock: StdoutLock<'static>,
-    is_terminal: bool,
-}
-
-pub(super) fn stdout() -> Stdout {
-    Stdout { lock: io::stdout().lock(), is_terminal: io::stdout().is_terminal() }
-}
-
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.is_terminal {
-            make_room();
-        }
-        self.lock.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.lock.flush()
+/// Takes the line away for good, without allocating.
+pub(super) fn take_away() {
+    if let Some(mut line) = ending::lock_if_free(&LINE) {
+        line.is_wanted = false;
+        line.erase();
     }
 }

@@ -1,23 +1,28 @@
 //! `run` and `plan`.
 
-use std::io::{self, BufWriter, Cursor, IsTerminal, Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::args::JobArgs;
-use super::console::{self, Failure, Outcome};
-use super::interrupt;
+use super::console::{self, Failure, Outcome, usage};
+use super::files::{self, Part};
+use super::flags;
 use super::job::Job;
-use super::progress::{self, Progress};
+use super::process::signals;
+use super::progress::Progress;
 use super::record::Recording;
 use super::save::{Save, SaveArgs};
 use super::series::{Columns, Series};
+use super::stdout::Stdout;
 use super::target::Target;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, printable};
 use crate::engine::Stats;
-use crate::input::size_in_words;
+use crate::input::formats::FileFormat;
+use crate::input::{FirstGrid, size_in_words};
 use crate::memory;
 use crate::output::TextPrinter;
+use crate::program::{Op, Program};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,7 +51,50 @@ pub(super) struct RunArgs {
     #[arg(long, value_name = "EXPR", requires = "series", allow_hyphen_values = true)]
     track: Vec<String>,
     #[command(flatten, next_help_heading = None)]
-    job: JobArgs,
+    pub job: JobArgs,
+}
+
+impl RunArgs {
+    fn is_picture(&self, save: &Target) -> bool {
+        files::format_of(&save.path) == Some(FileFormat::Png) && !self.saves.grey
+    }
+
+    fn must_have_pictures(&self) -> Result<()> {
+        let SaveArgs { save, scale, grey, .. } = &self.saves;
+        if *grey && !save.iter().any(|to| files::format_of(&to.path) == Some(FileFormat::Png)) {
+            return Err(usage(
+                "`--grey` is for a .png, and none is saved",
+                "drop it, or save a .png",
+            ));
+        }
+        if scale.is_some() && self.record.is_empty() && !save.iter().any(|to| self.is_picture(to)) {
+            let help = "drop it; it goes with `--record`, or with a .png saved without `--grey`";
+            return Err(usage("`--scale` is for a picture, and none is drawn", help));
+        }
+        Ok(())
+    }
+
+    fn claim_results(&self, job: &mut Job) -> Result<()> {
+        let mut probes = job.program.probes.iter();
+        for save in &self.saves.save {
+            let node = save.expression.as_ref().and_then(|_| probes.next());
+            let op = node.map_or(&Op::Kind, |&node| &job.program.graph[node].op);
+            let part = part_saved(op, self.is_picture(save), &job.program);
+            job.claims.result(&save.path, "--save", part)?;
+        }
+        self.record.iter().try_for_each(|to| job.claims.result(&to.path, "--record", None))?;
+        self.series.iter().try_for_each(|path| job.claims.result(path, "--series", None))
+    }
+}
+
+/// What a later run can go on from, if `op` is saved. A picture shows kinds, and keeps no values.
+fn part_saved(op: &Op, is_picture: bool, program: &Program) -> Option<Part> {
+    let has_values = FirstGrid::of(program).is_some_and(|grid| grid.field.is_some());
+    match *op {
+        Op::Kind if !(is_picture && has_values) => Some(Part::Grid),
+        Op::Field(field) if !is_picture => Some(Part::Field(field)),
+        _ => None,
+    }
 }
 
 /// The files that a run is to write.
@@ -60,13 +108,17 @@ impl<'a> Results<'a> {
     fn prepare(args: &'a RunArgs) -> Outcome<(Job, Results<'a>)> {
         let drawn = Target::expressions(&args.saves.save).chain(Target::expressions(&args.record));
         let probes: Vec<&str> = drawn.chain(args.track.iter().map(String::as_str)).collect();
+        args.must_have_pictures()?;
         let mut job = Job::prepare(&args.job, &probes)?;
+        args.claim_results(&mut job)?;
         let probes = &mut job.program.probes.clone().into_iter();
         let saves = Save::prepare_all(&args.saves, probes, &mut job)?;
         let recording = |to| Recording::prepare(to, args.saves.scale, probes, &mut job.program);
         let recordings = args.record.iter().map(recording).collect::<Result<_>>()?;
         let series = match &args.series {
-            Some(path) => Some((&**path, Columns::new(&args.track, probes, &mut job.program)?)),
+            Some(path) => {
+                Some((&**path, Columns::new(path, &args.track, probes, &mut job.program)?))
+            }
             None => None,
         };
         Ok((job, Results { saves, recordings, series }))
@@ -80,15 +132,15 @@ impl<'a> Results<'a> {
 pub(super) fn run(args: &RunArgs) -> Outcome {
     let started = Instant::now();
     let (mut job, results) = Results::prepare(args)?;
-    let monitor = interrupt::catch(!results.is_empty());
+    let text = job.open_text()?;
+    let monitor = signals::catch_ctrl_c();
     let _progress = Progress::of_run(&monitor);
     job.options.monitor = Some(monitor);
 
-    // Standard output sends each line at once, which only someone who is watching needs.
-    let capacity = if io::stdout().is_terminal() { 0 } else { 16 << 10 };
-    let mut out = TextPrinter::new(BufWriter::with_capacity(capacity, progress::stdout()));
+    let mut out = TextPrinter::new(Stdout::new());
+    out.writer.needs_a_reader = results.is_empty();
     let mut stats = Stats::default();
-    let ran = run_cases(&job, &results, &mut out, &mut stats);
+    let ran = files::together(|| run_cases(&job, text, &results, &mut out, &mut stats));
     let ran = ran.and(out.flush());
     if args.stats {
         show_stats(&stats, started);
@@ -98,18 +150,16 @@ pub(super) fn run(args: &RunArgs) -> Outcome {
 
 fn run_cases(
     job: &Job,
+    text: impl Read,
     results: &Results,
-    out: &mut TextPrinter<impl Write>,
+    out: &mut TextPrinter<Stdout>,
     stats: &mut Stats,
 ) -> Result<()> {
-    // No input may be awaited while the series is half written.
-    let (text, mut series): (Box<dyn Read>, _) = match &results.series {
-        Some((path, columns)) => {
-            (Box::new(Cursor::new(job.read_text()?)), Some(Series::create(path, columns)?))
-        }
-        None => (job.open_text()?, None),
-    };
+    let series = results.series.as_ref().map(|(path, columns)| Series::create(path, columns));
+    let mut series = series.transpose()?;
+    out.writer.is_prompt |= series.as_ref().is_some_and(Series::is_stream);
     let mut session = job.session(text, job.options.clone());
+    let needs_a_grid = !results.saves.is_empty() || !results.recordings.is_empty();
     let (mut start, mut last) = (None, None);
     while let Some(mut run) = job.next_case(&mut session)? {
         start = (!results.recordings.is_empty()).then(|| run.clone());
@@ -119,11 +169,18 @@ fn run_cases(
         };
         *stats += run.stats();
         finished?;
-        last = Some(run).filter(|_| !results.is_empty());
+        last = Some(run).filter(|_| needs_a_grid);
     }
     out.flush()?;
     series.map_or(Ok(()), Series::commit)?;
-    let Some(run) = last else { return Ok(()) };
+    let run = match last {
+        Some(run) => run,
+        None if needs_a_grid => {
+            let message = "the input holds no case, so there is no grid to write";
+            return Err(usage(message, "check that this is the input that you meant"));
+        }
+        None => return Ok(()),
+    };
     results.saves.iter().try_for_each(|save| save.write(&run, job))?;
     let Some(start) = start else { return Ok(()) };
     results.recordings.iter().try_for_each(|recording| recording.write(&start, run.time(), job))
@@ -140,12 +197,14 @@ fn show_stats(stats: &Stats, started: Instant) {
 }
 
 pub(super) fn plan(args: &JobArgs) -> Outcome {
+    let has_input = args.input.is_some() || args.example.is_some();
+    flags::must_suit_plan(args, has_input)?;
     let job = Job::prepare(args, &[])?;
     let mut text = crate::plan::explain(&job.program, &job.file.text);
-    if args.input.is_some() || args.example.is_some() {
+    if has_input {
         text += &first_grid(&job).map_err(|error| job.fail(&error))?;
     }
-    console::print(text)
+    console::print(printable(&text))
 }
 
 fn first_grid(job: &Job) -> Result<String> {

@@ -27,7 +27,7 @@ pub(super) struct SaveArgs {
     pub scale: Option<u16>,
     /// Save a .png as data: a pixel a cell, whose grey is its integer
     #[arg(long, requires = "save")]
-    grey: bool,
+    pub grey: bool,
 }
 
 pub(super) struct Save {

@@ -1,21 +1,25 @@
 //! `--series`: a CSV row for each time of a run.
 
-use std::io::Write;
+use std::io::{self, Seek, Write};
 use std::path::Path;
 
+use tempfile::SpooledTempFile;
+
 use super::console::usage;
-use super::files::NewFile;
-use crate::diagnostic::{Result, quoted};
+use super::files::{self, NewFile};
+use crate::diagnostic::{Result, printable, quoted};
 use crate::engine::{Printer, Run};
+use crate::input::formats::FileFormat;
 use crate::output::add_counts;
 use crate::output::files::write_record;
 use crate::program::{Cases, NodeId, Program, StopTest};
 
-/// Rows of idle steps are held back only up to so many bytes.
-const MOST_HELD: usize = 16 << 20;
+/// Past so many bytes, rows that are held back go to a file without a name.
+const MOST_IN_MEMORY: usize = 1 << 20;
 
 /// What a series holds.
 pub(super) struct Columns {
+    delimiter: char,
     has_cases: bool,
     /// Those after `time`.
     named: Vec<(String, NodeId)>,
@@ -24,10 +28,21 @@ pub(super) struct Columns {
 impl Columns {
     /// Takes one of `probes` for each tracked expression.
     pub fn new(
+        path: &Path,
         tracked: &[String],
         probes: &mut impl Iterator<Item = NodeId>,
         program: &mut Program,
     ) -> Result<Columns> {
+        let is_gif = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gif"));
+        let delimiter = match files::format_of(path) {
+            Some(FileFormat::Tsv) => '\t',
+            Some(FileFormat::Csv) | None if !is_gif => ',',
+            _ => {
+                let message =
+                    format!("`--series` writes a table, and {} is not one", path.display());
+                return Err(usage(message, "end the name in .csv or .tsv"));
+            }
+        };
         let counts = add_counts(program).into_iter();
         let mut named: Vec<_> =
             counts.map(|(kind, count)| (program.kinds[kind.index()].name.clone(), count)).collect();
@@ -43,7 +58,7 @@ impl Columns {
             }
             named.push((text.trim().into(), node));
         }
-        Ok(Columns { has_cases: !matches!(program.cases, Cases::One), named })
+        Ok(Columns { delimiter, has_cases: !matches!(program.cases, Cases::One), named })
     }
 }
 
@@ -51,16 +66,20 @@ pub(super) struct Series<'a> {
     columns: &'a Columns,
     file: NewFile,
     /// Rows that `stop when stable` may yet take back.
-    held: Vec<u8>,
+    held: Option<io::BufWriter<SpooledTempFile>>,
 }
 
 impl<'a> Series<'a> {
     pub fn create(path: &Path, columns: &'a Columns) -> Result<Series<'a>> {
-        let mut series = Series { columns, file: NewFile::create(path)?, held: Vec::new() };
-        let names = columns.named.iter().map(|(name, _)| name.clone());
-        series.hold("case".into(), "time".into(), names)?;
-        series.release()?;
+        let mut series = Series { columns, file: NewFile::create(path)?, held: None };
+        let names = columns.named.iter().map(|(name, _)| printable(name));
+        let header = ["case".into(), "time".into()].into_iter().chain(names);
+        series.add(header, false).map_err(|error| series.file.failure(&error))?;
         Ok(series)
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.file.is_stream()
     }
 
     /// Runs a case to its end, step by step.
@@ -69,36 +88,38 @@ impl<'a> Series<'a> {
         let mut goes_on = run.begin(out)?;
         while run.ended_by().is_none_or(|stop| stop.test != StopTest::Stable) {
             let world = run.eval().world;
-            let values =
-                self.columns.named.iter().map(|(_, node)| Ok(run.value(*node)?.to_string()));
-            let values = values.collect::<Result<Vec<String>>>()?;
-            self.hold(world.case.to_string(), run.time().to_string(), values.into_iter())?;
-            if !(goes_on && may_go_back && world.idle()) || self.held.len() > MOST_HELD {
-                self.release()?;
+            let mut row = vec![world.case.to_string(), run.time().to_string()];
+            for (_, node) in &self.columns.named {
+                row.push(printable(&run.value(*node)?.to_string()));
             }
+            let is_unsure = goes_on && may_go_back && world.idle();
+            self.add(row.into_iter(), is_unsure).map_err(|error| self.file.failure(&error))?;
             if !goes_on {
                 break;
             }
             goes_on = run.step(out, None)?;
         }
-        self.held.clear();
+        self.held = None;
         Ok(())
     }
 
-    fn hold(
-        &mut self,
-        case: String,
-        time: String,
-        rest: impl Iterator<Item = String>,
-    ) -> Result<()> {
-        let fields = self.columns.has_cases.then_some(case).into_iter().chain([time]).chain(rest);
-        write_record(&mut self.held, ',', fields).map_err(|error| self.file.failure(&error))
-    }
-
-    fn release(&mut self) -> Result<()> {
-        let written = self.file.writer.write_all(&self.held);
-        self.held.clear();
-        written.map_err(|error| self.file.failure(&error))
+    /// The first field is the case's.
+    fn add(&mut self, fields: impl Iterator<Item = String>, is_unsure: bool) -> io::Result<()> {
+        let mut row = Vec::new();
+        let fields = fields.skip(usize::from(!self.columns.has_cases));
+        write_record(&mut row, self.columns.delimiter, fields)?;
+        if is_unsure {
+            let spool = || io::BufWriter::new(SpooledTempFile::new(MOST_IN_MEMORY));
+            return self.held.get_or_insert_with(spool).write_all(&row);
+        }
+        if let Some(held) = self.held.take() {
+            let mut held = held.into_inner()?;
+            held.rewind()?;
+            io::copy(&mut held, &mut self.file.writer)?;
+        }
+        self.file.writer.write_all(&row)?;
+        // What the run prints may go to the same place, and must fall between whole rows.
+        if self.is_stream() { self.file.writer.flush() } else { Ok(()) }
     }
 
     pub fn commit(self) -> Result<()> {

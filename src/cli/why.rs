@@ -2,11 +2,11 @@
 
 use super::args::JobArgs;
 use super::console::{self, Outcome, usage};
-use super::interrupt;
 use super::job::Job;
+use super::process::signals;
 use super::progress::Progress;
 use crate::diagnostic::codes::run::STEP_LIMIT;
-use crate::diagnostic::{Class, Diagnostic, Result};
+use crate::diagnostic::{Class, Diagnostic, Result, printable};
 use crate::engine::Run;
 use crate::grid::Pos;
 use crate::output::Unprinted;
@@ -35,7 +35,7 @@ pub(super) struct WhyArgs {
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     case: u64,
     #[command(flatten)]
-    job: JobArgs,
+    pub job: JobArgs,
 }
 
 #[derive(Clone)]
@@ -76,13 +76,13 @@ impl Position {
 pub(super) fn why(args: &WhyArgs) -> Outcome {
     let mut job = Job::prepare(&args.job, &[])?;
     let text = job.read_text()?;
-    let monitor = interrupt::catch(false);
+    let monitor = signals::catch_ctrl_c();
     let progress = Progress::of_run(&monitor);
     job.options.monitor = Some(monitor);
     let told = tell(args, &job, &text);
     drop(progress);
     let (story, failure) = told.map_err(|error| job.fail(&error))?;
-    console::print(story)?;
+    console::print(printable(&story))?;
     failure.map_or(Ok(()), |error| Err(job.fail(&error)))
 }
 

@@ -21,32 +21,45 @@ pub(super) fn described(sense: Sense) -> String {
     format!("{}, {scope}", ty.described())
 }
 
+/// A user's text as Markdown that shows just that text, and no link, image or HTML.
+fn escaped(text: &str) -> String {
+    let escape = |c: char| "\\`*_[]<>&#~|".contains(c).then_some('\\');
+    text.chars().flat_map(|c| escape(c).into_iter().chain([c])).collect()
+}
+
 impl Document {
-    pub fn hover(&self, offset: usize) -> Option<Value> {
+    pub fn hover(&self, offset: usize, is_plain: bool) -> Option<Value> {
         let (span, text) = match self.outline.mention_at(offset) {
-            Some(mention) => (mention.span, self.about_name(mention)),
+            Some(mention) => (mention.span, self.about_name(mention, is_plain)),
             None => self.about_keyword(offset)?,
         };
-        Some(
-            json!({ "contents": { "kind": "markdown", "value": text }, "range": self.range(span) }),
-        )
+        let (kind, text) = match is_plain {
+            true => {
+                let lines = text.lines().filter(|line| !line.starts_with("```"));
+                ("plaintext", lines.collect::<Vec<_>>().join("\n"))
+            }
+            false => ("markdown", text),
+        };
+        Some(json!({ "contents": { "kind": kind, "value": text }, "range": self.range(span) }))
     }
 
-    fn about_name(&self, mention: Mention) -> String {
+    fn about_name(&self, mention: Mention, is_plain: bool) -> String {
         let (form, about) = match mention.target {
             Target::Declared(index) => {
                 let statement = self.outline.declarations[index].statement;
-                (quote(&self.text, statement), self.comment_after(statement))
+                let shown =
+                    |comment: &str| if is_plain { comment.into() } else { escaped(comment) };
+                (quote(&self.text, statement), self.comment_after(statement).map(shown))
             }
             Target::Value(builtin) | Target::Function(builtin) | Target::Range(builtin) => {
-                (builtin.usage.to_owned(), Some(builtin.about))
+                (builtin.usage.to_owned(), Some(builtin.about.to_owned()))
             }
         };
         let sense = mention.sense.and_then(|sense| match sense {
             Sense::Range(range) => picture(&self.outline.program, range),
             Sense::Value(..) => Some(described(sense)),
         });
-        let parts = [Some(format!("```gridrule\n{form}\n```")), about.map(str::to_owned), sense];
+        let parts = [Some(format!("```gridrule\n{form}\n```")), about, sense];
         parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
     }
 

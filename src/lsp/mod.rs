@@ -7,6 +7,7 @@ mod highlight;
 mod hover;
 mod navigation;
 mod picture;
+mod transport;
 
 use std::io::{self, BufRead, Write};
 
@@ -29,13 +30,24 @@ enum Stage {
 #[derive(Default)]
 struct Server {
     stage: Stage,
+    /// The editor has said that it cannot show Markdown in a hover.
+    needs_plain_text: bool,
     documents: FxHashMap<String, Document>,
 }
 
 /// Serves until the editor leaves, and says whether it asked for a shutdown first.
 pub(crate) fn serve(input: &mut impl BufRead, output: &mut impl Write) -> io::Result<bool> {
     let mut server = Server::default();
-    while let Some(message) = Message::read(input)? {
+    while let Some(frame) = transport::read(input)? {
+        let message = match frame {
+            Ok(message) => message,
+            Err(malformed) => {
+                // It may have been a change, and edits made from an outdated text would undo it.
+                server.documents.clear();
+                malformed.write(output)?;
+                continue;
+            }
+        };
         let reply: Option<Message> = match message {
             Message::Request(request) => Some(server.respond(request).into()),
             Message::Notification(note) if note.method == "exit" => break,
@@ -68,6 +80,10 @@ impl Server {
         let answer = match (&self.stage, method.as_str()) {
             (Stage::Starting, "initialize") => {
                 self.stage = Stage::Serving;
+                let formats =
+                    params["capabilities"]["textDocument"]["hover"]["contentFormat"].as_array();
+                self.needs_plain_text =
+                    formats.is_some_and(|all| !all.contains(&"markdown".into()));
                 let info = json!({ "name": "gridrule", "version": env!("CARGO_PKG_VERSION") });
                 Ok(json!({ "capabilities": capabilities(), "serverInfo": info }))
             }
@@ -75,6 +91,9 @@ impl Server {
                 refuse(ErrorCode::ServerNotInitialized, "`initialize` comes first")
             }
             (Stage::ShutDown, _) => refuse(ErrorCode::InvalidRequest, "the server is shut down"),
+            (Stage::Serving, "initialize") => {
+                refuse(ErrorCode::InvalidRequest, "`initialize` comes only once")
+            }
             (Stage::Serving, "shutdown") => {
                 self.stage = Stage::ShutDown;
                 Ok(Value::Null)
@@ -102,7 +121,7 @@ impl Server {
             "completion" => document()?.completions(at()?),
             "definition" => document()?.definition(at()?).into(),
             "formatting" => document()?.formatting(),
-            "hover" => document()?.hover(at()?).into(),
+            "hover" => document()?.hover(at()?, self.needs_plain_text).into(),
             "prepareRename" => document()?.renamable(at()?).into(),
             "references" => document()?
                 .references(at()?, params["context"]["includeDeclaration"] == true)
@@ -116,6 +135,24 @@ impl Server {
         })
     }
 
+    /// A document's text after some changes, unless they leave it unknown.
+    fn changed(&self, uri: &str, changes: &Value) -> Option<String> {
+        let mut text = self.documents.get(uri).map(|document| document.text.clone());
+        for change in changes.as_array()? {
+            let new = change["text"].as_str()?;
+            // The server asks for whole texts, but the protocol lets a change name a range.
+            text = match &change["range"] {
+                Value::Null => Some(new.to_owned()),
+                range => text.and_then(|mut text| {
+                    let span = Document::new(uri, &text).span(range)?;
+                    text.replace_range(span.start..span.end, new);
+                    Some(text)
+                }),
+            };
+        }
+        text
+    }
+
     /// Follows a change to a document, and gives its new diagnostics.
     fn take_note(
         &mut self,
@@ -124,14 +161,14 @@ impl Server {
         let about = &params["textDocument"];
         let uri = about["uri"].as_str().filter(|_| self.stage == Stage::Serving)?;
         let text = match method.as_str() {
-            "textDocument/didOpen" => Some(&about["text"]),
-            "textDocument/didChange" => Some(&params["contentChanges"].as_array()?.last()?["text"]),
+            "textDocument/didOpen" => about["text"].as_str().map(str::to_owned),
+            "textDocument/didChange" => self.changed(uri, &params["contentChanges"]),
             "textDocument/didClose" => None,
             _ => return None,
         };
         let mut published = json!({ "uri": uri, "diagnostics": [] });
         if let Some(text) = text {
-            let document = Document::new(uri, text.as_str()?);
+            let document = Document::new(uri, &text);
             published["diagnostics"] = document.diagnostics();
             published["version"] = about["version"].clone();
             self.documents.insert(uri.to_owned(), document);

@@ -7,6 +7,7 @@ mod display;
 mod graph;
 mod ids;
 mod node;
+mod roots;
 mod statement;
 mod value;
 

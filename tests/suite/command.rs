@@ -178,6 +178,40 @@ fn test_shows_a_diff_for_each_failure_and_goes_on() {
 }
 
 #[test]
+fn test_passes_over_no_case() {
+    let with = |files: &[(&str, &str)]| {
+        let folder = Folder::with_rules("read n\nfill grid[1, 1]\nprint 2 * n\n");
+        folder.write("c/1.in", "1").write("c/1.ans", "2");
+        files.iter().for_each(|(name, text)| _ = folder.write(&format!("c/{name}"), text));
+        folder.gridrule("test mine.rules --cases c")
+    };
+    let litter =
+        [("1.out", "stale"), ("._1.in", ""), ("a.out", ""), ("main.cpp", ""), ("1.desc", "")];
+    assert!(with(&litter).printed().ends_with("1 passed, 0 failed\n"));
+    for [input, answer] in [["a/b/2.in", "a/b/2.ans"], ["2.IN", "2.OUT"], [".x/2.in", ".x/2.out"]] {
+        assert!(with(&[(input, "2"), (answer, "5")]).says(1, &[]).stdout.contains(input));
+    }
+    for [input, answer] in [
+        ["2.txt", "2.ans"],
+        ["input/input2.txt", "output/output2.txt"],
+        ["main.in.2", "main.out.2"],
+        ["02", "02.a"],
+    ] {
+        with(&[(input, "2"), (answer, "5")]).says(2, &[answer, "NAME.in"]);
+    }
+}
+
+#[test]
+fn test_gives_the_examples_its_seed_and_params() {
+    let folder = Folder::with_rules(
+        "param k = 1\nfill grid[1, 1]\nfield x = random()\nprint k, sum(x)\n\
+         example \"a\" {\n set k = 2\n seed 3\n output \"\"\"\nwrong\n\"\"\"\n}\n",
+    );
+    let printed = folder.gridrule("run mine.rules --set k=7 --seed 8").printed();
+    assert!(folder.gridrule("test mine.rules --set k=7 --seed 8").stdout.contains(&printed));
+}
+
+#[test]
 fn an_example_that_never_ends_fails() {
     let output = "example \"endless\" {\n output \"\"\"\n 1\n \"\"\"\n}\n";
     let silent = Folder::with_rules(&format!("{ENDLESS}{output}"));

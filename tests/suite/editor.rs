@@ -28,9 +28,18 @@ struct Editor {
 
 impl Editor {
     fn start() -> Editor {
+        Editor::start_with(&[])
+    }
+
+    fn start_with(flags: &[&str]) -> Editor {
         let mut command = Command::new(BINARY);
-        let mut server =
-            command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = command
+            .arg("lsp")
+            .args(flags)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
         Editor { server, replies, diagnostics: Value::Null }
     }
@@ -48,7 +57,11 @@ impl Editor {
 
     fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
-        let (body, input) = (message.to_string(), self.server.stdin.as_mut().unwrap());
+        self.send_body(&message.to_string());
+    }
+
+    fn send_body(&mut self, body: &str) {
+        let input = self.server.stdin.as_mut().unwrap();
         write!(input, "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
     }
 
@@ -282,4 +295,56 @@ fn the_server_keeps_to_the_protocol() {
     assert_eq!(editor.server.wait().unwrap().code(), Some(0));
     Folder::new().gridrule("lsp --stdio").says(1, &[]);
     Folder::new().gridrule_on("lsp", "hello\n").says(2, &["Language Server Protocol"]);
+}
+
+#[test]
+fn a_malformed_message_is_answered_and_no_edit_comes_from_an_outdated_text() {
+    let mut editor = Editor::with("print   1\n");
+    for (body, code) in
+        [(r#"{"text": "\ud83d"}"#, -32700), ("{", -32700), ("[]", -32600), (r#"{"id": 1}"#, -32600)]
+    {
+        editor.send_body(body);
+        assert_eq!(editor.receive()["error"]["code"], code, "{body}");
+    }
+    assert_eq!(editor.ask("formatting", json!({}))["code"], -32602);
+    editor.change_to("print   2\n");
+    assert_eq!(editor.ask("formatting", json!({}))[0]["newText"], "print 2\n");
+
+    let huge = "Content-Length: 99999999999999\r\n\r\n{}";
+    Folder::new().gridrule_on("lsp", huge).says(2, &["ends inside it"]);
+}
+
+#[test]
+fn a_change_may_name_a_range() {
+    let mut editor = Editor::with("print   1\n");
+    let [start, end] = [8, 9].map(|character| json!({ "line": 0, "character": character }));
+    let change = json!({ "range": { "start": start, "end": end }, "text": "23" });
+    editor
+        .notify("didChange", json!({ "textDocument": { "uri": URI }, "contentChanges": [change] }));
+    assert_eq!(editor.ask("formatting", json!({}))[0]["newText"], "print 23\n");
+}
+
+#[test]
+fn a_comment_stays_text_in_a_hover() {
+    let rules = "param n = 1 # ![a](b) <i>\nprint n\n";
+    assert!(Editor::with(rules).hover(1, 6).contains(r"!\[a\](b) \<i\>"));
+
+    let mut editor = Editor::start();
+    let plain = json!({ "textDocument": { "hover": { "contentFormat": ["plaintext"] } } });
+    editor.request("initialize", json!({ "capabilities": plain }));
+    editor.change_to(rules);
+    assert_eq!(editor.ask_at("hover", 1, 6)["contents"]["kind"], "plaintext");
+    assert!(editor.hover(1, 6).starts_with("param n = 1\n\n![a](b) <i>\n"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_server_ends_with_the_editors_process() {
+    let mut editor = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+    let mut session =
+        Editor::start_with(&["--stdio", &format!("--clientProcessId={}", editor.id())]);
+    session.request("initialize", json!({}));
+    editor.wait().unwrap();
+    let _input = session.server.stdin.take();
+    assert_eq!(session.server.wait().unwrap().code(), Some(1));
 }

@@ -9,6 +9,14 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_gridrule");
 
+/// Runs a script. The tests may have been started under `nohup`, whose ignored signals are inherited.
+#[cfg(unix)]
+pub const SHELL: &[&str] = if cfg!(target_os = "linux") {
+    &["env", "--default-signal", "sh", "-c"]
+} else {
+    &["sh", "-c"]
+};
+
 /// The command that a [`Folder`] runs. `GRIDRULE` may name another, such as a release build.
 fn binary() -> String {
     std::env::var("GRIDRULE").unwrap_or(BINARY.into())
@@ -92,6 +100,15 @@ impl Folder {
     #[track_caller]
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The names in it, hidden ones too, in order.
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
     }
 
     pub fn command(&self, program: &str) -> Command {

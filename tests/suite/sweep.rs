@@ -85,6 +85,28 @@ fn means_are_taken_over_all_runs_or_for_each_value() {
     folder.gridrule("sweep life --mean alive=a.csv").says(2, &["grows"]);
 }
 
+#[test]
+fn no_mean_is_written_if_a_run_fails_or_two_get_one_name() {
+    let folder = Folder::with_rules("param a = 1\nparam b = 1\nfill grid[1, 1]\nprint b // a\n");
+    let ended =
+        folder.write("m.csv", "old").gridrule("sweep mine.rules --vary a=1,0,2 --mean a=m.csv");
+    assert_eq!(rows(&ended.says(5, &["no mean is written"]).stdout).len(), 3);
+    let sweep = "sweep mine.rules --vary a=1,11 --vary b=1,11 --mean a={a}{b}.csv";
+    folder.gridrule(sweep).says(2, &["111.csv", "same file"]);
+    assert_eq!(folder.names(), ["m.csv", "mine.rules"]);
+    assert_eq!(folder.read("m.csv"), "old");
+}
+
+#[test]
+fn control_characters_reach_no_column() {
+    let folder = Folder::with_rules(
+        "param t = 't'\nfill grid[1, 1]\nrequire t != 'x', \"a\\u{1b}[2J\\u{202e}\"\nprint t\n",
+    );
+    let csv = folder.gridrule("sweep mine.rules --vary t=\x1b,x").says(4, &[]).stdout;
+    assert_eq!(rows(&csv)[0], ["␛", "0", "0", "␛", ""]);
+    assert!(csv.contains("a␛[2J") && !csv.contains(['\x1b', '\u{202e}']), "{csv}");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_sweep_streams_and_ends_when_its_reader_does() {

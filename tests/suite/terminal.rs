@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use pty_process::Size;
 use pty_process::blocking::{Command, Pty, open};
 
-use crate::support::{BINARY, Folder};
+use crate::support::{BINARY, Folder, SHELL};
 
 /// Only a test that fails waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -33,7 +33,8 @@ impl Terminal {
     pub fn open(folder: &Folder, script: &str) -> Terminal {
         let (pty, pts) = open().unwrap();
         pty.resize(Size::new(24, 80)).unwrap();
-        let command = Command::new("sh").args(["-c", script]).current_dir(folder.path("."));
+        let command =
+            Command::new(SHELL[0]).args(&SHELL[1..]).arg(script).current_dir(folder.path("."));
         let settings = [("GRIDRULE", BINARY), ("TERM", "xterm"), ("COLORTERM", "truecolor")];
         let child = command.envs(settings).env_remove("NO_COLOR").spawn(pts).unwrap();
         let (pty, (sender, output)) = (Arc::new(pty), mpsc::channel());

@@ -167,6 +167,31 @@ fn the_terminal_is_given_back_however_the_viewer_ends() {
 }
 
 #[test]
+fn the_terminal_is_given_back_at_the_memory_limit() {
+    let folder = Folder::with_rules(
+        "fill grid[900, 900]\nfield x = 0\nrule _ -> x += 1\nstop after 1\n\
+         print length(list(\"{row} {col}\"))\n",
+    );
+    let viewer = "$GRIDRULE watch mine.rules --time 1 --max-memory 30M";
+    let script = format!("stty -g > before; {viewer}; echo exit $?; stty -g > after");
+    let mut terminal = Terminal::open(&folder, &script);
+    terminal.shows(&["error[memory-limit]", "exit 6"]).ends();
+    assert!(!terminal.screen().alternate_screen() && !terminal.screen().hide_cursor());
+    assert_eq!(folder.read("before"), folder.read("after"));
+}
+
+#[test]
+fn an_example_is_watched_and_read_again_with_its_file() {
+    let rules = |input| format!("{FIRE}example \"a\" {{\n input \"\"\"\n{input}\n\"\"\"\n}}\n");
+    let folder = Folder::with_rules(&rules("*TT"));
+    let mut terminal =
+        Terminal::open(&folder, "exec $GRIDRULE watch mine.rules --example --time 0");
+    terminal.shows(&["tree 2"]);
+    folder.write("mine.rules", rules("*TTTTT"));
+    terminal.shows(&["tree 5"]);
+}
+
+#[test]
 fn without_a_terminal_it_offers_a_recording() {
     Folder::with_rules(FIRE).gridrule_on("watch mine.rules", "*T\n").says(2, &["--record"]);
 }

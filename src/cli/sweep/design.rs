@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::SweepArgs;
 use crate::check::{param_named, value_for};
 use crate::cli::console::usage;
+use crate::cli::flags;
 use crate::cli::job::Job;
-use crate::cli::rule_file::settings;
 use crate::diagnostic::{Result, quoted};
 use crate::program::{ParamId, Value};
 
@@ -28,15 +28,12 @@ pub(super) struct Design {
 
 impl Design {
     pub fn new(job: &Job, args: &SweepArgs) -> Result<Design> {
-        let (runs, set) = (args.runs, settings(&job.program, &args.job.engine.set)?);
+        let set = flags::names("--set", &args.job.engine.set);
+        flags::must_differ(set.chain(flags::names("--vary", &args.vary)))?;
+        let runs = args.runs;
         let mut varied: Vec<Varied> = Vec::new();
         for (name, text) in &args.vary {
             let param = param_named(&job.program, name)?;
-            let set = set.iter().map(|setting| setting.0);
-            if set.chain(varied.iter().map(|other| other.param)).any(|other| other == param) {
-                let help = format!("give all of its values at once: `--vary {name}=a,b,c`");
-                return Err(usage(format!("{} is given twice", quoted(name)), help));
-            }
             let mut values = Vec::new();
             for item in text.split(',').map(str::trim) {
                 for text in spelt_out(item)? {

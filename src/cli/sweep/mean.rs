@@ -1,16 +1,17 @@
 //! `--mean`: each cell's mean over the runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::Path;
+
+use unicode_normalization::UnicodeNormalization;
 
 use super::design::Design;
 use crate::cli::console::usage;
-use crate::cli::files::NewFile;
 use crate::cli::job::Job;
 use crate::cli::save::{writable_format, write_grid, write_picture};
 use crate::cli::target::Target;
-use crate::diagnostic::codes::run::MEMORY_LIMIT;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Result, quoted};
 use crate::engine::Run;
 use crate::grid::{Column, Width};
 use crate::input::formats::FileFormat;
@@ -19,9 +20,36 @@ use crate::output::files::Snapshot;
 use crate::output::picture::Cells;
 use crate::program::{Edges, Type};
 
+/// A piece of a file's name.
+enum Piece {
+    Text(String),
+    /// `{NAME}`, for the nth of the varied params.
+    Varied(usize),
+}
+
+fn pieces(mut name: &str, design: &Design) -> Result<Vec<Piece>> {
+    let mut pieces = Vec::new();
+    while let Some((text, rest)) = name.split_once('{')
+        && let Some((param, rest)) = rest.split_once('}')
+    {
+        let nth = design.names().position(|varied| varied.nfc().eq(param.trim().nfc()));
+        let nth = nth.ok_or_else(|| {
+            let known: Vec<_> = design.names().map(|name| format!("`{{{name}}}`")).collect();
+            let help = match known[..] {
+                [] => "drop the braces, or give the param several values with `--vary`".into(),
+                _ => format!("the name may hold {}", known.join(", ")),
+            };
+            usage(format!("{} in the name of a mean is no varied param", quoted(param)), help)
+        })?;
+        pieces.extend([Piece::Text(text.into()), Piece::Varied(nth)]);
+        name = rest;
+    }
+    pieces.push(Piece::Text(name.into()));
+    Ok(pieces)
+}
+
 pub(super) struct Mean {
-    /// It may hold `{NAME}` for a varied param.
-    path: String,
+    name: Vec<Piece>,
     format: FileFormat,
     snapshot: Snapshot,
 }
@@ -32,7 +60,12 @@ impl Mean {
         target.expression.is_some().then_some(target).ok_or("write an expression, `=` and a file")
     }
 
-    pub fn prepare_all(targets: &[Target], design: &Design, job: &mut Job) -> Result<Vec<Mean>> {
+    pub fn prepare_all(
+        targets: &[Target],
+        design: &Design,
+        runs: Range<u64>,
+        job: &mut Job,
+    ) -> Result<Vec<Mean>> {
         let mut means = Vec::new();
         for (target, node) in targets.iter().zip(job.program.probes.clone()) {
             let format = writable_format(&target.path, job)?;
@@ -46,21 +79,43 @@ impl Mean {
             }
             if matches!(job.program.edges, Edges::Grow(_)) {
                 let message = "`--mean` needs the same cells in every run, and this grid grows";
-                return Err(usage(message, "drop `edges grow`, and make room with `--pad`"));
+                return Err(usage(
+                    message,
+                    "write `edges KIND` in its place, with a `--pad` that the pattern never crosses",
+                ));
             }
             let snapshot = Snapshot::new(&mut job.program, Some(node), FileFormat::Npy)?;
-            let mean = Mean { path: target.path.to_string_lossy().into(), format, snapshot };
-            NewFile::try_out(Path::new(&mean.path_for(design, 0)))?;
+            let mean =
+                Mean { name: pieces(&target.path.to_string_lossy(), design)?, format, snapshot };
+            mean.claim_files(design, runs.clone(), job)?;
             means.push(mean);
         }
         Ok(means)
     }
 
+    /// Claims each file that these runs add to. Two that get one name are refused as any others are.
+    fn claim_files(&self, design: &Design, runs: Range<u64>, job: &mut Job) -> Result<()> {
+        let combinations = if self.name.len() > 1 { design.combinations } else { 1 };
+        let mut claimed = BTreeSet::new();
+        for index in runs.take(combinations.try_into().unwrap_or(usize::MAX)) {
+            if claimed.insert(self.name_for(design, index)) {
+                job.claims.result(Path::new(&self.path_for(design, index)), "--mean", None)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn name_for(&self, design: &Design, index: u64) -> Vec<String> {
+        let values: Vec<_> = design.settings(index).map(|(_, value)| value).collect();
+        let text = |piece: &Piece| match piece {
+            Piece::Text(text) => text.clone(),
+            Piece::Varied(nth) => values[*nth].to_string(),
+        };
+        self.name.iter().map(text).collect()
+    }
+
     fn path_for(&self, design: &Design, index: u64) -> String {
-        let settings = design.names().zip(design.settings(index));
-        settings.fold(self.path.clone(), |path, (name, (_, value))| {
-            path.replace(&format!("{{{name}}}"), &value.to_string())
-        })
+        self.name_for(design, index).concat()
     }
 
     pub fn sample(&self, run: &Run, job: &Job) -> Result<GridFile> {
@@ -80,23 +135,10 @@ pub(super) struct Sums<'a> {
 }
 
 impl Sums<'_> {
-    pub fn add(
-        &mut self,
-        design: &Design,
-        index: u64,
-        mut grid: GridFile,
-        job: &Job,
-    ) -> Result<()> {
+    pub fn add(&mut self, design: &Design, index: u64, mut grid: GridFile) -> Result<()> {
         grid.values.widen(Width::F64);
         grid.name = self.mean.path_for(design, index);
         let Some((total, count)) = self.files.get_mut(&grid.name) else {
-            if (self.files.len() as u64 + 1) * 8 * grid.values.len() as u64 > job.max_bytes() {
-                return Err(Diagnostic::new(
-                    MEMORY_LIMIT,
-                    "the means need more memory than is allowed",
-                )
-                .help("write fewer files, or raise `--max-memory`"));
-            }
             self.files.insert(grid.name.clone(), (grid, 1));
             return Ok(());
         };
@@ -106,6 +148,7 @@ impl Sums<'_> {
         if let (Column::F64(total), Column::F64(values)) = (&mut total.values, &grid.values) {
             total.iter_mut().zip(values).for_each(|(total, value)| *total += value);
         }
+        // A mean over only the runs that have a value would be biased.
         total.missing.resize(total.missing.len().max(grid.missing.len()), false);
         total
             .missing
@@ -117,6 +160,10 @@ impl Sums<'_> {
     }
 
     pub fn write(self, job: &Job) -> Result<()> {
+        if self.files.is_empty() {
+            let message = "no case was run, so there is no mean to write";
+            return Err(usage(message, "check the input, and that each shard gets a run"));
+        }
         self.files.into_iter().try_for_each(|(path, (mut grid, count))| {
             if let Column::F64(totals) = &mut grid.values {
                 totals.iter_mut().for_each(|total| *total /= count as f64);

@@ -13,9 +13,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::args::{JobArgs, assignment};
 use super::console::{self, Failure, Outcome};
 use super::job::Job;
+use super::process::{account, watchdog};
 use super::progress::Progress;
 use super::target::Target;
-use crate::diagnostic::{Diagnostic, Result, counted};
+use super::{files, stdout};
+use crate::diagnostic::codes::run::TIME_LIMIT;
+use crate::diagnostic::{Diagnostic, Result, counted, printable};
 use crate::engine::{self, Monitor};
 use crate::input::GridFile;
 use crate::output::files::write_record;
@@ -47,7 +50,7 @@ pub(super) struct SweepArgs {
     #[arg(long, value_name = "EXPR=FILE", value_parser = Mean::parse)]
     mean: Vec<Target>,
     #[command(flatten)]
-    job: JobArgs,
+    pub job: JobArgs,
 }
 
 struct Sweep<'a> {
@@ -56,7 +59,6 @@ struct Sweep<'a> {
     columns: &'a Columns,
     means: &'a [Mean],
     text: &'a [u8],
-    /// What the runs share, with each one's part of the memory.
     options: engine::Options,
 }
 
@@ -77,21 +79,18 @@ struct Case {
 
 pub(super) fn sweep(args: &SweepArgs) -> Outcome {
     let probes: Vec<&str> = Target::expressions(&args.mean).collect();
-    let mut job = Job::prepare(&args.job, &probes)?;
+    let mut job = Job::prepare_varying(&args.job, &probes, &args.vary)?;
     let design = Design::new(&job, args)?;
-    let means = Mean::prepare_all(&args.mean, &design, &mut job)?;
+    let runs = args.shard.of(design.len());
+    let means = Mean::prepare_all(&args.mean, &design, runs.clone(), &mut job)?;
     let columns = Columns::number_prints(&mut job.program, &job.file.text);
     let text = job.read_text()?;
 
-    let runs = args.shard.of(design.len());
     let workers = engine::thread_count(job.options.threads);
     let workers = workers.min((runs.end - runs.start).try_into().unwrap_or(workers)).max(1);
     let monitor = Arc::new(Monitor::default());
     let mut options = job.options.clone();
     (options.threads, options.monitor) = (1, Some(monitor.clone()));
-    if args.job.engine.max_memory.is_none() {
-        options.limits.max_memory = options.limits.max_memory.map(|all| all / workers as u64);
-    }
     let sweep = Sweep {
         job: &job,
         design: &design,
@@ -107,42 +106,70 @@ pub(super) fn sweep(args: &SweepArgs) -> Outcome {
     let (made, all) = (Arc::new(AtomicU64::new(0)), runs.end - runs.start);
     let counter = made.clone();
     let _progress = Progress::start(move || format!("{} of {all} runs", counter.load(Relaxed)));
-    ordered::each(
+    let timeout = job.options.limits.timeout;
+    let mut take = |index, report: Report| -> Outcome {
+        made.fetch_add(1, Relaxed);
+        watchdog::allow_run(timeout);
+        for warning in &report.warnings {
+            if !warned.contains(&warning.code) {
+                warned.push(warning.code);
+                job.show(warning);
+            }
+        }
+        sweep.print_rows(index, &report)?;
+        if let Some(error) = report.error {
+            failures += 1;
+            if outcome.is_ok() {
+                outcome = Err(job.fail(&error));
+            }
+            // A mean that leaves out the runs that failed would be biased.
+            sums.clear();
+        }
+        if stdout::is_closed() && sums.is_empty() {
+            return Err(Failure::PIPE_CLOSED);
+        }
+        for Case { grids, .. } in report.cases {
+            sums.iter_mut()
+                .zip(grids)
+                .try_for_each(|(sums, grid)| sums.add(&design, index, grid))?;
+        }
+        watchdog::allow_run(timeout);
+        Ok(())
+    };
+    watchdog::allow_run(timeout);
+    let swept = ordered::each(
         runs,
         workers,
         |index| sweep.run(index),
-        |index, report| {
-            made.fetch_add(1, Relaxed);
-            for warning in &report.warnings {
-                if !warned.contains(&warning.code) {
-                    warned.push(warning.code);
-                    job.show(warning);
-                }
-            }
-            let added = sweep.print_rows(index, &report).and_then(|()| {
-                let grids = report.cases.into_iter().map(|case| case.grids);
-                let mut grids = grids.flat_map(|grids| grids.into_iter().enumerate());
-                Ok(grids.try_for_each(|(nth, grid)| sums[nth].add(&design, index, grid, &job))?)
-            });
-            if let Some(error) = report.error {
-                failures += 1;
-                if outcome.is_ok() {
-                    outcome = Err(job.fail(&error));
-                }
-            }
-            added.inspect_err(|_| monitor.interrupt.store(true, Relaxed))
-        },
-    )?;
-    sums.into_iter().try_for_each(|sums| sums.write(&job))?;
+        |index, report| take(index, report).inspect_err(|_| monitor.interrupt.store(true, Relaxed)),
+    );
+    watchdog::allow(timeout);
     if failures > 0 {
         let runs = counted(failures, "run");
         console::note(&format!("{runs} failed, the first as shown above; see the `error` column"));
+        if !means.is_empty() {
+            console::note("no mean is written, since one that leaves out failed runs is biased");
+        }
+        let _ = swept.map_err(Failure::report);
+        return outcome;
     }
-    outcome
+    swept?;
+    Ok(files::together(|| sums.into_iter().try_for_each(|sums| sums.write(&job)))?)
 }
 
 impl Sweep<'_> {
     fn run(&self, index: u64) -> Report {
+        loop {
+            let report = self.attempt(index);
+            let is_late = report.error.as_ref().is_some_and(|error| error.code == TIME_LIMIT);
+            // Time spent waiting for other runs' memory must not count against this one.
+            if !(account::has_waited() && is_late) {
+                return report;
+            }
+        }
+    }
+
+    fn attempt(&self, index: u64) -> Report {
         let mut options = self.options.clone();
         options.seed = self.design.seed(index);
         options.params.extend(self.design.settings(index).map(|(id, value)| (id, value.clone())));
@@ -200,6 +227,7 @@ impl Sweep<'_> {
 /// A row leaves in one write, so a sweep that is killed leaves whole rows.
 fn print_record(fields: impl Iterator<Item = String>) -> Outcome {
     let mut line = Vec::new();
-    write_record(&mut line, ',', fields).map_err(|error: io::Error| Failure::of_writing(&error))?;
+    write_record(&mut line, ',', fields.map(|field| printable(&field)))
+        .map_err(|error: io::Error| Failure::of_writing(&error))?;
     console::print(line)
 }

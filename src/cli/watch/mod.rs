@@ -12,12 +12,13 @@ mod viewer;
 
 use script::{Saves, Script};
 use terminal::Terminal;
+pub(super) use terminal::give_back as give_terminal_back;
 use timeline::Timeline;
 use viewer::{Leave, View, Viewer};
 
 use super::args::JobArgs;
 use super::console::{self, Failure, Outcome, usage};
-use super::interrupt;
+use super::process::{signals, watchdog};
 
 const FIRST_SPEED: u32 = 4;
 
@@ -35,18 +36,18 @@ pub(super) struct WatchArgs {
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     case: u64,
     #[command(flatten)]
-    job: JobArgs,
+    pub job: JobArgs,
 }
 
 pub(super) fn watch(args: &WatchArgs) -> Outcome {
     Terminal::must_be_there()?;
-    if args.job.engine.limits().timeout.is_some() {
+    if args.job.engine.timeout.is_some() {
         return Err(usage("`watch` takes no `--timeout`", "it goes on until you press q").into());
     }
     let mut saves = Saves::of(args);
     let mut script = Script::load(args, args.show.as_deref(), None)?;
-    let monitor = interrupt::catch(true);
-    interrupt::catch_hangup();
+    let monitor = signals::catch_ctrl_c();
+    watchdog::start();
     script.obey(monitor.clone());
     let mut terminal = Terminal::take_over(monitor).map_err(|error| Failure::of_writing(&error))?;
     match show(args, script, &mut terminal, &mut saves) {

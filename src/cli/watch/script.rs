@@ -97,8 +97,9 @@ pub(super) struct Saves<'a> {
 
 impl<'a> Saves<'a> {
     pub fn of(args: &'a WatchArgs) -> Saves<'a> {
-        let paths =
-            [&args.job.rules].into_iter().chain(&args.job.input).map(|path| &**path).collect();
+        let fields = args.job.grids.field.iter().map(|(_, path)| Path::new(path));
+        let paths = [&args.job.rules].into_iter().chain(&args.job.input).map(|path| &**path);
+        let paths = paths.chain(fields).collect();
         let mut saves = Saves { paths, loaded: Vec::new(), seen: Vec::new() };
         saves.loaded = saves.stamps();
         saves

@@ -2,10 +2,11 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
-use std::{panic, thread};
 
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
@@ -15,6 +16,8 @@ use super::line::{Colors, Line};
 use crate::cli::console::{self, usage};
 use crate::diagnostic::{Result, Style};
 use crate::engine::Monitor;
+
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
 pub(super) struct Terminal {
     pub colors: Colors,
@@ -39,11 +42,6 @@ impl Terminal {
 
     /// Ctrl-C interrupts the runs of `monitor`, however busy the viewer is.
     pub fn take_over(monitor: Arc<Monitor>) -> io::Result<Terminal> {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            give_back();
-            report(panic);
-        }));
         let colors = match console::style_of(&io::stdout()) {
             Style::Plain => Colors::None,
             Style::Colored if style::available_color_count() > 256 => Colors::Exact,
@@ -51,6 +49,7 @@ impl Terminal {
         };
         let (sender, events) = mpsc::channel();
         terminal::enable_raw_mode()?;
+        IS_TAKEN.store(true, SeqCst);
         let (size, rows) = (usable(terminal::size().unwrap_or_default()), Vec::new());
         let taken = Terminal { colors, size, monitor: monitor.clone(), events, next: None, rows };
         execute!(io::stdout(), EnterAlternateScreen, terminal::DisableLineWrap, cursor::Hide)?;
@@ -104,6 +103,10 @@ impl Terminal {
         }
         self.rows = rows;
         let mut out = io::stdout().lock();
+        // Another thread may have given the terminal back, to end the process.
+        if !IS_TAKEN.load(SeqCst) {
+            return Ok(());
+        }
         out.write_all(&bytes).and_then(|()| out.flush())
     }
 }
@@ -114,10 +117,13 @@ impl Drop for Terminal {
     }
 }
 
-fn give_back() {
-    // If these fail, the terminal is gone.
-    let _ = execute!(io::stdout(), cursor::Show, terminal::EnableLineWrap, LeaveAlternateScreen);
-    let _ = terminal::disable_raw_mode();
+pub(in crate::cli) fn give_back() {
+    if IS_TAKEN.swap(false, SeqCst) {
+        // If these fail, the terminal is gone.
+        let _ = terminal::disable_raw_mode();
+        let _ =
+            execute!(io::stdout(), cursor::Show, terminal::EnableLineWrap, LeaveAlternateScreen);
+    }
 }
 
 fn is_ctrl_c(key: KeyEvent) -> bool {

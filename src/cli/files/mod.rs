@@ -1,13 +1,19 @@
 //! Finds, reads and writes files.
 
+mod claims;
+mod place;
+mod writing;
+
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::console::usage;
 use crate::diagnostic::codes::input::{CANNOT_READ, CANNOT_WRITE, INPUT_TOO_LARGE};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::input::formats::FileFormat;
+pub(super) use claims::{Claims, Part};
+pub(super) use writing::{NewFile, discard_unfinished, remove, together, write};
 
 pub(super) fn cannot_read(path: &Path, error: &io::Error) -> Box<Diagnostic> {
     let help = match error.kind() {
@@ -19,8 +25,14 @@ pub(super) fn cannot_read(path: &Path, error: &io::Error) -> Box<Diagnostic> {
 }
 
 pub(super) fn cannot_write(path: &Path, error: &io::Error) -> Box<Diagnostic> {
-    Diagnostic::new(CANNOT_WRITE, format!("cannot write {}: {error}", path.display()))
-        .help("check that its folder exists, that you may write there, and that it has room")
+    let help = match error.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => "check that its folder exists",
+        io::ErrorKind::IsADirectory => "name a file inside it",
+        io::ErrorKind::BrokenPipe => "whatever reads it must read to the end",
+        io::ErrorKind::PermissionDenied => "check that you may write to it, and to its folder",
+        _ => "check that you may write there, and that there is room",
+    };
+    Diagnostic::new(CANNOT_WRITE, format!("cannot write {}: {error}", path.display())).help(help)
 }
 
 pub(super) fn open(path: &Path) -> Result<File> {
@@ -100,93 +112,4 @@ pub(super) fn rule_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(found)
-}
-
-/// A file that takes its place only when it is whole. Dropped before that, it leaves nothing.
-pub(super) struct NewFile {
-    /// As the user named it.
-    path: PathBuf,
-    /// The temporary file and the one that it will replace, unless that is a device or a pipe.
-    swap: Option<(PathBuf, PathBuf)>,
-    pub writer: BufWriter<File>,
-}
-
-impl NewFile {
-    pub fn create(path: &Path) -> Result<NewFile> {
-        Self::beside(path).map_err(|error| cannot_write(path, &error))
-    }
-
-    fn beside(path: &Path) -> io::Result<NewFile> {
-        // A link is followed, so that it stays a link.
-        let target = path.canonicalize().unwrap_or_else(|_| path.into());
-        let old = target.metadata().ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            let writer = BufWriter::new(File::create(path)?);
-            return Ok(NewFile { path: path.into(), swap: None, writer });
-        }
-        if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
-            return Err(io::ErrorKind::PermissionDenied.into());
-        }
-        for attempt in 0.. {
-            let name = format!(".gridrule-{}-{attempt}.tmp", std::process::id());
-            let temporary = target.with_file_name(name);
-            match File::create_new(&temporary) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                created => {
-                    let (writer, swap) = (BufWriter::new(created?), Some((temporary, target)));
-                    let new = NewFile { path: path.into(), swap, writer };
-                    if let Some(old) = old {
-                        new.writer.get_ref().set_permissions(old.permissions())?;
-                    }
-                    return Ok(new);
-                }
-            }
-        }
-        Err(io::ErrorKind::AlreadyExists.into())
-    }
-
-    /// Finds out before a long run whether its result can be written.
-    pub fn try_out(path: &Path) -> Result<()> {
-        let is_device = path.metadata().is_ok_and(|old| !old.is_file() && !old.is_dir());
-        if is_device { Ok(()) } else { Self::create(path).map(drop) }
-    }
-
-    pub fn failure(&self, error: &io::Error) -> Box<Diagnostic> {
-        cannot_write(&self.path, error)
-    }
-
-    pub fn commit(mut self) -> Result<()> {
-        self.writer.flush().map_err(|error| self.failure(&error))?;
-        if let Some((temporary, target)) = &self.swap {
-            fs::rename(temporary, target).map_err(|error| self.failure(&error))?;
-        }
-        self.swap = None;
-        Ok(())
-    }
-}
-
-impl Drop for NewFile {
-    fn drop(&mut self) {
-        if let Some((temporary, _)) = &self.swap {
-            let _ = fs::remove_file(temporary);
-        }
-    }
-}
-
-/// Writes a whole file, or leaves the old one as it was.
-pub(super) fn write(
-    path: &Path,
-    contents: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
-) -> Result<()> {
-    let mut file = NewFile::create(path)?;
-    contents(&mut file.writer).map_err(|error| file.failure(&error))?;
-    file.commit()
-}
-
-/// Removes a file that describes one which is being replaced, if it is there.
-pub(super) fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(cannot_write(path, &error)),
-        _ => Ok(()),
-    }
 }

@@ -1,21 +1,25 @@
 //! `test`: a file's own examples, or a judge's cases.
 
+mod cases;
+
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use similar::TextDiff;
 
 use super::args::EngineArgs;
-use super::console::{self, Failure, Outcome, usage};
+use super::console::{self, Failure, Outcome};
 use super::files;
 use super::job::EXAMPLE_NAME;
+use super::process::watchdog;
 use super::rule_file::RuleFile;
 use crate::diagnostic::{Diagnostic, Result, printable, render};
 use crate::engine::{Options, Session};
 use crate::input::Input;
 use crate::output::TextPrinter;
 use crate::program::Program;
+use cases::{Case, cases_in};
 
 const TIME_FOR_EACH: Duration = Duration::from_secs(60);
 /// A run that has printed this much more than twice what is wanted is not let go on.
@@ -35,11 +39,11 @@ pub(super) struct TestArgs {
     /// Rule files, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Run this folder's pairs of NAME.in and NAME.out (or NAME.ans), in place of the examples
+    /// Run each NAME.in in and below this folder against its NAME.ans or NAME.out, and no example
     #[arg(long, value_name = "DIR")]
     cases: Option<PathBuf>,
     #[command(flatten)]
-    engine: EngineArgs,
+    pub engine: EngineArgs,
 }
 
 #[derive(Default)]
@@ -49,9 +53,10 @@ struct Tally {
 }
 
 pub(super) fn test(args: &TestArgs) -> Outcome {
-    let cases = args.cases.as_deref().map(pairs_in).transpose()?;
+    let cases = args.cases.as_deref().map(cases_in).transpose()?;
     let (mut tally, mut outcome) = (Tally::default(), Ok(()));
     for path in files::rule_files(&args.paths)? {
+        watchdog::allow(args.engine.timeout);
         let mut file = RuleFile::load(&path, &[], args.engine.text)?;
         let program = match file.take_program() {
             Ok(program) => program,
@@ -60,34 +65,17 @@ pub(super) fn test(args: &TestArgs) -> Outcome {
                 continue;
             }
         };
+        // A wrong `--set` is refused even if the file has no example.
+        args.engine.options(&program, None)?;
         let mut tester =
             Tester { file: &file, program: &program, args: &args.engine, tally: &mut tally };
         match &cases {
-            Some(cases) => cases.iter().try_for_each(|(input, answer)| tester.case(input, answer)),
+            Some(cases) => cases.iter().try_for_each(|case| tester.case(case)),
             None => tester.examples(),
         }?;
     }
     console::print(format!("{} passed, {} failed\n", tally.passed, tally.failed))?;
     outcome.and(if tally.failed > 0 { Err(Failure::DIFFERENCE) } else { Ok(()) })
-}
-
-fn pairs_in(folder: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
-    const HELP: &str = "each case is a NAME.in with a NAME.out or a NAME.ans beside it";
-    let mut inputs = files::entries(folder)?;
-    inputs.retain(|path| path.extension().is_some_and(|extension| extension == "in"));
-    if inputs.is_empty() {
-        return Err(usage(format!("there is no case in {}", folder.display()), HELP));
-    }
-    // So that case 10 follows case 9.
-    inputs.sort_by_key(|path| path.as_os_str().len());
-    let pair = |input: PathBuf| {
-        let answers = ["out", "ans"].map(|extension| input.with_extension(extension));
-        match answers.into_iter().find(|answer| answer.exists()) {
-            Some(answer) => Ok((input, answer)),
-            None => Err(usage(format!("{} has no answer", input.display()), HELP)),
-        }
-    };
-    inputs.into_iter().map(pair).collect()
 }
 
 struct Tester<'a> {
@@ -115,10 +103,11 @@ impl Tester<'_> {
     }
 
     /// As at a judge, white space at the ends of the lines and of the output does not count.
-    fn case(&mut self, input: &Path, answer: &Path) -> Outcome {
+    fn case(&mut self, Case { input, answer }: &Case) -> Outcome {
         let trimmed = |text: &str| -> String {
             text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
         };
+        watchdog::allow(self.args.timeout);
         let max_bytes = self.args.limits().max_memory.unwrap_or(u64::MAX);
         let bytes = files::read_all(files::open(answer)?, answer, max_bytes)?;
         let wanted = self.args.text.text(&answer.to_string_lossy(), bytes)?;
@@ -135,14 +124,18 @@ impl Tester<'_> {
     }
 
     fn output(&self, input: Input, mut options: Options, wanted: Option<&str>) -> Result<String> {
-        options.limits.timeout.get_or_insert(TIME_FOR_EACH);
+        watchdog::allow_run(Some(*options.limits.timeout.get_or_insert(TIME_FOR_EACH)));
         let input = input.within(options.limits.max_memory.unwrap_or(u64::MAX));
         let mut session = Session::new(self.program, input, options);
         let room = wanted.map(|wanted| 2 * wanted.len() + SPARE_OUTPUT);
         let mut out = TextPrinter::new(Capture { bytes: Vec::new(), room });
         while let Some(mut run) = session.next_case()? {
             match run.finish(&mut out) {
-                Err(_) if out.is_closed => break,
+                Err(_) if out.is_closed => {
+                    // Without this mark, a flood of blank lines would be trimmed and pass.
+                    out.writer.bytes.extend("…\n".as_bytes());
+                    break;
+                }
                 finished => finished?,
             }
         }
@@ -154,6 +147,7 @@ impl Tester<'_> {
     }
 
     fn record(&mut self, name: &str, fault: Option<String>) -> Outcome {
+        watchdog::allow(self.args.timeout);
         let (verdict, count) = match fault {
             None => ("ok    ", &mut self.tally.passed),
             Some(_) => ("FAILED", &mut self.tally.failed),

@@ -1,0 +1,81 @@
+//! Refuses flags that would have no effect, since whoever gave one expects another result.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::args::{JobArgs, Plan};
+use super::console::usage;
+use crate::check::param_named;
+use crate::diagnostic::{Result, quoted};
+use crate::program::{NodeId, Op, Program};
+
+/// Of two values for one name, the first would be lost. Each name comes with its flag.
+pub(super) fn must_differ<'a>(names: impl Iterator<Item = (&'a str, &'a str)>) -> Result<()> {
+    let mut seen: Vec<String> = Vec::new();
+    for (flag, name) in names {
+        let name: String = name.nfc().collect();
+        if seen.contains(&name) {
+            let help = match flag {
+                "--vary" => format!("give all of its values at once: `--vary {name}=a,b,c`"),
+                _ => format!("keep one `{flag}` for it"),
+            };
+            return Err(usage(format!("{} is given twice", quoted(&name)), help));
+        }
+        seen.push(name);
+    }
+    Ok(())
+}
+
+/// The names of some assignments, each with this flag.
+pub(super) fn names<'a>(
+    flag: &'a str,
+    given: &'a [(String, String)],
+) -> impl Iterator<Item = (&'a str, &'a str)> + Clone {
+    given.iter().map(move |(name, _)| (flag, name.as_str()))
+}
+
+/// Refuses a value for a param that only the stops use, where `--steps` is to replace them.
+pub(super) fn must_outlast_the_stops<'a>(
+    program: &Program,
+    params: impl Iterator<Item = (&'a str, &'a str)>,
+) -> Result<()> {
+    let in_stops = program.graph.below(program.roots_of_stops());
+    let elsewhere = program.graph.below(program.roots_besides_stops());
+    for (flag, name) in params {
+        let param = Op::Param(param_named(program, name)?);
+        let is_among =
+            |nodes: &[_]| nodes.iter().any(|&node: &NodeId| program.graph[node].op == param);
+        if is_among(&in_stops) && !is_among(&elsewhere) {
+            let message =
+                format!("only the file's stops use {}, and `--steps` replaces them", quoted(name));
+            return Err(usage(message, format!("drop `--steps`, or this `{flag}`")));
+        }
+    }
+    Ok(())
+}
+
+/// `plan` makes no step, and only with an input does it set up a grid.
+pub(super) fn must_suit_plan(args: &JobArgs, has_grid: bool) -> Result<()> {
+    let (engine, grids) = (&args.engine, &args.grids);
+    let for_a_run = [
+        ("--plan", engine.plan != Plan::Auto),
+        ("--threads", engine.threads.is_some()),
+        ("--max-steps", engine.max_steps.is_some()),
+    ];
+    if let Some((flag, _)) = for_a_run.iter().find(|flag| flag.1) {
+        let message = format!("`{flag}` steers a run, and `plan` makes none");
+        return Err(usage(message, "drop it, or see what a run does with `gridrule run --stats`"));
+    }
+    let for_a_grid = [
+        ("--set", !engine.set.is_empty()),
+        ("--seed", engine.seed.is_some()),
+        ("--field", !grids.field.is_empty()),
+        ("--pad", grids.pad > 0),
+    ];
+    match for_a_grid.iter().find(|flag| flag.1 && !has_grid) {
+        Some((flag, _)) => Err(usage(
+            format!("without an input, `{flag}` changes nothing that `plan` says"),
+            "drop it, or name an input",
+        )),
+        None => Ok(()),
+    }
+}
