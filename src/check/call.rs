@@ -1,11 +1,11 @@
 //! Functions, and the arguments of anything that is called.
 
-use super::builtins::{self, FUNCTIONS, RANGES};
 use super::checker::{Checker, every};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::spelling::nearest;
 use crate::diagnostic::{Diagnostic, Span, counted};
-use crate::program::{Binary, Fold, NodeId, Op, Type, Unary, Value};
+use crate::program::{Binary, NodeId, Op, Type, Unary, Value};
+use crate::syntax::builtins::{self, FUNCTIONS, Function};
 use crate::syntax::{Argument, ExprId, Name};
 
 #[derive(Clone, Copy)]
@@ -13,6 +13,8 @@ pub(super) struct Call<'a> {
     pub name: &'a Name,
     pub arguments: &'a [Argument],
     pub span: Span,
+    /// How the built-in that it calls is written.
+    pub usage: &'static str,
 }
 
 impl Call<'_> {
@@ -23,12 +25,9 @@ impl Call<'_> {
 
     /// An error that shows how the call is written.
     pub fn misused(self, message: String, span: Span) -> Box<Diagnostic> {
-        let name = &self.name.text;
-        let builtin = builtins::find(FUNCTIONS, name).or_else(|| builtins::find(RANGES, name));
-        let usage = builtin.map_or(name.as_str(), |builtin| builtin.usage);
         Diagnostic::new(code::WRONG_ARGUMENTS, message)
             .label(span, "")
-            .help(format!("write `{usage}`"))
+            .help(format!("write `{}`", self.usage))
     }
 }
 
@@ -39,71 +38,59 @@ impl Checker<'_> {
         arguments: &[Argument],
         span: Span,
     ) -> Option<NodeId> {
-        let call = Call { name, arguments, span };
-        let (int, float, direction) = (Type::Int, Type::Float, Type::Direction);
-        let (op, takes, gives) = match name.text.as_str() {
-            "min" if arguments.len() > 1 => return self.extreme(Binary::Min, call),
-            "max" if arguments.len() > 1 => return self.extreme(Binary::Max, call),
-            "count" => return self.query(Fold::Count, call),
-            "any" => return self.query(Fold::Any, call),
-            "all" => return self.query(Fold::All, call),
-            "sum" => return self.query(Fold::Sum, call),
-            "product" => return self.query(Fold::Product, call),
-            "min" => return self.query(Fold::Min, call),
-            "max" => return self.query(Fold::Max, call),
-            "mean" => return self.query(Fold::Mean, call),
-            "size" => return self.size(call),
-            "regions" => {
-                return self.region(call).map(|region| self.add(Op::Regions(region), int, span));
-            }
-            "first" => {
-                return self
-                    .one_region(call)
-                    .map(|region| self.add(Op::First(region), Type::Truth, span));
-            }
-            "label" => {
-                return self.one_region(call).map(|region| self.add(Op::Label(region), int, span));
-            }
-            "distance" | "reached" => return self.paths(call),
-            "list" | "sorted" => return self.list(call),
-            "reversed" => return self.of_list(Unary::Reversed, call),
-            "length" => return self.of_list(Unary::Length, call),
-            "random" => {
-                return self
-                    .plain::<0>(call)
-                    .map(|_| self.add(Op::Random { site: self.site(span) }, float, span));
-            }
-            "pick" => return self.pick(call),
-            "atan2" => {
-                let [y, x] = self.plain(call)?.map(|id| self.number(id, "`atan2`"));
-                return Some(self.binary(Binary::Atan2, y?, x?, span));
-            }
-            "abs" => return self.of_number(Unary::Abs, call),
-            "float" => return self.of_number(Unary::Float, call),
-            "floor" => return self.of_number(Unary::Floor, call),
-            "ceil" => return self.of_number(Unary::Ceil, call),
-            "round" => return self.of_number(Unary::Round, call),
-            "int" => (Unary::Int, Type::Truth, int),
-            "digit" => (Unary::Digit, Type::Char, int),
-            "sqrt" => (Unary::Sqrt, float, float),
-            "exp" => (Unary::Exp, float, float),
-            "log" => (Unary::Log, float, float),
-            "sin" => (Unary::Sin, float, float),
-            "cos" => (Unary::Cos, float, float),
-            "tan" => (Unary::Tan, float, float),
-            "atan" => (Unary::Atan, float, float),
-            "turn_left" => (Unary::TurnLeft, direction, direction),
-            "turn_right" => (Unary::TurnRight, direction, direction),
-            "reverse" => (Unary::Reverse, direction, direction),
-            other => return self.fail(self.unknown_function(other, name.span)),
+        let Some(builtin) = builtins::find(FUNCTIONS, &name.text) else {
+            return self.fail(self.unknown_function(&name.text, name.span));
         };
+        let call = Call { name, arguments, span, usage: builtin.doc.usage };
+        let (op, ty) = match builtin.lowering {
+            Function::Map(op, takes, gives) => {
+                (Op::Unary(op, self.mapped(op, takes, call)?), gives)
+            }
+            Function::OfNumber(op) => {
+                let number = self.one_number(call)?;
+                (Op::Unary(op, number), self.ty(number))
+            }
+            Function::Rounding(op) => match self.one_number(call)? {
+                integer if self.ty(integer) == Type::Int => return Some(integer),
+                float => (Op::Unary(op, float), Type::Int),
+            },
+            Function::Widening => {
+                return self.one_number(call).map(|number| self.convert(number, Type::Float, span));
+            }
+            Function::OfTwoNumbers(op) => {
+                let [a, b] = self.plain(call)?.map(|id| self.number(id, &call.who()));
+                return Some(self.binary(op, a?, b?, span));
+            }
+            Function::OfList(op, gives) => {
+                let [argument] = self.plain(call)?;
+                let list = self.list_value(argument, &call.who())?;
+                (Op::Unary(op, list), gives.unwrap_or(self.ty(list)))
+            }
+            Function::Extreme(_, op) if arguments.len() > 1 => return self.extreme(op, call),
+            Function::Query(fold) | Function::Extreme(fold, _) => return self.query(fold, call),
+            Function::Size => return self.size(call),
+            Function::Regions => (Op::Regions(self.region(call)?), Type::Int),
+            Function::OfRegion(op, gives) => (op(self.one_region(call)?), gives),
+            Function::Distance => return self.paths(call, true),
+            Function::Reached => return self.paths(call, false),
+            Function::Listing { sorts } => return self.list(call, sorts),
+            Function::Random => {
+                self.plain::<0>(call)?;
+                (Op::Random { site: self.site(span) }, Type::Float)
+            }
+            Function::Pick => return self.pick(call),
+        };
+        Some(self.add(op, ty, span))
+    }
+
+    /// The one argument of a function that takes this type.
+    fn mapped(&mut self, op: Unary, takes: Type, call: Call) -> Option<NodeId> {
         let [argument] = self.plain(call)?;
         let operand = self.value(argument)?;
         if let Some(error) = self.refusal(op, takes, argument, operand, call) {
             return self.fail(error);
         }
-        let operand = self.convert(operand, takes, span);
-        Some(self.add(Op::Unary(op, operand), gives, span))
+        Some(self.convert(operand, takes, call.span))
     }
 
     /// Why a function of one argument cannot take this one, if it cannot.
@@ -206,22 +193,9 @@ impl Checker<'_> {
         Some(found)
     }
 
-    fn of_number(&mut self, op: Unary, call: Call) -> Option<NodeId> {
+    fn one_number(&mut self, call: Call) -> Option<NodeId> {
         let [argument] = self.plain(call)?;
-        let number = self.number(argument, &call.who())?;
-        Some(match (op, self.ty(number)) {
-            (Unary::Abs, ty) => self.add(Op::Unary(op, number), ty, call.span),
-            (Unary::Float, _) => self.convert(number, Type::Float, call.span),
-            (_, Type::Int) => number,
-            _ => self.add(Op::Unary(op, number), Type::Int, call.span),
-        })
-    }
-
-    fn of_list(&mut self, op: Unary, call: Call) -> Option<NodeId> {
-        let [argument] = self.plain(call)?;
-        let list = self.list_value(argument, &call.who())?;
-        let ty = if op == Unary::Length { Type::Int } else { self.ty(list) };
-        Some(self.add(Op::Unary(op, list), ty, call.span))
+        self.number(argument, &call.who())
     }
 
     pub(super) fn list_value(&mut self, id: ExprId, who: &str) -> Option<NodeId> {
@@ -235,7 +209,7 @@ impl Checker<'_> {
 
     /// `min(a, b, ...)` and `max(a, b, ...)`.
     fn extreme(&mut self, op: Binary, call: Call) -> Option<NodeId> {
-        if let Some(error) = self.range_as_argument(call) {
+        if let Some(error) = self.range_as_argument(call, true) {
             return self.fail(error);
         }
         let who = call.who();

@@ -1,9 +1,9 @@
-//! The state of one check, and the order of its passes.
+//! The state of one check.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{Symbol, SymbolId};
-use super::place::Place;
+use super::symbol::{Symbol, SymbolId};
+
 use crate::diagnostic::report::Report;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{Cases, Edges, Graph, NodeId, Op, Program, Range, RangeId, Type, Value};
@@ -50,9 +50,11 @@ pub(super) struct Checker<'t> {
     /// The symbols whose definitions are being checked, outermost first.
     pub open: Vec<SymbolId>,
     /// The symbols that have been checked, each after those it uses.
-    pub settled: Vec<SymbolId>,
+    pub resolved: Vec<SymbolId>,
     /// The names after `at` and `move` that mean a built-in direction, whatever else they name.
     pub headings: FxHashSet<ExprId>,
+    /// The built-in directions that are hidden even there, by directions of the file's own.
+    pub own_directions: Vec<&'static str>,
 
     pub lowered: Vec<Lowered>,
     pub facts: Vec<Facts>,
@@ -79,29 +81,13 @@ impl<'t> Checker<'t> {
             ranges: FxHashMap::default(),
             references: Vec::new(),
             open: Vec::new(),
-            settled: Vec::new(),
+            resolved: Vec::new(),
             headings: FxHashSet::default(),
+            own_directions: Vec::new(),
             lowered: vec![Lowered::Nothing; tree.expressions.len()],
             facts: Vec::new(),
             range_facts: Vec::new(),
             depth: 0,
-        }
-    }
-
-    pub fn run(&mut self, probes: &[ExprId]) {
-        self.declare();
-        self.kinds();
-        self.settle_all();
-        self.outside_values();
-        self.setup();
-        self.phases();
-        self.stops_and_prints();
-        self.clock();
-        self.examples();
-        self.program.probes =
-            probes.iter().filter_map(|&probe| self.shown(probe, Place::PROBE)).collect();
-        if !self.report.has_errors() {
-            self.read_allows(probes);
         }
     }
 
@@ -157,7 +143,12 @@ impl<'t> Checker<'t> {
             Range::Rays(..) | Range::Union(..) | Range::Blocked(..) => parts,
             Range::Hex { .. } => Facts::HEX | Facts::NOT_RAYS,
             Range::Region { .. } => (parts & Facts::TEXT) | Facts::REGION | Facts::NOT_RAYS,
-            _ => parts | Facts::NOT_RAYS,
+            Range::Box(_)
+            | Range::Diamond(_)
+            | Range::Disc(_)
+            | Range::Knight
+            | Range::Offsets(_)
+            | Range::Where(..) => parts | Facts::NOT_RAYS,
         };
         let id = self.program.graph.add_range(range, span);
         if id.index() == self.range_facts.len() {

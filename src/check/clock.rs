@@ -35,7 +35,7 @@ impl<'t> Checker<'t> {
                 );
                 (first, clause) = (first.or(reading), clause.or(waits));
                 if let Some(until_stable) = until_stable {
-                    self.settles(reading, waits, until_stable);
+                    self.fits_until_stable(reading, waits, until_stable);
                 }
             }
         }
@@ -94,7 +94,7 @@ impl<'t> Checker<'t> {
 
     fn reading_in_set(&self, statement: &Statement) -> Option<Reading> {
         let StatementKind::Set { assignment, condition } = &statement.kind else { return None };
-        let super::names::Meaning::Var(var) = self.meaning(&assignment.name.text)? else {
+        let super::symbol::Meaning::Var(var) = self.meaning(&assignment.name.text)? else {
             return None;
         };
         self.reading(
@@ -126,7 +126,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Checks a rule of an `until stable` phase.
-    fn settles(
+    fn fits_until_stable(
         &mut self,
         reading: Option<Reading>,
         waits: Option<(&str, Span)>,

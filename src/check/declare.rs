@@ -1,7 +1,7 @@
 //! The first pass: every name that the file declares, and its settings.
 
 use super::checker::Checker;
-use super::names::{Meaning, State, Symbol, SymbolId};
+use super::symbol::{Meaning, State, Symbol, SymbolId};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{
@@ -177,7 +177,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    /// Types and values are filled in when the symbol is settled.
+    /// Types and values are filled in when the symbol is resolved.
     fn define(
         &mut self,
         sort: Sort,

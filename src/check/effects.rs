@@ -1,8 +1,8 @@
 //! What a rule or a `set` writes.
 
 use super::checker::{Checker, every};
-use super::names::{Meaning, SymbolId};
 use super::place::Place;
+use super::symbol::{Meaning, SymbolId};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{Direction, FieldId, KindId, Move, NodeId, Op, Type, Value, VarId};

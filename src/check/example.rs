@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::checker::Checker;
 use super::literal::fitted;
-use super::names::Meaning;
+use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{Example, ParamId, Value};

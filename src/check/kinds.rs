@@ -2,7 +2,7 @@
 
 use super::checker::{Checker, every, optional};
 use super::literal::{fitted, written};
-use super::names::Meaning;
+use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::spelling::nearest;
 use crate::diagnostic::{Diagnostic, Span};

@@ -1,6 +1,5 @@
 //! From the text of a rule file to a typed [`Program`], with every error and warning.
 
-pub(crate) mod builtins;
 mod call;
 mod checker;
 mod clock;
@@ -16,6 +15,7 @@ mod names;
 mod operator;
 pub(crate) mod outline;
 mod outside;
+mod passes;
 mod place;
 mod position;
 mod print;
@@ -24,12 +24,13 @@ mod range;
 mod readiness;
 mod rules;
 mod setup;
+mod symbol;
 mod types;
 mod unknown;
 
 use checker::Checker;
 pub(crate) use kinds::COLORS;
-pub(crate) use literal::param_value;
+
 pub(crate) use outside::*;
 
 use crate::diagnostic::{Diagnostic, Span};

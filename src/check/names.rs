@@ -2,60 +2,12 @@
 
 use super::checker::Checker;
 use super::place::Place;
+use super::symbol::{Meaning, State, Symbol, SymbolId};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{
-    Axis, Direction, Edges, FieldId, KindId, NodeId, Op, ParamId, ReadId, Type, Value, VarId,
-};
-use crate::syntax::{ExprId, Name, Statement};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct SymbolId(pub usize);
-
-pub(super) struct Symbol<'t> {
-    pub name: &'t Name,
-    pub statement: &'t Statement,
-    pub meaning: Meaning,
-    pub definition: Option<ExprId>,
-    pub state: State,
-    pub is_used: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Meaning {
-    Kind(KindId),
-    Field(FieldId),
-    Var(VarId),
-    Param(ParamId),
-    Read(ReadId),
-    Let,
-    Range,
-    /// Declared by a statement that did not parse.
-    Broken,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum State {
-    Waiting,
-    Open,
-    Sound,
-    Failed,
-}
-
-impl Meaning {
-    pub fn noun(self) -> &'static str {
-        match self {
-            Meaning::Kind(_) => "kind",
-            Meaning::Field(_) => "field",
-            Meaning::Var(_) => "var",
-            Meaning::Param(_) => "param",
-            Meaning::Read(_) => "value from the input",
-            Meaning::Let => "`let`",
-            Meaning::Range => "range",
-            Meaning::Broken => "name",
-        }
-    }
-}
+use crate::program::{Edges, KindId, NodeId, Op, Type, Value};
+use crate::syntax::ExprId;
+use crate::syntax::builtins::{self, Named, VALUES};
 
 impl<'t> Checker<'t> {
     pub(super) fn symbol(&self, id: SymbolId) -> &Symbol<'t> {
@@ -78,7 +30,7 @@ impl<'t> Checker<'t> {
         if self.symbol(id).state == State::Open {
             return self.fail(self.cycle(id, span));
         }
-        self.settle(id);
+        self.resolve(id);
         (self.symbol(id).state == State::Sound).then_some(self.symbol(id).meaning)
     }
 
@@ -100,13 +52,13 @@ impl<'t> Checker<'t> {
         })
     }
 
-    /// Fields and vars go first, so that `settled` has them in the order of their first values.
-    pub(super) fn settle_all(&mut self) {
+    /// Fields and vars go first, so that `resolved` has them in the order of their first values.
+    pub(super) fn resolve_all(&mut self) {
         let stores =
             |symbol: &Symbol| matches!(symbol.meaning, Meaning::Field(_) | Meaning::Var(_));
         let (first, rest): (Vec<_>, Vec<_>) =
             (0..self.symbols.len()).map(SymbolId).partition(|&id| stores(self.symbol(id)));
-        first.into_iter().chain(rest).for_each(|id| self.settle(id));
+        first.into_iter().chain(rest).for_each(|id| self.resolve(id));
         for symbol in &self.symbols {
             if let (Meaning::Let, Some(node)) =
                 (symbol.meaning, symbol.definition.and_then(|id| self.node(id)))
@@ -116,7 +68,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    fn settle(&mut self, id: SymbolId) {
+    fn resolve(&mut self, id: SymbolId) {
         let Symbol { state: State::Waiting, meaning, definition: Some(value), .. } =
             *self.symbol(id)
         else {
@@ -127,7 +79,7 @@ impl<'t> Checker<'t> {
         let is_sound = self.definition(meaning, value).is_some();
         self.open.pop();
         self.symbols[id.0].state = if is_sound { State::Sound } else { State::Failed };
-        self.settled.push(id);
+        self.resolved.push(id);
     }
 
     fn definition(&mut self, meaning: Meaning, value: ExprId) -> Option<()> {
@@ -161,6 +113,11 @@ impl<'t> Checker<'t> {
         let Some(&symbol) = self.values.get(name).filter(|_| !self.headings.contains(&id)) else {
             return self.builtin_value(name, span);
         };
+        self.symbol_node(symbol, span)
+    }
+
+    /// The value of a declared name that is written at `span`.
+    pub(super) fn symbol_node(&mut self, symbol: SymbolId, span: Span) -> Option<NodeId> {
         let meaning = self.refer(symbol, span)?;
         let program = &self.program;
         let (op, ty) = match meaning {
@@ -175,31 +132,17 @@ impl<'t> Checker<'t> {
     }
 
     fn builtin_value(&mut self, name: &str, span: Span) -> Option<NodeId> {
-        let (op, ty) = match name {
-            "time" => (Op::Time, Type::Int),
-            "idle" => (Op::Idle, Type::Truth),
-            "case" => (Op::Case, Type::Int),
-            "period" => (Op::Period, Type::Int),
-            "layers" => (Op::Size(Axis::Layer), Type::Int),
-            "rows" => (Op::Size(Axis::Row), Type::Int),
-            "cols" => (Op::Size(Axis::Col), Type::Int),
-            "pixel_size" => (Op::PixelSize, Type::Float),
-            "pi" => (Op::Literal(Value::Float(std::f64::consts::PI)), Type::Float),
-            "kind" => (Op::Kind, Type::Kind),
-            "layer" => (Op::Coordinate(Axis::Layer), Type::Int),
-            "row" => (Op::Coordinate(Axis::Row), Type::Int),
-            "col" => (Op::Coordinate(Axis::Col), Type::Int),
-            "edge" => self.not_under_grow("`edge`", span).map(|()| (Op::Edge, Type::Truth))?,
-            "age" => self.not_under_grow("`age`", span).map(|()| (Op::Age, Type::Int))?,
-            "outside" => self.has_outside(span).map(|()| (Op::Outside, Type::Truth))?,
-            "dlayer" => (Op::Offset(Axis::Layer), Type::Int),
-            "drow" => (Op::Offset(Axis::Row), Type::Int),
-            "dcol" => (Op::Offset(Axis::Col), Type::Int),
-            "dist" => (Op::Dist, Type::Float),
-            _ => {
-                let Some(direction) = Direction::named(name) else {
-                    return self.fail(self.unknown_value(name, span));
-                };
+        let Some(builtin) = builtins::find(VALUES, name) else {
+            return self.fail(self.unknown_value(name, span));
+        };
+        let (op, ty) = match builtin.lowering {
+            Named::Plain(ref op, ty) => (op.clone(), ty),
+            Named::Bounded(ref op, ty) => {
+                self.not_under_grow(&format!("`{name}`"), span)?;
+                (op.clone(), ty)
+            }
+            Named::Outside => self.has_outside(span).map(|()| (Op::Outside, Type::Truth))?,
+            Named::Heading(direction) => {
                 self.fits_grid(direction, span)?;
                 (Op::Literal(Value::Direction(direction)), Type::Direction)
             }

@@ -18,15 +18,27 @@ fn symbol(op: Binary) -> &'static str {
         Binary::Divide => "`/`",
         Binary::FloorDivide => "`//`",
         Binary::Remainder => "`%`",
-        _ => "`^`",
+        Binary::Power => "`^`",
+        Binary::Min | Binary::Max | Binary::Atan2 => "this function",
+        Binary::Equal
+        | Binary::NotEqual
+        | Binary::Less
+        | Binary::LessOrEqual
+        | Binary::Greater
+        | Binary::GreaterOrEqual => "a comparison",
     }
 }
 
 impl Checker<'_> {
     /// Applies an operator to two numbers, or to two values of one type.
     pub(super) fn binary(&mut self, op: Binary, a: NodeId, b: NodeId, span: Span) -> NodeId {
-        let is_float = matches!(op, Binary::Divide | Binary::Atan2) || self.ty(a) != self.ty(b);
-        let ty = if is_float { Type::Float } else { self.ty(a) };
+        use Binary::*;
+        let ty = match op {
+            _ if self.ty(a) != self.ty(b) => Type::Float,
+            Divide | Atan2 => Type::Float,
+            Add | Subtract | Multiply | FloorDivide | Remainder | Power | Min | Max => self.ty(a),
+            Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual => self.ty(a),
+        };
         let (a, b) = (self.convert(a, ty, span), self.convert(b, ty, span));
         self.add(Op::Binary(op, a, b), if op.compares() { Type::Truth } else { ty }, span)
     }

@@ -1,11 +1,11 @@
 //! What each name in a file means, for an editor. A file with errors has an outline too.
 
-use super::builtins::{self, Builtin, FUNCTIONS, RANGES, VALUES};
 use super::checker::{Checker, Lowered};
-pub(crate) use super::names::Meaning;
-use super::names::{State, Symbol};
+pub(crate) use super::symbol::Meaning;
+use super::symbol::{State, Symbol};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{Program, RangeId, Type, Uses};
+use crate::syntax::builtins::{self, Doc, FUNCTIONS, RANGES, VALUES};
 use crate::syntax::{Expr, ExprKind, Parser};
 
 pub(crate) struct Outline {
@@ -43,9 +43,9 @@ pub(crate) struct Mention {
 pub(crate) enum Target {
     /// An index into the declarations.
     Declared(usize),
-    Value(&'static Builtin),
-    Function(&'static Builtin),
-    Range(&'static Builtin),
+    Value(&'static Doc),
+    Function(&'static Doc),
+    Range(&'static Doc),
 }
 
 impl Outline {
@@ -127,14 +127,18 @@ impl Checker<'_> {
     }
 
     fn builtin(&self, expression: &Expr, lowered: Lowered) -> Option<Mention> {
-        let range = |name| builtins::find(RANGES, name).map(Target::Range);
+        let range = |name| builtins::find(RANGES, name).map(|found| Target::Range(&found.doc));
         let (name, span, other) = match &expression.kind {
-            ExprKind::Name(name) => {
-                (name, expression.span, builtins::find(VALUES, name).map(Target::Value))
-            }
-            ExprKind::Call(name, _) => {
-                (&name.text, name.span, builtins::find(FUNCTIONS, &name.text).map(Target::Function))
-            }
+            ExprKind::Name(name) => (
+                name,
+                expression.span,
+                builtins::find(VALUES, name).map(|found| Target::Value(&found.doc)),
+            ),
+            ExprKind::Call(name, _) => (
+                &name.text,
+                name.span,
+                builtins::find(FUNCTIONS, &name.text).map(|found| Target::Function(&found.doc)),
+            ),
             _ => return None,
         };
         let target = match lowered {

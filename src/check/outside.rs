@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::param_value;
+use super::literal::param_value;
 use crate::diagnostic::codes::run::TOO_LARGE;
 use crate::diagnostic::{Diagnostic, Result, quoted, usage};
 use crate::program::{ParamId, Program, Value};

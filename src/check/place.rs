@@ -1,7 +1,7 @@
 //! What may stand where: per-cell values, `my`, draws, text and constants.
 
 use super::checker::{Checker, Facts, Lowered};
-use super::names::Meaning;
+use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::program::{NodeId, Op, Type, Uses};

@@ -1,14 +1,13 @@
 //! Other cells: `[r, c]`, `E[r, c]`, `at`, and directions.
 
 use super::checker::{Checker, every};
-use super::names::Meaning;
 use super::place::Closed;
 use crate::diagnostic::codes::rules as code;
+use crate::diagnostic::report::Report;
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::program::{Axis, Direction, Edges, NodeId, Op, Toward, Type};
-use crate::syntax::{ExprId, ExprKind, Infix, MAX_DEPTH, Pattern};
-
-const TURNS: [&str; 3] = ["turn_left", "turn_right", "reverse"];
+use crate::syntax::builtins::{self, FUNCTIONS};
+use crate::syntax::{ExprId, ExprKind, Pattern};
 
 impl Checker<'_> {
     pub(super) fn dimensions(&self) -> usize {
@@ -150,14 +149,16 @@ impl Checker<'_> {
         while let Some(part) = open.pop() {
             match &self.tree[part].kind {
                 ExprKind::Name(name)
-                    if Direction::named(name).is_some() && !self.names_direction(name) =>
+                    if Direction::named(name).is_some()
+                        && !self.own_directions.contains(&name.as_str()) =>
                 {
                     self.headings.insert(part);
                 }
                 ExprKind::Group(inner) => open.push(*inner),
                 ExprKind::If(_, a, b) => open.extend([a, b]),
                 ExprKind::Call(name, arguments)
-                    if name.text == "pick" || TURNS.contains(&name.text.as_str()) =>
+                    if builtins::find(FUNCTIONS, &name.text)
+                        .is_some_and(|found| found.lowering.passes_directions()) =>
                 {
                     open.extend(arguments.iter().map(|argument| argument.value));
                 }
@@ -167,43 +168,30 @@ impl Checker<'_> {
         self.typed(id, Type::Direction, who)
     }
 
-    /// Whether a name is a direction. Checking its definition instead could find a cycle that is
-    /// not there, as in `let up = height at up`, so this follows only what decides the type.
-    fn names_direction(&self, name: &str) -> bool {
-        let mut name = name;
-        let mut steps = 0..MAX_DEPTH;
-        loop {
-            let Some(symbol) = self.values.get(name).map(|&id| self.symbol(id)) else {
-                return Direction::named(name).is_some();
-            };
-            let Some(mut id) = symbol.definition else { return false };
-            if let Meaning::Param(_) = symbol.meaning {
-                return self.tree.name(id).and_then(Direction::named).is_some();
+    /// Finds the names of built-in directions that the file gives to directions of its own.
+    ///
+    /// Resolving a name where `at` meets it could find a cycle that is not there, as in
+    /// `let up = height at up`. So a trial check resolves them first, with every name after `at`
+    /// taken as built in. That gives the true types, since a direction stands there either way.
+    pub(super) fn find_own_directions(&mut self) {
+        let names = Direction::ALL.map(Direction::name);
+        let names = names.into_iter().filter(|name| self.values.contains_key(name));
+        let names: Vec<_> = names.collect();
+        if names.is_empty() {
+            return;
+        }
+        let mut trial = Checker::new(self.text, self.tree, Report::default());
+        trial.declare();
+        // So `above` and `below` pass on any grid.
+        (trial.is_complete, trial.first_grid) = (false, None);
+        for name in names {
+            let Some(&symbol) = trial.values.get(name) else { continue };
+            if trial
+                .symbol_node(symbol, Span::default())
+                .is_some_and(|node| trial.ty(node) == Type::Direction)
+            {
+                self.own_directions.push(name);
             }
-            name = loop {
-                if steps.next().is_none() {
-                    return false;
-                }
-                if let Some(node) = self.node(id) {
-                    return matches!(self.ty(node), Type::Direction | Type::List(Type::Direction));
-                }
-                id = match &self.tree[id].kind {
-                    ExprKind::Name(name) => break name,
-                    ExprKind::Group(a)
-                    | ExprKind::My(a)
-                    | ExprKind::At(a, _)
-                    | ExprKind::Index(a, _) => *a,
-                    ExprKind::If(_, a, _)
-                    | ExprKind::Infix(Infix::Fallback | Infix::Where, a, _) => *a,
-                    ExprKind::Call(name, arguments) => {
-                        match (name.text.as_str(), arguments.first()) {
-                            ("pick" | "list" | "reversed", Some(first)) => first.value,
-                            (function, _) => return TURNS.contains(&function),
-                        }
-                    }
-                    _ => return false,
-                };
-            };
         }
     }
 }

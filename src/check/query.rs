@@ -18,12 +18,12 @@ impl Checker<'_> {
     }
 
     /// The error for `count(alive, star)`, if that is what the call is.
-    pub(super) fn range_as_argument(&self, call: Call) -> Option<Box<Diagnostic>> {
+    pub(super) fn range_as_argument(&self, call: Call, takes_two: bool) -> Option<Box<Diagnostic>> {
         let [value, range] = call.arguments else { return None };
         let (value, range) = (value.value, range.value);
-        let is_query = !matches!(call.name.text.as_str(), "min" | "max");
+
         let name = self.head_name(range)?;
-        (self.is_range_name(name) && (is_query || !self.is_value_name(name))).then(|| {
+        (self.is_range_name(name) && !(takes_two && self.is_value_name(name))).then(|| {
             let comma = Span::new(self.span(value).end, self.span(range).start);
             let message = format!("{} takes one argument, and a range after `in`", call.who());
             Diagnostic::new(code::WRONG_ARGUMENTS, message)
@@ -47,14 +47,16 @@ impl Checker<'_> {
     }
 
     pub(super) fn query(&mut self, fold: Fold, call: Call) -> Option<NodeId> {
-        if let Some(error) = self.range_as_argument(call) {
+        if let Some(error) = self.range_as_argument(call, false) {
             return self.fail(error);
         }
         let [argument] = self.plain(call)?;
         let ty = |checker: &Self, term| match fold {
             Fold::Count => Type::Int,
             Fold::Mean => Type::Float,
-            _ => checker.ty(term),
+            Fold::Any | Fold::All | Fold::Sum | Fold::Product | Fold::Min | Fold::Max => {
+                checker.ty(term)
+            }
         };
         let Some((value, cells)) = self.split(argument, Infix::In) else {
             let (term, filter) =
@@ -89,7 +91,10 @@ impl Checker<'_> {
     fn term(&mut self, fold: Fold, id: ExprId, call: Call) -> Option<NodeId> {
         let node = self.value(id)?;
         let who = call.who();
-        let tests = matches!(fold, Fold::Count | Fold::Any | Fold::All);
+        let tests = match fold {
+            Fold::Count | Fold::Any | Fold::All => true,
+            Fold::Sum | Fold::Product | Fold::Min | Fold::Max | Fold::Mean => false,
+        };
         let wanted = if tests { "a truth" } else { "numbers" };
         let error = match self.ty(node) {
             Type::Truth if tests => return Some(node),
@@ -169,9 +174,9 @@ impl Checker<'_> {
     }
 
     /// `list(...)` and `sorted(...)`.
-    pub(super) fn list(&mut self, call: Call) -> Option<NodeId> {
+    pub(super) fn list(&mut self, call: Call, sorts: bool) -> Option<NodeId> {
         let [argument] = self.plain(call)?;
-        let (who, sorts) = (call.who(), call.name.text == "sorted");
+        let who = call.who();
         if self.split(argument, Infix::In).is_some() {
             return self.fail(call.misused(
                 format!("{who} covers the whole grid, and takes no range"),
@@ -203,8 +208,7 @@ impl Checker<'_> {
     }
 
     /// `distance(...)` and `reached(...)`.
-    pub(super) fn paths(&mut self, call: Call) -> Option<NodeId> {
-        let measures = call.name.text == "distance";
+    pub(super) fn paths(&mut self, call: Call, measures: bool) -> Option<NodeId> {
         self.not_under_grow("distances", call.span)?;
         let [from, through, via, cost] = match measures {
             true => self.labelled(call, ["from", "through", "via", "cost"])?,

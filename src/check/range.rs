@@ -4,8 +4,9 @@ use super::call::Call;
 use super::checker::{Checker, Facts, Lowered, every};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Binary, Direction, NodeId, Range, RangeId, Rays, Type, Value};
-use crate::syntax::{ExprId, ExprKind, Infix, Name};
+use crate::program::{Binary, Edges, NodeId, Range, RangeId, Rays, Type, Value};
+use crate::syntax::builtins::{self, RANGES, Shape};
+use crate::syntax::{Argument, ExprId, ExprKind, Infix, Name};
 
 const UNION: Infix = Infix::Arithmetic(Binary::Add);
 
@@ -28,10 +29,10 @@ impl Checker<'_> {
             ExprKind::Group(inner) => return self.range(*inner),
             ExprKind::Name(text) => {
                 let name = &Name { text: text.clone(), span };
-                return self.named_range(Call { name, arguments: &[], span });
+                return self.named_range(name, &[], span);
             }
             ExprKind::Call(name, arguments) => {
-                return self.named_range(Call { name, arguments, span });
+                return self.named_range(name, arguments, span);
             }
             &ExprKind::Infix(UNION, a, b) => {
                 let [a, b] = [a, b]
@@ -107,11 +108,10 @@ impl Checker<'_> {
         self.no_draw_in_range(id).map(|()| condition)
     }
 
-    fn named_range(&mut self, call: Call) -> Option<RangeId> {
-        let (name, span) = (call.name.text.as_str(), call.span);
-        let is_bare = span == call.name.span;
+    fn named_range(&mut self, head: &Name, arguments: &[Argument], span: Span) -> Option<RangeId> {
+        let (name, is_bare) = (head.text.as_str(), span == head.span);
         if let Some(&symbol) = self.ranges.get(name) {
-            self.refer(symbol, call.name.span)?;
+            self.refer(symbol, head.span)?;
             if !is_bare {
                 let error = Diagnostic::new(
                     code::WRONG_ARGUMENTS,
@@ -129,18 +129,27 @@ impl Checker<'_> {
             };
             return Some(range);
         }
-        let range = match name {
-            "cross" => Range::Rays(Rays::Cross, self.radius(call, true)?),
-            "star" => Range::Rays(Rays::Star, self.radius(call, true)?),
-            "box" => Range::Box(self.radius(call, false)?),
-            "diamond" => Range::Diamond(self.radius(call, false)?),
-            "disc" => Range::Disc(self.radius(call, false)?),
-            "knight" | "here" if !is_bare => {
+        let Some(builtin) = builtins::find(RANGES, name) else {
+            if self.values.get(name).is_some_and(|&id| self.has_failed(id)) {
+                return None;
+            }
+            return self.fail(self.unknown_range(name, head.span));
+        };
+        let call = Call { name: head, arguments, span, usage: builtin.doc.usage };
+        let range = match builtin.lowering {
+            Shape::Beams(rays) => {
+                if let Rays::One(direction) = rays {
+                    self.fits_grid(direction, head.span)?;
+                }
+                Range::Rays(rays, self.radius(call, Type::Int, true)?)
+            }
+            Shape::Area(range, ty) => range(self.radius(call, ty, false)?),
+            Shape::Fixed(_) | Shape::Here if !is_bare => {
                 return self.fail(call.misused(format!("`{name}` takes no arguments"), span));
             }
-            "knight" => Range::Knight,
-            "here" => Range::Offsets(vec![[self.int(0, span); 3]]),
-            "hex" => match call.arguments {
+            Shape::Fixed(ref range) => range.clone(),
+            Shape::Here => Range::Offsets(vec![[self.int(0, span); 3]]),
+            Shape::Hex => match call.arguments {
                 [rows]
                     if let (None, Some(rows @ ("odd" | "even"))) =
                         (&rows.label, self.tree.name(rows.value)) =>
@@ -153,34 +162,24 @@ impl Checker<'_> {
                     return self.fail(error.help("write `hex(odd)` or `hex(even)`"));
                 }
             },
-            "offsets" if call.arguments.is_empty() => {
+            Shape::Offsets if call.arguments.is_empty() => {
                 return self.fail(call.misused("`offsets` needs at least one".to_owned(), span));
             }
-            "offsets" => {
+            Shape::Offsets => {
                 Range::Offsets(every(self.unlabelled(call)?.into_iter().map(|id| self.offset(id)))?)
             }
-            "region" => return self.region(call),
-            _ => match Direction::named(name) {
-                Some(direction) => {
-                    self.fits_grid(direction, call.name.span)?;
-                    Range::Rays(Rays::One(direction), self.radius(call, true)?)
-                }
-                None if self.values.get(name).is_some_and(|&id| self.has_failed(id)) => {
-                    return None;
-                }
-                None => return self.fail(self.unknown_range(name, call.name.span)),
-            },
+            Shape::Region => return self.region(call),
         };
         Some(self.add_range(range, span))
     }
 
-    fn radius(&mut self, call: Call, is_ray: bool) -> Option<NodeId> {
+    fn radius(&mut self, call: Call, ty: Type, is_ray: bool) -> Option<NodeId> {
         if call.span == call.name.span {
             return Some(self.int(1, call.span));
         }
         let ([id], name) = (self.plain(call)?, &call.name.text);
-        let radius = match name.as_str() {
-            "disc" => self.number(id, "a radius")?,
+        let radius = match ty {
+            Type::Float => self.number(id, "a radius")?,
             _ => self.typed(id, Type::Int, "this radius")?,
         };
         self.constant(id, "a radius", |written| {

@@ -1,7 +1,7 @@
 //! The order of the set-up: when fields take their first values, and that nothing is used early.
 
 use super::checker::Checker;
-use super::names::Meaning;
+use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{Action, Cases, FieldId, NodeId, Op, Seen, Setup, Uses};
@@ -62,7 +62,7 @@ impl Checker<'_> {
             searched: Seen::default(),
             awaits_first_read: true,
         };
-        for (rank, &symbol) in self.settled.iter().enumerate() {
+        for (rank, &symbol) in self.resolved.iter().enumerate() {
             if let Meaning::Field(field) = self.symbol(symbol).meaning {
                 known.ranks[field.index()] = rank;
             }

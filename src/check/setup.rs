@@ -1,8 +1,8 @@
 //! The statements of the set-up.
 
 use super::checker::{Checker, every, optional};
-use super::names::Meaning;
 use super::place::Place;
+use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{Action, Axis, Cases, Format, KindId, NodeId, Op, ReadId, Setup, Type};

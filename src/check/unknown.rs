@@ -1,11 +1,11 @@
 //! The errors for a name that does not mean what its place needs.
 
-use super::builtins::{self, Builtin, FUNCTIONS, RANGES, VALUES};
 use super::checker::Checker;
-use super::names::Meaning;
+use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::spelling::nearest;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::syntax::builtins::{self, Builtin, FUNCTIONS, RANGES, VALUES};
 
 /// What people call things elsewhere, and what they are called here.
 const OTHER_VALUES: &[(&[&str], &str)] = &[
@@ -43,13 +43,13 @@ const OTHER_RANGES: &[(&[&str], &str)] = &[
     (&["component"], "region"),
 ];
 
-fn likely<'a>(
+fn likely<'a, L>(
     name: &str,
     declared: impl Iterator<Item = &'a str>,
-    table: &'static [Builtin],
+    table: &'static [Builtin<L>],
     others: &[(&[&str], &'static str)],
 ) -> Option<&'a str> {
-    let built_in = table.iter().map(|builtin| -> &'a str { builtin.name() });
+    let built_in = table.iter().map(|builtin| -> &'a str { builtin.doc.name() });
     let other = others.iter().find(|other| other.0.contains(&name)).map(|other| other.1);
     nearest(name, declared.chain(built_in)).or(other)
 }
@@ -135,7 +135,7 @@ impl<'t> Checker<'t> {
         }
         if let (None, Some(function)) = (meant, builtins::find(FUNCTIONS, name)) {
             return other_sort(name, span, "function", "value")
-                .help(format!("write `{}`", function.usage));
+                .help(format!("write `{}`", function.doc.usage));
         }
         let otherwise = match name {
             "x" | "y" => format!(

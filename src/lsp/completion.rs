@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::document::Document;
 use super::hover::described;
 use crate::check::COLORS;
-use crate::check::builtins::{Builtin, FUNCTIONS, RANGES, VALUES};
 use crate::check::outline::Meaning;
 use crate::diagnostic::Span;
+use crate::syntax::builtins::{Builtin, FUNCTIONS, RANGES, VALUES};
 use crate::syntax::{Token, TokenKind, tokens, words};
 
 /// The protocol's numbers for the sorts of item.
@@ -31,8 +31,11 @@ fn keywords(words: &[&str]) -> Vec<Value> {
     words.iter().map(|word| item(word, Icon::Keyword, "", "")).collect()
 }
 
-fn built_in(table: &[Builtin], icon: Icon) -> Vec<Value> {
-    table.iter().map(|builtin| item(builtin.name(), icon, builtin.usage, builtin.about)).collect()
+fn built_in<L>(table: &[Builtin<L>], icon: Icon) -> Vec<Value> {
+    table
+        .iter()
+        .map(|builtin| item(builtin.doc.name(), icon, builtin.doc.usage, builtin.doc.about))
+        .collect()
 }
 
 impl Document {

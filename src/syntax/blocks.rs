@@ -1,6 +1,7 @@
 //! Puts statements into the blocks that braces make.
 
-use super::{MAX_NESTING, Statement, StatementKind, too_nested};
+use super::limits::{MAX_NESTING, too_nested};
+use super::tree::{Statement, StatementKind};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::report::Report;
 use crate::diagnostic::{Diagnostic, Span};
@@ -120,7 +121,7 @@ impl Blocks<'_> {
     }
 }
 
-fn declared(kind: StatementKind) -> Vec<super::Name> {
+fn declared(kind: StatementKind) -> Vec<super::tree::Name> {
     use StatementKind::*;
     match kind {
         Cell { name, .. } | Define { name, .. } | ReadList { name, .. } => vec![name],

@@ -1,9 +1,12 @@
 //! Builds the operands of expressions, and patterns.
 
+use super::builtins::{self, FUNCTIONS};
+use super::explain::spaced_dots;
 use super::grammar::{Pair, Parts, Rule, children};
-use super::{Alternative, Argument, ExprId, ExprKind, MAX_NESTING, Parser, Pattern, too_nested};
-use crate::diagnostic::codes::rules as code;
-use crate::diagnostic::{Diagnostic, Span};
+use super::limits::{MAX_NESTING, too_nested};
+use super::parser::Parser;
+use super::tree::{Alternative, Argument, ExprId, ExprKind, Pattern};
+use crate::diagnostic::Span;
 use crate::stack::deep;
 
 impl<'t> Parser<'t> {
@@ -51,7 +54,7 @@ impl<'t> Parser<'t> {
         if parts.next().is_none() {
             return self.add(ExprKind::Name(name.text), name.span);
         }
-        if matches!(name.text.as_str(), "random" | "pick") {
+        if builtins::find(FUNCTIONS, &name.text).is_some_and(|found| found.lowering.draws()) {
             self.tree.draws.push(name.span.start);
         }
         self.nested(pair, |parser, pair| {
@@ -96,10 +99,4 @@ impl<'t> Parser<'t> {
         }
         (Alternative::Between(low, high), span)
     }
-}
-
-pub(super) fn spaced_dots(span: Span, mended: &str) -> Box<Diagnostic> {
-    Diagnostic::new(code::STRAY_SPACE, "no space may stand between `..` and a bound")
-        .label(span, "")
-        .help(format!("write `{mended}`"))
 }

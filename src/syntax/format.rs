@@ -5,7 +5,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{ExprKind, Parser, Token, TokenKind, Tree, tokens};
+use super::parser::Parser;
+use super::token::{Token, TokenKind, tokens};
+use super::tree::{ExprKind, Tree};
 use crate::diagnostic::Span;
 
 const INDENT: &str = "  ";

@@ -1,7 +1,10 @@
 //! Builds numbers, chars and text.
 
+use super::explain;
 use super::grammar::{self, Failure, Pair, Parts, Rule};
-use super::{ExprId, ExprKind, Parser, explain, normalized};
+use super::parser::Parser;
+use super::text::normalized;
+use super::tree::{ExprId, ExprKind};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::program::{INF, Value};
@@ -55,7 +58,7 @@ impl<'t> Parser<'t> {
 
     fn bad_quoted(&self, inner: Span, failure: Failure) -> Box<Diagnostic> {
         let Failure::Unexpected { offset, expected } = &failure else {
-            return super::too_nested(Span::new(inner.start, inner.start));
+            return super::limits::too_nested(Span::new(inner.start, inner.start));
         };
         let at = inner.start + offset;
         let rest = &self.text[at..inner.end];

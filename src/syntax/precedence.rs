@@ -3,7 +3,9 @@
 use std::iter::Peekable;
 
 use super::grammar::{Pair, Pairs, Parts, Rule};
-use super::{ExprId, ExprKind, Infix, MAX_DEPTH, Parser, too_deep};
+use super::limits::{MAX_DEPTH, too_deep};
+use super::parser::Parser;
+use super::tree::{ExprId, ExprKind, Infix};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::Binary;
@@ -82,7 +84,7 @@ impl<'t> Parser<'t> {
     /// Takes the longest expression whose operators are at least as tight as `floor`.
     fn climb(&mut self, run: &mut Run<'t>, floor: Level) -> ExprId {
         let first = run.take();
-        if self.depth > MAX_DEPTH + super::MAX_NESTING {
+        if self.depth > MAX_DEPTH + super::limits::MAX_NESTING {
             run.0.by_ref().for_each(drop);
             let span = self.span(&first);
             return self.broken(too_deep(span), span);

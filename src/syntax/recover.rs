@@ -1,9 +1,14 @@
 //! Finds the end of a statement that does not parse, and what it was meant to declare.
 
 use super::blocks::Line;
+use super::explain;
 use super::grammar::{self, Failure, Rule};
-use super::{Name, Parser, Statement, StatementKind, Token, TokenKind, explain, normalized};
-use super::{tokens, words};
+use super::parser::Parser;
+use super::text::normalized;
+use super::token::tokens;
+use super::token::{Token, TokenKind};
+use super::tree::{Name, Statement, StatementKind};
+use super::words;
 use crate::diagnostic::Span;
 use crate::diagnostic::codes::rules as code;
 

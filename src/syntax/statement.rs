@@ -1,9 +1,10 @@
 //! Builds statements.
 
 use super::grammar::{Pair, Parts, Rule};
-use super::{
-    Assignment, Border, Change, Clause, Effect, Ending, ExprId, Parser, Repetition, Shown, Sizes,
-    Sort, Statement, StatementKind,
+use super::parser::Parser;
+use super::tree::{
+    Assignment, Border, Change, Clause, Effect, Ending, ExprId, Repetition, Shown, Sizes, Sort,
+    Statement, StatementKind,
 };
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::rules as code;
@@ -115,7 +116,7 @@ impl<'t> Parser<'t> {
         Sizes { span: self.span(&pair), items: self.expressions(&Parts::of(pair)) }
     }
 
-    fn target(&self, parts: &Parts<'t>) -> (super::Name, Type) {
+    fn target(&self, parts: &Parts<'t>) -> (super::tree::Name, Type) {
         let ty = match (parts.has(Rule::kw_char), parts.has(Rule::kw_float)) {
             (true, _) => Type::Char,
             (_, true) => Type::Float,

@@ -1,7 +1,7 @@
 //! Lints on declarations, and on what a file lacks.
 
 use super::search::Search;
-use crate::check::names::Meaning;
+use crate::check::symbol::Meaning;
 
 use crate::diagnostic::Span;
 use crate::diagnostic::codes::rules as code;

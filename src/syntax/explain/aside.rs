@@ -2,7 +2,7 @@
 
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::{Token, TokenKind};
+use crate::syntax::token::{Token, TokenKind};
 
 pub(in crate::syntax) struct Aside {
     pub error: Box<Diagnostic>,

@@ -1,9 +1,11 @@
 //! Statements with a part that is missing, misplaced or not allowed.
 
-use super::{Guess, Rule, Site};
+use super::site::{Guess, Site};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::{TokenKind, words};
+use crate::syntax::grammar::Rule;
+use crate::syntax::token::TokenKind;
+use crate::syntax::words;
 
 impl Site<'_> {
     pub(super) fn reserved_word(&self) -> Guess {
@@ -45,7 +47,7 @@ impl Site<'_> {
                 let error = Diagnostic::new(code::SYNTAX, "`move` must say what it may enter");
                 let start = self.before().iter().rfind(|token| token.text == "move")?.span;
                 let span = start.to(self.gap());
-                let written = crate::syntax::quote(self.text, span);
+                let written = crate::syntax::text::quote(self.text, span);
                 let kinds = self.text.lines().filter_map(|line| line.strip_prefix("cell "));
                 let mut kinds = kinds.filter_map(|rest| rest.split([' ', '=']).next());
                 let kind = kinds

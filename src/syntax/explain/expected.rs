@@ -1,9 +1,11 @@
 //! What the grammar would have taken, in the user's words.
 
-use super::{Rule, Site};
+use super::site::Site;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::rules as code;
-use crate::syntax::{quote, words};
+use crate::syntax::grammar::Rule;
+use crate::syntax::text::quote;
+use crate::syntax::words;
 
 const VALUE: &str = "a value";
 const OPERATOR: &str = "an operator";

@@ -1,9 +1,10 @@
 //! Habits from other languages.
 
-use super::{Guess, Rule, Site};
+use super::site::{Guess, Site};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::TokenKind;
+use crate::syntax::grammar::Rule;
+use crate::syntax::token::TokenKind;
 
 impl Site<'_> {
     fn foreign(&self, message: impl Into<String>) -> Box<Diagnostic> {

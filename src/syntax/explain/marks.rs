@@ -2,11 +2,13 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Guess, Rule, Site};
+use super::site::{Guess, Site};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::expression::spaced_dots;
-use crate::syntax::{TokenKind, quote};
+use crate::syntax::grammar::Rule;
+
+use crate::syntax::text::quote;
+use crate::syntax::token::TokenKind;
 
 const SINGLE_QUOTES: &str = "‘’‚‛′＇´`";
 const DOUBLE_QUOTES: &str = "“”„‟″＂«»";
@@ -15,6 +17,12 @@ pub(in crate::syntax) fn unclosed_long_text(start: usize) -> Box<Diagnostic> {
     Diagnostic::new(code::BAD_LITERAL, "this `\"\"\"` is never closed")
         .label(Span::new(start, start + 3), "the text starts here")
         .help("end the text with `\"\"\"` on a line of its own")
+}
+
+pub(in crate::syntax) fn spaced_dots(span: Span, mended: &str) -> Box<Diagnostic> {
+    Diagnostic::new(code::STRAY_SPACE, "no space may stand between `..` and a bound")
+        .label(span, "")
+        .help(format!("write `{mended}`"))
 }
 
 impl Site<'_> {

@@ -1,13 +1,25 @@
 //! Slips that one edit mends: a token doubled, misspelt or left out.
 
-use super::{Guess, Rule, Site};
+use super::site::{Guess, Site};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::spelling::nearest;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::{Token, TokenKind, quote, words};
+use crate::syntax::builtins::{self, FUNCTIONS, Function, RANGES, VALUES};
+use crate::syntax::grammar::Rule;
+use crate::syntax::text::quote;
+use crate::syntax::token::{Token, TokenKind};
+use crate::syntax::words;
 
-const QUERIES: &[&str] = &["count", "any", "all", "sum", "product", "mean"];
-const RANGES: &[&str] = &["cross", "star", "box", "diamond", "disc", "knight", "hex", "region"];
+/// Whether it is a function that may take a range after `in`.
+fn is_query(name: &str) -> bool {
+    builtins::find(FUNCTIONS, name)
+        .is_some_and(|found| matches!(found.lowering, Function::Query(_)))
+}
+
+/// Whether it is a built-in range, and no value too, as a direction is.
+fn is_only_range(name: &str) -> bool {
+    builtins::find(RANGES, name).is_some() && builtins::find(VALUES, name).is_none()
+}
 
 impl Site<'_> {
     pub(super) fn doubled(&self) -> Guess {
@@ -88,8 +100,8 @@ impl Site<'_> {
         let found = self.token(0).filter(|_| !self.expects_value())?;
         let callee =
             self.open_brackets().pop().and_then(|open| self.tokens.get(open.checked_sub(1)?));
-        let is_query = callee.is_some_and(|callee| QUERIES.contains(&callee.text));
-        let is_range = RANGES.contains(&found.text) || is_query && !self.follows("in");
+        let is_query = callee.is_some_and(|callee| is_query(callee.text));
+        let is_range = is_only_range(found.text) || is_query && !self.follows("in");
         if is_range && self.expects(Rule::kw_in) && self.parses_with(self.gap(), " in ") {
             let error = self.error(code::SYNTAX, "`in` is missing before the range");
             let gap = Span::new(self.gap().end, found.span.start);
@@ -150,7 +162,7 @@ impl Site<'_> {
 
     /// `any fire in cross`.
     fn missing_parentheses(&self) -> Guess {
-        let function = self.token(-1).filter(|token| QUERIES.contains(&token.text))?;
+        let function = self.token(-1).filter(|token| is_query(token.text))?;
         let message = format!("`{}` needs parentheses", function.text);
         let error = Diagnostic::new(code::SYNTAX, message).label(function.span, "");
         Some(error.help(format!(

@@ -1,10 +1,13 @@
 //! Lines that do not start with a statement's keyword.
 
-use super::{Guess, Rule, Site};
+use super::site::{Guess, Site};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::spelling::nearest;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::{Token, TokenKind, quote, words};
+use crate::syntax::grammar::Rule;
+use crate::syntax::text::quote;
+use crate::syntax::token::{Token, TokenKind};
+use crate::syntax::words;
 
 /// The word that other languages and other habits use for a statement.
 fn counterpart(word: &str) -> Option<&'static str> {

@@ -1,0 +1,25 @@
+//! The order of the checker's passes.
+
+use super::checker::Checker;
+use super::place::Place;
+use crate::syntax::ExprId;
+
+impl Checker<'_> {
+    pub(super) fn run(&mut self, probes: &[ExprId]) {
+        self.declare();
+        self.find_own_directions();
+        self.kinds();
+        self.resolve_all();
+        self.outside_values();
+        self.setup();
+        self.phases();
+        self.stops_and_prints();
+        self.clock();
+        self.examples();
+        self.program.probes =
+            probes.iter().filter_map(|&probe| self.shown(probe, Place::PROBE)).collect();
+        if !self.report.has_errors() {
+            self.read_allows(probes);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! A name that the file declares.
+
+use crate::program::{FieldId, KindId, ParamId, ReadId, VarId};
+use crate::syntax::{ExprId, Name, Statement};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct SymbolId(pub usize);
+
+pub(super) struct Symbol<'t> {
+    pub name: &'t Name,
+    pub statement: &'t Statement,
+    pub meaning: Meaning,
+    pub definition: Option<ExprId>,
+    pub state: State,
+    pub is_used: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    Kind(KindId),
+    Field(FieldId),
+    Var(VarId),
+    Param(ParamId),
+    Read(ReadId),
+    Let,
+    Range,
+    /// Declared by a statement that did not parse.
+    Broken,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum State {
+    Waiting,
+    Open,
+    Sound,
+    Failed,
+}
+
+impl Meaning {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Meaning::Kind(_) => "kind",
+            Meaning::Field(_) => "field",
+            Meaning::Var(_) => "var",
+            Meaning::Param(_) => "param",
+            Meaning::Read(_) => "value from the input",
+            Meaning::Let => "`let`",
+            Meaning::Range => "range",
+            Meaning::Broken => "name",
+        }
+    }
+}
