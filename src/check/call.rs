@@ -1,6 +1,8 @@
 //! Functions, and the arguments of anything that is called.
 
 use super::checker::{Checker, every};
+use super::position::NO_LIST_LITERALS;
+use super::types::CHAR_AS_NUMBER;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::spelling::nearest;
 use crate::diagnostic::{Diagnostic, Span, counted};
@@ -107,9 +109,8 @@ impl Checker<'_> {
             (Unary::Int, Type::Float, _) => {
                 needs().help("make a float an integer with `floor`, `ceil` or `round`")
             }
-            (Unary::Int, Type::Char, _) => {
-                needs().help("`digit(...)` is the value of a digit").fix(call.name.span, "digit")
-            }
+            (Unary::Int, Type::Char, _) => needs().help(CHAR_AS_NUMBER),
+            (Unary::Int, Type::Int, _) => needs().help("it is an integer already; drop the `int`"),
             (Unary::Reverse, Type::List(_), _) => {
                 needs().help("write `reversed` for a list").fix(call.name.span, "reversed")
             }
@@ -203,7 +204,19 @@ impl Checker<'_> {
         if matches!(self.ty(node), Type::List(_)) {
             return Some(node);
         }
-        let help = format!("`list({})` has its value at each cell", self.quote(id));
+        let written = self.quote(id);
+        let help = match self.ty(node) {
+            _ if self.is_position(id) => NO_LIST_LITERALS.to_owned(),
+            Type::Direction => "`reverse` gives the opposite direction".to_owned(),
+            _ if self.program.graph[node].is_whole_grid() => {
+                "a list comes from `read NAME[N]`, `list(...)` or `sorted(...)`".to_owned()
+            }
+            Type::Truth => format!(
+                "`count({written})` counts the cells where it holds, and `list(VALUE where \
+                 {written})` lists a value for each"
+            ),
+            _ => format!("`list({written})` has its value at each cell"),
+        };
         self.fail(self.needs(id, node, "a list", who).help(help))
     }
 

@@ -111,6 +111,9 @@ impl<'t> Checker<'t> {
 
     fn declared_twice(&mut self, name: &Name, statement: &Statement, first: SymbolId) {
         use StatementKind::*;
+        if self.report.is_full() {
+            return;
+        }
         let symbol = self.symbol(first);
         let help = match (&symbol.statement.kind, &statement.kind) {
             (Cell { pattern: Some(a), .. }, Cell { pattern: Some(b), .. }) => {
@@ -119,7 +122,10 @@ impl<'t> Checker<'t> {
             }
             (ReadGrid { .. }, Define { sort: Sort::Field, .. })
             | (Define { sort: Sort::Field, .. }, ReadGrid { .. }) => {
-                format!("`as {}` declares the field by itself; drop the `field` line", name.text)
+                format!(
+                    "`as {}` declares the field by itself; drop the `field` line, or give it another name",
+                    name.text
+                )
             }
             _ => "give one of them another name".to_owned(),
         };

@@ -1,6 +1,7 @@
 //! What a rule or a `set` writes.
 
 use super::checker::{Checker, every};
+use super::literal::written;
 use super::place::Place;
 use super::symbol::{Meaning, SymbolId};
 use crate::diagnostic::codes::rules as code;
@@ -53,15 +54,13 @@ impl Checker<'_> {
             ExprKind::Broken => return None,
             ExprKind::Name(name) => return self.kind_named(name, span),
             ExprKind::Call(name, items) if name.text == "pick" && !items.is_empty() => {
-                let share = if items.len() == 2 {
-                    "0.5".to_owned()
-                } else {
-                    format!("1 / {}", items.len())
+                let shares = match items.len() {
+                    ..=2 => "0.5".to_owned(),
+                    n => format!("1 / {n}`, the next `with chance 1 / {}", n - 1),
                 };
                 bad_effect("`pick` gives a value, and cannot choose a kind", span).help(format!(
-                    "write a rule `... -> {} with chance {share}`, then one for the cells left \
-                     over, the last without a chance",
-                    self.quote(items[0].value)
+                    "write a rule for each kind; each takes only the cells left over, so give the \
+                     first `with chance {shares}`, and so on to the last, which has no chance"
                 ))
             }
             ExprKind::If(..) => bad_effect("an `if` gives a value, and cannot choose a kind", span)
@@ -84,14 +83,14 @@ impl Checker<'_> {
 
     fn move_direction(&mut self, id: ExprId, change: &Change, place: Place) -> Option<NodeId> {
         if let ExprKind::Tuple(items) = &self.tree[id].kind {
-            let steps: Vec<_> = items
-                .iter()
-                .filter_map(|&item| super::literal::written(self.tree, item))
-                .map(|step| step.code())
-                .collect();
-            let same = Direction::ALL
-                .into_iter()
-                .find(|way| steps.len() > 1 && way.offset().ends_with(&steps));
+            let step = |&item: &ExprId| match written(self.tree, item)? {
+                Value::Int(step) => Some(step),
+                _ => None,
+            };
+            let layer = (!self.program.is_3d).then_some(Some(0));
+            let steps: Option<Vec<i64>> = layer.into_iter().chain(items.iter().map(step)).collect();
+            let same =
+                Direction::ALL.into_iter().find(|way| Some(&way.offset()[..]) == steps.as_deref());
             let error = bad_effect("`move` takes a direction, not an offset", self.span(id));
             return self.fail(match same {
                 Some(way) => error
@@ -228,7 +227,13 @@ impl Checker<'_> {
         let (name, noun) = (&symbol.name.text, symbol.meaning.noun());
         let error = self.wrong_type(id, value, wanted, &format!("`{name}`"));
         let Some(first) = symbol.definition else {
-            return error.label(symbol.statement.span, "its type comes from here");
+            let error = error.label(symbol.statement.span, "its type comes from here");
+            return match (wanted, self.ty(value)) {
+                (Type::Int, Type::Float) => error.help(
+                    "read the grid `of floats`, or round this with `floor`, `ceil` or `round`",
+                ),
+                _ => error,
+            };
         };
         let mut error = error.label(self.span(first), "its type is that of its first value");
         if (wanted, self.ty(value)) != (Type::Int, Type::Float)

@@ -167,9 +167,12 @@ impl Checker<'_> {
     fn stray_phrase(&self, op: Infix, id: ExprId) -> Box<Diagnostic> {
         let written = self.quote(id);
         let (word, help) = match op {
-            Infix::In => {
-                ("in", format!("put it into a query, as in `any({written})` or `count({written})`"))
-            }
+            Infix::In => (
+                "in",
+                format!(
+                    "put it into a query, such as `any({written})`, `count(...)` or `sum(...)`"
+                ),
+            ),
             Infix::Where => (
                 "where",
                 "it follows a range, or a query's value; join two conditions with `and`".to_owned(),

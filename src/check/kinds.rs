@@ -159,7 +159,11 @@ impl Checker<'_> {
             (false, true) => {
                 ("a grid of `chars` takes char patterns", format!("'{shown}'"), "`digits`")
             }
-            (false, false) => ("a grid of `chars` takes char patterns", shown, "`numbers`"),
+            (false, false) => {
+                let format =
+                    if matches!(value, Value::Float(_)) { "`floats`" } else { "`numbers`" };
+                ("a grid of `chars` takes char patterns", shown, format)
+            }
         };
         let error = Diagnostic::new(code::BAD_PATTERN, message)
             .label(span, if is_char { "this is a char" } else { "this is a number" });

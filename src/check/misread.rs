@@ -12,20 +12,22 @@ impl Checker<'_> {
     pub(super) fn reconsidered(&self, error: Box<Diagnostic>) -> Box<Diagnostic> {
         let Some(span) = error.labels.first().map(|label| label.span) else { return error };
         let runs_on = (error.code == code::UNKNOWN_NAME).then(|| self.runs_on(span)).flatten();
-        match (runs_on, self.slashes_before_last_word(span)) {
-            (Some(cause), _) => cause,
-            // A slip in a divisor's name is as likely.
-            (_, Some(_)) if error.fix.is_some() || error.code == code::WRONG_TYPE => {
-                let help = error.help.clone().unwrap_or_default();
-                let stop = if help.ends_with('?') { "" } else { ";" };
-                error.help(format!("{help}{stop} if this is a comment, start it with `#`"))
-            }
-            (_, Some(slashes)) => Diagnostic::new(code::FOREIGN_SYNTAX, error.message)
+        if let Some(cause) = runs_on {
+            return cause;
+        }
+        let Some(slashes) = self.slashes_before_last_word(span) else { return error };
+        let takes_no_division = [code::BAD_EFFECT, code::BAD_PATTERN, code::BAD_DECLARATION];
+        let is_declared = self.is_value_name(self.text[slashes.end..span.end].trim());
+        if takes_no_division.contains(&error.code) && !is_declared {
+            return Diagnostic::new(code::FOREIGN_SYNTAX, error.message)
                 .label(span, "")
                 .help("`//` divides; a comment starts with `#`")
-                .fix(slashes, "#"),
-            (None, None) => error,
+                .fix(slashes, "#");
         }
+        // A mistake in a divisor is as likely.
+        let help = error.help.clone().unwrap_or_default();
+        let stop = if help.ends_with('?') { "" } else { ";" };
+        error.help(format!("{help}{stop} if this is a comment, start it with `#`"))
     }
 
     /// The `//` of `// word` at the end of a line, if `span` ends with that word.

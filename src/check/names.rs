@@ -154,14 +154,12 @@ impl<'t> Checker<'t> {
         if matches!(self.program.edges, Edges::Kind(_)) || !self.is_complete {
             return Some(());
         }
-        let kind = self.program.kinds.first().map(|kind| kind.name.as_str());
-        let kind = kind.filter(|name| !name.is_empty()).unwrap_or("KIND");
         let mut error = Diagnostic::new(code::NEEDS_EDGES, "`outside` needs `edges KIND`")
             .label(span, "no cell lies outside this grid")
-            .help(format!(
-                "say what lies past the border with `edges {kind}`, or use `edge` for the \
-                 outermost cells"
-            ));
+            .help(
+                "say which kind lies past the border with `edges KIND`, or use `edge` for the \
+                 outermost cells",
+            );
         if self.program.edges != Edges::Nothing {
             error = error.label(self.edges_span, "this grid has no border");
         }

@@ -2,6 +2,7 @@
 
 use super::checker::{Checker, every, optional};
 use super::kinds::in_single_quotes;
+use super::position::NO_LIST_LITERALS;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{Binary, NodeId, Op, Type, Value};
@@ -51,8 +52,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Option<NodeId> {
         if matches!(op, Binary::FloorDivide | Binary::Remainder) {
-            let (a, b) =
-                (self.typed(a, Type::Int, symbol(op)), self.typed(b, Type::Int, symbol(op)));
+            let (a, b) = (self.whole_operand(op, a), self.whole_operand(op, b));
             return Some(self.binary(op, a?, b?, span));
         }
         let (first, second) = (self.value(a), self.value(b));
@@ -76,6 +76,19 @@ impl Checker<'_> {
             }
         };
         Some(self.add(Op::Binary(op, first, second), ty, span))
+    }
+
+    /// An operand of `//` or `%`. Rounding a float there would change the result.
+    fn whole_operand(&mut self, op: Binary, id: ExprId) -> Option<NodeId> {
+        let node = self.value(id)?;
+        let error = match self.ty(node) {
+            Type::Int => return Some(node),
+            Type::Float => self.needs(id, node, "an integer", symbol(op)).help(
+                "for floats, `a // b` is `floor(a / b)`, and `a % b` is `a - b * floor(a / b)`",
+            ),
+            _ => self.wrong_type(id, node, Type::Int, symbol(op)),
+        };
+        self.fail(error)
     }
 
     pub(super) fn comparison(
@@ -126,10 +139,13 @@ impl Checker<'_> {
         let written = self.quote_span(place(a));
         match (first, second) {
             (Type::Kind, Type::Char | Type::Int) => {
-                let name = self.kind_matching(b.1).unwrap_or("KIND");
+let error = error("a kind is not the input value that it was read from".to_owned());
+let is_equality = matches!(op, Binary::Equal | Binary::NotEqual);
+let Some(name) = self.kind_matching(b.1).filter(|_| is_equality) else {
+return error.help("test a kind by its name, or keep each cell's value with `read grid of ... as value`");
+};
                 let (not, sign) = if op == Binary::NotEqual { ("not ", "!=") } else { ("", "==") };
-                error("a kind is not the input value that it was read from".to_owned())
-                    .help(format!("use its name: `{not}{name}` or `{written} {sign} {name}`"))
+                error.help(format!("use its name: `{not}{name}` or `{written} {sign} {name}`"))
             }
             (Type::Kind, _) | (_, Type::Kind) => unlike().help(
                 "kinds have no order: use `==`, `!=` or `is`, with kinds' names or another `kind`",
@@ -141,10 +157,15 @@ impl Checker<'_> {
             (Type::Char, Type::Int) | (Type::Int, Type::Char) => unlike().help(
                 "`'7'` is a char and `7` a number; `digit(...)` turns the one into the other",
             ),
-            (Type::Truth, Type::Int | Type::Float) => unlike().help(format!(
-                "`count({written})` counts the cells where it holds, and `count({written} in \
-                 star)` the neighbours"
-            )),
+            (Type::Truth, _) if a.0.is_some_and(|id| self.is_position(id)) => unlike().help(NO_LIST_LITERALS),
+            (_, Type::Truth) if b.0.is_some_and(|id| self.is_position(id)) => unlike().help(NO_LIST_LITERALS),
+            (Type::Truth, Type::Int | Type::Float) => unlike().help(match written.strip_prefix("any(") {
+                Some(rest) => format!("`any` is a test by itself; `count({rest}` says how many"),
+                None => format!(
+                    "it is a test by itself; `count({written})` counts the cells where it holds, \
+                     and `count({written} in star)` the neighbours"
+                ),
+            }),
             _ if first == second && !matches!(first, Type::Text | Type::List(_)) => {
                 error(format!("{} is neither less nor greater than another", first.described()))
                     .help("use `==` or `!=`")

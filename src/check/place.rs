@@ -9,7 +9,7 @@ use crate::stack::deep;
 use crate::syntax::{ExprId, ExprKind, Infix};
 
 /// A place in a statement at which an expression stands.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Place {
     name: &'static str,
     /// Which of `CELL`, `DRAW`, `VARS` and `PERIOD` the expression may use.
@@ -184,9 +184,11 @@ impl Checker<'_> {
     pub(super) fn placed_in_range(&mut self, id: ExprId, place: Place) -> Option<()> {
         let Place { name, allows, takes_text } = place;
         let message = |_: &str| format!("a draw cannot stand in {name}");
-        let help =
-            "make it a field's first value, as in `field luck = random()`, and use the field here";
-        self.refuse(id, Uses::DRAW - allows, code::MISPLACED_DRAW, message, help)?;
+        if let Some(error) =
+            self.blame(id, (Uses::DRAW - allows).into(), code::MISPLACED_DRAW, message)
+        {
+            return self.fail(error.help(self.draw_elsewhere(place)));
+        }
         if !allows.contains(Uses::CELL) && self.carries(id, Uses::CELL.into()) {
             return self.fail(self.per_cell(id, place));
         }
@@ -213,30 +215,78 @@ impl Checker<'_> {
         )
     }
 
+    /// The first cell's position.
+    fn corner(&self) -> String {
+        format!("[{}]", vec![self.program.origin.to_string(); self.dimensions()].join(", "))
+    }
+
+    fn draw_elsewhere(&self, place: Place) -> String {
+        let (corner, field) = (self.corner(), "`field luck = random()`");
+        match place {
+            Place::SIZE | Place::CASES => "take the value from a `param`, or `read` it".to_owned(),
+            _ if place.allows.contains(Uses::CELL) => {
+                format!("{field} makes one draw for each cell, once; use the field here")
+            }
+            Place::STOP | Place::PRINT => format!(
+                "for one draw in the run, write {field} and use `luck{corner}`; for one in each \
+                 step, keep it in a var with `set luck = random(){corner}`"
+            ),
+            _ => format!("for one draw, write {field} and use `luck{corner}` here"),
+        }
+    }
+
+    /// Whether a value differs from cell to cell only by chance.
+    fn is_only_drawn(&self, id: ExprId) -> bool {
+        let (Some(node), graph) = (self.node(id), &self.program.graph) else { return false };
+        let first = match graph[node].op {
+            Op::Field(field) => self.program.fields[field.index()].first,
+            _ => None,
+        };
+        let uses = graph[first.unwrap_or(node)].uses;
+        uses.contains(Uses::DRAW)
+            && !uses.intersects(Uses::KINDS | Uses::FIELDS | Uses::POSITION | Uses::AGE)
+    }
+
+    /// How to make one value of a per-cell one.
+    fn ways_to_one_value(&self, id: ExprId, culprit: ExprId, place: Place) -> String {
+        let ty = |id| self.node(id).map(|node| self.ty(node));
+        if self.is_only_drawn(culprit) {
+            let one = self.operand(culprit) + &self.corner();
+            return format!(
+                "each cell has a draw of its own; for one draw, take one cell's: `{one}`"
+            );
+        }
+        let part = if ty(id) == Some(Type::Truth) { id } else { culprit };
+        let position = if self.program.is_3d { "[l, r, c]" } else { "[r, c]" };
+        let (written, one) = (self.quote(part), self.operand(part) + position);
+        let is_print = place == Place::PRINT;
+        let help = match ty(part) {
+            Some(Type::Truth) if is_print => {
+                format!("`count({written})`, `any({written})` or `{one}`")
+            }
+            Some(Type::Truth) => format!("`any({written})`, `all({written})` or `{one}`"),
+            Some(Type::Int | Type::Float) => {
+                format!("`{one}` for one cell, or a query over all, such as `sum({written})`")
+            }
+            _ => format!("`{one}` for one cell"),
+        };
+        let is_coordinate = |node: NodeId| matches!(self.program.graph[node].op, Op::Coordinate(_));
+        let other = match place {
+            _ if self.node(culprit).is_some_and(is_coordinate) => {
+                "; the grid's sizes are `rows` and `cols`".to_owned()
+            }
+            Place::PRINT if ty(part) != Some(Type::Truth) => {
+                format!("; `print grid of {written}` shows each")
+            }
+            Place::VAR => "; a `field` has a value for each cell".to_owned(),
+            _ => String::new(),
+        };
+        format!("write {help}{other}")
+    }
+
     fn per_cell(&self, id: ExprId, place: Place) -> Box<Diagnostic> {
         let culprit = self.culprit(id, Uses::CELL.into());
-        let ty = |id| self.node(id).map(|node| self.ty(node));
-        let part = if ty(id) == Some(Type::Truth) { id } else { culprit };
-        let written = self.quote(part);
-        let simple = matches!(
-            self.tree[part].kind,
-            ExprKind::Name(_) | ExprKind::Call(..) | ExprKind::Group(_)
-        );
-        let one = if simple { format!("{written}[r, c]") } else { format!("({written})[r, c]") };
-        let help = match ty(part) {
-            Some(Type::Truth) if place == Place::PRINT => {
-                format!("write `count({written})`, `any({written})` or `{one}`")
-            }
-            Some(Type::Truth) => format!("write `any({written})`, `all({written})` or `{one}`"),
-            Some(Type::Int | Type::Float) if place == Place::PRINT => {
-                format!("write `print grid of {written}`, `sum({written})` or `{one}`")
-            }
-            _ if place == Place::PRINT => format!("write `print grid of {written}` or `{one}`"),
-            _ if place == Place::VAR => {
-                format!("a `field` has a value for each cell; or write `sum({written})` or `{one}`")
-            }
-            _ => format!("write `max({written})`, `sum({written})` or `{one}`"),
-        };
+        let help = self.ways_to_one_value(id, culprit, place);
         Diagnostic::new(
             code::PER_CELL,
             format!("{} needs one value for the whole grid", place.name),
@@ -296,8 +346,8 @@ impl Checker<'_> {
         };
         let clause = self.as_chance_per(id).unwrap_or_else(|| "P per KIND in RANGE".to_owned());
         self.fail(error.help(format!(
-            "for one try for each neighbour, give the rule `with chance {clause}`; or keep the \
-             draw in a field"
+            "for one try for each neighbour, give the rule `with chance {clause}`; for one draw \
+             that each cell keeps, use a field"
         )))
     }
 
@@ -305,13 +355,13 @@ impl Checker<'_> {
     fn as_chance_per(&self, id: ExprId) -> Option<String> {
         let (term, range) = self.split(id, Infix::In)?;
         let (test, draw) = self.split(term, Infix::And)?;
-        let (_, chance) = self.split(draw, Infix::Compare(crate::program::Binary::Less))?;
+        let (roll, chance) = self.split(draw, Infix::Compare(crate::program::Binary::Less))?;
+        matches!(self.program.graph[self.node(roll)?].op, Op::Random { .. }).then_some(())?;
         Some(format!("{} per {} in {}", self.quote(chance), self.quote(test), self.quote(range)))
     }
 
     pub(super) fn no_draw_on_the_way(&mut self, id: ExprId, place: &str) -> Option<()> {
-        let help =
-            "keep the draw in a field, as in `field luck = random()`, and use the field here";
+        let help = "`field luck = random()` makes one draw for each cell, once; use the field here";
         self.refuse(
             id,
             Uses::DRAW,

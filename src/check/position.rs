@@ -1,13 +1,18 @@
 //! Other cells: `[r, c]`, `E[r, c]`, `at`, and directions.
 
 use super::checker::{Checker, every};
+use super::literal::written;
 use super::place::Closed;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::report::Report;
 use crate::diagnostic::{Diagnostic, Span, counted};
-use crate::program::{Axis, Direction, Edges, NodeId, Op, Toward, Type};
+use crate::program::{Axis, Direction, Edges, NodeId, Op, Toward, Type, Value};
 use crate::syntax::builtins::{self, FUNCTIONS};
 use crate::syntax::{ExprId, ExprKind, Pattern};
+
+pub(super) const NO_LIST_LITERALS: &str = "values in `[ ]` are a position, and a list cannot be \
+    written out: `read` it, choose a value with `if`, test for some with `is 1 | 4`, or name \
+    neighbours with `offsets((0, 1), (1, 0))`";
 
 impl Checker<'_> {
     pub(super) fn dimensions(&self) -> usize {
@@ -52,13 +57,31 @@ impl Checker<'_> {
         self.fail(
             Diagnostic::new(code::DIMENSIONS, message)
                 .label(span, "this grid has one layer")
-                .help(format!("write `{flat}` for the {which} row"))
+                .help(format!("write `{flat}` for the {which} row, or give the grid three sizes"))
                 .fix(span, flat),
         )
     }
 
     pub(super) fn position(&mut self, coordinates: &[Pattern], span: Span) -> Option<NodeId> {
-        self.spans_grid(coordinates.len(), "a position", span)?;
+        let is_no_integer = |id| match &self.tree[id].kind {
+            ExprKind::Name(name) if self.values.contains_key(name.as_str()) => false,
+            ExprKind::Literal(Value::Text(_)) => true,
+            _ => written(self.tree, id).is_some_and(|value| !matches!(value, Value::Int(_))),
+        };
+        let (count, wanted) = (coordinates.len(), self.dimensions());
+        if count != wanted && self.knows_dimensions() {
+            let form = if wanted == 3 { "[LAYER, ROW, COL]" } else { "[ROW, COL]" };
+            let message = format!("a position on this grid is `{form}`");
+            let error = Diagnostic::new(code::DIMENSIONS, message)
+                .label(span, format!("this has {}", counted(count, "value")));
+            return self.fail(error.help(NO_LIST_LITERALS));
+        }
+        if let Some(id) = coordinates.iter().flat_map(Pattern::bounds).find(|&id| is_no_integer(id))
+        {
+            let error = Diagnostic::new(code::WRONG_TYPE, "a position is made of integers");
+            return self.fail(error.label(self.span(id), "").help(NO_LIST_LITERALS));
+        }
+        self.spans_grid(count, "a position", span)?;
         let axes = &[Axis::Layer, Axis::Row, Axis::Col][3 - coordinates.len()..];
         let tests = every(axes.iter().zip(coordinates).map(|(&axis, pattern)| {
             let coordinate = self.add(Op::Coordinate(axis), Type::Int, pattern.span);
@@ -74,6 +97,12 @@ impl Checker<'_> {
                 .reduce(|a, b| self.add(Op::And(a, b), Type::Truth, span))
                 .unwrap_or_else(|| self.always(span)),
         )
+    }
+
+    /// Whether an expression is `[r, c]`, or a `let` for it.
+    pub(super) fn is_position(&self, id: ExprId) -> bool {
+        let id = self.tree.bare(self.stands_for(id).unwrap_or(id));
+        matches!(self.tree[id].kind, ExprKind::Position(_))
     }
 
     /// Three nodes from two or three; on a flat grid the first is `layer`.
@@ -103,6 +132,15 @@ impl Checker<'_> {
                 );
             };
             return Some(self.add(Op::Item { list: node, index }, *item, span));
+        }
+        if indices.len() == 1
+            && (self.is_position(value) || self.program.graph[node].is_whole_grid())
+        {
+            let error = self.needs(value, node, "a list", "an index");
+            return self.fail(error.help(match self.is_position(value) {
+                true => NO_LIST_LITERALS,
+                false => "a list is read with `read NAME[N] of numbers`",
+            }));
         }
         self.spans_grid(indices.len(), "a position", brackets)?;
         self.closed(value, Closed::Position)?;

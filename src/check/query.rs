@@ -157,7 +157,18 @@ impl Checker<'_> {
         let written = self.quote(argument);
         let help = match self.head_name(argument) {
             Some(name) if self.values.contains_key(name) && !self.is_range_name(name) => {
-                format!("write `{}(region({written}))`", call.name.text)
+                let function = &call.name.text;
+                match self.value(argument).map(|node| self.ty(node))? {
+                    Type::Truth => {
+                        format!("write `{function}(region({written}))` for its connected patches")
+                    }
+                    Type::List(_) => {
+                        format!("a list's first value is `{written}[{}]`", self.program.origin)
+                    }
+                    _ => format!(
+                        "for patches of one value, write `{function}(region({written} == my {written}))`"
+                    ),
+                }
             }
             _ => {
                 let range = self.range(argument)?;

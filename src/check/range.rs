@@ -57,8 +57,12 @@ impl Checker<'_> {
             }
             other => {
                 let help = match other {
-                    ExprKind::Infix(Infix::Or, ..) => "join ranges with `+`",
-                    ExprKind::Infix(Infix::And, ..) => "a condition on a range follows `where`",
+                    ExprKind::Infix(Infix::Or, ..) => {
+                        "join ranges with `+`; to join conditions, close the query's `)` first"
+                    }
+                    ExprKind::Infix(Infix::And, ..) => {
+                        "a condition on the range's cells follows `where`; for one on this cell, close the query's `)` first"
+                    }
                     ExprKind::Infix(Infix::Compare(_), ..) => {
                         "close the query's `)` before comparing"
                     }
@@ -182,8 +186,15 @@ impl Checker<'_> {
             Type::Float => self.number(id, "a radius")?,
             _ => self.typed(id, Type::Int, "this radius")?,
         };
-        self.constant(id, "a radius", |written| {
-            format!("use a fixed radius with `where`, as in `{name}(9) where dist <= my {written}`")
+        let (operand, is_3d) = (self.operand(id), self.program.is_3d);
+        self.constant(id, "a radius", |_| {
+            let steps = &["abs(dlayer)", "abs(drow)", "abs(dcol)"][usize::from(!is_3d)..];
+            let reach = match name.as_str() {
+                "disc" => "dist".to_owned(),
+                "diamond" => steps.join(" + "),
+                _ => format!("max({})", steps.join(", ")),
+            };
+            format!("narrow the largest radius with `where`: `{name}(LARGEST) where {reach} <= my {operand}`")
         })?;
         let span = self.span(id);
         match self.program.graph.literal(radius).map(Value::float) {
@@ -192,9 +203,12 @@ impl Checker<'_> {
                     .help("to look the other way, name the opposite direction"),
             ),
             Some(f64::INFINITY) if !is_ray => {
-                self.fail(bad_range("only a ray's radius may be `inf`", span).help(format!(
-                    "write `{name}(rows + cols)`, or leave the range out to cover the whole grid"
-                )))
+                let help = "leave the range out to cover the whole grid, this cell included";
+                let help = match (self.program.edges, is_3d) {
+                    (Edges::Nothing, false) => format!("write `{name}(rows + cols)`, or {help}"),
+                    _ => help.to_owned(),
+                };
+                self.fail(bad_range("only a ray's radius may be `inf`", span).help(help))
             }
             Some(f64::INFINITY) => self.not_under_grow("`inf` rays", span).map(|()| radius),
             _ => Some(radius),

@@ -4,8 +4,11 @@ use super::checker::Checker;
 use super::literal::fitted;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Fold, NodeId, Op, Type, Unary};
+use crate::program::{Fold, NodeId, Op, Pattern, Type, Unary, Uses, Value};
 use crate::syntax::{ExprId, ExprKind};
+
+pub(super) const CHAR_AS_NUMBER: &str =
+    "`digit(c)` is the value of a digit, and `c - 'a'` the place of a letter, from 0";
 
 impl Type {
     /// With its article.
@@ -114,6 +117,9 @@ impl Checker<'_> {
             self.program.graph[node].op,
             Op::Around { fold: Fold::Count, .. } | Op::Total { fold: Fold::Count, .. }
         );
+        let graph = &self.program.graph;
+        let is_literal = graph.literal(node).is_some();
+        let is_share = graph[node].is_constant() || graph[node].uses.contains(Uses::DRAW);
         let help = match (wanted, self.ty(node)) {
             (Type::Truth, Type::Int)
                 if counts
@@ -122,16 +128,23 @@ impl Checker<'_> {
             {
                 format!("write `any{}` or `{written} > 0`", &written["count".len()..])
             }
-            (Type::Truth, Type::Int | Type::Float) => format!("compare it, as in `{written} > 0`"),
-            (Type::Truth, Type::Char) if self.program.graph.literal(node).is_some() => {
+            (Type::Truth, Type::Float) if is_share => {
+                "for a probability, write `with chance P` in a rule; else compare it with a bound"
+                    .to_owned()
+            }
+            (Type::Truth, Type::Int | Type::Float | Type::Char) if is_literal => {
+                let several =
+                    format!("to test a value for several, write `VALUE is ... | {written}`");
                 match self.kind_matching(node) {
                     Some(kind) => {
-                        format!("a cell that was read as {written} is `{kind}`: write that name")
+                        format!("a cell that was read as {written} is `{kind}`; {several}")
                     }
-                    None => {
-                        format!("name the kind with `cell NAME = {written}`, and write that name")
-                    }
+                    None => format!("test a kind by its name, and any cell with `_`; {several}"),
                 }
+            }
+            (Type::Truth, Type::Int | Type::Float) => {
+                let total = if who == "`count`" { "; `sum` adds the values up" } else { "" };
+                format!("compare it, as in `{written} != 0`{total}")
             }
             (Type::Truth, Type::Char) => format!("compare it, as in `{written} == 'a'`"),
             (Type::Truth, Type::Direction) => {
@@ -147,11 +160,10 @@ impl Checker<'_> {
                 )
             }
             (Type::Int, Type::Float) => {
-                format!("round it, as in `floor({written})`; `//` divides integers and gives one")
+                "round it with `floor`, `ceil` or `round`; `//` divides integers, and rounds down"
+                    .to_owned()
             }
-            (Type::Int | Type::Float, Type::Char) => {
-                format!("`digit({written})` is the value of a digit")
-            }
+            (Type::Int | Type::Float, Type::Char) => CHAR_AS_NUMBER.to_owned(),
             (Type::Char, Type::Text) => "a char takes single quotes".to_owned(),
             (Type::Char, _) => "a char is written in single quotes, as in `'7'`".to_owned(),
             (Type::Direction, _) => "the directions are `up`, `down`, `left`, `right` and the \
@@ -171,21 +183,21 @@ impl Checker<'_> {
         self.needs(id, node, described, who).help(help)
     }
 
-    /// The name of the kind that an input value, given as a literal, would become.
+    /// The name of the kind that stands for just this input value, which is given as a literal.
     pub(super) fn kind_matching(&self, node: NodeId) -> Option<&str> {
-        let value = self.program.graph.literal(node)?;
+        let value = self.program.graph.literal(node).filter(|_| !self.report.is_full())?;
         let kind = self
             .program
             .kinds
             .iter()
             .find(|kind| kind.pattern.iter().any(|pattern| matches(pattern, value)))?;
-        Some(kind.name.as_str()).filter(|name| !name.is_empty())
+        let only = Pattern::Between(Some(value.clone()), Some(value.clone()));
+        (kind.pattern == [only]).then_some(&kind.name)
     }
 }
 
 /// Whether a kind's pattern takes this char or number.
-pub(super) fn matches(pattern: &crate::program::Pattern, value: &crate::program::Value) -> bool {
-    use crate::program::{Pattern, Value};
+fn matches(pattern: &Pattern, value: &Value) -> bool {
     let at_most = |a: &Value, b: &Value| match (a, b) {
         (Value::Char(_), Value::Char(_)) | (Value::Int(_), Value::Int(_)) => a.code() <= b.code(),
         (Value::Char(_), _) | (_, Value::Char(_)) => false,

@@ -3,8 +3,9 @@
 use super::checker::Checker;
 use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
-use crate::diagnostic::spelling::nearest;
+use crate::diagnostic::spelling::{all_nearest, is_slip_for};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::program::Type;
 use crate::syntax::builtins::{self, Builtin, FUNCTIONS, RANGES, VALUES};
 
 /// What people call things elsewhere, and what they are called here.
@@ -25,57 +26,77 @@ const OTHER_FUNCTIONS: &[(&[&str], &str)] = &[
     (&["len"], "length"),
     (&["avg", "average"], "mean"),
     (&["rand"], "random"),
-    (&["choice", "choose"], "pick"),
+    (&["choice"], "pick"),
+    (&["ceiling"], "ceil"),
+    (&["prod"], "product"),
     (&["ln"], "log"),
     (&["sort"], "sorted"),
     (&["exists", "some"], "any"),
     (&["total"], "sum"),
     (&["components"], "regions"),
-    (&["bfs", "dist"], "distance"),
+    (&["bfs"], "distance"),
     (&["reachable"], "reached"),
 ];
 const OTHER_RANGES: &[(&[&str], &str)] = &[
-    (&["moore", "king"], "star"),
-    (&["von_neumann", "neumann", "orthogonal", "plus"], "cross"),
-    (&["square"], "box"),
+    (&["moore", "king", "square"], "box"),
+    (&["von_neumann", "neumann", "manhattan"], "diamond"),
+    (&["orthogonal", "plus"], "cross"),
     (&["circle", "disk"], "disc"),
     (&["self", "me"], "here"),
     (&["component"], "region"),
 ];
 
+/// How to say what a function does that other languages have and this one lacks.
+fn without_function(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "pow" | "power" => "write `a ^ b`",
+        "sqr" => "the square is `x ^ 2`, and the square root `sqrt(x)`",
+        "isqrt" => "write `floor(sqrt(x))`",
+        "mod" => "write `a % b`, which has the sign of `b`",
+        "none" | "no" => "write `not any(...)`",
+        "median" => "`sorted(...)` lists the values in rising order; take the middle of that list",
+        "log2" | "log10" => "`log` is the natural logarithm; write `log(x) / log(BASE)`",
+        "sign" | "sgn" => "write `int(x > 0) - int(x < 0)`",
+        "clamp" | "clip" => "write `min(max(x, LOW), HIGH)`",
+        "randint" => "`floor(random() * N)` is one of 0 to N - 1",
+        "dist" => "plain `dist` is the straight way inside a range; `distance(...)` follows paths",
+        _ => return None,
+    })
+}
+
+/// The names that `name` may stand for. Those that the file declares come first.
 fn likely<'a, L>(
     name: &str,
     declared: impl Iterator<Item = &'a str>,
     table: &'static [Builtin<L>],
     others: &[(&[&str], &'static str)],
-) -> Option<&'a str> {
-    let built_in = table.iter().map(|builtin| -> &'a str { builtin.doc.name() });
+) -> Vec<&'a str> {
     let other = others.iter().find(|other| other.0.contains(&name)).map(|other| other.1);
-    nearest(name, declared.chain(built_in)).or(other)
+    let slips = builtins::names(table).filter(|known| other.is_none() && is_slip_for(name, known));
+    let mut found = all_nearest(name, declared.chain(slips.map(|slip| -> &'a str { slip })));
+    found.extend(other.filter(|other| !found.contains(other)));
+    found
 }
 
-fn unknown(
-    what: &str,
-    name: &str,
-    span: Span,
-    meant: Option<&str>,
-    otherwise: String,
-) -> Box<Diagnostic> {
-    let error =
-        Diagnostic::new(code::UNKNOWN_NAME, format!("unknown {what} `{name}`")).label(span, "");
-    offer(error, span, meant, otherwise)
+fn unknown(what: &str, name: &str, span: Span) -> Box<Diagnostic> {
+    Diagnostic::new(code::UNKNOWN_NAME, format!("unknown {what} `{name}`")).label(span, "")
 }
 
+/// Offers what may have been meant. The name may also be right, and only lack its declaration.
 fn offer(
     error: Box<Diagnostic>,
     span: Span,
-    meant: Option<&str>,
-    otherwise: String,
+    meant: &[&str],
+    otherwise: Option<String>,
 ) -> Box<Diagnostic> {
-    match meant {
-        Some(meant) => error.help(format!("did you mean `{meant}`?")).fix(span, meant),
-        None => error.help(otherwise),
-    }
+    let names: Vec<String> = meant.iter().take(3).map(|name| format!("`{name}`")).collect();
+    let question = format!("did you mean {}?", names.join(" or "));
+    let error = error.help(match (meant, otherwise) {
+        ([], otherwise) => otherwise.unwrap_or_default(),
+        (_, Some(otherwise)) => format!("{question} If not, {otherwise}"),
+        (_, None) => question,
+    });
+    if let [only] = meant { error.fix(span, *only) } else { error }
 }
 
 fn other_sort(name: &str, span: Span, is: &str, wanted: &str) -> Box<Diagnostic> {
@@ -84,8 +105,10 @@ fn other_sort(name: &str, span: Span, is: &str, wanted: &str) -> Box<Diagnostic>
 }
 
 impl<'t> Checker<'t> {
+    /// The names to offer. Comparing with them all is worth it only for an error that is shown.
     fn declared(&self, wanted: impl Fn(Meaning) -> bool) -> impl Iterator<Item = &'t str> {
-        let symbols = self.symbols.iter().filter(move |symbol| wanted(symbol.meaning));
+        let symbols = if self.report.is_full() { &[] } else { &self.symbols[..] };
+        let symbols = symbols.iter().filter(move |symbol| wanted(symbol.meaning));
         symbols.map(|symbol| symbol.name.text.as_str())
     }
 
@@ -124,72 +147,83 @@ impl<'t> Checker<'t> {
 
     pub(super) fn unknown_value(&self, name: &str, span: Span) -> Box<Diagnostic> {
         let declared = self.declared(|meaning| meaning != Meaning::Range);
-        let keywords = match self.text[..span.start].split_whitespace().next_back() {
-            Some("when") => &["stable", "repeated"][..],
-            Some("print") => &["grid"],
-            _ => &["true", "false"],
-        };
+        let keywords =
+            match self.text[..span.start].trim_end().rsplit(|c: char| !c.is_alphabetic()).next() {
+                Some("when") => &["stable", "repeated"][..],
+                Some("print") => &["grid"],
+                _ => &["true", "false"],
+            };
         let meant = likely(name, declared.chain(keywords.iter().copied()), VALUES, OTHER_VALUES);
         if self.is_range_name(name) {
             return self.range_as_value(name, span);
         }
-        if let (None, Some(function)) = (meant, builtins::find(FUNCTIONS, name)) {
+        if let ([], Some(function)) = (&meant[..], builtins::find(FUNCTIONS, name)) {
             return other_sort(name, span, "function", "value")
                 .help(format!("write `{}`", function.doc.usage));
         }
         let otherwise = match name {
             "x" | "y" => format!(
-                "a cell's position is `row` and `col`; or take it from the input with `read \
-                 {name}`"
+                "`col` counts across and `row` down; or take it from the input with `read {name}`"
             ),
-            "width" | "height" => "the grid's size is `rows` and `cols`; `read grid of numbers as \
-                                   NAME` keeps each cell's value"
+            "width" | "height" => "the grid is `cols` wide and `rows` high; `read grid of numbers \
+                                   as NAME` keeps each cell's value"
                 .to_owned(),
             _ => format!("declare it, as with `cell {name}`, `let {name} = ...` or `read {name}`"),
         };
-        unknown("name", name, span, meant, otherwise)
+        offer(unknown("name", name, span), span, &meant, Some(otherwise))
     }
 
     pub(super) fn unknown_function(&self, name: &str, span: Span) -> Box<Diagnostic> {
         if self.is_range_name(name) {
             return self.range_as_value(name, span);
         }
+        if let Some(help) = without_function(name).filter(|_| !self.values.contains_key(name)) {
+            return unknown("function", name, span).help(help);
+        }
         let meant = likely(name, [].into_iter(), FUNCTIONS, OTHER_FUNCTIONS);
-        if meant.is_none() && self.is_value_name(name) {
+        if (meant.is_empty() || self.values.contains_key(name)) && self.is_value_name(name) {
             let is = self.meaning(name).map_or("value", Meaning::noun);
             return other_sort(name, span, is, "function")
                 .help(format!("write plain `{name}`; `{name}[r, c]` is its value at a position"));
         }
-        let otherwise = match name {
-            "pow" => "write `a ^ b`",
-            "mod" => "write `a % b`",
-            "none" | "no" => "write `not any(...)`",
-            _ => {
-                "a file cannot declare functions; name an expression with `let`, and use it \
-                 without parentheses"
-            }
-        };
-        unknown("function", name, span, meant, otherwise.to_owned())
+        let otherwise = meant.is_empty().then(|| {
+            "there is no such function, and a file cannot declare one; write it out, and name the \
+             expression with `let`"
+                .to_owned()
+        });
+        offer(unknown("function", name, span), span, &meant, otherwise)
     }
 
     pub(super) fn unknown_range(&self, name: &str, span: Span) -> Box<Diagnostic> {
-        let otherwise = format!(
-            "use `cross` (4 cells) or `star` (8 cells), or declare it: `range {name} = ...`"
-        );
         if let Some(meaning) = self.meaning(name) {
-            let otherwise = match meaning {
-                Meaning::Kind(_) => {
-                    format!("write `where {name}` to keep to the cells of that kind")
+            let help = match meaning {
+                Meaning::Kind(_) => format!(
+                    "`where {name}` keeps a query to that kind, `count({name})` counts its cells, \
+                     and `region({name})` is a connected patch of it"
+                ),
+                Meaning::Read(id) if matches!(self.program.reads[id.index()].ty, Type::List(_)) => {
+                    format!("a list has its `length({name})`, and its values, as in `{name}[i]`")
                 }
+                Meaning::Read(_) => format!("a radius follows a shape, as in `box({name})`"),
                 _ => format!(
-                    "a range is fixed; for one neighbour in a direction that varies, write `... \
-                     at {name}`"
+                    "a condition follows `where`, a direction follows `at`, and a radius a shape, \
+                     as in `box({name})`"
                 ),
             };
-            return other_sort(name, span, meaning.noun(), "range").help(otherwise);
+            return other_sort(name, span, meaning.noun(), "range").help(help);
         }
+        let otherwise = match name {
+            "row" => "the cell's whole row is `left(inf) + here + right(inf)`".to_owned(),
+            "col" | "column" => {
+                "the cell's whole column is `up(inf) + here + down(inf)`".to_owned()
+            }
+            _ => format!(
+                "use `cross` (4 cells) or `star` (8 cells), or declare it: `range {name} = ...`"
+            ),
+        };
         let declared = self.declared(|meaning| meaning == Meaning::Range);
-        unknown("range", name, span, likely(name, declared, RANGES, OTHER_RANGES), otherwise)
+        let meant = likely(name, declared, RANGES, OTHER_RANGES);
+        offer(unknown("range", name, span), span, &meant, meant.is_empty().then_some(otherwise))
     }
 
     pub(super) fn not_a_kind(&self, name: &str, span: Span) -> Box<Diagnostic> {
@@ -204,8 +238,12 @@ impl<'t> Checker<'t> {
                 let wrap = self.edges_span.contains(span).then_some("wrap");
                 let error = Diagnostic::new(code::UNKNOWN_NAME, format!("`{name}` is not a kind"));
                 let is_torus = name.starts_with("wrap") || matches!(name, "torus" | "periodic");
-                let meant = nearest(name, kinds.chain(wrap)).or(wrap.filter(|_| is_torus));
-                offer(error.label(span, ""), span, meant, format!("declare it with `cell {name}`"))
+                let meant = match wrap.filter(|_| is_torus) {
+                    Some(wrap) => vec![wrap],
+                    None => all_nearest(name, kinds.chain(wrap)),
+                };
+                let otherwise = format!("declare it with `cell {name}`");
+                offer(error.label(span, ""), span, &meant, Some(otherwise))
             }
         }
     }
@@ -213,7 +251,8 @@ impl<'t> Checker<'t> {
     /// For a name that is written to, and that the file does not declare.
     pub(super) fn unknown_target(&self, name: &str, span: Span, sort: Meaning) -> Box<Diagnostic> {
         let noun = sort.noun();
-        let meant = nearest(name, self.declared(|meaning| meaning.noun() == noun));
-        unknown(noun, name, span, meant, format!("declare it, as in `{noun} {name} = 0`"))
+        let meant = all_nearest(name, self.declared(|meaning| meaning.noun() == noun));
+        let otherwise = format!("declare it, with its first value: `{noun} {name} = ...`");
+        offer(unknown(noun, name, span), span, &meant, Some(otherwise))
     }
 }

@@ -205,25 +205,34 @@ impl<'t> Parser<'t> {
         self.add(ExprKind::Infix(op, left, right), span)
     }
 
-    fn chained(&mut self, span: Span, mended: Option<String>) -> ExprId {
+    fn chained(&mut self, span: Span, help: Option<String>) -> ExprId {
         let error = Diagnostic::new(code::CHAINED_COMPARISON, "comparisons do not chain")
             .label(span, "two comparisons in a row");
-        let error = match mended {
-            Some(mended) => error.help(format!("write `{mended}`")),
+        let error = match help {
+            Some(help) => error.help(help),
             None => error.help("join two tests with `and`"),
         };
         self.broken(error, span)
     }
 
-    /// What `a < b < c` is meant to say.
+    /// How to say what `a < b < c` is meant to.
     fn unchained(&self, second: Infix, left: ExprId, last: ExprId) -> Option<String> {
         let ExprKind::Infix(first, low, middle) = self.tree[left].kind else { return None };
         let quote = |id| self.quote(self.tree[id].span);
         let at_most = Infix::Compare(Binary::LessOrEqual);
+        // Written twice, a draw would be two draws.
+        let span = self.tree[middle].span;
+        let mut draws = self.tree.draws.iter().rev().take_while(|&&start| start >= span.start);
+        if draws.any(|&start| start < span.end) {
+            return Some(format!(
+                "write `let roll = {}`, and join two tests of it with `and`",
+                quote(middle)
+            ));
+        }
         Some(if first == at_most && second == at_most {
-            format!("{} is {}..{}", quote(middle), quote(low), quote(last))
+            format!("write `{} is {}..{}`", quote(middle), quote(low), quote(last))
         } else {
-            format!("{} and {}", quote(left), self.quote(self.joined(middle, last)))
+            format!("write `{} and {}`", quote(left), self.quote(self.joined(middle, last)))
         })
     }
 

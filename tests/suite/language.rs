@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::support::{BINARY, Ended, Folder, repository};
+use crate::support::{BINARY, Ended, Folder, repository, run};
 
 const PLANS: [&str; 4] = ["auto", "bfs", "stepwise", "reference"];
 
@@ -79,4 +79,25 @@ fn problems_from_judges_get_their_answers() {
 fn the_bundled_files_pass_their_examples_with_no_warning() {
     examples_pass(&[repository("rules")]);
     gridrule(&["check", "--deny-warnings"], &[repository("rules")], "").printed();
+}
+
+#[test]
+fn after_at_only_a_direction_hides_a_built_in_one() {
+    for (names, wanted) in [
+        ("let up = h at up\nlet seen = up", "1"),
+        ("let seen = h at up\nlet up = seen + 1", "1"),
+        ("let up = turn_left(down)\nlet seen = h at up", "5"),
+        (
+            "let seen = h at up\nlet up = if h at left > 0 then down else right\nlet left = seen",
+            "7",
+        ),
+        (
+            "let above = left\nlet up = if h at above > 0 then down else right\nlet seen = h at up",
+            "7",
+        ),
+    ] {
+        let rules = format!("fill grid[3, 3]\nfield h = 3 * row + col\n{names}\nprint seen[1, 1]");
+        assert_eq!(run(&rules, "").printed().trim(), wanted, "{names}");
+    }
+    run("let up = turn_left(down at up)\nprint 1", "").says(3, &["[cycle]"]);
 }

@@ -1,12 +1,12 @@
-//! Errors that `# allow:` lifts, and helps that must not mislead.
+//! Errors that `# allow:` lifts, and the warnings beside them.
 
 use serde_json::Value;
 
 use crate::support::{Folder, run};
 
-const KINDS: &str = "cell a = '.'\ncell b = '#'\nfield h = 0\nvar v = 0\nprint sum(h), v\n";
+pub const KINDS: &str = "cell a = '.'\ncell b = '#'\nfield h = 0\nvar v = 0\nprint sum(h), v\n";
 
-fn diagnostics(rules: &str) -> Vec<Value> {
+pub fn diagnostics(rules: &str) -> Vec<Value> {
     let json = Folder::with_rules(rules).gridrule("check --format json mine.rules").stdout;
     json.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

@@ -7,6 +7,7 @@ mod encodings;
 mod explained;
 mod fmt;
 mod grid_files;
+mod helps;
 mod language;
 mod library;
 mod limits;

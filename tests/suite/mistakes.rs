@@ -201,3 +201,14 @@ fn an_input_given_as_the_rule_file_is_one_error() {
     Folder::with_rules(&grid).gridrule("check mine.rules").says(3, &["belong in the input"]);
     assert_eq!(found(&grid), ["1 unknown-statement"]);
 }
+
+/// Comparing each wrong name with each right one, or each line with each, would take many minutes.
+#[test]
+fn a_long_file_is_checked_and_compared_in_one_go() {
+    let lines = |line: fn(usize) -> String| (0..20_000).map(line).collect::<String>();
+    let kinds = lines(|n| format!("cell  kind{n}\n"));
+    let found = found(&(kinds.clone() + &lines(|n| format!("rule _ -> kint{n}\n"))));
+    assert_eq!((found.len(), &*found[0]), (101, "20001 unknown-name"));
+    let diff = Folder::with_rules(&kinds).gridrule("fmt --check mine.rules").says(1, &[]).stdout;
+    assert_eq!(diff.matches("\n+cell kind").count(), 20_000);
+}

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::syntax::text::quote;
 use crate::syntax::token::{Token, TokenKind};
 
 pub(in crate::syntax) struct Aside {
@@ -44,7 +45,19 @@ pub(in crate::syntax) fn aside(
             Some(Aside { error, span: Span::new(token.span.start, token.span.start + length) })
         }
         Some(token) if index == 0 && rest(token).starts_with("-- ") => Some(comment(token, "--")),
-        _ => slashes(text, tokens, index).map(|token| comment(token, "//")),
+        failing => {
+            let slashes = slashes(text, tokens, index)?;
+            let mut aside = comment(slashes, "//");
+            // It was taken as a division, which it may well be.
+            if let Some(failing) = failing.filter(|failing| failing.span != slashes.span) {
+                let word = quote(text, failing.span);
+                aside.error.fix = None;
+                aside.error.help = Some(format!(
+                    "if this is a comment, write `#`; if it divides, `{word}` cannot follow here"
+                ));
+            }
+            Some(aside)
+        }
     }
 }
 

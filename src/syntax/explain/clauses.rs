@@ -48,14 +48,8 @@ impl Site<'_> {
                 let start = self.before().iter().rfind(|token| token.text == "move")?.span;
                 let span = start.to(self.gap());
                 let written = crate::syntax::text::quote(self.text, span);
-                let kinds = self.text.lines().filter_map(|line| line.strip_prefix("cell "));
-                let mut kinds = kinds.filter_map(|rest| rest.split([' ', '=']).next());
-                let kind = kinds
-                    .find(|kind| words::is_name(kind) && !self.follows(kind))
-                    .unwrap_or("KIND");
                 Some(error.label(span, "").help(format!(
-                    "name the kind that makes way, as in `{written} into {kind}`; `into _` enters \
-                     any cell"
+                    "name the kind that makes way: `{written} into KIND`; `into _` enters any cell"
                 )))
             }
             _ if matches!(found, "" | ")" | "," | "when") && self.expects(Rule::kw_else) => {
@@ -73,8 +67,10 @@ impl Site<'_> {
             ("rule" | "start", _, ",")
                 if self.expects(Rule::arrow) && self.open_brackets().is_empty() =>
             {
-                let error = self.error(code::SYNTAX, "a rule has one subject");
-                Some(self.offer(error, Span::new(self.gap().end, self.place().end), " or"))
+                error(
+                    "a rule has one subject",
+                    "join kinds with `or`, and conditions with `and`; to swap two cells, use `move`",
+                )
             }
             ("cell" | "field" | "let" | "param" | "var" | "range", _, _)
                 if self.is_name_in_two() =>

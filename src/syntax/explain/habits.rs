@@ -4,9 +4,66 @@ use super::site::{Guess, Site};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::grammar::Rule;
-use crate::syntax::token::TokenKind;
+use crate::syntax::token::{Token, TokenKind};
+
+const NO_BITS: &str = "there are no operators on bits: bit `k` of `n` is `n // 2 ^ k % 2`";
+
+fn is_comparison(token: &str) -> bool {
+    matches!(token, "==" | "!=" | "<" | "<=" | ">" | ">=" | "is")
+}
 
 impl Site<'_> {
+    fn has_arrow(&self) -> bool {
+        self.tokens.iter().any(|token| token.text == "->")
+    }
+
+    /// Whether the sign that does not fit is meant for numbers, and not for conditions.
+    fn is_between_numbers(&self) -> bool {
+        let is_number =
+            |offset| self.token(offset).is_some_and(|token| token.kind == TokenKind::Number);
+        if self.expects_value() {
+            return self.word(0) == "~" && is_number(1);
+        }
+        let starts_operand = |word| {
+            matches!(
+                word,
+                "(" | "["
+                    | ","
+                    | "="
+                    | "->"
+                    | "and"
+                    | "or"
+                    | "when"
+                    | "where"
+                    | "if"
+                    | "then"
+                    | "else"
+            )
+        };
+        let before = || self.before().iter().rev().map(|token| token.text);
+        let follows_test = before().take_while(|&word| !starts_operand(word)).any(is_comparison);
+        let is_printed =
+            self.keyword() == "print" && !before().any(|word| word != "," && starts_operand(word));
+        // In `edge & 2 < h`, the number starts a comparison.
+        let is_mask = is_number(1) && !matches!(self.word(2), "<" | "<=");
+        !follows_test && (is_number(-1) || is_mask || is_printed)
+    }
+
+    /// `<<` and `>>`, which would otherwise pass for a sign that is written twice.
+    pub(super) fn shift(&self) -> Guess {
+        let (first, second) = (self.token(-1)?, self.token(0)?);
+        let sign = &self.text[first.span.start..second.span.end];
+        let (operator, compares) = match sign {
+            "<<" => ("*", "<"),
+            ">>" => ("//", ">"),
+            _ => return None,
+        };
+        let error = Diagnostic::new(code::FOREIGN_SYNTAX, format!("there is no `{sign}`"));
+        Some(error.label(first.span.to(second.span), "").help(format!(
+            "a shift by `k` bits is `n {operator} 2 ^ k`; a comparison has one `{compares}`"
+        )))
+    }
+
     fn foreign(&self, message: impl Into<String>) -> Box<Diagnostic> {
         self.error(code::FOREIGN_SYNTAX, message)
     }
@@ -28,24 +85,55 @@ impl Site<'_> {
         let (sign, name) = (self.word(0), self.word(-1));
         let none = format!("there is no `{sign}`");
         let word = match sign {
-            "&&" | "&" | "AND" => "and",
+            "|" if self.is_between_numbers() => {
+                let help = format!("a pattern follows `is`, as in `n is 2..3 | 5`; {NO_BITS}");
+                return Some(self.foreign("`|` stands only in a pattern").help(help));
+            }
+            "&" | "xor" | "XOR" | "nand" | "nor" | "xnor" | "~" if self.is_between_numbers() => {
+                return Some(self.foreign(none).help(NO_BITS));
+            }
+            "&" => {
+                return Some(
+                    self.foreign(none).help(format!("join conditions with `and`; {NO_BITS}")),
+                );
+            }
+            "~" if self.expects_value() => {
+                return Some(
+                    self.foreign(none).help(format!("deny a condition with `not`; {NO_BITS}")),
+                );
+            }
+            "xor" | "XOR" | "nand" | "nor" | "xnor" => {
+                let form = match sign {
+                    "nand" => "not (A and B)",
+                    "nor" => "not (A or B)",
+                    "xnor" => "(A) == (B)",
+                    _ => "(A) != (B)",
+                };
+                return Some(
+                    self.foreign(none)
+                        .help(format!("for two conditions, write `{form}`; {NO_BITS}")),
+                );
+            }
+            "&&" | "AND" => "and",
             "||" | "OR" => "or",
-            "!" | "~" if self.expects_value() => "not",
+            "!" if self.expects_value() => "not",
             "<>" | "!==" | "~=" => "!=",
             "===" => "==",
             "=<" => "<=",
-            "=>" | "-->" if self.expects(Rule::arrow) || sign == "-->" => "->",
+            "-->" => "->",
+            "=>" if self.expects(Rule::arrow) && !self.has_arrow() => "->",
             "=>" => ">=",
             "**" => "^",
             "mod" => "%",
             "div" => "//",
-            "xor" => "!=",
+
             ":=" => "=",
             "..=" | "..." => "..",
             "elif" | "elsif" | "elseif" => "else if",
             "*=" | "/=" | "%=" => {
                 return Some(
-                    self.foreign(none).help(format!("write `{name} = {name} {} ...`", &sign[..1])),
+                    self.foreign(none)
+                        .help(format!("write `{name} = {name} {} (...)`", &sign[..1])),
                 );
             }
             "++" => return Some(self.foreign(none).help(format!("write `{name} += 1`"))),
@@ -98,7 +186,7 @@ impl Site<'_> {
         {
             return Some(self.instead("an argument's label ends in `:`", ":"));
         }
-        if self.expects(Rule::arrow) && !self.tokens.iter().any(|token| token.text == "->") {
+        if self.expects(Rule::arrow) && !self.has_arrow() {
             let error = self.foreign("a rule needs `->` between its subject and its effect");
             return Some(error.help("write `SUBJECT -> KIND`, or `SUBJECT -> FIELD = VALUE`"));
         }
@@ -114,7 +202,11 @@ impl Site<'_> {
             .take(4)
             .find(|token| matches!(token.text, "==" | "!=" | "in"));
         let word = |test: &str| if test == "!=" { "is not" } else { "is" };
-        match test.filter(|test| self.parses_with(test.span, word(test.text))) {
+        // In `n == 2 | n == 3` and `n == 2 | edge`, a condition follows.
+        let is_literal = |token: Token| matches!(token.kind, TokenKind::Number | TokenKind::Char);
+        let goes_on = self.word(0) == ".."
+            || self.token(1).is_some_and(is_literal) && !is_comparison(self.word(2));
+        match test.filter(|test| goes_on && self.parses_with(test.span, word(test.text))) {
             Some(test) => self.offer(error, test.span, &self.spaced(test.span, word(test.text))),
             None => error.help(format!("a pattern follows `is`, as in `n is 2..3 | 5`{more}")),
         }
@@ -152,7 +244,11 @@ impl Site<'_> {
                 let whose = if self.keyword() == "start" { "`start`" } else { self.keyword() };
                 let message = format!("a {whose}'s condition follows `when`, not `{word}`");
                 match word {
-                    "if" | "where" => Some(self.instead(message, "when")),
+                    "where" if self.word(-1) == ")" || self.keyword() == "print" => Some(self.foreign(message).help(
+"write `when` to say whether it happens; to keep a query to some cells, put `where` inside its parentheses")),
+"if" | "where" => Some(self.instead(message, "when")),
+"while" if self.keyword() == "stop" => Some(self.foreign(message).help(
+"write `stop when C` to end once C holds, or `stop when not (C)` to go on while it does")),
                     "until" if self.keyword() != "stop" => None,
                     _ => self.if_fitting(&message, "when"),
                 }
@@ -178,15 +274,18 @@ impl Site<'_> {
 
     /// `when fire in cross` and `when n in 2..3`.
     fn stray_in(&self) -> Guess {
-        let (value, range) = (self.word(-1), self.word(1));
         if self.token(1)?.kind != TokenKind::Word {
             let error = self.foreign("`in` takes a range of cells, and stands only in a query");
-            return Some(
-                error.help(format!(
-                    "to test a value, write `{value} is 2..3` or `{value} is 1 | 4`"
-                )),
-            );
+            return Some(error.help(
+                "test a value with `is`, as in `n is 2..3`, which includes both ends, or `n is 1 | 4`",
+            ));
         }
+        // Only single words are repeated, since a part of either side would mean something else.
+        let is_whole = |offset| {
+            matches!(self.word(offset), "" | "when" | "and" | "or" | "not" | "if" | "then")
+        };
+        let value = if is_whole(-2) { self.word(-1) } else { "..." };
+        let range = if is_whole(2) { self.word(1) } else { "..." };
         let error = self.error(code::MISPLACED, "`in` stands only in a query");
         Some(error.help(format!("write `any({value} in {range})` or `count({value} in {range})`")))
     }

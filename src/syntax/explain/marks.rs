@@ -88,7 +88,10 @@ impl Site<'_> {
             '−' | '–' | '—' | '‐' | '‑' => "-".into(),
             '∞' => "inf".into(),
             '…' => "..".into(),
-            '²' | '³' => token.text.nfkc().fold(" ^ ".into(), |power, c| format!("{power}{c}")),
+            '¹' | '²' | '³' | '⁰' | '⁴'..='⁹' | '⁻' => {
+                let error = self.error(code::FOREIGN_SYNTAX, "a power is not written raised");
+                return Some(error.help("write it with `^`, as in `x ^ 2`"));
+            }
             _ => token.text.nfkc().collect(),
         };
         let is_visible = c.escape_debug().len() == 1;
@@ -138,10 +141,10 @@ impl Site<'_> {
         let number = |offset| self.token(offset).filter(|token| token.kind == TokenKind::Number);
         let touches = |a: Span, b: Span| a.end == b.start;
         if let (Some(digits), Some(sign)) = (number(-2), self.token(-1))
-            && let ("%", Ok(percent)) = (sign.text, digits.text.parse::<f64>())
+            && let ("%", Ok(share)) = (sign.text, format!("{}e-2", digits.text).parse::<f64>())
             && touches(digits.span, sign.span)
         {
-            let (span, share) = (digits.span.to(sign.span), (percent / 100.0).to_string());
+            let (span, share) = (digits.span.to(sign.span), share.to_string());
             let error = Diagnostic::new(code::BAD_LITERAL, "there are no percentages");
             return Some(error.label(span, "").help(format!("write `{share}`")).fix(span, share));
         }

@@ -39,6 +39,7 @@ pub(super) fn failure(text: &str, rule: Rule, span: Span, failure: Failure) -> B
         Site::bad_quotes,
         Site::bad_character,
         Site::bad_start,
+        Site::shift,
         Site::doubled,
         Site::unquoted_char,
         Site::split_sign,

@@ -29,7 +29,9 @@ impl Site<'_> {
             let is_extra = first.text == second.text
                 && !matches!(first.text, ")" | "]")
                 && (first.kind == TokenKind::Symbol || self.keyword() != "print" || offset < 0)
-                && self.parses_with(extra, "");
+                // In `grid[3 3]`, a comma is missing.
+&& (first.kind == TokenKind::Symbol || self.open_brackets().is_empty() || !self.parses_with(Span::new(extra.start, extra.start), ","))
+&& self.parses_with(extra, "");
             let message = format!("`{}` is written twice", quote(self.text, first.span));
             let error = Diagnostic::new(code::SYNTAX, message).label(second.span, "");
             is_extra.then(|| error.help("remove one").fix(extra, ""))
@@ -105,6 +107,11 @@ impl Site<'_> {
         if is_range && self.expects(Rule::kw_in) && self.parses_with(self.gap(), " in ") {
             let error = self.error(code::SYNTAX, "`in` is missing before the range");
             let gap = Span::new(self.gap().end, found.span.start);
+            if builtins::find(RANGES, found.text).is_none() {
+                let error = self
+                    .error(code::SYNTAX, format!("something is missing before {}", self.found()));
+                return Some(error.help("put `in` before a range, or an operator such as `and`, `or` or `*` before a value"));
+            }
             return Some(self.offer(error, gap, " in "));
         }
         if let Some(error) = self.missing_line_end().or_else(|| self.missing_parentheses()) {
@@ -139,7 +146,7 @@ impl Site<'_> {
         Some(match sign {
             // An operator would parse as well.
             "," | "when" | ":" if self.expects_operator() => {
-                error.help(format!("did you mean `{mended}`?"))
+                error.help(format!("did you mean `{mended}`? If not, an operator may be missing"))
             }
             _ => self.offer(error, self.gap(), &spelt(sign)),
         })
