@@ -28,6 +28,7 @@ mod test;
 mod watch;
 mod why;
 
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -45,7 +46,6 @@ pub fn main() -> ExitCode {
     ExitCode::from(code)
 }
 
-/// Exits by itself after `--help`, and after most mistakes.
 fn parsed() -> Outcome<Command> {
     Args::try_parse().map(|args| args.command).map_err(|error| {
         let is_rules = |word: &String| word.ends_with(".rules") || bundled::find(word).is_some();
@@ -54,7 +54,12 @@ fn parsed() -> Outcome<Command> {
                 let help = format!("to run it, write `gridrule run {word}`");
                 console::usage(format!("{word} is a rule file, not a command"), help).into()
             }
-            _ => error.exit(),
+            _ => match error.print() {
+                Err(fault) if !error.use_stderr() && fault.kind() != ErrorKind::BrokenPipe => {
+                    Failure::of_writing(&fault)
+                }
+                _ => Failure::Exit(error.exit_code() as u8),
+            },
         }
     })
 }

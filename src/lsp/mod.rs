@@ -42,8 +42,10 @@ pub(crate) fn serve(input: &mut impl BufRead, output: &mut impl Write) -> io::Re
         let message = match frame {
             Ok(message) => message,
             Err(malformed) => {
-                // It may have been a change, and edits made from an outdated text would undo it.
-                server.documents.clear();
+                // Edits made from an outdated text would undo the change that was missed.
+                if malformed.may_be_a_change {
+                    server.documents.clear();
+                }
                 malformed.write(output)?;
                 continue;
             }

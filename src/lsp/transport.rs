@@ -8,18 +8,23 @@ use serde_json::{Value, json};
 
 const LONGEST_HEADER: u64 = 4096;
 
-/// Why a frame holds no message, as the response to send.
-pub(super) struct Malformed(Value);
+/// A frame that holds no message.
+pub(super) struct Malformed {
+    response: Value,
+    pub may_be_a_change: bool,
+}
 
 impl Malformed {
-    fn new(id: &Value, code: ErrorCode, why: &str) -> Malformed {
-        Malformed(
-            json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code as i32, "message": why } }),
-        )
+    fn new(body: &[u8], id: &Value, code: ErrorCode, why: &str) -> Malformed {
+        let error = json!({ "code": code as i32, "message": why });
+        Malformed {
+            response: json!({ "jsonrpc": "2.0", "id": id, "error": error }),
+            may_be_a_change: memchr::memmem::find(body, b"/didChange\"").is_some(),
+        }
     }
 
     pub fn write(&self, output: &mut impl Write) -> io::Result<()> {
-        let body = self.0.to_string();
+        let body = self.response.to_string();
         write!(output, "Content-Length: {}\r\n\r\n{body}", body.len())?;
         output.flush()
     }
@@ -54,8 +59,9 @@ fn content_length(input: &mut impl BufRead) -> io::Result<Option<u64>> {
 }
 
 fn parse(body: &[u8]) -> Result<Message, Malformed> {
-    let json: Value = serde_json::from_slice(body)
-        .map_err(|error| Malformed::new(&Value::Null, ErrorCode::ParseError, &error.to_string()))?;
+    let json: Value = serde_json::from_slice(body).map_err(|error| {
+        Malformed::new(body, &Value::Null, ErrorCode::ParseError, &error.to_string())
+    })?;
     let is_response = json.get("result").or(json.get("error")).is_some();
     let id = Some(&json["id"]).filter(|id| id.is_number() || id.is_string());
     let id = id.cloned().unwrap_or_default();
@@ -65,7 +71,7 @@ fn parse(body: &[u8]) -> Result<Message, Malformed> {
         Ok(message @ Message::Response(_)) if is_response => Ok(message),
         _ => {
             let why = "this is no request, response or notification";
-            Err(Malformed::new(&id, ErrorCode::InvalidRequest, why))
+            Err(Malformed::new(body, &id, ErrorCode::InvalidRequest, why))
         }
     }
 }

@@ -251,6 +251,7 @@ mod on_linux {
         assert_eq!((&*ended.stdout, &*ended.stderr), ("0\n1\n", "0\n"));
         folder.shell("gridrule run mine.rules --steps 1 > /dev/full").says(2, &["cannot-print"]);
         folder.shell("gridrule list > /dev/full").says(2, &["cannot-print"]);
+        folder.shell("gridrule --help > /dev/full").says(2, &["cannot-print"]);
     }
 
     #[test]

@@ -300,12 +300,13 @@ fn the_server_keeps_to_the_protocol() {
 #[test]
 fn a_malformed_message_is_answered_and_no_edit_comes_from_an_outdated_text() {
     let mut editor = Editor::with("print   1\n");
-    for (body, code) in
-        [(r#"{"text": "\ud83d"}"#, -32700), ("{", -32700), ("[]", -32600), (r#"{"id": 1}"#, -32600)]
-    {
+    for (body, code) in [("{", -32700), ("[]", -32600), (r#"{"id": 1}"#, -32600)] {
         editor.send_body(body);
         assert_eq!(editor.receive()["error"]["code"], code, "{body}");
     }
+    assert_eq!(editor.ask("formatting", json!({}))[0]["newText"], "print 1\n");
+    editor.send_body(r#"{"method": "textDocument/didChange", "params": {"text": "\ud83d"}}"#);
+    assert_eq!(editor.receive()["error"]["code"], -32700);
     assert_eq!(editor.ask("formatting", json!({}))["code"], -32602);
     editor.change_to("print   2\n");
     assert_eq!(editor.ask("formatting", json!({}))[0]["newText"], "print 2\n");

@@ -63,6 +63,19 @@ fn runs_that_fit_alone_fit_in_a_sweep() {
     assert!(ended.says(6, &["memory-limit"]).stdout.ends_with("\n3,0,0,1,9,\n"));
 }
 
+#[test]
+fn what_the_threads_of_a_sweep_have_freed_does_not_stay_resident() {
+    let folder = Folder::with_rules(TEXTS);
+    // The sweep outlasts its rows, since it waits for a reader of the mean.
+    let script = "mkfifo mean-600.csv rows
+        gridrule sweep mine.rules --vary n=600,601 --runs 3 --threads 6 --max-memory 50M \
+            --mean '1=mean-{n}.csv' > rows &
+        head -n 7 rows > /dev/null; grep VmHWM /proc/$!/status; kill $!";
+    let shown = folder.shell(script).printed();
+    let kibibytes: u64 = shown.split_whitespace().nth(1).unwrap().parse().unwrap();
+    assert!(kibibytes < 85 << 10, "{shown}");
+}
+
 /// Runs the command with an input that never ends, and an output that is read only afterwards.
 fn stalled(folder: &Folder, arguments: &str) -> Ended {
     let mut command = folder.command(BINARY);

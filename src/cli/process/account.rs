@@ -6,13 +6,16 @@ use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
 use std::thread;
 use std::time::Duration;
 
-use super::{ending, system};
+use super::ending;
+use super::system::malloc;
 
 /// A thread adds up so many bytes by itself before it touches the total that all of them share.
 const BATCH: u64 = 64 << 10;
 const NO_LIMIT: i64 = 1 << 60;
 
 static USED: AtomicI64 = AtomicI64::new(0);
+/// What has been taken since freed memory was last given back to the system.
+static TAKEN: AtomicI64 = AtomicI64::new(0);
 static LIMIT: AtomicI64 = AtomicI64::new(NO_LIMIT);
 static IS_DEFAULT: AtomicBool = AtomicBool::new(true);
 
@@ -32,9 +35,10 @@ thread_local! {
 
 /// Holds the process to `--max-memory`, or else to the default.
 pub(in crate::cli) fn open(max_memory: Option<u64>) {
-    system::tune_malloc();
     let limit = max_memory.or_else(crate::memory::default_limit);
-    LIMIT.store(limit.map_or(NO_LIMIT, |limit| limit.min(NO_LIMIT as u64) as i64), Relaxed);
+    let limit = limit.unwrap_or(u64::MAX).min(NO_LIMIT as u64);
+    malloc::tune(limit);
+    LIMIT.store(limit as i64, Relaxed);
     IS_DEFAULT.store(max_memory.is_none(), Relaxed);
 }
 
@@ -53,6 +57,11 @@ pub(super) fn enter(bytes: i64) {
 fn book(bytes: i64) {
     UNBOOKED.set(0);
     let may_be_refused = bytes > 0 && !IS_EXEMPT.get();
+    // Memory that is free but resident is in no account, so it must not pile up.
+    if may_be_refused && TAKEN.fetch_add(bytes, Relaxed) + bytes > LIMIT.load(Relaxed) / 8 {
+        TAKEN.store(0, Relaxed);
+        malloc::trim();
+    }
     while may_be_refused && JOB.get() > LEADER.load(Relaxed) {
         let take = |used| Some(used + bytes).filter(|&total| total <= CROWDED.load(Relaxed));
         if USED.try_update(Relaxed, Relaxed, take).is_ok() {
@@ -83,6 +92,7 @@ pub(in crate::cli) struct Queue(());
 
 impl Queue {
     pub fn new() -> Queue {
+        malloc::tune_for_threads();
         let spare = LIMIT.load(Relaxed) / 4;
         SPARE.store(spare, Relaxed);
         CROWDED.store(USED.load(Relaxed) + spare, Relaxed);

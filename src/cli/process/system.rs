@@ -69,23 +69,44 @@ fn ask_for_huge_pages(block: *mut u8, size: usize) {
     }
 }
 
-/// Keeps what glibc holds close to what the account says.
-///
-/// Left alone, it keeps up to 64 MiB of freed memory for each thread. It also reserves 64 MiB of
-/// addresses for each, which would use up a `ulimit -v`.
-pub(super) fn tune_malloc() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        use rustix::process::{Resource, getrlimit};
+/// Keeps what glibc holds close to what the account says. Other allocators are left as they are.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub(super) mod malloc {
+    use rustix::process::{Resource, getrlimit};
 
+    fn set(option: libc::c_int, value: u64) {
         // SAFETY: `mallopt` takes any numbers.
-        let set = |option, value: u64| unsafe { libc::mallopt(option, value as libc::c_int) };
-        set(libc::M_MMAP_THRESHOLD, LARGE as u64);
-        set(libc::M_TRIM_THRESHOLD, 2 * LARGE as u64);
-        if let Some(addresses) = getrlimit(Resource::As).current {
-            set(libc::M_ARENA_MAX, (addresses >> 30).clamp(1, 1024));
+        unsafe { libc::mallopt(option, value as libc::c_int) };
+    }
+
+    /// Left alone, each thread keeps up to 64 MiB that it has freed. It also reserves as many
+    /// addresses, which count against a `ulimit`.
+    pub fn tune(limit: u64) {
+        set(libc::M_MMAP_THRESHOLD, super::LARGE as u64);
+        set(libc::M_TRIM_THRESHOLD, (limit / 64).min(2 * super::LARGE as u64));
+        let ulimits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+        if let Some(bytes) = ulimits.into_iter().flatten().min() {
+            set(libc::M_ARENA_MAX, (bytes >> 30).clamp(1, 1024));
         }
     }
+
+    /// Without fast bins, small blocks merge as they are freed, so a thread's heap can shrink.
+    pub fn tune_for_threads() {
+        set(libc::M_MXFAST, 0);
+    }
+
+    /// Gives the free pages inside the heaps back to the system.
+    pub fn trim() {
+        // SAFETY: it touches only memory that is free.
+        unsafe { libc::malloc_trim(0) };
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub(super) mod malloc {
+    pub fn tune(_: u64) {}
+    pub fn tune_for_threads() {}
+    pub fn trim() {}
 }
 
 /// Whether the signal is ignored, as `nohup` and a shell's background jobs arrange.
