@@ -16,8 +16,12 @@ impl Checker<'_> {
         self.stops_and_prints();
         self.clock();
         self.examples();
-        self.program.probes =
-            probes.iter().filter_map(|&probe| self.shown(probe, Place::PROBE)).collect();
+        let probe = |&probe: &ExprId| match self.source(probe) {
+            // It can be saved and drawn, although no kind can be stored or printed.
+            "kind" => self.value(probe),
+            _ => self.shown(probe, Place::PROBE),
+        };
+        self.program.probes = probes.iter().filter_map(probe).collect();
         if !self.report.has_errors() {
             self.read_allows(probes);
         }

@@ -3,15 +3,14 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{EUC_KR, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use similar::TextDiff;
 
-use super::console::{self, Failure, Outcome};
+use super::console::{self, Failure, Outcome, usage};
 use super::encoding::EncodingArgs;
 use super::files;
 use super::rule_file::RuleFile;
-use crate::diagnostic::printable;
-use crate::input::{decode, marked_encoding};
+use crate::diagnostic::{Class, printable};
 use crate::syntax::MAX_FILE_BYTES;
 use crate::syntax::format::{format, with_line_ends_of};
 
@@ -19,6 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   gridrule fmt mine.rules
   gridrule fmt --check rules/
+  gridrule fmt --encoding euc-kr old.rules
   gridrule fmt - < mine.rules";
 
 #[derive(clap::Args)]
@@ -56,11 +56,25 @@ fn one(path: &Path, args: &FmtArgs) -> Outcome {
         file.show_diagnostics();
         return Err(file.failure());
     }
+    // Even in a comment, bytes that did not decode would be lost.
+    if let Err(mut error) = args.text.text(&file.name, bytes.clone()) {
+        error.code.class = Class::Rules;
+        return Err(file.fail(&error, "input"));
+    }
+    let original = args.text.decode(&bytes);
+    let is_recoded = Encoding::for_bom(&bytes).is_none() && original.as_bytes() != bytes;
+    if is_recoded && !bytes.is_ascii() && str::from_utf8(&bytes).is_ok() {
+        let message = format!("{} is already UTF-8, which `--encoding` would garble", file.name);
+        return Err(usage(message, "format it without `--encoding`").into());
+    }
     let formatted = format(&file.text);
-    if formatted == file.text {
+    if formatted == file.text && !is_recoded {
         return if is_piped && !args.check { console::print(bytes) } else { Ok(()) };
     }
     if args.check {
+        if is_recoded {
+            console::note(&format!("{} would be rewritten as UTF-8", printable(&file.name)));
+        }
         // The shortest diff takes quadratic time, so a long file gets a coarser one.
         let patience = std::time::Duration::from_millis(200);
         let diff = TextDiff::configure().timeout(patience).diff_lines(&file.text, &formatted);
@@ -70,22 +84,20 @@ fn one(path: &Path, args: &FmtArgs) -> Outcome {
         let _ = console::print(diff.lines().map(|line| printable(line) + "\n").collect::<String>());
         return Err(Failure::DIFFERENCE);
     }
-    let saved =
-        saved_like(&bytes, with_line_ends_of(&decode(&file.name, bytes.clone())?.0, formatted));
+    let saved = saved_like(&bytes, with_line_ends_of(&original, formatted));
     match is_piped {
         true => console::print(saved),
         false => Ok(files::write(path, |file| file.write_all(&saved))?),
     }
 }
 
-/// The text in the encoding of the original, and with its byte order mark.
+/// The text as UTF-8, unless the original has a byte order mark, which is kept with its encoding.
 fn saved_like(original: &[u8], text: String) -> Vec<u8> {
-    let (encoding, mark) = marked_encoding(original);
+    let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
     let body = match encoding {
         _ if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         _ if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        _ if encoding == UTF_8 && str::from_utf8(original).is_ok() => text.into_bytes(),
-        _ => EUC_KR.encode(&text).0.into_owned(),
+        _ => text.into_bytes(),
     };
     [&original[..mark], &body].concat()
 }

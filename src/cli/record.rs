@@ -41,7 +41,6 @@ impl Recording {
             let message = format!("`--record` writes a GIF, and {} is not one", path.display());
             return Err(usage(message, "end the name in .gif; for the last grid, use `--save`"));
         }
-        NewFile::try_out(&path)?;
         let motif = Motif::new(program, target.expression.as_ref().and_then(|_| probes.next()))?;
         Ok(Recording { path, motif, scale })
     }
@@ -59,7 +58,8 @@ impl Recording {
         let mut film = Film::new(&canvas, &palette, &mut file.writer).map_err(failure)?;
         let delay = (PLEASANT_LENGTH / times.len() as i64).clamp(4, 40) as u16;
         self.replay(start, &times, |time, cells| {
-            film.add(&cells, if time == end { LAST_DELAY } else { delay }).map_err(failure)
+            let frame = film.frame(&cells, if time == end { LAST_DELAY } else { delay })?;
+            film.add(&frame).map_err(failure)
         })?;
         film.finish().map_err(failure)?;
         file.commit()?;

@@ -7,9 +7,10 @@ use super::console::{self, Failure, Outcome};
 use super::encoding::EncodingArgs;
 use super::{bundled, files, misnamed};
 use crate::check::{MOST_BYTES, check_with_probes, must_be_short, param_named, value_for};
-use crate::diagnostic::{Class, Diagnostic, Excerpt, Label, Result, Sources};
-use crate::input::{decode, with_plain_lines};
+use crate::diagnostic::{Class, Diagnostic, Excerpt, Label, Result, Sources, Span};
+use crate::input::{UNDECODED, not_text_at};
 use crate::program::{ParamId, Program, Value};
+use crate::syntax::{TokenKind, tokens};
 
 pub(super) struct RuleFile {
     pub name: String,
@@ -34,24 +35,20 @@ impl RuleFile {
         name: String,
         bytes: Vec<u8>,
         probes: &[&str],
-        _encoding: EncodingArgs,
+        encoding: EncodingArgs,
     ) -> Result<RuleFile> {
         must_be_short(&name, bytes.len())?;
-        let (text, warning) = match decode(&name, bytes) {
-            Ok(decoded) => decoded,
-            Err(mut error) => {
-                error.code.class = Class::Rules;
-                error.excerpt.iter_mut().for_each(|excerpt| excerpt.file = Some(name.clone()));
-                let diagnostics = vec![*error];
-                let (text, probes_start) = (String::new(), 1);
-                return Ok(RuleFile { name, text, probes_start, program: None, diagnostics });
-            }
-        };
-        let mut text = with_plain_lines(text);
+        let mut text = encoding.lossy_text(bytes);
+        if let Some(at) = undecoded_in_code(&text) {
+            let mut error = not_text_at(&name, &text, at);
+            error.code.class = Class::Rules;
+            let (text, probes_start, diagnostics) = (String::new(), 1, vec![*error]);
+            return Ok(RuleFile { name, text, probes_start, program: None, diagnostics });
+        }
         let checked = check_with_probes(&text, probes);
         let probes_start = text.len() + 1;
         probes.iter().for_each(|probe| text.extend(["\n", probe]));
-        let diagnostics = warning.into_iter().chain(checked.diagnostics).collect();
+        let diagnostics = checked.diagnostics;
         Ok(RuleFile { name, text, probes_start, program: checked.program, diagnostics })
     }
 
@@ -100,13 +97,26 @@ impl RuleFile {
     }
 }
 
+/// Where the first bytes that did not decode stand, outside of comments.
+fn undecoded_in_code(text: &str) -> Option<usize> {
+    // UTF-16 that has lost its BOM is full of zeros.
+    if text.as_bytes().iter().take(2).any(|&byte| byte == 0) {
+        return Some(0);
+    }
+    text.find(UNDECODED)?;
+    let mut code =
+        tokens(text, Span::new(0, text.len())).filter(|token| token.kind != TokenKind::Comment);
+    code.find_map(|token| Some(token.span.start + token.text.find(UNDECODED)?))
+}
+
 fn bytes_of(path: &Path, name: &str) -> Result<Vec<u8>> {
     let read = File::open(path).and_then(|file| files::read_up_to(file, MOST_BYTES as u64));
     // A user's own file comes first, but not a folder or a program that shares the name.
     if let Some(text) = bundled::find(name)
         && !read.as_ref().is_ok_and(|bytes| !bytes.windows(2).any(|pair| pair == [0, 0]))
     {
-        return Ok(text.into());
+        // The BOM keeps `--encoding` from applying to it.
+        return Ok(format!("\u{feff}{text}").into());
     }
     read.map_err(|error| {
         let error = files::cannot_read(path, &error);

@@ -80,6 +80,8 @@ impl RunArgs {
             let node = save.expression.as_ref().and_then(|_| probes.next());
             let op = node.map_or(&Op::Kind, |&node| &job.program.graph[node].op);
             let part = part_saved(op, self.is_picture(save), &job.program);
+            // `kind=FILE` is for other programs, and need not read back.
+            let part = part.filter(|_| node.is_none() || *op != Op::Kind);
             job.claims.result(&save.path, "--save", part)?;
         }
         self.record.iter().try_for_each(|to| job.claims.result(&to.path, "--record", None))?;

@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::console::{self, Outcome, usage};
-use super::files::{self, NewFile};
+use super::files;
+use super::grids::projection_of;
 use super::job::Job;
 use super::new;
 use super::target::Target;
@@ -12,9 +13,9 @@ use crate::diagnostic::Result;
 use crate::engine::Run;
 use crate::input::GridFile;
 use crate::input::formats::FileFormat;
-use crate::output::files::{Snapshot, must_fit, write};
+use crate::output::files::{Lossless, Snapshot, must_fit, write};
 use crate::output::picture::{Canvas, Cells, Motif, write_png};
-use crate::program::NodeId;
+use crate::program::{NodeId, Type};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results in files")]
@@ -36,8 +37,14 @@ pub(super) struct Save {
 }
 
 enum Contents {
-    Grid(FileFormat, Snapshot),
-    Picture { motif: Motif, scale: Option<u16> },
+    Grid(FileFormat, Lossless),
+    Expression(FileFormat, Snapshot),
+    /// One of the grid itself is to read back, as its kinds do from a pattern file.
+    Picture {
+        motif: Motif,
+        scale: Option<u16>,
+        as_kinds: Option<Lossless>,
+    },
 }
 
 impl Save {
@@ -49,31 +56,49 @@ impl Save {
     ) -> Outcome<Vec<Save>> {
         let mut prepare = |target: &Target| {
             let node = target.expression.as_ref().and_then(|_| probes.next());
-            let contents = if files::format_of(&target.path) == Some(FileFormat::Png) && !args.grey
-            {
-                Contents::Picture { motif: Motif::new(&mut job.program, node)?, scale: args.scale }
+            let is_picture = files::format_of(&target.path) == Some(FileFormat::Png) && !args.grey;
+            let contents = if is_picture {
+                let motif = Motif::new(&mut job.program, node)?;
+                let is_grid = node.is_none() && motif.ty == Type::Kind;
+                let as_kinds = is_grid.then(|| Lossless::new(&mut job.program, FileFormat::Rle));
+                Contents::Picture { motif, scale: args.scale, as_kinds }
             } else {
                 let format = writable_format(&target.path, job)?;
-                Contents::Grid(format, Snapshot::new(&mut job.program, node, format)?)
+                let grid = Lossless::new(&mut job.program, format);
+                // A grid with no kinds is just its values.
+                match node.or(grid.values().filter(|_| job.program.kinds[0].name.is_empty())) {
+                    Some(node) => {
+                        Contents::Expression(format, Snapshot::new(&job.program, node, format)?)
+                    }
+                    None => Contents::Grid(format, grid),
+                }
             };
-            NewFile::try_out(&target.path)?;
             Ok(Save { path: target.path.clone(), contents })
         };
         args.save.iter().map(&mut prepare).collect()
     }
 
     pub fn write(&self, run: &Run, job: &Job) -> Result<()> {
-        let (format, snapshot) = match &self.contents {
-            Contents::Grid(format, snapshot) => (*format, snapshot),
-            Contents::Picture { motif, scale } => {
-                return write_picture(&self.path, &Cells::of_run(run, *motif)?, *scale, job);
+        let name = self.path.display().to_string();
+        let take = |grid: &Lossless| grid.take(&name, run, job.grids.files(), job.grids.margin);
+        match &self.contents {
+            Contents::Grid(format, grid) => write_grid(&self.path, *format, take(grid)?, job),
+            Contents::Expression(format, snapshot) => {
+                let grid = snapshot.take(run, job.grid_files(), job.grids.margin)?;
+                write_grid(&self.path, *format, grid, job)?;
+                let legend = snapshot.legend(&job.program);
+                legend.inspect(|legend| console::note(&format!("in {name}, {legend}")));
+                Ok(())
             }
-        };
-        let grid = snapshot.take(run, job.grid_files(), job.grids.margin)?;
-        if let Some(legend) = snapshot.legend(&job.program) {
-            console::note(&format!("in {}, {legend}", self.path.display()));
+            Contents::Picture { motif, scale, as_kinds } => {
+                let mut cells = Cells::of_run(run, *motif)?;
+                if let Some(grid) = as_kinds {
+                    cells.must_tell_kinds_apart(&name, &job.program)?;
+                    cells.has_hidden_values = grid.values().is_some() && take(grid).is_err();
+                }
+                write_picture(&self.path, &cells, *scale, job)
+            }
         }
-        write_grid(&self.path, format, grid, job)
     }
 }
 
@@ -82,6 +107,19 @@ pub(super) fn writable_format(path: &Path, job: &Job) -> Result<FileFormat> {
         format if job.program.is_3d && format != FileFormat::Npy => {
             let message = format!("{} cannot hold a grid of layers", path.display());
             Err(usage(message, "save it as .npy"))
+        }
+        // Such a file belongs to another dataset, which must keep it, and this one must not take it.
+        FileFormat::Asc
+            if !path.exists()
+                && let Some(prj) = projection_of(path)
+                && std::fs::read(&prj).ok() != job.projection().map(|ours| ours.bytes.clone()) =>
+        {
+            let message = format!(
+                "{} would take its projection from {}, which is another's",
+                path.display(),
+                prj.display()
+            );
+            Err(usage(message, "choose another name, or remove that file"))
         }
         format => Ok(format),
     }
@@ -98,6 +136,7 @@ pub(super) fn write_picture(
     let name = path.display().to_string();
     canvas.must_fit(&name, 2, job.max_bytes())?;
     files::write(path, |out| write_png(&canvas, cells, &palette, out))?;
+    remove_statistics(path)?;
     palette.in_words().inspect(|words| console::note(&format!("in {name}, {words}")));
     Ok(())
 }
@@ -112,13 +151,23 @@ pub(super) fn write_grid(
     grid.header.rule = new::declared_rule(&job.file).map(String::from).or(grid.header.rule);
     must_fit(format, &grid)?;
     files::write(path, |out| write(format, &grid, out))?;
-
-    // An .asc has its map projection in a file beside it.
-    let mut placed = job.grid_files().filter(|file| file.header.georeference.is_some());
-    let projection =
-        |file: &GridFile| std::fs::read(Path::new(&file.name).with_extension("prj")).ok();
-    match placed.find_map(projection).filter(|_| format == FileFormat::Asc) {
-        Some(bytes) => files::write(&path.with_extension("prj"), |out| out.write_all(&bytes)),
-        None => Ok(()),
+    remove_statistics(path)?;
+    if format != FileFormat::Asc {
+        return Ok(());
     }
+    match (grid.header.projection, projection_of(path)) {
+        (Some(projection), old) => {
+            let prj = old.unwrap_or_else(|| path.with_extension("prj"));
+            files::write(&prj, |out| out.write_all(&projection.bytes))
+        }
+        (None, Some(stale)) => files::remove(&stale),
+        (None, None) => Ok(()),
+    }
+}
+
+/// GDAL keeps a raster's statistics beside it, and would trust those of the file that is replaced.
+fn remove_statistics(path: &Path) -> Result<()> {
+    let mut statistics = path.as_os_str().to_owned();
+    statistics.push(".aux.xml");
+    files::remove(Path::new(&statistics))
 }

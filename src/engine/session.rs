@@ -63,6 +63,6 @@ impl<'p, 'i> Session<'p, 'i> {
     }
 
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
-        self.input.take_warnings()
+        Vec::new()
     }
 }

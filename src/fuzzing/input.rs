@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Result, Sources, Span, Style, render};
 use crate::engine::{Limits, Options, PlanChoice, Session};
 use crate::grid::Raster;
 use crate::input::formats::{self, FileFormat, ReadOptions, TableOptions};
-use crate::input::{GridFile, Input, Margin, Meaning};
+use crate::input::{GridFile, Input, Margin, Meaning, with_plain_lines};
 use crate::output::files::{must_fit, write};
 use crate::program::{FieldId, Op, Program, ReadId, Type, Value};
 
@@ -52,7 +52,7 @@ type Contents = Vec<(Vec<Raster>, Vec<Value>)>;
 fn set_up(program: &Program, input: Input) -> Result<Contents> {
     let limits = Limits { max_memory: Some(MAX_BYTES), ..Limits::default() };
     let options = Options { plan: PlanChoice::Reference, limits, ..Options::default() };
-    let mut session = Session::new(program, input.within(MAX_BYTES), options);
+    let mut session = Session::new(program, input, options);
     let nodes = |is_wanted: fn(&Op) -> bool| {
         program.graph.nodes().filter(move |(_, node)| is_wanted(&node.op)).map(|(id, _)| id)
     };
@@ -90,21 +90,13 @@ pub fn text_input(data: &[u8]) {
     let fast = set_up(program, Input::text(text));
     let plain = set_up(program, Input::text(text).by_the_plain_path());
     assert_eq!(fast.as_ref().ok(), plain.as_ref().ok());
-    // Whether text is CP949 is judged by as much of it as has come.
-    if str::from_utf8(text).is_ok() {
-        assert_eq!(fast, set_up(program, Input::text(Trickle(text))));
-    }
+    assert_eq!(fast, set_up(program, Input::text(Trickle(text))));
     fast.err().inspect(|error| assert_is_drawn_safely(error, rules));
 }
 
-fn read(
-    format: FileFormat,
-    bytes: &[u8],
-    table: TableOptions,
-    wants_chars: bool,
-) -> Result<GridFile> {
-    let options = ReadOptions { table, wants_chars, takes_stretches: false, max_bytes: MAX_BYTES };
-    formats::read(format, "grid", bytes.into(), &options, &mut Vec::new())
+fn read(format: FileFormat, bytes: &[u8], options: &ReadOptions) -> Result<GridFile> {
+    let decode = |bytes: Vec<u8>| with_plain_lines(String::from_utf8_lossy(&bytes).into());
+    formats::read(format, "grid", bytes.into(), options, decode)
 }
 
 /// What is read must survive being written and read again, and be fit for any rule file or refused.
@@ -112,7 +104,14 @@ pub fn grid_file(data: &[u8]) {
     let [format, pick, bytes @ ..] = data else { return };
     let format = FileFormat::ALL[usize::from(*format) % FileFormat::ALL.len()].1;
     let (rules, program) = rule_file(*pick);
-    let grid = match read(format, bytes, TableOptions::default(), rules.contains("chars")) {
+    let options = ReadOptions {
+        table: TableOptions::default(),
+        wants_chars: rules.contains("chars"),
+        takes_missing: rules.contains("nodata"),
+        takes_stretches: false,
+        max_bytes: MAX_BYTES,
+    };
+    let grid = match read(format, bytes, &options) {
         Ok(grid) => grid,
         Err(error) => return assert_is_drawn_safely(&error, rules),
     };
@@ -123,30 +122,21 @@ pub fn grid_file(data: &[u8]) {
     let input = Input::file(&grid).with_margin(Margin::new(program, (pick >> 7).into()));
     set_up(program, input).err().inspect(|error| assert_is_drawn_safely(error, rules));
 
-    let format = match grid.meaning {
-        Meaning::States => format,
-        Meaning::Numbers => FileFormat::Npy,
-        _ => return,
-    };
-    let mut written = Vec::new();
-    must_fit(format, &grid).unwrap();
-    write(format, &grid, &mut written).unwrap();
-    let options = ReadOptions {
-        table: TableOptions::default(),
-        wants_chars: false,
-        takes_stretches: false,
-        max_bytes: u64::MAX,
-    };
-    let again = formats::read(format, "grid", written, &options, &mut Vec::new()).unwrap();
-    if format == FileFormat::Rle {
-        let sparse = ReadOptions { takes_stretches: true, ..options };
-        let sparse = formats::read(format, "grid", bytes.into(), &sparse, &mut Vec::new()).unwrap();
+    if matches!(grid.meaning, Meaning::Colors | Meaning::Greys(_))
+        || must_fit(format, &grid).is_err()
+    {
+        return;
+    }
+    let options = ReadOptions { max_bytes: u64::MAX, ..options };
+    let saved_and_read = |grid: &GridFile| {
         let mut written = Vec::new();
-        write(format, &sparse, &mut written).unwrap();
-        assert_eq!(
-            formats::read(format, "grid", written, &options, &mut Vec::new()),
-            Ok(again.clone())
-        );
+        write(format, grid, &mut written).unwrap();
+        read(format, &written, &options).unwrap()
+    };
+    let again = saved_and_read(&grid);
+    if format == FileFormat::Rle {
+        let sparse = read(format, bytes, &ReadOptions { takes_stretches: true, ..options });
+        assert_eq!(saved_and_read(&sparse.unwrap()), again);
     }
     let cells = |grid: &GridFile| -> Vec<_> {
         let cell = |index| (grid.is_missing(index), grid.values.get(index, Type::Float));

@@ -44,7 +44,12 @@ impl GridBuilder {
     /// Takes note of the size to come, and refuses one past the limits.
     pub fn expect(&mut self, size: [usize; 3]) -> Result<()> {
         let cells = cell_count(size).map_err(|error| error.label(self.span, "read here"))?;
-        self.afford(cells)?;
+        let columns = self.kinds.iter().chain(&self.values);
+        let bytes: usize = columns.map(|column| column.width().bytes()).sum();
+        if cells as u64 * bytes as u64 > self.max_bytes {
+            let error = out_of_memory(&format!("a grid of {cells} cells"), self.max_bytes);
+            return Err(error.label(self.span, "read here"));
+        }
         let [layers, rows, cols] = size;
         let layers = if layers > 1 { layers + 2 } else { 1 };
         self.claimed =
@@ -52,34 +57,16 @@ impl GridBuilder {
         Ok(())
     }
 
-    fn afford(&self, cells: usize) -> Result<()> {
-        let columns = self.kinds.iter().chain(&self.values);
-        let bytes: usize = columns.map(|column| column.width().bytes()).sum();
-        if cells as u64 * bytes as u64 > self.max_bytes {
-            return Err(self.too_large(cells));
+    /// Makes room for all the cells that are claimed, once enough of them have come.
+    pub fn make_room(&mut self, more: usize) -> Result<()> {
+        if cell_count([1, 1, self.cells + more])? >= self.claimed / TRUSTED_SHARE {
+            let wanted = self.claimed.saturating_sub(self.cells);
+            for column in self.kinds.iter_mut().chain(&mut self.values) {
+                // The room only saves a copy, so the lack of it is no error.
+                _ = with_cells!(column, cells => cells.try_reserve_exact(wanted));
+            }
         }
         Ok(())
-    }
-
-    fn too_large(&self, cells: usize) -> Box<Diagnostic> {
-        out_of_memory(&format!("a grid of {cells} cells"), self.max_bytes)
-            .label(self.span, "read here")
-    }
-
-    /// Makes room for `more` cells at the columns' present widths.
-    pub fn make_room(&mut self, more: usize) -> Result<()> {
-        let cells = cell_count([1, 1, self.cells + more])?;
-        self.afford(cells)?;
-        let is_trusted = cells >= self.claimed / TRUSTED_SHARE;
-        let wanted = if is_trusted { self.claimed.saturating_sub(self.cells) } else { 0 };
-        let has_room = self.kinds.iter_mut().chain(&mut self.values).all(|column| {
-            with_cells!(column, cells => {
-                // Room for the padding only saves a copy, so the lack of it is no error.
-                let _ = cells.try_reserve_exact(wanted);
-                cells.try_reserve(more).is_ok()
-            })
-        });
-        if has_room { Ok(()) } else { Err(self.too_large(cells)) }
     }
 
     /// Adds cells of one byte each, looked up in a table of kinds and one of values. If either

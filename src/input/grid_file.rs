@@ -47,6 +47,20 @@ pub(crate) struct Header {
     /// The row and column of a pattern's first cell: on an endless plane, or from the middle of
     /// a bounded grid.
     pub position: Option<[i64; 2]>,
+    /// It has three dimensions, even if only one layer.
+    pub is_layered: bool,
+    pub picture: Picture,
+}
+
+/// What keeps a picture's pixels from being numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Picture {
+    /// It stores other numbers than the greys that it shows: indices of a palette, or under 8 bits.
+    pub is_scaled: bool,
+    /// It was drawn here, so even its greys are the colours of kinds.
+    pub is_drawn: bool,
+    /// The grid that it was drawn from had values that the colours do not give.
+    pub is_view: bool,
 }
 
 /// Where a raster lies on a map.

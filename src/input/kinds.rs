@@ -8,7 +8,7 @@ use crate::program::{Kind, Pattern, Program, Value};
 pub(super) const UNSURE: u8 = u8::MAX;
 
 /// A file's patterns, flattened in the order in which they are tried.
-pub(super) struct KindFinder {
+pub(crate) struct KindFinder {
     /// Integers, or the codes of chars: lowest, highest, kind.
     codes: Vec<(i64, i64, usize)>,
     floats: Vec<(f64, f64, usize)>,
@@ -65,6 +65,10 @@ impl KindFinder {
         first_holding(&self.floats, x)
     }
 
+    pub fn matches_only_as_any(&self, c: char) -> bool {
+        self.of_code(u32::from(c).into()).is_some() && !self.names(c)
+    }
+
     /// Whether a pattern other than `_` matches it.
     pub fn names(&self, c: char) -> bool {
         let code = i64::from(u32::from(c));
@@ -91,6 +95,15 @@ pub(crate) fn first_value(kind: &Kind) -> Option<&Value> {
         Pattern::Between(low, high) => low.as_ref().or(high.as_ref()),
         Pattern::Any | Pattern::NoData => None,
     })
+}
+
+/// The value that a kind's pattern matches, if it matches just one.
+pub(super) fn only_value(kind: &Kind) -> Option<&Value> {
+    let mut patterns = kind.pattern.iter().filter(|pattern| **pattern != Pattern::NoData);
+    match (patterns.next()?, patterns.next()) {
+        (Pattern::Between(Some(low), Some(high)), None) if low == high => Some(low),
+        _ => None,
+    }
 }
 
 /// The kind that a raster's missing cells take.

@@ -1,14 +1,11 @@
 //! Streams an input line by line through one small buffer.
 
-use std::borrow::Cow;
 use std::io::{self, Read};
 use std::ops::Range;
 
-use encoding_rs::UTF_8;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use unicode_normalization::UnicodeNormalization;
 
-use super::builder::out_of_memory;
-use super::decode::{cp949_warning, from_cp949, marked_encoding, not_text};
+use super::plain::{UNDECODED, not_text};
 use crate::diagnostic::codes::input::CANNOT_READ;
 use crate::diagnostic::{Diagnostic, Excerpt, Result};
 
@@ -16,9 +13,20 @@ use crate::diagnostic::{Diagnostic, Excerpt, Result};
 const FIRST_BUFFER: usize = 4 << 10;
 const FULL_BUFFER: usize = 64 << 10;
 
-/// White space, and the invisible marks that editors and web pages leave behind.
-pub(super) fn is_space(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a')
+/// The marks of no width that editors and web pages leave behind. Variation selectors are among them.
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\x1a' | '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}')
+}
+
+/// Whether it is shown as one with a neighbour: an accent, a joiner, a skin tone or half a flag.
+pub(super) fn is_attached(c: char) -> bool {
+    unicode_normalization::char::is_combining_mark(c)
+        || matches!(c, '\u{200c}' | '\u{200d}' | '\u{1f1e6}'..='\u{1f1ff}' | '\u{1f3fb}'..='\u{1f3ff}')
+}
+
+pub(crate) fn is_space(c: char) -> bool {
+    c.is_whitespace() || is_invisible(c)
 }
 
 pub(super) fn is_blank(text: &str) -> bool {
@@ -28,41 +36,31 @@ pub(super) fn is_blank(text: &str) -> bool {
 /// Lines end in LF, CR LF, CR CR LF or a lone CR.
 pub(super) struct Lines<'a> {
     source: Box<dyn Read + 'a>,
-    has_started: bool,
     has_ended: bool,
     buffer: Vec<u8>,
     /// The bytes of the buffer that follow the current line.
     unread: Range<usize>,
     current: Range<usize>,
-    /// `None` until a line that is not ASCII settles it.
-    is_cp949: Option<bool>,
     /// The current line's number, from 1.
     pub number: usize,
     /// The line that was last [loaded](Lines::load).
     pub text: String,
-    /// The memory limit, which one line may not exceed.
-    pub max_bytes: u64,
-    pub warnings: Vec<Diagnostic>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(source: Box<dyn Read + 'a>) -> Self {
         Self {
             source,
-            has_started: false,
             has_ended: false,
             buffer: Vec::new(),
             unread: 0..0,
             current: 0..0,
-            is_cp949: None,
             number: 0,
             text: String::new(),
-            max_bytes: u64::MAX,
-            warnings: Vec::new(),
         }
     }
 
-    /// Moves to the next line, if there is one, without decoding it.
+    /// Moves to the next line, if there is one, without loading it.
     pub fn advance(&mut self) -> Result<bool> {
         let Some((length, with_end)) = self.measure(0)? else { return Ok(false) };
         self.current = self.unread.start..self.unread.start + length;
@@ -76,26 +74,25 @@ impl<'a> Lines<'a> {
         &self.buffer[self.current.clone()]
     }
 
-    /// Decodes the current line into [`Lines::text`], straight after [`Lines::advance`].
+    /// Puts the current line into [`Lines::text`] as it is seen, straight after [`Lines::advance`].
     pub fn load(&mut self) -> Result<()> {
-        if self.is_cp949.is_none() && !self.bytes().is_ascii() {
-            // One short line of CP949 may happen to be valid UTF-8, so look at all that is at hand.
-            let ahead = &self.buffer[self.current.start..self.unread.end];
-            let is_broken = str::from_utf8(ahead).is_err_and(|error| error.error_len().is_some());
-            let whole_lines = memchr::memrchr(b'\n', ahead).unwrap_or(self.current.len());
-            let is_cp949 = is_broken && from_cp949(&ahead[..whole_lines]).is_some();
-            self.warnings.extend(is_cp949.then(|| cp949_warning("the input")));
-            self.is_cp949 = Some(is_cp949);
+        let bytes = &self.buffer[self.current.clone()];
+        let line = String::from_utf8_lossy(bytes);
+        // Every other byte of UTF-16 is 0, which is also a character of UTF-8.
+        let zeros = memchr::memchr_iter(0, bytes).count();
+        if zeros > 0 && 3 * zeros >= bytes.len() || line.contains(UNDECODED) {
+            return Err(not_text("the input", self.number, &line));
         }
-        let mut text = std::mem::take(&mut self.text);
-        text.clear();
-        let line = self.decoded(self.bytes());
-        text.push_str(&line.ok_or_else(|| not_text("the input", self.bytes(), self.number))?);
-        self.text = text;
+        self.text.clear();
+        if bytes.is_ascii() {
+            self.text.push_str(line.trim_end_matches('\x1a'));
+        } else {
+            self.text.extend(line.chars().filter(|&c| !is_invisible(c)).nfc());
+        }
         Ok(())
     }
 
-    /// Moves to the next line, if there is one, and decodes it.
+    /// Moves to the next line, if there is one, and loads it.
     pub fn read(&mut self) -> Result<bool> {
         Ok(self.advance()? && self.load().map(|()| true)?)
     }
@@ -105,7 +102,7 @@ impl<'a> Lines<'a> {
         let mut skipped = 0;
         while let Some((length, with_end)) = self.measure(skipped)? {
             let line = &self.buffer[self.unread.start + skipped..][..length];
-            if !self.decoded(line).is_some_and(|text| is_blank(&text)) {
+            if !str::from_utf8(line).is_ok_and(is_blank) {
                 return Ok(false);
             }
             skipped += with_end;
@@ -118,18 +115,8 @@ impl<'a> Lines<'a> {
         Excerpt::new(self.number, &self.text, mark, label)
     }
 
-    fn decoded<'b>(&self, bytes: &'b [u8]) -> Option<Cow<'b, str>> {
-        match self.is_cp949 {
-            Some(true) => from_cp949(bytes),
-            _ => str::from_utf8(bytes).ok().map(Cow::Borrowed),
-        }
-    }
-
     /// The length of the line that starts `skipped` bytes ahead, without and with its end.
     fn measure(&mut self, skipped: usize) -> Result<Option<(usize, usize)>> {
-        if !self.has_started {
-            self.start()?;
-        }
         let mut length = 0;
         loop {
             let ahead = &self.buffer[self.unread.start + skipped..self.unread.end];
@@ -149,25 +136,6 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// Drops a byte order mark, and puts a decoder before UTF-16.
-    #[cold]
-    fn start(&mut self) -> Result<()> {
-        self.has_started = true;
-        while self.unread.len() < 3 && !self.has_ended {
-            self.fill()?;
-        }
-        let (encoding, mark) = marked_encoding(&self.buffer[self.unread.clone()]);
-        self.unread.start += mark;
-        if encoding != UTF_8 {
-            let taken = io::Cursor::new(self.buffer[self.unread.clone()].to_vec());
-            let rest = std::mem::replace(&mut self.source, Box::new(io::empty()));
-            let mut decoder = DecodeReaderBytesBuilder::new();
-            self.source = Box::new(decoder.encoding(Some(encoding)).build(taken.chain(rest)));
-            (self.unread, self.has_ended) = (0..0, false);
-        }
-        Ok(())
-    }
-
     /// Reads more, keeping what is unread.
     fn fill(&mut self) -> Result<()> {
         let was_full = self.unread.end == self.buffer.len();
@@ -179,7 +147,8 @@ impl<'a> Lines<'a> {
         if was_full
             && (self.buffer.len() < FULL_BUFFER || self.unread.len() > self.buffer.len() / 2)
         {
-            self.grow()?;
+            let old = self.buffer.len();
+            self.buffer.resize(if old == 0 { FIRST_BUFFER } else { (2 * old).max(FULL_BUFFER) }, 0);
         }
         let count = loop {
             match self.source.read(&mut self.buffer[self.unread.end..]) {
@@ -189,18 +158,6 @@ impl<'a> Lines<'a> {
         };
         self.unread.end += count;
         self.has_ended = count == 0;
-        Ok(())
-    }
-
-    fn grow(&mut self) -> Result<()> {
-        let old = self.buffer.len();
-        let new = if old == 0 { FIRST_BUFFER } else { (2 * old).max(FULL_BUFFER) };
-        let is_allowed = new <= FULL_BUFFER || new as u64 <= self.max_bytes / 2;
-        if !is_allowed || self.buffer.try_reserve_exact(new - old).is_err() {
-            let what = format!("line {} of the input", self.number + 1);
-            return Err(out_of_memory(&what, self.max_bytes));
-        }
-        self.buffer.resize(new, 0);
         Ok(())
     }
 }

@@ -1,7 +1,6 @@
 //! Turns text and grid files into the values and grids that a file's set-up reads.
 
 mod builder;
-mod decode;
 #[cfg(feature = "cli")]
 pub(crate) mod formats;
 mod grid_file;
@@ -9,6 +8,7 @@ mod kinds;
 mod lines;
 mod margin;
 mod number;
+mod plain;
 mod projection;
 mod supply;
 mod text;
@@ -16,11 +16,14 @@ mod text;
 use std::io::Read;
 
 pub(crate) use builder::size_in_words;
-pub(crate) use decode::{decode, marked_encoding, with_plain_lines};
 pub(crate) use grid_file::*;
-pub(crate) use kinds::{first_value, nodata_kind};
+pub(crate) use kinds::{KindFinder, first_value, nodata_kind};
+pub(crate) use lines::is_space;
 pub(crate) use margin::Margin;
+pub(crate) use plain::{UNDECODED, not_text_at, with_plain_lines};
 pub(crate) use projection::Projection;
+pub(crate) use supply::{EXACT_FLOATS, converted};
+pub(crate) use text::value_type;
 
 use crate::diagnostic::codes::input::GRID_FILE_UNFIT;
 use crate::diagnostic::{Diagnostic, Result, Span};
@@ -116,14 +119,6 @@ impl<'a> Input<'a> {
 
     pub fn beside(self, field_files: &'a [GridFile]) -> Self {
         Self { field_files, ..self }
-    }
-
-    /// Limits the memory that one line or list of a text may take.
-    pub fn within(mut self, max_bytes: u64) -> Self {
-        if let Source::Text(text) = &mut self.source {
-            text.lines.max_bytes = max_bytes;
-        }
-        self
     }
 
     #[cfg(any(test, fuzzing))]
@@ -251,13 +246,6 @@ impl<'a> Input<'a> {
                 Err(Diagnostic::new(GRID_FILE_UNFIT, message)
                     .help("write `read grid of chars` for `fill grid`, or leave the input out"))
             }
-        }
-    }
-
-    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
-        match &mut self.source {
-            Source::Text(text) => text.take_warnings(),
-            Source::File { .. } => Vec::new(),
         }
     }
 }

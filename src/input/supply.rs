@@ -2,36 +2,46 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashMap;
+
 use super::builder::size_in_words;
-use super::kinds::{KindFinder, first_value, nodata_kind, unknown_cell};
+use super::kinds::{KindFinder, first_value, nodata_kind, only_value, unknown_cell};
 use super::margin::placed;
 use super::text::value_type;
-use super::{GridFile, GridRequest, Meaning};
+use super::{GridFile, GridRequest, Meaning, Picture};
 use crate::diagnostic::codes::input::{BAD_VALUE, GRID_FILE_UNFIT, MISSING_CELL, UNKNOWN_CELL};
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::grid::{Column, Raster, Width};
-use crate::program::{Edges, Field, Format, INF, Program, Type, Value};
+use crate::program::{Edges, Face, Field, Format, INF, Kind, Pattern, Program, Type, Value};
+
+/// Below this size, every integer is a float of its own.
+pub(crate) const EXACT_FLOATS: u64 = 1 << 53;
 
 impl GridFile {
     /// The file as the first grid of a run.
-    pub(super) fn raster(&self, program: &Program, request: &GridRequest) -> Result<Raster> {
+    pub fn raster(&self, program: &Program, request: &GridRequest) -> Result<Raster> {
         let read_here = |error: Box<Diagnostic>| error.label(request.span, "read here");
         if self.size.contains(&0) {
             let error = Diagnostic::new(GRID_FILE_UNFIT, format!("{} has no cells", self.name));
             return Err(read_here(error.help("give it at least one")));
         }
         let finder = KindFinder::new(program);
-        let ty = value_type(request.format);
-        let (mut kinds, values) = match self.states(program, &finder, request.format)? {
-            Some(states) => {
-                let values = request.keep_values.then(|| values_of_states(&states, program, ty));
-                (states, values)
+        let states = self.states(program, &finder, request.format)?;
+        let (mut kinds, values, missing) = match states {
+            Some(states) if request.keep_values => {
+                let (values, missing) =
+                    self.values_of_states(&states, program, request.format).map_err(read_here)?;
+                (states, Some(values), missing)
             }
+            Some(states) => (states, None, Vec::new()),
             None => {
-                let values = self.values_as(ty, request.format == Format::Digits);
-                let values = values.map_err(read_here)?;
-                let kinds = self.match_patterns(&values, ty, program, &finder)?;
-                (kinds, request.keep_values.then(|| values.into_owned()))
+                self.must_hold_values().map_err(read_here)?;
+                let values = self
+                    .values_as(value_type(request.format), request.format == Format::Digits)
+                    .map_err(read_here)?;
+                let kinds = self.match_patterns(&values, program, &finder, request.format)?;
+                let missing = if request.keep_values { self.missing.clone() } else { Vec::new() };
+                (kinds, request.keep_values.then(|| values.into_owned()), missing)
             }
         };
         if let Some(index) = self.missing.iter().position(|&is_missing| is_missing)
@@ -42,14 +52,13 @@ impl GridFile {
                 .help("fill it in, or give missing cells a kind: `cell unknown = nodata`"));
         }
         self.mark_missing(program, &mut kinds);
-        let missing = if request.keep_values { self.missing.clone() } else { Vec::new() };
         let raster = Raster { size: self.size, kinds: Some(kinds), values, missing };
         self.fitted(raster, program, request).map_err(read_here)
     }
 
     /// The file as the first values of a field.
     pub fn field_values(&self, field: &Field) -> Result<Raster> {
-        let values = self.values_as(field.ty, false);
+        let values = self.must_hold_values().and_then(|()| self.values_as(field.ty, false));
         let values = values.map_err(|error| error.label(field.span, "the field that it fills"))?;
         Ok(Raster {
             size: self.size,
@@ -75,18 +84,89 @@ impl GridFile {
         format: Format,
     ) -> Result<Option<Column>> {
         let has_kinds = !program.kinds[0].name.is_empty();
-        let has_colors = program.kinds.iter().any(|kind| kind.color.is_some());
         let takes_numbers = format != Format::Chars || ('0'..='9').any(|c| finder.names(c));
         match self.meaning {
             _ if !has_kinds => Ok(None),
-            Meaning::Colors if !takes_numbers || has_colors || !self.is_grey() => {
+            Meaning::Colors
+                if !takes_numbers || self.header.picture.is_drawn || !self.is_grey() =>
+            {
                 self.match_colors(program).map(Some)
             }
-            Meaning::Greys(_) if !takes_numbers => self.match_colors(program).map(Some),
+            Meaning::Colors => self.match_greys(program, finder, format),
+            Meaning::Greys(_) if !takes_numbers => {
+                let states = |error| {
+                    self.must_hold_values()
+                        .and_then(|()| self.checked_states(program))
+                        .map_err(|_| error)
+                };
+                self.match_colors(program).or_else(states).map(Some)
+            }
             Meaning::States => self.checked_states(program).map(Some),
             Meaning::Numbers if !takes_numbers => self.checked_states(program).map(Some),
             _ => Ok(None),
         }
+    }
+
+    /// Grey pixels that are stored as colours may be numbers, or the colours of kinds.
+    fn match_greys(
+        &self,
+        program: &Program,
+        finder: &KindFinder,
+        format: Format,
+    ) -> Result<Option<Column>> {
+        let Ok(by_color) = self.match_colors(program) else { return Ok(None) };
+        let values = self.values_as(value_type(format), format == Format::Digits);
+        match values.and_then(|values| self.match_patterns(&values, program, finder, format)) {
+            Err(_) => Ok(Some(by_color)),
+            Ok(by_number) if by_number == by_color => {
+                Ok(self.header.picture.is_scaled.then_some(by_color))
+            }
+            Ok(_) => {
+                let message =
+                    format!("the greys of {} may be numbers, or the kinds' colours", self.name);
+                Err(Diagnostic::new(GRID_FILE_UNFIT, message).help(
+                    "for numbers, save it as a greyscale PNG; for colours, give the kinds patterns that are characters",
+                ))
+            }
+        }
+    }
+
+    /// What an `as` field holds where the kinds were named directly, and where it is missing.
+    fn values_of_states(
+        &self,
+        states: &Column,
+        program: &Program,
+        format: Format,
+    ) -> Result<(Column, Vec<bool>)> {
+        let ty = value_type(format);
+        let known = program.kinds.iter().map(|kind| converted(only_value(kind)?, ty));
+        let known: Vec<_> = known.collect();
+        let (mut values, mut missing) = (Column::of(ty), Vec::new());
+        for index in 0..states.len() {
+            let state = states.code(index) as usize;
+            let kind = &program.kinds[state];
+            let fault = match &known[state] {
+                _ if self.header.picture.is_view => "and its grid had values besides".into(),
+                _ if self.is_missing(index) || kind.pattern == [Pattern::NoData] => {
+                    missing.resize(states.len(), false);
+                    missing[index] = true;
+                    values.push(&Value::Int(0));
+                    continue;
+                }
+                Some(value) => {
+                    values.push(value);
+                    continue;
+                }
+                None => format!("and `{}` stands for no one value", kind.name),
+            };
+            let message = format!(
+                "the rule file keeps each cell's value, but {} holds only kinds, {fault}",
+                self.name
+            );
+            return Err(Diagnostic::new(GRID_FILE_UNFIT, message)
+                .help("give the values themselves, as text or in a .csv, .asc or .npy"));
+        }
+        Ok((values, missing))
     }
 
     fn checked_states(&self, program: &Program) -> Result<Column> {
@@ -126,10 +206,26 @@ impl GridFile {
 
     fn match_colors(&self, program: &Program) -> Result<Column> {
         let code = |[r, g, b]: [u8; 3]| i64::from_be_bytes([0, 0, 0, 0, 0, r, g, b]);
-        let colors: Vec<_> = program.kind_colors().into_iter().map(code).collect();
+        // For each colour, its first kind and any second one.
+        let mut kinds = FxHashMap::<i64, (usize, Option<usize>)>::default();
+        for (kind, color) in program.kind_colors().into_iter().enumerate() {
+            kinds
+                .entry(code(color))
+                .and_modify(|known| known.1 = Some(kind))
+                .or_insert((kind, None));
+        }
         self.each_kind(|index| {
             let color = self.color(index);
-            colors.iter().position(|&known| known == color).ok_or_else(|| {
+            if let Some(&(first, Some(second))) = kinds.get(&color) {
+                let [first, second] = [first, second].map(|kind: usize| &program.kinds[kind].name);
+                let message = format!(
+                    "both `{first}` and `{second}` have the colour #{color:06x}, {}",
+                    self.place(index)
+                );
+                return Err(Diagnostic::new(UNKNOWN_CELL, message)
+                    .help("give each kind a `color` of its own"));
+            }
+            kinds.get(&color).map(|kinds| kinds.0).ok_or_else(|| {
                 let message =
                     format!("no `cell` has the colour #{color:06x}, {}", self.place(index));
                 Diagnostic::new(UNKNOWN_CELL, message).help(format!(
@@ -143,16 +239,26 @@ impl GridFile {
     fn match_patterns(
         &self,
         values: &Column,
-        ty: Type,
         program: &Program,
         finder: &KindFinder,
+        format: Format,
     ) -> Result<Column> {
+        let ty = value_type(format);
+        // A saved table spells a kind that has no pattern with its glyph.
+        let by_glyph = |value: Value| {
+            let glyph = Some(Face::Fixed(value)).filter(|_| self.meaning == Meaning::Chars);
+            let has_it =
+                |kind: &Kind| kind.pattern.is_empty() && glyph.is_some() && kind.face == glyph;
+            let first = program.kinds.iter().position(has_it);
+            first.filter(|_| first == program.kinds.iter().rposition(has_it))
+        };
         self.each_kind(|index| {
             let kind = match values {
                 Column::F64(floats) => finder.of_float(floats[index]),
                 _ => finder.of_code(values.code(index)),
             };
-            kind.ok_or_else(|| unknown_cell(program, &values.get(index, ty), &self.place(index)))
+            kind.or_else(|| by_glyph(values.get(index, ty)))
+                .ok_or_else(|| unknown_cell(program, &values.get(index, ty), &self.place(index)))
         })
     }
 
@@ -165,6 +271,24 @@ impl GridFile {
             }
         }
         Ok(kinds)
+    }
+
+    /// Refuses a picture whose greys may not be the numbers that are meant.
+    fn must_hold_values(&self) -> Result<()> {
+        let (fault, help) = match self.header.picture {
+            Picture { is_drawn: true, .. } => (
+                "was drawn to be looked at",
+                "save numbers with `--grey`, or as .asc, .csv or .npy",
+            ),
+            Picture { is_scaled: true, .. } => (
+                "has a palette or under 8 bits, so it stores other numbers than it shows",
+                "for the greys, save it as an 8-bit greyscale PNG; \
+                 for the stored numbers, convert it with `gdal_translate -of AAIGrid`",
+            ),
+            _ => return Ok(()),
+        };
+        let message = format!("numbers are needed, but {} {fault}", self.name);
+        Err(Diagnostic::new(GRID_FILE_UNFIT, message).help(help))
     }
 
     /// The values as a column of this type. Nothing is rounded.
@@ -202,6 +326,10 @@ impl GridFile {
         let (needed, help) = match ty {
             Type::Char => ("one character", "to read numbers, write `of numbers` or `of floats`"),
             Type::Int if are_digits => ("a digit", "write `of numbers`, or `of floats`"),
+            Type::Int if value.float().abs() >= EXACT_FLOATS as f64 => (
+                "an exact integer",
+                "a file with fractions holds large numbers rounded; write `of floats`, or save only integers",
+            ),
             Type::Int => (
                 "an integer",
                 "for fractions, write `of floats`, or give the field a first value such as `0.0`",
@@ -221,8 +349,11 @@ impl GridFile {
         let asked = |axis: usize| request.size[axis].map(|size| size.max(0) as usize);
         let size = [0, 1, 2].map(|axis| asked(axis).unwrap_or(self.size[axis]));
         // On an endless plane the position says where the whole grid lies.
-        let position = self.header.position.filter(|_| !matches!(program.edges, Edges::Grow(_)));
-        if size == self.size && position.is_none() {
+        let (position, is_endless) =
+            (self.header.position, matches!(program.edges, Edges::Grow(_)));
+        if size == self.size
+            && (position.is_none() || is_endless || self.meaning != Meaning::States)
+        {
             return Ok(raster);
         }
         let (this, that) = (size_in_words(self.size), size_in_words(size));
@@ -238,11 +369,12 @@ impl GridFile {
         let fits = self.size[1] <= size[1] && self.size[2] <= size[2];
         let corner = [0, 1, 2].map(|axis| match position {
             _ if axis == 0 || asked(axis).is_none() || names[axis].is_some() => 0,
+            Some(_) if is_endless => 0,
             Some(position) => position[axis - 1].saturating_add(size[axis] as i64 / 2),
             None if fits => (size[axis] / 2 - self.size[axis] / 2) as i64,
             None => 0,
         });
-        let blank = value_of_state(0, program, value_type(request.format));
+        let blank = blank_value(program, value_type(request.format));
         let raster = placed(raster, size, corner, &blank, request.max_bytes)?;
         let alive = |cells: &Column| (0..cells.len()).filter(|&i| cells.code(i) != 0).count();
         let kept = raster.kinds.iter().filter(|_| program.kinds.len() > 1).chain(&raster.values);
@@ -257,13 +389,14 @@ fn is_digit(n: i64) -> bool {
     (0..10).contains(&n)
 }
 
-fn converted(value: &Value, ty: Type) -> Option<Value> {
+pub(crate) fn converted(value: &Value, ty: Type) -> Option<Value> {
     let whole = match *value {
         Value::Char(_) => return (ty == Type::Char).then(|| value.clone()),
         Value::Direction(_) => return None,
         _ if ty == Type::Float => return Some(Value::Float(value.float())),
         Value::Float(x) if x.is_infinite() => x.signum() as i64 * INF,
-        Value::Float(x) if x.fract() == 0.0 && x.abs() < INF as f64 => x as i64,
+        // A larger float may be an integer that has been rounded.
+        Value::Float(x) if x.fract() == 0.0 && x.abs() < EXACT_FLOATS as f64 => x as i64,
         Value::Int(n) => n,
         _ => return None,
     };
@@ -275,15 +408,8 @@ fn converted(value: &Value, ty: Type) -> Option<Value> {
     }
 }
 
-/// What an `as` field holds for a cell whose kind was named directly.
-fn value_of_state(state: usize, program: &Program, ty: Type) -> Value {
-    let spelt = first_value(&program.kinds[state]).and_then(|value| converted(value, ty));
-    spelt.or_else(|| converted(&Value::Int(state as i64), ty)).unwrap_or(Value::Char(' '))
-}
-
-fn values_of_states(states: &Column, program: &Program, ty: Type) -> Column {
-    let table: Vec<_> = (0..program.kinds.len()).map(|i| value_of_state(i, program, ty)).collect();
-    let mut values = Column::of(ty);
-    (0..states.len()).for_each(|index| values.push(&table[states.code(index) as usize]));
-    values
+/// What an `as` field holds around a pattern.
+fn blank_value(program: &Program, ty: Type) -> Value {
+    let spelt = first_value(&program.kinds[0]).and_then(|value| converted(value, ty));
+    spelt.or_else(|| converted(&Value::Int(0), ty)).unwrap_or(Value::Char(' '))
 }

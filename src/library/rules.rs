@@ -129,7 +129,7 @@ impl Rules {
             Input::Text(text) => input::Input::text(text.as_bytes()),
             Input::Grid(grid) => input::Input::file(&grid.file),
         };
-        let session = Session::new(&self.program, input.within(max_bytes), options);
+        let session = Session::new(&self.program, input, options);
         Ok(Cases { rules: self, session: Some(session), max_bytes })
     }
 

@@ -4,6 +4,8 @@ mod census;
 #[cfg(feature = "cli")]
 pub(crate) mod files;
 #[cfg(feature = "cli")]
+mod gaps;
+#[cfg(feature = "cli")]
 pub(crate) mod picture;
 mod print;
 

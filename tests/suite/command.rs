@@ -137,7 +137,7 @@ fn stats_and_plans_say_what_runs() {
 fn check_reports_on_every_file_as_text_or_json() {
     let folder = Folder::new();
     folder.write("all/a \"1\".rules", "cell 바다 = '.'\nprint count(바다) + nothing\n");
-    folder.write("all/deep/b.rules", encoding_rs::EUC_KR.encode("# 바다\nprint 1\n").0);
+    folder.write("all/deep/b.rules", "cell unused = '.'\n");
     folder.gridrule("check all").says(3, &["error[", "warning["]);
     let json = folder.gridrule("check all --format json").says(3, &[]).stdout;
     let first = json.lines().next().unwrap();

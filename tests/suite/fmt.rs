@@ -71,12 +71,11 @@ fn a_file_keeps_its_encoding_and_its_line_ends() {
     fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
         format!("\u{feff}{text}").encode_utf16().flat_map(order).collect()
     }
-    let ways: [fn(&str) -> Vec<u8>; 5] = [
+    let ways: [fn(&str) -> Vec<u8>; 4] = [
         |text| text.into(),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |text| utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes),
         |text| utf16(text, u16::to_be_bytes),
-        |text| encoding_rs::EUC_KR.encode(text).0.into(),
     ];
     for saved in ways {
         let folder = Folder::new();

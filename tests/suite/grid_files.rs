@@ -30,6 +30,10 @@ fn an_asc_reads_the_same_however_it_was_saved() {
             "nrows 2 ncols 3 xllcenter 105 yllcenter 205.5 dx 10 dy 10 nodata_value -99\n{CELLS}"
         ),
         format!("{HEADER}{CELLS}").replace("-99", "nan"),
+        format!("{HEADER}{CELLS}").replace("-99", "-nan(ind)"),
+        format!("{HEADER}{CELLS}").replace("-99", "-1.79769313486232e+308"),
+        format!("{HEADER}byteorder LSBFIRST\n{CELLS}"),
+        format!("{}1 2.5 -9999.900390625 4 5 6", HEADER.replace("-99", "-9999.8999999999996362")),
         format!("{}1 2.5 -3.402823e+38 4 5 6", HEADER.replace("-99", "-3.4028234663852886e+38")),
     ] {
         assert_eq!(
@@ -46,6 +50,7 @@ fn a_damaged_asc_is_refused() {
         (format!("{HEADER}1 2 3 4 5"), 4, "ends after 5 values"),
         (format!("{HEADER}{CELLS}7"), 4, "a.asc:9:1"),
         (format!("{HEADER}1 2 3\n4 5x 6"), 4, "`5x`"),
+        ("ncols 2 nrows 1 5 -9999".into(), 4, "`NODATA_value -9999`"),
         (HEADER.replace("nrows", "rows"), 4, "`rows`"),
         (HEADER.replace("cellsize     10\n", ""), 4, "lacks `cellsize`"),
         ("ncols 4000000000\nnrows 4000000000\n1".into(), 6, "too large"),
@@ -94,18 +99,19 @@ fn every_raster_format_gives_back_what_was_saved() {
 }
 
 #[test]
-fn kinds_are_saved_as_they_would_be_read_or_else_by_number() {
+fn pixel_size_is_a_length_or_an_error() {
     let folder = Folder::with_rules(
-        "read grid of numbers\ncell sea = 7\ncell land = 3\nprint count(sea), count(land)\n",
+        "read grid of floats\ncell land = _\ncell gap = nodata\nprint pixel_size ?? 30.0\n",
     );
-    folder.gridrule_on("run mine.rules --save a.csv --save a.rle", "7 3\n").printed();
-    assert_eq!(
-        (folder.read("a.csv"), folder.read("a.rle")),
-        ("7,3\n".into(), "x = 2, y = 1\nbo!\n".into())
-    );
-    let ended = folder.gridrule_on("run wildfire-raster --save b.csv", "2 0 3\n");
-    ended.says(0, &["0 is bare, 1 is fuel, 2 is burning, 3 is burnt"]);
-    assert_eq!(folder.read("b.csv"), "3,0,1\n");
+    let run = |header: &str| {
+        folder.write("a.asc", format!("{header}{CELLS}")).gridrule("run mine.rules a.asc")
+    };
+    assert_eq!(folder.gridrule_on("run mine.rules", "1\n").printed(), "30.0\n");
+    assert_eq!(run(HEADER).printed(), "10.0\n");
+    run(&HEADER.replace("cellsize", "dx 20 dy")).says(4, &["not square"]);
+    run("ncols 3 nrows 2 xllcorner 127 yllcorner 37 cellsize 0.0003\n").says(4, &["degrees"]);
+    folder.write("a.prj", "GEOGCS[\"GCS_WGS_1984\"]");
+    run(HEADER).says(4, &["degrees"]);
 }
 
 #[test]
@@ -126,6 +132,8 @@ fn fields_come_from_files_that_line_up() {
     folder.write("moved.asc", whole.replace("100", "105"));
     let ended = folder.gridrule("run mine.rules a.asc --field x=moved.asc");
     ended.says(4, &["moved.asc has its corner at 105", "a.asc has its corner at 100"]);
+    folder.write("a.prj", "Projection UTM\nZone 33").write("x.PRJ", "Projection UTM\nZone 34");
+    folder.gridrule("run mine.rules a.asc --field x=x.asc").says(4, &["projections"]);
     let ended =
         folder.write("small.csv", "1,2\n").gridrule("run mine.rules a.asc --field x=small.csv");
     ended.says(4, &["small.csv is 1 by 2, but a.asc is 2 by 3"]);
@@ -163,6 +171,16 @@ fn a_picture_gives_kinds_by_colour_and_greys_as_numbers() {
     assert_eq!(shown(png(1, ColorType::Grayscale, BitDepth::Sixteen, &[1, 2])).printed(), "258\n");
     assert_eq!(shown(png(1, ColorType::Rgb, BitDepth::Eight, &[7, 7, 7])).printed(), "7\n");
     shown(png(1, ColorType::Rgb, BitDepth::Eight, &[7, 7, 8])).says(4, &["no grey"]);
+    assert_eq!(
+        shown(png(1, ColorType::Rgb, BitDepth::Sixteen, &[1, 2, 1, 2, 1, 2])).printed(),
+        "258\n"
+    );
+    shown(png(2, ColorType::Grayscale, BitDepth::Four, &[0x12])).says(4, &["under 8 bits"]);
+
+    let kinds = "read grid of numbers\ncell low = ..99 color white\ncell high = 100.. color black\nprint count(high)\n";
+    folder.write("mine.rules", kinds);
+    assert_eq!(shown(png(1, ColorType::Grayscale, BitDepth::Eight, &[255])).printed(), "1\n");
+    shown(png(1, ColorType::Rgb, BitDepth::Eight, &[255; 3])).says(4, &["may be numbers"]);
 }
 
 #[test]

@@ -152,7 +152,7 @@ fn a_rule_file_means_the_same_however_it_is_saved() {
     let text = "cell 물 = '~'  # sea\nprint count(물),\n  1\nexample \"e\" {\n  input \"\"\"\n    ~~\n  \"\"\"\n  output \"\"\"\n    2 1\n  \"\"\"\n}\n";
     let utf16: Vec<u8> =
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let ways: [Vec<u8>; 10] = [
+    let ways: [Vec<u8>; 9] = [
         text.replace('\n', "\r\n").into(),
         text.replace('\n', "\r\r\n").into(),
         text.replace('\n', "\r").into(),
@@ -162,7 +162,6 @@ fn a_rule_file_means_the_same_however_it_is_saved() {
         text.replacen('물', "\u{1106}\u{116e}\u{11af}", 1).into(),
         text.trim_end().into(),
         utf16,
-        encoding_rs::EUC_KR.encode(text).0.into(),
     ];
     for bytes in ways {
         Folder::new().write("mine.rules", bytes).gridrule("test mine.rules").printed();

@@ -19,7 +19,10 @@ fn a_pattern_reads_the_same_however_it_was_saved() {
         ("a.RLE", "#N Glider\r\n#C note\r\nx=3,y=3,rule=b3/s23\r\nbob$2bo$3o!\r\nwords after"),
         ("a.rle", "x = 1, y = 1, rule = 23/3,\rb o $\r#C amid\r\r2bo$3\ro"),
         ("a.rle", "\u{feff}#C no header\nbx$2by$3z!"),
-        ("a.rle", "#CXRLE Pos=-7,4 Gen=9\n#r S23/B3\nx = 0, y = 0\n.A$2.A$3A!"),
+        ("a.rle", "x = 3, y = 3, h = 0, rule = B3/S23 bo$2bo$3o!"),
+        ("a.rle", "x = 3, y = 3, rule = B3 / S23\nbo$2bo$3o"),
+        ("a.cells", "   O\n    O\n  OOO\n"),
+        ("a.rle", "#CXRLE Pos=0,0 Gen=9\n#r S23/B3\nx = 0, y = 0\n.A$2.A$3A!"),
         ("a.cells", "!Name: Glider\n!\n.O\n..O\nOOO\n"),
         ("a.cells", ".*.\r\n..o\r\n***\r\n\r\n"),
         ("a.csv", "0,1,0\n0,0,1\n1,1,1\n"),
@@ -28,7 +31,7 @@ fn a_pattern_reads_the_same_however_it_was_saved() {
         let ended =
             folder.write(name, text).gridrule(&format!("run life {name} --steps 4 --save b.rle"));
         assert_eq!((&*ended.stdout, &*ended.stderr), ("5\n", ""), "{text}");
-        assert_eq!(folder.read("b.rle"), GLIDER, "{text}");
+        assert_eq!(folder.read("b.rle"), format!("#CXRLE Pos=1,1\n{GLIDER}"), "{text}");
     }
 }
 
@@ -60,6 +63,9 @@ fn a_damaged_pattern_is_refused_at_its_place() {
         ("x = 3, y = 1\n3 o!", 4, "stands apart"),
         ("x = 3, y = 1\no?o!", 4, "`?`"),
         ("x = 3, y = 1\no$12", 4, "cut short"),
+        ("x = 3, y = 3\nbo$2bo", 4, "cut short"),
+        ("x = 3, y = 1\n", 4, "cut short"),
+        ("#CXRLE Pos=1\no!", 4, "position"),
         ("x = 3\no!", 4, "header"),
         ("#Life 1.06\n0 0\n", 4, "Life 1.05 or 1.06"),
         ("x = 1, y = 1, rule = /2/3\nB!", 4, "gridrule new '/2/3'"),
@@ -73,13 +79,18 @@ fn a_damaged_pattern_is_refused_at_its_place() {
 }
 
 #[test]
-fn a_pattern_of_another_rule_gets_a_warning() {
+fn a_pattern_of_another_rule_is_refused_unless_it_is_allowed() {
     let folder = with_new("B36/S23");
-    folder.write("a.rle", "x = 3, y = 1, rule = 23/36\n3o!");
-    folder.gridrule("run life a.rle --steps 1").says(0, &["other-rule", "gridrule new '23/36'"]);
-    assert_eq!(folder.gridrule("run mine.rules a.rle --steps 1").stderr, "");
-    folder.write("a.rle", "x = 3, y = 1, rule = B2-a/S12\n3o!");
-    folder.gridrule("run life a.rle --steps 1").says(0, &["Hensel"]);
+    let run = |rules: &str, rule: &str| {
+        folder.write("a.rle", format!("x = 3, y = 1, v = 0, rule = {rule}\n3o!"));
+        folder.gridrule(&format!("run {rules} a.rle --steps 1"))
+    };
+    run("life", "23/36").says(4, &["other-rule", "gridrule new '23/36'"]);
+    run("life", "B3/S23:T4,4").says(4, &["T4,4"]);
+    run("life", "B2-a/S12").says(4, &["Hensel"]);
+    assert_eq!(run("mine.rules", "23/36").printed(), "3\n");
+    folder.write("mine.rules", folder.read("mine.rules") + "# allow: other-rule\n");
+    assert_eq!(run("mine.rules", "B3/S23").says(0, &[]).stderr, "");
 }
 
 #[test]
@@ -91,7 +102,7 @@ fn a_vast_pattern_costs_only_its_live_cells() {
         assert_eq!(folder.gridrule(&format!("run life far.rle {flags}")).printed(), "9\n");
         assert_eq!(
             folder.read("next.rle").replace('\n', ""),
-            "x = 3000000066, y = 2000000003, rule = B3/S23o$o$o1999999998$\
+            "#CXRLE Pos=1,-1x = 3000000066, y = 2000000003, rule = B3/S23o$o$o1999999998$\
              62bo3000000002bo$62bo3000000002bo$62bo3000000002bo!"
         );
     }

@@ -202,3 +202,19 @@ fn what_cannot_be_written_is_refused_and_leaves_nothing() {
     run("--series a.csv --record a.gif --max-steps 1").says(6, &["1 step"]);
     assert_eq!(folder.shell("ls -A").printed(), "mine.rules\n");
 }
+
+#[test]
+fn no_picture_merges_kinds() {
+    let kinds: String =
+        (0..300).map(|n| format!("cell k{n} = {n} color \"#00{n:04x}\"\n")).collect();
+    let folder = Folder::with_rules(&format!("read grid of numbers\n{kinds}print rows\n"));
+    folder.gridrule_on("run mine.rules --record a.gif --scale 1", "1 255 299\n").printed();
+    assert_eq!(Picture::gif(&folder, "a.gif")[0].pixels, [[0, 0, 1], [0, 0, 255], [0, 1, 43]]);
+    let all: String = (0..300).map(|n| format!("{n} ")).collect();
+    folder.gridrule_on("run mine.rules --record a.gif", all).says(2, &["255 colours"]);
+
+    folder.write("mine.rules", "cell a = '.' color red\ncell b = '#' color red\nprint grid\n");
+    folder.gridrule_on("run mine.rules --save a.png", ".#\n").says(2, &["one colour"]);
+    folder.gridrule_on("run mine.rules --save kind=a.png", ".#\n").printed();
+    folder.gridrule("run mine.rules a.png").says(4, &["both `a` and `b`"]);
+}

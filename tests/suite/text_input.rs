@@ -53,16 +53,59 @@ fn a_rule_file_runs_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn cp949_is_read_with_a_warning() {
-    let korean = |text| encoding_rs::EUC_KR.encode(text).0;
-    let folder = Folder::new();
-    folder.write(
-        "mine.rules",
-        korean("cell 바다 = '물'\ncell 땅 = '흙'\nprint count(바다), count(땅)\n"),
-    );
-    let ended = folder.gridrule_on("run mine.rules", korean("물물흙\n"));
-    let ended = ended.says(0, &["mine.rules is not UTF-8", "the input is not UTF-8", "CP949"]);
-    assert_eq!(ended.stdout, "2 1\n");
+fn spaces_and_commas_that_only_the_wildcard_matches_are_never_guessed() {
+    let rules = "cell wall = '#'\ncell floor = _\nprint rows, cols, count(floor)\n";
+    for input in [
+        " # \n # \n",
+        "## \n## \n",
+        "# # .\n. # .\n",
+        "#,.\n.,#\n",
+        "  #.\n  .#\n",
+        "###\n   \n###\n",
+    ] {
+        run(rules, input).says(4, &["ambiguous-text", "size"]);
+    }
+    assert_eq!(run(rules, "####\n#  #\n").printed(), "2 4 2\n");
+    assert_eq!(run(rules, "#. \n.# \n").printed(), "2 2 2\n");
+    let named = rules.replace("= _", "= ' ' | _");
+    assert_eq!(run(&named, " # \n # \n").printed(), "2 3 4\n");
+    let sized = format!("read r, c\nread grid[r, c] of chars\n{rules}");
+    assert_eq!(run(&sized, "3 3\n # \n   \n## \n").printed(), "3 3 6\n");
+    assert_eq!(run(&sized, "1 3\n# # .\n").printed(), "1 3 1\n");
+}
+
+#[test]
+fn a_mark_of_no_width_is_never_a_cell() {
+    let rules = "cell wall = '#'\ncell floor = _\nprint rows, cols, count(floor)\n";
+    for input in
+        ["\u{200b}#.\n.\u{feff}#\n", "⬜\u{fe0f}#\n#⬜\u{fe0f}\n", "e\u{301}#\n#e\u{301}\n"]
+    {
+        assert_eq!(run(rules, input).printed(), "2 2 2\n", "{input}");
+    }
+    for input in ["#👍🏽\n", "#x\u{301}\n", "#🇰🇷\n"] {
+        run(rules, input).says(4, &["shown as one"]);
+    }
+}
+
+#[test]
+fn a_comma_inside_a_number_never_splits_it() {
+    let grid = "read grid of floats as x\nprint rows, cols, sum(x)\n";
+    let list = "read x[_] of floats\nfill grid[1, 1]\nprint x\n";
+    for input in [
+        "1,5\t2,5\n",
+        "1,250 2,500\n",
+        "1,250, 2,500\n",
+        "1,000\n",
+        "7 1,5\n",
+        "1 250\t2 500\n",
+        "1\u{a0}250 7\n",
+    ] {
+        run(grid, input).says(4, &["one number, or two"]);
+        run(list, input).says(4, &["one number, or two"]);
+    }
+    run(grid, "1\t\t3\n\t5\t6\n").says(4, &["empty cell"]);
+    assert_eq!(run(grid, "1,5, 2\n3, 5,0.5\n").printed(), "2 3 16.5\n");
+    assert_eq!(run(&list.replace("floats", "numbers"), "1,2 3,4\n").printed(), "1 2 3 4\n");
 }
 
 #[test]
@@ -123,6 +166,8 @@ fn each_mistake_is_given_its_likely_cause() {
         (CHARS, "3 3\n.#.\n", "after 1 of the grid's 3 rows"),
         (CHARS, "-2 3\n.#.\n", "at least 1, but is -2"),
         (CHARS, "", "the input is empty"),
+        (CHARS, "2x3\n", "only white space and commas divide"),
+        (CHARS, "rows,cols\n1,1\n.\n", "if this line is a title"),
         (CHARS, "1 3\n.Q.\n", "cell NAME = 'Q'"),
         (NUMBERS, "1 1\n9223372036854775807\n", "too long for an integer"),
     ] {
@@ -142,5 +187,4 @@ fn sizes_past_the_limits_are_refused_before_any_row() {
     run(CHARS, "1000000000 1000000000\n.\n").says(6, &["too large", "4294967295"]);
     let folder = Folder::with_rules(CHARS);
     folder.gridrule_on("run mine.rules --max-memory 1M", "2000 2000\n.\n").says(6, &["memory"]);
-    folder.gridrule_on("run mine.rules --max-memory 1M", "1".repeat(3 << 20)).says(6, &["line 1"]);
 }

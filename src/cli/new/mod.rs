@@ -6,8 +6,9 @@ use std::fmt::Write;
 
 use super::rule_file::RuleFile;
 use crate::diagnostic::codes::input::OTHER_RULE;
-use crate::diagnostic::{Diagnostic, Result, quoted};
+use crate::diagnostic::{Diagnostic, Result, Span, quoted};
 use crate::input::GridFile;
+use crate::program::Program;
 use rulestring::{Automaton, Counts};
 
 /// The comment with which a rule file says which rule string it stands for.
@@ -17,17 +18,33 @@ pub(super) fn declared_rule(file: &RuleFile) -> Option<&str> {
     file.text.lines().find_map(|line| line.strip_prefix(MARK)?.split_whitespace().next())
 }
 
-/// The warning for a pattern that was made for another rule than the file's.
-pub(super) fn other_rule(file: &RuleFile, pattern: &GridFile) -> Option<Box<Diagnostic>> {
-    let (ours, theirs) = (declared_rule(file)?, pattern.header.rule.as_deref()?);
-    let help = match Automaton::parse(theirs) {
-        Ok(rule) if Automaton::parse(ours).is_ok_and(|ours| ours == rule) => return None,
-        Ok(_) => format!("make a file for it: `gridrule new '{theirs}' > mine.rules`"),
-        Err(error) => format!("`gridrule new` cannot make a file for it: {}", error.message),
+/// Refuses a pattern that was made for another rule than the file's. One that names no bounds may
+/// be set in any.
+pub(super) fn must_share_rule(
+    file: &RuleFile,
+    program: &Program,
+    pattern: &GridFile,
+) -> Result<()> {
+    let is_allowed = program.allows(OTHER_RULE, Span::default());
+    let rules = declared_rule(file).zip(pattern.header.rule.as_deref());
+    let Some((ours, theirs)) = rules.filter(|(a, b)| !is_allowed && !a.eq_ignore_ascii_case(b))
+    else {
+        return Ok(());
+    };
+    let advice = match (Automaton::parse(theirs), Automaton::parse(ours)) {
+        (Ok(rule), Ok(ours))
+            if (Automaton { bounds: rule.bounds.or(ours.bounds), ..rule.clone() }) == ours =>
+        {
+            return Ok(());
+        }
+        (Ok(_), _) => format!("`gridrule new '{theirs}'` prints a rule file for it"),
+        (Err(error), _) => format!("`gridrule new` cannot make a file for it: {}", error.message),
     };
     let (theirs, ours) = (quoted(theirs), quoted(ours));
     let message = format!("{} is for the rule {theirs}, but {} is {ours}", pattern.name, file.name);
-    Some(Diagnostic::new(OTHER_RULE, message).help(help))
+    let help =
+        format!("{advice}; to run it under {ours}, add `# allow: other-rule` to the rule file");
+    Err(Diagnostic::new(OTHER_RULE, message).help(help))
 }
 
 pub(super) fn rule_file(rulestring: &str) -> Result<String> {

@@ -10,7 +10,7 @@ const FORMS: &str = "write it as `B3/S23`, as Generations `345/2/4`, or as Large
 /// Numbers of neighbours: spans with both ends included, rising, and apart from each other.
 pub(super) type Counts = Vec<(u32, u32)>;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Automaton {
     /// The cell itself is never counted.
     pub birth: Counts,

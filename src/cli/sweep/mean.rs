@@ -84,7 +84,7 @@ impl Mean {
                     "write `edges KIND` in its place, with a `--pad` that the pattern never crosses",
                 ));
             }
-            let snapshot = Snapshot::new(&mut job.program, Some(node), FileFormat::Npy)?;
+            let snapshot = Snapshot::new(&job.program, node, FileFormat::Npy)?;
             let mean =
                 Mean { name: pieces(&target.path.to_string_lossy(), design)?, format, snapshot };
             mean.claim_files(design, runs.clone(), job)?;

@@ -125,7 +125,6 @@ impl Tester<'_> {
 
     fn output(&self, input: Input, mut options: Options, wanted: Option<&str>) -> Result<String> {
         watchdog::allow_run(Some(*options.limits.timeout.get_or_insert(TIME_FOR_EACH)));
-        let input = input.within(options.limits.max_memory.unwrap_or(u64::MAX));
         let mut session = Session::new(self.program, input, options);
         let room = wanted.map(|wanted| 2 * wanted.len() + SPARE_OUTPUT);
         let mut out = TextPrinter::new(Capture { bytes: Vec::new(), room });

@@ -11,6 +11,8 @@ codes! {
     Input NOT_TEXT = "not-text";
     Input BAD_GRID_FILE = "bad-grid-file";
     Input AMBIGUOUS_TABLE = "ambiguous-table";
+    Input AMBIGUOUS_TEXT = "ambiguous-text";
+    Input OTHER_RULE = "other-rule";
     Input GRID_FILE_UNFIT = "grid-file-unfit";
     Input MISSING_CELL = "missing-cell";
     Limit INPUT_TOO_LARGE = "input-too-large";
@@ -18,6 +20,4 @@ codes! {
     Usage CANNOT_WRITE = "cannot-write";
     Usage BAD_USAGE = "bad-usage";
     Usage BAD_RULESTRING = "bad-rulestring";
-    Warning OTHER_RULE = "other-rule";
-    Warning LEGACY_ENCODING = "legacy-encoding";
 }

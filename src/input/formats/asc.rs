@@ -3,7 +3,10 @@
 use super::{Collector, ReadOptions, TextFile, affordable, damaged, raster_number};
 use crate::diagnostic::{Result, counted, quoted};
 use crate::input::{Georeference, GridFile, Meaning};
-use crate::program::Value;
+use crate::program::{INF, Value};
+
+/// What stands for a missing value, as ESRI has it, unless the header names another.
+pub(crate) const USUAL_NODATA: f64 = -9999.0;
 
 const KEYS: [&str; 10] = [
     "ncols",
@@ -30,12 +33,19 @@ pub(super) fn read(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
     let mut words = file.text.split_whitespace().peekable();
     let mut keys = Keys { file, given: Vec::new() };
     while let Some(word) = words.next_if(|word| is_key(word)) {
-        keys.add(word, words.next())?;
+        match words.next() {
+            // It says nothing about text, but some programs write it.
+            Some(_) if word.eq_ignore_ascii_case("byteorder") => {}
+            value => keys.add(word, value)?,
+        }
     }
     let size = [1, keys.side("nrows")?, keys.side("ncols")?];
     let count = affordable(file.name, size, 1, options)?;
     let (georeference, nodata) = (keys.georeference()?, keys.get("nodata_value"));
 
+    let infinities = nodata
+        .filter(|&nodata| nodata < 0.0)
+        .map(|nodata| [1, -1].map(|sign| (infinity_as_nodata(nodata, sign), sign)));
     let mut cells = Collector::new();
     let wanted = format!("{} of {}", counted(size[1], "row"), size[2]);
     let size_help = "check `nrows` and `ncols`, and that the file was saved whole";
@@ -46,8 +56,17 @@ pub(super) fn read(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
             return Err(damaged(message, size_help));
         };
         match number(word) {
-            Some(value) if nodata.is_some_and(|nodata| is_same(value.float(), nodata)) => {
-                cells.push_missing();
+            Some(value) if nodata.is_some_and(|nodata| is_nodata(value.float(), nodata)) => {
+                match infinities.iter().flatten().find(|(spelling, _)| spelling == word) {
+                    Some((_, sign)) => cells.push(&Value::Int(sign * INF)),
+                    None => cells.push_missing(),
+                }
+            }
+            Some(value) if nodata.is_none() && value.float() == USUAL_NODATA => {
+                let message = "-9999 is a missing value to ArcGIS, and a number to GDAL";
+                let help = "add the line `NODATA_value -9999` to the header if it is missing, \
+                            or name a value that no cell has if it is a number";
+                return Err(file.fault(word, message, help));
             }
             Some(value) => cells.push(&value),
             None if is_null(word) => cells.push_missing(),
@@ -70,18 +89,34 @@ fn is_key(word: &str) -> bool {
     word.starts_with(char::is_alphabetic) && number(word).is_none() && !is_null(word)
 }
 
+/// Microsoft's C library has spellings of NaN of its own.
 fn is_null(word: &str) -> bool {
-    word == "*" || ["null", "na"].iter().any(|null| word.eq_ignore_ascii_case(null))
+    let nulls = ["*", "null", "na", "nan(ind)", "1.#qnan", "1.#ind", "1.#snan"];
+    let word = word.trim_start_matches('-').trim_end_matches('0');
+    nulls.iter().any(|null| word.eq_ignore_ascii_case(null))
 }
 
-/// ArcGIS writes a decimal comma where the system's language has one.
+/// ArcGIS writes a decimal comma where the system's language has one. The lowest float is a usual
+/// NODATA, and is often rounded to just past itself.
 fn number(word: &str) -> Option<Value> {
-    raster_number(word).or_else(|| raster_number(&word.replacen(',', ".", 1)))
+    raster_number(word).or_else(|| {
+        let word = word.replacen(',', ".", 1);
+        let is_lowest = word.starts_with("-1.79") && word.parse() == Ok(f64::NEG_INFINITY);
+        if is_lowest { Some(Value::Float(f64::MIN)) } else { raster_number(&word) }
+    })
 }
 
-/// The lowest 32-bit float is a usual NODATA, and header and cells round it differently.
-fn is_same(value: f64, nodata: f64) -> bool {
-    value == nodata || nodata.abs() > 1e30 && (value / nodata - 1.0).abs() < 1e-5
+/// The header and the cells of a raster of 32-bit floats round its NODATA differently.
+pub(crate) fn is_nodata(value: f64, nodata: f64) -> bool {
+    value == nodata
+        || nodata.fract() != 0.0 && value as f32 == nodata as f32
+        || nodata.abs() > 1e30 && (value / nodata - 1.0).abs() < 1e-5
+}
+
+/// The format has no infinity, and other programs should take it for no value. So it is written as
+/// a negative NODATA with a leading zero, or two for `-inf`, by which it is known again here.
+pub(crate) fn infinity_as_nodata(nodata: f64, sign: i64) -> String {
+    format!("-{}{}", if sign < 0 { "00" } else { "0" }, -nodata)
 }
 
 impl<'a> Keys<'a> {
@@ -96,10 +131,10 @@ impl<'a> Keys<'a> {
         if self.get(key).is_some() {
             return Err(fault(word, "is given twice"));
         }
-        let is_nodata = key == "nodata_value";
+        let may_be_nan = key == "nodata_value";
         let read = value.and_then(|text| match number(text) {
-            Some(value) => Some(value.float()).filter(|x| x.is_finite() || is_nodata),
-            None => (is_nodata && is_null(text)).then_some(f64::NAN),
+            Some(value) => Some(value.float()).filter(|x| x.is_finite() || may_be_nan),
+            None => (may_be_nan && is_null(text)).then_some(f64::NAN),
         });
         let (text, x) = value.zip(read).ok_or_else(|| fault(word, "needs a number after it"))?;
         self.given.push((key, text, x));

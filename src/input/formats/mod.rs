@@ -8,11 +8,12 @@ mod table;
 
 use std::ops::Range;
 
-pub(crate) use picture::CELL_SIZE_KEYWORD;
-pub(crate) use table::{DecimalMark, TableOptions};
+pub(crate) use asc::{USUAL_NODATA, infinity_as_nodata, is_nodata};
+pub(crate) use picture::{CELL_SIZE_KEYWORD, POSITION_KEYWORD, VIEW_KEYWORD};
+pub(crate) use table::{DecimalMark, TableOptions, needs_sign};
 
 use super::builder::{cell_count, out_of_memory};
-use super::{GridFile, Meaning, decode, number, with_plain_lines};
+use super::{GridFile, Meaning, UNDECODED, not_text_at, number};
 use crate::diagnostic::codes::input::BAD_GRID_FILE;
 use crate::diagnostic::{Diagnostic, Excerpt, Result, line_and_column};
 use crate::grid::{Column, Width};
@@ -50,18 +51,21 @@ pub(crate) struct ReadOptions {
     pub table: TableOptions,
     /// Whether a table's cells may be characters.
     pub wants_chars: bool,
+    /// Whether cells may be missing, so that an empty row of a table may be one of the grid.
+    pub takes_missing: bool,
     /// Whether a pattern that is mostly blank may be kept as its stretches.
     pub takes_stretches: bool,
     pub max_bytes: u64,
 }
 
-/// Reads a whole grid file. `name` is what messages call it.
+/// Reads a whole grid file. `name` is what messages call it, and `decode` gives text whose lines
+/// end in LF.
 pub(crate) fn read(
     format: FileFormat,
     name: &str,
     bytes: Vec<u8>,
     options: &ReadOptions,
-    warnings: &mut Vec<Diagnostic>,
+    decode: impl FnOnce(Vec<u8>) -> String,
 ) -> Result<GridFile> {
     let read_text = match format {
         FileFormat::Npy => return npy::read(name, &bytes, options),
@@ -71,13 +75,11 @@ pub(crate) fn read(
         FileFormat::Csv | FileFormat::Tsv => table::read,
         FileFormat::Asc => asc::read,
     };
-    let (text, warning) = decode(name, bytes).map_err(|mut error| {
-        error.excerpt.iter_mut().for_each(|excerpt| excerpt.file = Some(name.into()));
-        error
-    })?;
-    warnings.extend(warning);
-    let text = with_plain_lines(text);
-    if text.trim().is_empty() {
+    let text = decode(bytes);
+    if let Some(at) = memchr::memchr(0, text.as_bytes()) {
+        return Err(not_text_at(name, &text, at));
+    }
+    if text.trim_start().is_empty() {
         return Err(damaged(format!("{name} is empty"), "check that it was saved whole"));
     }
     read_text(&TextFile { name, text: &text }, options)
@@ -121,20 +123,30 @@ impl TextFile<'_> {
         Excerpt { file: Some(self.name.into()), ..Excerpt::new(number, line, mark, label) }
     }
 
+    fn not_text(&self, part: &str) -> Box<Diagnostic> {
+        not_text_at(self.name, self.text, self.bytes_of(part).start)
+    }
+
     /// The error for a slice of the text.
     fn fault(&self, part: &str, message: &str, help: &str) -> Box<Diagnostic> {
+        if part.contains(UNDECODED) {
+            return self.not_text(part);
+        }
         let excerpt = self.excerpt(part, "here");
         damaged(format!("line {} of {}: {message}", excerpt.line, self.name), help).excerpt(excerpt)
     }
 }
 
-/// A number of a raster, which may be infinite. NaN is a missing value.
+/// A number of a raster, which may be infinite. NaN is a missing value. An integer stays one if it
+/// is written with a point, so that it is never rounded.
 fn raster_number(word: &str) -> Option<Value> {
-    let special = || {
-        let x: f64 = word.parse().ok()?;
-        word.ends_with(char::is_alphabetic).then_some(Value::Float(x))
+    let special = || match word.parse().ok().filter(|_| word.ends_with(char::is_alphabetic))? {
+        f64::INFINITY => Some(Value::Int(INF)),
+        f64::NEG_INFINITY => Some(Value::Int(-INF)),
+        nan => Some(Value::Float(nan)),
     };
-    (number::integer(word).map(Value::Int))
+    let whole = word.trim_end_matches('0').strip_suffix('.').unwrap_or(word);
+    (number::integer(whole).map(Value::Int))
         .or_else(|| number::float(word).map(Value::Float))
         .or_else(special)
 }

@@ -51,7 +51,7 @@ pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Gr
             let bits = if is_big_endian { bytes.fold(0, append) } else { bytes.rfold(0, append) };
             cells.push(&decode(bits).ok_or_else(|| {
                 let message = format!("{name} holds an integer beyond ±(2^63 − 2)");
-                damaged(message, "save it as floats: `array.astype(float)`")
+                damaged(message, "if it may be rounded, save it as floats: `array.astype(float)`")
             })?);
         }
     }

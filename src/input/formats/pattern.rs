@@ -20,14 +20,22 @@ pub(super) fn read_rle(file: &TextFile, options: &ReadOptions) -> Result<GridFil
             let message = format!("this is a {format} file, not RLE");
             return Err(file.fault(line, &message, "open it in Golly, and save it as RLE"));
         } else if let Some(rest) = line.strip_prefix("#CXRLE") {
-            header.position = position(rest).or(header.position);
+            if let Some((_, place)) = rest.split_once("Pos=") {
+                let help = "write it as `#CXRLE Pos=-7,4`, within ±2^40";
+                let damaged = || file.fault(line, "the position is damaged, or too far", help);
+                header.position = Some(position(place).ok_or_else(damaged)?);
+            }
         } else if let Some(rule) = line.strip_prefix("#r ") {
             header.rule.get_or_insert(rule.trim().into());
         } else if is_header(line) && body.is_empty() {
             let help = "write it as `x = 3, y = 2, rule = B3/S23`";
-            let (claimed, rule) = sizes_and_rule(line)
-                .ok_or_else(|| file.fault(line, "the header is damaged", help))?;
+            let (claimed, rule, cells) =
+                header_of(line).ok_or_else(|| file.fault(line, "the header is damaged", help))?;
             (size, header.rule, has_header) = (claimed, rule.or(header.rule), true);
+            body.extend(Some(cells).filter(|cells| !cells.is_empty()));
+            if cells.contains('!') {
+                break;
+            }
         } else if !line.starts_with('#') {
             body.push(line);
             if line.contains('!') {
@@ -40,11 +48,21 @@ pub(super) fn read_rle(file: &TextFile, options: &ReadOptions) -> Result<GridFil
     }
     // The header's sizes need not be right, so a first pass finds how far the cells reach.
     let (mut reach, mut alive, mut count) = ([1; 3], 0, 0);
-    stretches(file, &body, |stretch| {
+    let last_row = stretches(file, &body, |stretch| {
         reach[1] = reach[1].max(stretch.row.saturating_add(1));
         reach[2] = reach[2].max(stretch.col.saturating_add(stretch.length));
         (alive, count) = (alive + stretch.length as u128, count + 1);
     })?;
+    if let Some(row) = last_row.filter(|&row| has_header && (body.is_empty() || row < size[1] - 1))
+    {
+        let message = format!("the pattern ends in row {} of {}, with no `!`", row + 1, size[1]);
+        let line = body.last().copied().unwrap_or(file.text.trim());
+        return Err(file.fault(
+            line,
+            &message,
+            "it may be cut short; if it is whole, end it with `!`",
+        ));
+    }
     if (1..3).any(|axis| size[axis] > reach[axis]) {
         affordable(file.name, size, 1, options)?;
     }
@@ -75,33 +93,54 @@ fn is_header(line: &str) -> bool {
     line.strip_prefix(['x', 'X']).is_some_and(|rest| rest.trim_start().starts_with('='))
 }
 
-fn position(comment: &str) -> Option<[i64; 2]> {
-    let (x, y) = comment.split_once("Pos=")?.1.split_whitespace().next()?.split_once(',')?;
-    Some([y.parse().ok()?, x.parse().ok()?])
+/// The row and the column, from `X,Y`.
+pub(super) fn position(text: &str) -> Option<[i64; 2]> {
+    let (x, y) = text.split_once(',')?;
+    let number = |text: &str| text.parse().ok().filter(|n: &i64| n.unsigned_abs() <= 1 << 40);
+    Some([number(y.split_whitespace().next()?)?, number(x.trim())?])
 }
 
-fn sizes_and_rule(line: &str) -> Option<([usize; 3], Option<String>)> {
-    fn value_of<'a>(key: &str, text: &'a str) -> Option<&'a str> {
-        let (name, value) = text.split_once('=')?;
-        let name = name.trim_matches(|c: char| c == ',' || c.is_whitespace());
-        name.eq_ignore_ascii_case(key).then(|| value.trim_start())
+/// The size, the rule, and the cells that follow them on the line. Other keys are passed over.
+fn header_of(mut line: &str) -> Option<([usize; 3], Option<String>, &str)> {
+    let (mut rows, mut cols, mut rule) = (None, None, None);
+    let is_gap = |c: char| c == ',' || c.is_whitespace();
+    while let Some((key, rest)) = line.split_once('=')
+        && let key = key.trim_matches(is_gap).to_ascii_lowercase()
+        && key.bytes().all(|byte| byte.is_ascii_alphabetic())
+    {
+        // A rule may hold commas.
+        let (rest, is_rule) = (rest.trim_start(), key == "rule");
+        let end = rest.find(|c: char| if is_rule { c.is_whitespace() } else { is_gap(c) });
+        let value;
+        (value, line) = rest.split_at(end.unwrap_or(rest.len()));
+        let side = || {
+            let is_number = !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit());
+            is_number.then(|| value.parse().unwrap_or(usize::MAX).max(1))
+        };
+        match &*key {
+            "x" => cols = side(),
+            "y" => rows = side(),
+            "rule" => {
+                rule = Some(value.trim_end_matches(',').to_owned()).filter(|rule| !rule.is_empty())
+            }
+            _ => {}
+        }
     }
-    fn side(text: &str) -> Option<(usize, &str)> {
-        let (digits, rest) = leading_digits(text);
-        (!digits.is_empty()).then(|| (digits.parse().unwrap_or(usize::MAX).max(1), rest))
+    let cells = line.trim_matches(is_gap);
+    // Without a `$` or a `!` it is no cells, but the rest of a rule that has spaces in it.
+    if let Some(rule) = rule.as_mut().filter(|_| !cells.contains(['$', '!'])) {
+        rule.extend(cells.split_whitespace());
+        return Some(([1, rows?, cols?], Some(rule.clone()), ""));
     }
-    let (cols, rest) = side(value_of("x", line)?)?;
-    let (rows, rest) = side(value_of("y", rest)?)?;
-    let rule = value_of("rule", rest).and_then(|rule| rule.split_whitespace().next());
-    let is_whole = rule.is_some() || !rest.contains(['$', '!']);
-    is_whole.then(|| ([1, rows, cols], rule.map(|rule| rule.trim_end_matches(',').into())))
+    Some(([1, rows?, cols?], rule, cells))
 }
 
-fn leading_digits(text: &str) -> (&str, &str) {
-    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
-}
-
-fn stretches(file: &TextFile, body: &[&str], mut found: impl FnMut(Stretch)) -> Result<()> {
+/// Gives the row in which the text ends, unless it ends with `!`.
+fn stretches(
+    file: &TextFile,
+    body: &[&str],
+    mut found: impl FnMut(Stretch),
+) -> Result<Option<usize>> {
     let (mut row, mut col) = (0usize, 0usize);
     // Mail and web pages break lines anywhere, so a count may end one.
     let mut count: Option<usize> = None;
@@ -121,7 +160,7 @@ fn stretches(file: &TextFile, body: &[&str], mut found: impl FnMut(Stretch)) -> 
                     (row, col) = (row.saturating_add(count.take().unwrap_or(1)), 0);
                     continue;
                 }
-                '!' => return Ok(()),
+                '!' => return Ok(None),
                 'b' | '.' => 0,
                 'o' | 'z' => 1,
                 'A'..='X' => rank(c, 'A'),
@@ -145,25 +184,37 @@ fn stretches(file: &TextFile, body: &[&str], mut found: impl FnMut(Stretch)) -> 
     }
     match body.last().filter(|_| count.is_some()) {
         Some(line) => Err(file.fault(line, "the file ends after a count", "it may be cut short")),
-        None => Ok(()),
+        None => Ok(Some(row)),
     }
 }
 
 pub(super) fn read_cells(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
-    let lines = file.text.trim().lines().map(str::trim);
-    let rows: Vec<&str> = lines.filter(|line| !line.starts_with(['!', '#'])).collect();
+    let lines = file.text.trim_end().lines().map(str::trim_end).skip_while(|line| line.is_empty());
+    let rows: Vec<&str> = lines.filter(|line| !line.trim_start().starts_with(['!', '#'])).collect();
+    // Where no dot is used, an indent beyond the one that all rows share is dead cells.
+    let has_dots = rows.iter().any(|row| row.contains('.'));
+    let indents = rows.iter().filter_map(|row| row.find(|c: char| !c.is_whitespace()));
+    let indent = indents.min().unwrap_or(0);
+    let rows: Vec<&str> =
+        rows.into_iter().map(|row| &row[row.floor_char_boundary(indent)..]).collect();
     let size = [1, rows.len().max(1), rows.iter().map(|row| row.len()).max().unwrap_or(0).max(1)];
     let mut cells = vec![0; affordable(file.name, size, 1, options)?];
     for (row, cells) in rows.iter().zip(cells.chunks_exact_mut(size[2])) {
-        if let Some((_, odd)) = row.match_indices(|c| !matches!(c, '.' | 'O' | 'o' | '*')).next() {
+        let indent = if has_dots { 0 } else { row.len() - row.trim_start_matches(' ').len() };
+        if let Some(odd) = row[indent..].matches(|c| !matches!(c, '.' | 'O' | 'o' | '*')).next() {
             let help = "a .cells file has `.` for a dead cell and `O` for a live one; \
                         a comment starts with `!`";
             return Err(file.fault(odd, &format!("{} is no cell", quoted(odd)), help));
         }
-        cells.iter_mut().zip(row.bytes()).for_each(|(cell, byte)| *cell = u8::from(byte != b'.'));
+        cells
+            .iter_mut()
+            .zip(row.bytes())
+            .for_each(|(cell, byte)| *cell = u8::from(!matches!(byte, b'.' | b' ')));
     }
     // A line that starts with `#` may be a row of another picture format; it must not vanish.
-    let is_picture = |line: &&str| line.starts_with('#') && line.chars().all(|c| "#.".contains(c));
+    let is_picture = |line: &&str| {
+        line.starts_with('#') && line.chars().all(|c| "#.O*".contains(c)) && *line != "#O"
+    };
     if let Some(line) = file.text.lines().map(str::trim).find(is_picture) {
         let help = "write `O` for a live cell, or name the file `.txt` to have it read as text";
         return Err(file.fault(line, "`#` is no cell", help));

@@ -7,10 +7,12 @@ use super::grid::Reading;
 use super::{Last, TextReader, is_separator, words};
 use crate::diagnostic::codes::input::{BAD_VALUE, GRID_MID_LINE, ROW_LENGTH};
 use crate::diagnostic::{Diagnostic, Span, counted, quoted};
-use crate::input::lines::is_space;
+use crate::input::lines::{is_attached, is_space};
 use crate::input::{kinds, number};
 use crate::program::{Format, Type, Value};
 
+const ATTACHED: &str = "this is shown as one with the character beside it; \
+    write each value as a single code point";
 const NO_HEADER: &str = "the input may lack the first line that the file expects; add it, \
     or leave the sizes out, so that they are taken from the text";
 
@@ -38,16 +40,27 @@ impl TextReader<'_> {
             _ => "an integer",
         };
         let help = match ty {
+            Type::Char if text.contains(is_attached) => ATTACHED,
             Type::Char => {
                 "values need white space or a comma between them; \
                  for a word, read a list: `read NAME[_] of chars`"
             }
-            _ if number::is_whole(text) => "integers lie within ±(2^63 − 2); read it as a `float`",
+            _ if number::is_whole(text) => {
+                "integers lie within ±(2^63 − 2); if it may be rounded, read it as a `float`"
+            }
             _ if number::float(text).is_some() => {
                 "to allow a fraction, write `float` before the name, or `of floats` for a list"
             }
             _ if text.chars().count() == 1 => "to read a character, write `char` before the name",
-            _ if matches!(self.last, Last::Nothing) => NO_HEADER,
+            _ if text.starts_with(|c: char| c.is_ascii_digit()) => {
+                "only white space and commas divide values; put one there, and remove any unit"
+            }
+            _ if matches!(self.last, Last::Nothing) && !text.contains(char::is_alphabetic) => {
+                NO_HEADER
+            }
+            _ if line == 1 => {
+                "if this line is a title, remove it; if it is a row of the grid, write the sizes above it"
+            }
             Type::Int | Type::Float if matches!(self.last, Last::Grid { is_open: false }) => {
                 "the grid before it may have more rows than its size says"
             }
@@ -84,11 +97,13 @@ impl TextReader<'_> {
         let (cell, line) = (grid.cells[index].clone(), self.lines.number);
         let (text, format) = (&self.lines.text[cell.clone()], grid.shape.format);
         let needed = match format {
+            Format::Chars => "a character of its own",
             Format::Digits => "a digit",
             Format::Floats => "a number",
             _ => "an integer",
         };
         let help = match format {
+            Format::Chars => ATTACHED,
             _ if text.is_empty() => "write a number between the commas",
             Format::Digits if text.starts_with(is_separator) || text == "-" => {
                 "`digits` takes each digit as a cell; for longer values write `of numbers`"
@@ -176,10 +191,17 @@ impl TextReader<'_> {
             NO_HEADER.into()
         } else if let Some(help) = extra_header(grid).filter(|_| grid.rows == 1) {
             help
-        } else if format == Format::Floats && found == 2 * width && row.contains(',') {
-            "a comma divides values here; write fractions with a point".into()
+        } else if is_numbers && found > width && row.contains(',') && row.contains(is_space) {
+            "a comma divides values here; write fractions with a point, and thousands with no mark"
+                .into()
         } else if grid.shape.space_is_named && found < width {
             "spaces are cells here, and an editor may have cut those at the row's end".into()
+        } else if grid.shape.space_may_be_cell
+            && grid.shape.width.is_none()
+            && self.lines.text.contains(is_space)
+        {
+            "if spaces are cells, give the grid's size, or name them in a pattern, as in `' ' | _`"
+                .into()
         } else if rows.is_none() && !is_first {
             "all rows have one length; if the grid ends above this line, put a blank line there"
                 .into()

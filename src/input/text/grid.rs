@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::clean_rows::CleanRows;
+use super::doubts::{Layout, empty_cell, may_be_cells, split_number};
 use super::rows::RowShape;
 use super::{Last, TextReader, word_from};
 use crate::diagnostic::codes::input::GRIDS_DIFFER;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::grid::Raster;
 use crate::input::builder::{GridBuilder, size_in_words};
-use crate::input::lines::is_space;
+use crate::input::lines::{is_attached, is_space};
 use crate::input::{GridRequest, number};
 use crate::program::{Format, Program, Value};
 
@@ -28,6 +29,7 @@ pub(super) struct Reading<'r> {
     pub cells: Vec<Range<usize>>,
     builder: GridBuilder,
     clean: CleanRows,
+    layout: Layout,
 }
 
 #[derive(PartialEq)]
@@ -51,14 +53,29 @@ impl TextReader<'_> {
         }
         let shape = RowShape::new(request.format, &builder.finder, builder.sets_kinds(), width);
         let clean = CleanRows::new(&shape, &builder);
+        let has_no_guide = width.is_none() && request.format == Format::Chars;
+        let layout = if has_no_guide { Layout::new(&builder.finder) } else { Layout::default() };
         let (header_line, cells) = (None, Vec::new());
-        let mut grid =
-            Reading { program, request, shape, width, rows: 0, header_line, cells, builder, clean };
+        let mut grid = Reading {
+            program,
+            request,
+            shape,
+            width,
+            rows: 0,
+            header_line,
+            cells,
+            builder,
+            clean,
+            layout,
+        };
 
         let height = match rows {
             Some(rows) => self.sized_layers(&mut grid, layers, rows).map(|()| rows),
             None => self.open_layers(&mut grid, layers),
         }?;
+        if let Some(doubt) = grid.layout.doubt() {
+            return Err(doubt.label(request.span, "read here"));
+        }
         let size = [layers, height, grid.width.unwrap_or(0)];
         if let Some(first) = request.first_size.filter(|&first| first != size) {
             let (this, first) = (size_in_words(size), size_in_words(first));
@@ -132,12 +149,27 @@ impl TextReader<'_> {
         if !self.lines.advance()? {
             return Ok(Found::End);
         }
-        if !self.clean_row(grid)? {
+        let is_clean = self.clean_row(grid)?;
+        if !is_clean || grid.layout.is_in_doubt() {
             self.lines.load()?;
-            if grid.shape.is_gap(&self.lines.text, grid.width) {
-                return Ok(Found::Gap);
+        }
+        if !is_clean {
+            let line = &self.lines.text;
+            // Under `_`, as many spaces as a row has cells are a row if the size says so.
+            let may_be_row = grid.shape.space_may_be_cell
+                && grid.width == Some(line.len())
+                && line.bytes().all(|byte| byte == b' ');
+            match (grid.shape.is_gap(line, grid.width), may_be_row) {
+                (true, false) => return Ok(Found::Gap),
+                (true, true) if grid.request.size[1].is_none() => {
+                    let excerpt = self.lines.excerpt(0..line.len(), "here");
+                    return Err(may_be_cells("the spaces of this line", excerpt));
+                }
+                _ => self.plain_row(grid)?,
             }
-            self.plain_row(grid)?;
+        }
+        if grid.layout.is_in_doubt() {
+            grid.layout.add(&self.lines, &grid.builder.finder);
         }
         grid.rows += 1;
         Ok(Found::Row)
@@ -167,6 +199,11 @@ impl TextReader<'_> {
         if grid.rows == 0 && self.looks_like_header() {
             grid.header_line = Some(self.lines.number);
         }
+        if grid.width.is_none() && matches!(grid.shape.format, Format::Numbers | Format::Floats) {
+            split_number(&self.lines, false)
+                .or_else(|| empty_cell(&self.lines))
+                .map_or(Ok(()), |doubt| Err(doubt.label(grid.request.span, "read here")))?;
+        }
         let width = *grid.width.get_or_insert(grid.cells.len().max(1));
         let words = grid.cells.iter().map(|cell| &line[cell.clone()]);
         let bad_cell = |index| self.bad_cell(grid, index);
@@ -175,7 +212,8 @@ impl TextReader<'_> {
         for (index, word) in words.enumerate() {
             match format {
                 Format::Floats => floats.push(number::float(word).ok_or_else(|| bad_cell(index))?),
-                Format::Chars => codes.push(Value::Char(grid.char_of(word)).code()),
+                Format::Chars => codes
+                    .push(Value::Char(grid.char_of(word).ok_or_else(|| bad_cell(index))?).code()),
                 _ => codes.push(number::integer(word).ok_or_else(|| bad_cell(index))?),
             }
         }
@@ -195,9 +233,13 @@ impl TextReader<'_> {
 }
 
 impl Reading<'_> {
-    /// Any white space is a space, unless a pattern names it.
-    fn char_of(&self, cell: &str) -> char {
-        let c = cell.chars().next().unwrap_or(' ');
-        if is_space(c) && !self.builder.finder.names(c) { ' ' } else { c }
+    /// Unless a pattern names it, any white space is a space, and a mark on another character no cell.
+    fn char_of(&self, cell: &str) -> Option<char> {
+        match cell.chars().next()? {
+            c if (is_space(c) || is_attached(c)) && !self.builder.finder.names(c) => {
+                is_space(c).then_some(' ')
+            }
+            c => Some(c),
+        }
     }
 }

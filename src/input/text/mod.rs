@@ -3,6 +3,7 @@
 mod causes;
 mod clean_numbers;
 mod clean_rows;
+mod doubts;
 mod grid;
 mod rows;
 
@@ -11,8 +12,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::builder::out_of_memory;
-use super::lines::{Lines, is_blank, is_space};
+use super::lines::{Lines, is_attached, is_blank, is_space};
 use super::number;
 use crate::diagnostic::codes::input::{INPUT_ENDS, INPUT_LEFT_OVER};
 use crate::diagnostic::codes::run::BAD_SIZE;
@@ -109,7 +109,7 @@ impl<'a> TextReader<'a> {
         let text = &self.lines.text[word.clone()];
         let value = match ty {
             Type::Float => number::float(text).map(Value::Float),
-            Type::Char => text.parse().ok().map(Value::Char),
+            Type::Char => text.parse().ok().filter(|&c| !is_attached(c)).map(Value::Char),
             _ => number::integer(text).map(Value::Int),
         };
         value.ok_or_else(|| self.bad_value(word, what, ty, span))
@@ -129,11 +129,11 @@ impl<'a> TextReader<'a> {
         let what = format!("each value of `{name}`");
         let mut items = Vec::new();
         loop {
-            self.list_items(&mut items, wanted, &what, format, span)?;
-            if (items.capacity() * size_of::<Value>()) as u64 > self.lines.max_bytes / 2 {
-                let error = out_of_memory(&format!("`{name}`"), self.lines.max_bytes);
-                return Err(error.label(span, "read here"));
+            if length.is_none() && matches!(format, Format::Numbers | Format::Floats) {
+                let doubt = doubts::split_number(&self.lines, format == Format::Numbers);
+                doubt.map_or(Ok(()), |error| Err(error.label(span, "read here")))?;
             }
+            self.list_items(&mut items, wanted, &what, format, span)?;
             if items.len() == wanted || !self.next_line()? {
                 break;
             }
@@ -170,6 +170,7 @@ impl<'a> TextReader<'a> {
                 word = word_from(&self.lines.text, start).unwrap_or(word);
             }
             self.cursor = word.end;
+            self.last = Last::Value;
             items.push(self.parse(word, &what, value_type(format), span)?);
         }
         Ok(())
@@ -212,10 +213,6 @@ impl<'a> TextReader<'a> {
         Err(if is_written { error.label(self.last_span, "the last thing read") } else { error })
     }
 
-    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
-        std::mem::take(&mut self.lines.warnings)
-    }
-
     /// The error for an input that ends too soon; `when` starts with "before" or "after".
     fn ends(&self, when: String, span: Span) -> Box<Diagnostic> {
         let lines = counted(self.lines.number, "line");
@@ -252,7 +249,7 @@ impl<'a> TextReader<'a> {
 }
 
 /// The type of a format's values.
-pub(super) fn value_type(format: Format) -> Type {
+pub(crate) fn value_type(format: Format) -> Type {
     match format {
         Format::Chars => Type::Char,
         Format::Digits | Format::Numbers => Type::Int,

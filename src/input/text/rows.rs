@@ -113,9 +113,9 @@ impl RowShape {
         });
         let start = after(0, indent).min(margin);
         let end = match self.width {
-            Some(width) if self.space_is_named => after(start, width).max(trimmed),
+            Some(width) => after(start, width).max(trimmed),
             None if self.space_is_named => line.len(),
-            _ => trimmed,
+            None => trimmed,
         };
         start..end.max(start)
     }

@@ -1,6 +1,7 @@
 //! Writes grids in the formats that the readers take.
 
 mod grey;
+mod lossless;
 mod npy;
 mod pattern;
 mod snapshot;
@@ -8,6 +9,7 @@ mod text;
 
 use std::io::{self, Write};
 
+pub(crate) use lossless::Lossless;
 pub(crate) use snapshot::Snapshot;
 pub(crate) use text::write_record;
 
@@ -15,31 +17,61 @@ use crate::diagnostic::codes::input::CANNOT_WRITE;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::grid::Width;
 use crate::input::formats::FileFormat;
-use crate::input::{GridFile, Meaning};
+use crate::input::{EXACT_FLOATS, GridFile, Meaning, UNDECODED, is_space};
 use crate::program::{Type, Value};
 
 /// Refuses a grid that the format cannot hold.
 pub(crate) fn must_fit(format: FileFormat, grid: &GridFile) -> Result<()> {
-    let (last_state, help) = match format {
-        FileFormat::Rle => (255, "an .rle holds the states 0 to 255; save it as .csv or .npy"),
-        FileFormat::Cells => (1, "a .cells file holds the states 0 and 1; save it as .rle or .csv"),
-        FileFormat::Asc | FileFormat::Png if grid.values.len() == 0 => {
-            let message = format!("{} cannot hold a grid with no cells", grid.name);
-            return Err(Diagnostic::new(CANNOT_WRITE, message).help("save it as .rle"));
+    let is_within =
+        |last| move |value: Option<Value>| value.is_some_and(|n| (0..=last).contains(&n.code()));
+    match format {
+        FileFormat::Rle => {
+            let help = "an .rle holds the states 0 to 255; save it as .csv or .npy";
+            grid.stretch_past(255)
+                .map_or(Ok(()), |(n, place)| Err(unfit(Some(Value::Int(n)), &place, help)))?;
+            each(grid, is_within(255), help)
         }
-        FileFormat::Png => (65535, "greys are the integers 0 to 65535; save it as .asc or .npy"),
-        _ => return Ok(()),
+        FileFormat::Cells => each(
+            grid,
+            is_within(1),
+            "a .cells file holds the states 0 and 1; save it as .rle or .csv",
+        ),
+        _ if grid.values.len() == 0 => {
+            let message = format!("{} cannot hold a grid with no cells", grid.name);
+            Err(Diagnostic::new(CANNOT_WRITE, message).help("save it as .rle"))
+        }
+        FileFormat::Png => {
+            let help = "greys are the integers 0 to 65535; save it as .asc or .npy";
+            each(grid, |value| value.is_none() || is_within(65535)(value), help)
+        }
+        FileFormat::Npy if grid.values.width() == Width::I64 && !npy::is_whole(grid) => each(
+            grid,
+            |value| value.is_none_or(|n| n.is_infinite() || n.code().unsigned_abs() < EXACT_FLOATS),
+            "an array with infinite or missing cells holds floats, which would round it; save it as .csv",
+        ),
+        FileFormat::Csv | FileFormat::Tsv if grid.meaning == Meaning::Chars => {
+            let is_unseen = |c: char| c != ' ' && (is_space(c) || c.is_control() || c == UNDECODED);
+            let help = "a table holds spaces and visible characters";
+            each(grid, |value| !matches!(value, Some(Value::Char(c)) if is_unseen(c)), help)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn each(grid: &GridFile, fits: impl Fn(Option<Value>) -> bool, help: &str) -> Result<()> {
+    match (0..grid.values.len()).find(|&index| !fits(value_at(grid, index))) {
+        Some(index) => Err(unfit(value_at(grid, index), &grid.place(index), help)),
+        None => Ok(()),
+    }
+}
+
+fn unfit(value: Option<Value>, place: &str, help: &str) -> Box<Diagnostic> {
+    let what = match value {
+        Some(Value::Char(c)) => format!("the character {c:?}"),
+        Some(value) => format!("the value {value}"),
+        None => "a missing value".into(),
     };
-    let is_state = |&index: &usize| {
-        grid.is_missing(index) && format == FileFormat::Png
-            || (0..=last_state).contains(&grid.values.code(index))
-    };
-    let unfit = (0..grid.values.len()).find(|index| !is_state(index));
-    let unfit = unfit.map(|index| (grid.values.code(index), grid.place(index)));
-    unfit.or_else(|| grid.stretch_past(last_state as usize)).map_or(Ok(()), |(value, place)| {
-        let message = format!("the value {} cannot be saved {place}", Value::Int(value));
-        Err(Diagnostic::new(CANNOT_WRITE, message).help(help))
-    })
+    Diagnostic::new(CANNOT_WRITE, format!("{what} cannot be saved {place}")).help(help)
 }
 
 /// Writes a grid that has passed [`must_fit`].

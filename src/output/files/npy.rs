@@ -9,12 +9,16 @@ use crate::program::Value;
 /// The magic, the version and the header's length.
 const PREAMBLE: usize = 10;
 
+pub(super) fn is_whole(grid: &GridFile) -> bool {
+    let mut values = (0..grid.values.len()).map(|index| value_at(grid, index));
+    values.all(|value| matches!(value, Some(n @ Value::Int(_)) if !n.is_infinite()))
+}
+
 pub(super) fn write(grid: &GridFile, out: &mut impl Write) -> io::Result<()> {
     let values = || (0..grid.values.len()).map(|index| value_at(grid, index));
-    let is_whole =
-        values().all(|value| matches!(value, Some(n @ Value::Int(_)) if !n.is_infinite()));
+    let is_whole = is_whole(grid);
     let shape = match grid.size {
-        [0 | 1, rows, cols] => format!("{rows}, {cols}"),
+        [1, rows, cols] if !grid.header.is_layered => format!("{rows}, {cols}"),
         [layers, rows, cols] => format!("{layers}, {rows}, {cols}"),
     };
     let dtype = if is_whole { "<i8" } else { "<f8" };

@@ -19,6 +19,9 @@ pub(super) fn write_rle(grid: &GridFile, out: &mut impl Write) -> io::Result<()>
         grid.stretches.iter().flatten().copied().chain(dense.into_iter().flatten())
     };
     let has_two_states = stretches().all(|stretch| stretch.kind < 2);
+    if let Some([row, col]) = grid.header.position {
+        writeln!(out, "#CXRLE Pos={col},{row}")?;
+    }
     let rule = grid.header.rule.as_ref().map(|rule| format!(", rule = {rule}"));
     writeln!(out, "x = {}, y = {}{}", grid.size[2], grid.size[1], rule.unwrap_or_default())?;
 

@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 
 use super::{rows, value_at};
-use crate::input::{Georeference, GridFile};
+use crate::input::formats::{USUAL_NODATA, infinity_as_nodata, is_nodata, needs_sign};
+use crate::input::{Georeference, GridFile, Meaning};
 use crate::program::Value;
-
-const USUAL_NODATA: f64 = -9999.0;
 
 /// One row of a table. Text that a spreadsheet would run as a formula gets an apostrophe.
 pub(crate) fn write_record(
@@ -23,7 +22,7 @@ pub(crate) fn write_record(
             || text.starts_with(['\t', '\r']))
             && (text.starts_with('+') || text.parse::<f64>().is_err());
         let guard = if is_formula { "'" } else { "" };
-        if text.contains([delimiter, ';', '"', '\n', '\r']) {
+        if text == " " || text.contains([delimiter, ';', '"', '\n', '\r']) {
             write!(out, "\"{guard}{}\"", text.replace('"', "\"\""))?;
         } else {
             write!(out, "{guard}{text}")?;
@@ -38,7 +37,14 @@ pub(super) fn write_table(
     out: &mut impl Write,
 ) -> io::Result<()> {
     // An empty cell at a row's end would be taken for no cell at all.
-    let shown = |index| value_at(grid, index).map_or("NaN".into(), |value| value.to_string());
+    let shown = |index| value_at(grid, index).map_or("NaN".to_owned(), |value| value.to_string());
+    let [_, height, width] = grid.size;
+    if shown(0).starts_with(|c: char| c.is_ascii_alphanumeric())
+        && value_at(grid, 0).is_some()
+        && needs_sign([height, width], |row, col| shown(row * width + col))
+    {
+        write!(out, "{}", if grid.meaning == Meaning::Chars { '\'' } else { '+' })?;
+    }
     rows(grid).try_for_each(|row| write_record(out, delimiter, row.map(shown)))
 }
 
@@ -54,21 +60,38 @@ pub(super) fn write_asc(grid: &GridFile, out: &mut impl Write) -> io::Result<()>
     } else {
         writeln!(out, "dx           {dx}\ndy           {dy}")?;
     }
-    let known = |index| value_at(grid, index).filter(|value| !value.is_infinite());
-    let values = || (0..grid.values.len()).map(known);
-    let nodata = nodata_for(grid.header.nodata, values().flatten().map(|value| value.float()));
-    let nodata = match nodata {
+    let values = || (0..grid.values.len()).filter_map(|index| value_at(grid, index));
+    let has_infinity = values().any(|value| value.is_infinite());
+    let is_plain = |nodata: f64| (-1e15..0.0).contains(&nodata) && nodata.fract() == 0.0;
+    let kept = grid
+        .header
+        .nodata
+        .filter(|&nodata| !nodata.is_infinite() && (!has_infinity || is_plain(nodata)));
+    let nodata = nodata_for(kept, values().map(|value| value.float()));
+    let gap = match nodata {
         _ if nodata.is_nan() => "nan".into(),
         _ if nodata.fract() == 0.0 && nodata.abs() < 1e15 => nodata.to_string(),
         _ => Value::Float(nodata).to_string(),
     };
-    if grid.header.nodata.is_some() || values().any(|value| value.is_none()) {
-        writeln!(out, "NODATA_value {nodata}")?;
+    if grid.header.nodata.is_some()
+        || nodata != USUAL_NODATA
+        || has_infinity
+        || grid.missing.contains(&true)
+    {
+        writeln!(out, "NODATA_value {gap}")?;
     }
+    let shown = |index| match value_at(grid, index) {
+        None => gap.clone(),
+        Some(value) if value.is_infinite() => {
+            infinity_as_nodata(nodata, value.float().signum() as i64)
+        }
+        // GDAL reads a raster that has no point in it as 32-bit integers.
+        Some(Value::Int(n)) if i32::try_from(n).is_err() => format!("{n}.0"),
+        Some(value) => value.to_string(),
+    };
+    // GDAL takes a first row that starts with a letter, as `nan` does, for more of the header.
+    let indent = if nodata.is_nan() { " " } else { "" };
     rows(grid).try_for_each(|row| {
-        let shown = |index| known(index).map_or_else(|| nodata.clone(), |value| value.to_string());
-        // GDAL takes a first row that starts with a letter, as `nan` does, for more of the header.
-        let indent = if nodata.starts_with(char::is_alphabetic) { " " } else { "" };
         writeln!(out, "{indent}{}", row.map(shown).collect::<Vec<_>>().join(" "))
     })
 }
@@ -77,5 +100,7 @@ pub(super) fn write_asc(grid: &GridFile, out: &mut impl Write) -> io::Result<()>
 fn nodata_for(kept: Option<f64>, values: impl Iterator<Item = f64> + Clone) -> f64 {
     let others = std::iter::successors(Some(USUAL_NODATA), |nodata| Some(nodata * 10.0 - 9.0));
     let mut choices = kept.into_iter().chain(others);
-    choices.find(|&nodata| values.clone().all(|value| value != nodata)).unwrap_or(USUAL_NODATA)
+    choices
+        .find(|&nodata| values.clone().all(|value| !is_nodata(value, nodata)))
+        .unwrap_or(USUAL_NODATA)
 }

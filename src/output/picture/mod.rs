@@ -10,12 +10,14 @@ pub(crate) use film::Film;
 pub(crate) use palette::Palette;
 pub(crate) use still::write_png;
 
-use crate::diagnostic::{Result, Span, usage};
+use super::gaps::with_gaps;
+use crate::diagnostic::codes::input::CANNOT_WRITE;
+use crate::diagnostic::{Diagnostic, Result, Span, usage};
 use crate::engine::Run;
 use crate::engine::reference::{FAR_BLANK, Place};
 use crate::grid::{Column, Pos};
 use crate::input::GridFile;
-use crate::program::{FieldId, NodeId, Op, Pattern, Program, Type, Value};
+use crate::program::{FieldId, NodeId, Op, Program, Type, Value};
 
 /// What a picture shows of each cell.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,26 +55,59 @@ pub(crate) struct Cells {
     missing: Vec<bool>,
     /// What lies around the box on an endless grid.
     blank: Option<Value>,
+    /// The grid has values that its kinds do not give.
+    pub has_hidden_values: bool,
 }
 
 impl Cells {
     pub fn of_run(run: &Run, motif: Motif) -> Result<Cells> {
         let (program, eval) = (run.program(), run.eval());
         let is_kind = program.graph[motif.node].op == Op::Kind;
-        let (raster, corner) = run.raster(Some(motif.node).filter(|_| !is_kind))?;
-        let kinds = raster.kinds.unwrap_or(Column::U8(Vec::new()));
-        let nodata = program.kinds.iter().position(|kind| kind.pattern == [Pattern::NoData]);
-        let missing = nodata.filter(|_| !is_kind).map_or(Vec::new(), |nodata| {
-            (0..kinds.len()).map(|index| kinds.code(index) == nodata as i64).collect()
-        });
+        let (raster, corner) =
+            if is_kind { run.raster(None)? } else { with_gaps(run, motif.node, |_| false)? };
+        let (kinds, missing) = (raster.kinds.unwrap_or(Column::U8(Vec::new())), raster.missing);
         let blank = eval.world.is_endless().then(|| eval.value(motif.node, &Place::at(FAR_BLANK)));
         let (values, blank) = (raster.values.unwrap_or(kinds), blank.and_then(Result::ok));
-        Ok(Cells { corner, size: raster.size, values, ty: motif.ty, missing, blank })
+        Ok(Cells {
+            corner,
+            size: raster.size,
+            values,
+            ty: motif.ty,
+            missing,
+            blank,
+            has_hidden_values: false,
+        })
     }
 
     pub fn of_floats(grid: GridFile) -> Cells {
         let GridFile { size, values, missing, .. } = grid;
-        Cells { corner: [0; 3], size, values, ty: Type::Float, missing, blank: None }
+        Cells {
+            corner: [0; 3],
+            size,
+            values,
+            ty: Type::Float,
+            missing,
+            blank: None,
+            has_hidden_values: false,
+        }
+    }
+
+    /// Refuses a picture of kinds in which one could be taken for another.
+    pub fn must_tell_kinds_apart(&self, name: &str, program: &Program) -> Result<()> {
+        let colors = program.kind_colors();
+        let mut is_shown = vec![false; colors.len()];
+        (0..self.values.len()).for_each(|index| is_shown[self.values.code(index) as usize] = true);
+        let twin = |kind: usize| {
+            (0..colors.len()).find(|&other| other != kind && colors[other] == colors[kind])
+        };
+        let mut shown = (0..colors.len()).filter(|&kind| is_shown[kind]);
+        let Some(pair) = shown.find_map(|kind| Some([kind, twin(kind)?])) else { return Ok(()) };
+        let [this, that] = pair.map(|kind| &program.kinds[kind].name);
+        let message = format!(
+            "{name} would not read back as this grid: `{this}` and `{that}` have one colour"
+        );
+        Err(Diagnostic::new(CANNOT_WRITE, message)
+            .help("give each a `color` of its own; for a picture only to look at, write `--save kind=FILE.png`"))
     }
 
     /// Makes room in a palette for every value here.

@@ -15,7 +15,7 @@ pub(crate) enum Palette {
     Kinds(Vec<Rgb>),
     /// The finite numbers seen so far lie within these, if there were any.
     Ramp(Option<(Value, Value)>),
-    /// Values that have no order, as they were first seen.
+    /// Values that are no numbers, in the order of their codes.
     Classes(Vec<Value>),
 }
 
@@ -30,7 +30,7 @@ impl Palette {
         }
     }
 
-    /// Makes room for a value. That may change the shades of other numbers.
+    /// Makes room for a value. That may change the shades of others.
     pub fn admit(&mut self, value: &Value) {
         match self {
             Palette::Ramp(bounds) if !value.is_infinite() => {
@@ -41,8 +41,10 @@ impl Palette {
                     *high = value.clone();
                 }
             }
-            Palette::Classes(seen) if seen.len() < RAMP_SHADES.into() && !seen.contains(value) => {
-                seen.push(value.clone());
+            Palette::Classes(seen) if seen.len() < (Shade::MAX - 2).into() => {
+                if let Err(at) = seen.binary_search_by_key(&value.code(), Value::code) {
+                    seen.insert(at, value.clone());
+                }
             }
             _ => {}
         }
@@ -60,7 +62,7 @@ impl Palette {
             }
             Palette::Ramp(_) => RAMP_SHADES,
             Palette::Classes(seen) => {
-                seen.iter().position(|known| known == value).unwrap_or(seen.len()) as Shade
+                seen.binary_search_by_key(&value.code(), Value::code).unwrap_or(seen.len()) as Shade
             }
         }
     }

@@ -6,7 +6,7 @@ use png::{ColorType, Compression, Encoder};
 
 use super::canvas::NOTHING;
 use super::{Canvas, Cells, Palette};
-use crate::input::formats::CELL_SIZE_KEYWORD;
+use crate::input::formats::{CELL_SIZE_KEYWORD, POSITION_KEYWORD, VIEW_KEYWORD};
 
 pub(crate) fn write_png(
     canvas: &Canvas,
@@ -25,8 +25,15 @@ pub(crate) fn write_png(
     } else {
         Compression::Fast
     });
-    if canvas.scale > 1 {
-        encoder.add_text_chunk(CELL_SIZE_KEYWORD.into(), canvas.scale.to_string())?;
+    encoder.add_text_chunk(CELL_SIZE_KEYWORD.into(), canvas.scale.to_string())?;
+    if let [_, row, col] = cells.corner
+        && cells.blank.is_some()
+    {
+        encoder.add_text_chunk(POSITION_KEYWORD.into(), format!("{col},{row}"))?;
+    }
+    if cells.size[0] > 1 || cells.has_hidden_values {
+        let lost = if cells.size[0] > 1 { "layers" } else { "values" };
+        encoder.add_text_chunk(VIEW_KEYWORD.into(), lost.into())?;
     }
     let mut file = encoder.write_header()?;
     let mut stream = file.stream_writer()?;

@@ -1,8 +1,6 @@
 //! Numbers as spreadsheets write them: with a decimal point or comma, and perhaps in thousands.
 
-use csv::StringRecord;
-
-use super::{Table, field};
+use super::Table;
 use crate::diagnostic::codes::input::AMBIGUOUS_TABLE;
 use crate::diagnostic::{Result, quoted};
 use crate::input::formats::raster_number;
@@ -43,10 +41,12 @@ pub(super) fn is_number(text: &str) -> bool {
 
 impl Table<'_> {
     /// The first number that reads only one way decides for all.
-    pub(super) fn decimal_mark<'r>(
-        &self,
-        fields: impl Iterator<Item = (&'r StringRecord, usize)>,
-    ) -> Result<DecimalMark> {
+    pub(super) fn decimal_mark(&self, columns: &[usize]) -> Result<DecimalMark> {
+        if let Some(said) = self.options.decimal {
+            return Ok(said);
+        }
+        let field = |row, col| self.field(row, col);
+        let fields = self.rows.iter().flat_map(|row| columns.iter().map(move |&col| (row, col)));
         let mut doubtful = None;
         for (row, col) in fields.filter(|&(row, col)| field(row, col).contains(['.', ','])) {
             let reads = |mark: DecimalMark| mark.number(field(row, col)).is_some();
