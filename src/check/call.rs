@@ -7,7 +7,7 @@ use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::spelling::nearest;
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::program::{Binary, NodeId, Op, Type, Unary, Value};
-use crate::syntax::builtins::{self, FUNCTIONS, Function};
+use crate::syntax::builtins::{self, Doc, FUNCTIONS, Function};
 use crate::syntax::{Argument, ExprId, Name};
 
 #[derive(Clone, Copy)]
@@ -15,8 +15,8 @@ pub(super) struct Call<'a> {
     pub name: &'a Name,
     pub arguments: &'a [Argument],
     pub span: Span,
-    /// How the built-in that it calls is written.
-    pub usage: &'static str,
+    /// That of the built-in which it calls.
+    pub doc: &'static Doc,
 }
 
 impl Call<'_> {
@@ -27,9 +27,11 @@ impl Call<'_> {
 
     /// An error that shows how the call is written.
     pub fn misused(self, message: String, span: Span) -> Box<Diagnostic> {
-        Diagnostic::new(code::WRONG_ARGUMENTS, message)
-            .label(span, "")
-            .help(format!("write `{}`", self.usage))
+        Diagnostic::new(code::WRONG_ARGUMENTS, message).label(span, "").help(format!(
+            "the form is `{}`. {}",
+            self.doc.usage,
+            self.doc.about.trim_end_matches('.')
+        ))
     }
 }
 
@@ -43,7 +45,7 @@ impl Checker<'_> {
         let Some(builtin) = builtins::find(FUNCTIONS, &name.text) else {
             return self.fail(self.unknown_function(&name.text, name.span));
         };
-        let call = Call { name, arguments, span, usage: builtin.doc.usage };
+        let call = Call { name, arguments, span, doc: &builtin.doc };
         let (op, ty) = match builtin.lowering {
             Function::Map(op, takes, gives) => {
                 (Op::Unary(op, self.mapped(op, takes, call)?), gives)
@@ -232,6 +234,13 @@ impl Checker<'_> {
 
     fn pick(&mut self, call: Call) -> Option<NodeId> {
         let ids = self.unlabelled(call)?;
+        if let [only] = ids[..]
+            && self.is_position(only)
+        {
+            return self.fail(
+                call.misused("`pick` takes its values without `[ ]`".to_owned(), self.span(only)),
+            );
+        }
         let nodes = every(ids.iter().map(|&id| self.printable(id)))?;
         let Some(&first) = nodes.first() else {
             return self

@@ -158,10 +158,15 @@ impl Checker<'_> {
             "values in parentheses make an offset, which cannot stand here",
         )
         .label(span, "")
-        .help(format!(
-            "an offset follows `at`; the cell at a position is `[{inner}]`; `print` needs no \
-             parentheses"
-        ))
+        .help(match items.len() == self.dimensions() {
+            true => format!(
+                "an offset follows `at`; the cell at a position is `[{inner}]`; `print` needs no \
+                 parentheses"
+            ),
+            false => {
+                "`print` needs no parentheses; a list cannot be written out, only `read`".to_owned()
+            }
+        })
     }
 
     fn stray_phrase(&self, op: Infix, id: ExprId) -> Box<Diagnostic> {

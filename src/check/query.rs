@@ -22,7 +22,7 @@ impl Checker<'_> {
         let [value, range] = call.arguments else { return None };
         let (value, range) = (value.value, range.value);
 
-        let name = self.head_name(range)?;
+        let name = self.head_name(range).filter(|_| self.split(value, Infix::In).is_none())?;
         (self.is_range_name(name) && !(takes_two && self.is_value_name(name))).then(|| {
             let comma = Span::new(self.span(value).end, self.span(range).start);
             let message = format!("{} takes one argument, and a range after `in`", call.who());
@@ -68,6 +68,10 @@ impl Checker<'_> {
             let error = Diagnostic::new(code::MISPLACED, "`where` comes after the range")
                 .label(self.span(argument), "");
             return self.fail(error.help(format!("write `{value} in {cells} where {condition}`")));
+        }
+        if matches!(self.tree[cells].kind, ExprKind::Position(_) | ExprKind::Tuple(_)) {
+            // The value was hardly meant to be tested at cells, so its type says nothing.
+            self.range(cells)?;
         }
         let (term, range) = (self.term(fold, value, call), self.range(cells));
         let (term, range) = (term?, range?);

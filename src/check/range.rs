@@ -69,7 +69,10 @@ impl Checker<'_> {
                     ExprKind::Infix(Infix::Arithmetic(Binary::Subtract), ..) => {
                         "leave cells out with `where`, as in `box(2) where dist > 1`"
                     }
-                    ExprKind::Tuple(_) => "list offsets as in `offsets((0, 1), (1, 0))`",
+                    ExprKind::Tuple(_) | ExprKind::Position(_) => {
+                        "list offsets as in `offsets((0, 1), (1, 0))`; test a value for several with `is`, \
+                         as in `n is 1 | 4`"
+                    }
                     _ => "write a range, such as `cross`, `star` or `box(2)`",
                 };
                 return self.fail(bad_range("this is not a range", span).help(help));
@@ -139,7 +142,7 @@ impl Checker<'_> {
             }
             return self.fail(self.unknown_range(name, head.span));
         };
-        let call = Call { name: head, arguments, span, usage: builtin.doc.usage };
+        let call = Call { name: head, arguments, span, doc: &builtin.doc };
         let range = match builtin.lowering {
             Shape::Beams(rays) => {
                 if let Rays::One(direction) = rays {

@@ -2,6 +2,7 @@
 
 use super::checker::Checker;
 use super::literal::fitted;
+use super::position::NO_LIST_LITERALS;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{Fold, NodeId, Op, Pattern, Type, Unary, Uses, Value};
@@ -121,6 +122,7 @@ impl Checker<'_> {
         let is_literal = graph.literal(node).is_some();
         let is_share = graph[node].is_constant() || graph[node].uses.contains(Uses::DRAW);
         let help = match (wanted, self.ty(node)) {
+            _ if self.is_position(id) => NO_LIST_LITERALS.to_owned(),
             (Type::Truth, Type::Int)
                 if counts
                     && written.starts_with("count(")

@@ -29,6 +29,8 @@ const OTHER_FUNCTIONS: &[(&[&str], &str)] = &[
     (&["choice"], "pick"),
     (&["ceiling"], "ceil"),
     (&["prod"], "product"),
+    (&["maximum"], "max"),
+    (&["minimum"], "min"),
     (&["ln"], "log"),
     (&["sort"], "sorted"),
     (&["exists", "some"], "any"),
@@ -168,6 +170,7 @@ impl<'t> Checker<'t> {
             "width" | "height" => "the grid is `cols` wide and `rows` high; `read grid of numbers \
                                    as NAME` keeps each cell's value"
                 .to_owned(),
+            _ if !meant.is_empty() => "declare it".to_owned(),
             _ => format!("declare it, as with `cell {name}`, `let {name} = ...` or `read {name}`"),
         };
         offer(unknown("name", name, span), span, &meant, Some(otherwise))
@@ -218,7 +221,8 @@ impl<'t> Checker<'t> {
                 "the cell's whole column is `up(inf) + here + down(inf)`".to_owned()
             }
             _ => format!(
-                "use `cross` (4 cells) or `star` (8 cells), or declare it: `range {name} = ...`"
+                "the nearest cells are `cross` (4) or `star` (8); build another shape from `box(R)`, \
+                 `where` and `offsets(...)`, with `range {name} = ...`"
             ),
         };
         let declared = self.declared(|meaning| meaning == Meaning::Range);
@@ -242,8 +246,13 @@ impl<'t> Checker<'t> {
                     Some(wrap) => vec![wrap],
                     None => all_nearest(name, kinds.chain(wrap)),
                 };
-                let otherwise = format!("declare it with `cell {name}`");
-                offer(error.label(span, ""), span, &meant, Some(otherwise))
+                let otherwise = match wrap {
+Some(_) => "past the border lies nothing (with no `edges`), the other side (`edges wrap`), \
+                        or cells of a kind that `cell` declares; there are no other borders".to_owned(),
+None => format!("declare it with `cell {name}`"),
+};
+                let otherwise = (wrap.is_none() || meant.is_empty()).then_some(otherwise);
+                offer(error.label(span, ""), span, &meant, otherwise)
             }
         }
     }

@@ -81,7 +81,7 @@ impl<'t> Parser<'t> {
         } else if rest.starts_with(':') {
             error("this is not a number of decimals")
                 .label(first(1), "")
-                .help("write `{value:.2}` for two decimals")
+                .help("the only format is a number of decimals, as in `{value:.2}`")
         } else if rest.is_empty() || self.text[..at].ends_with('{') {
             error("a `{` in text needs a value and a `}`").label(Span::new(brace, at), "").help(
                 "write `{time}` for a value, or `{{` for a brace; no `\"` can stand between the \

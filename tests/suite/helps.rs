@@ -60,6 +60,15 @@ fn a_help_never_points_to_a_fix_that_means_something_else() {
         ("print count(a) where edge", "inside its parentheses", "write `when`;"),
         ("stop while any(a)", "when not", "write `when`"),
         ("fill grid[3 3]", "3, 3", "remove"),
+        ("edges reflect", "no other borders", "cell reflect"),
+        ("print log(8, 2)", "natural logarithm", "write"),
+        ("print max([1, 2])", "list", "int("),
+        ("print count(h in [1, 2])", "is 1 | 4", "!= 0"),
+        ("set v = pick([1, 2])", "pick(A, B", "any("),
+        ("let none = []", "the form is", "[ of"),
+        ("rule a -> h =+ 1", "`+=`", "remove"),
+        ("rule a -> move down from b", "into KIND", "into b"),
+        ("rule a -> b with chance 1 in 3", "`/`", "`is`"),
     ] {
         let help = help_for(lines);
         if !help.contains(wanted) || help.contains(misleading) {

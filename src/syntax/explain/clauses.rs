@@ -80,6 +80,10 @@ impl Site<'_> {
                 let error = Diagnostic::new(code::SYNTAX, "a name is one word").label(span, "");
                 Some(error.help(format!("write `{last}_{}`", second.text)))
             }
+            ("rule" | "start", _, "from") if self.expects(Rule::kw_into) => error(
+                "a move says what it enters, not what it leaves",
+                "the subject is what moves: `SUBJECT -> move DIRECTION into KIND`",
+            ),
             ("rule" | "start", _, "->") if self.follows("->") => {
                 error("a rule has one `->`", "write a rule for each change")
             }

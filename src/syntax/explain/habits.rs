@@ -274,6 +274,9 @@ impl Site<'_> {
 
     /// `when fire in cross` and `when n in 2..3`.
     fn stray_in(&self) -> Guess {
+        if self.word(-2) == "chance" && self.token(1)?.kind == TokenKind::Number {
+            return Some(self.instead("a chance is one number", "/"));
+        }
         if self.token(1)?.kind != TokenKind::Word {
             let error = self.foreign("`in` takes a range of cells, and stands only in a query");
             return Some(error.help(

@@ -165,6 +165,10 @@ impl Site<'_> {
 
     fn not_a_number(&self) -> Guess {
         let token = self.token(0).filter(|token| token.kind == TokenKind::Number)?;
+        if self.expects(Rule::kw_wrap) {
+            let error = self.error(code::SYNTAX, "`edges` names a kind, not an input value");
+            return Some(error.help("write the name that `cell` gives to that value"));
+        }
         if self.expects(Rule::name) && !self.expects_value() {
             let error = self.error(code::SYNTAX, "a name cannot start with a digit");
             return Some(error.help("start it with a letter"));

@@ -91,6 +91,9 @@ impl Site<'_> {
         Some(error.help(match (sign, next.map(|token| token.text)) {
             ("!=", Some(name)) => format!("write `not {name}` or `kind != {name}`"),
             ("==" | "is", Some(name)) => format!("write plain `{name}`, or `kind == {name}`"),
+            ("+", _) if self.word(-1) == "=" => {
+                "write `+=` to add, or drop the `+` to give this value".to_owned()
+            }
             ("<" | "<=" | ">" | ">=" | "==" | "!=", _) => {
                 "name the value in each comparison, as in `n > 1 and n < 4`".to_owned()
             }
@@ -99,7 +102,8 @@ impl Site<'_> {
     }
 
     pub(super) fn missing_token(&self) -> Guess {
-        let found = self.token(0).filter(|_| !self.expects_value())?;
+        // Where a value or a pattern is due, a keyword would parse as a name.
+        let found = self.token(0).filter(|_| !self.expects_value() && self.word(-1) != "[")?;
         let callee =
             self.open_brackets().pop().and_then(|open| self.tokens.get(open.checked_sub(1)?));
         let is_query = callee.is_some_and(|callee| is_query(callee.text));
