@@ -97,11 +97,12 @@ impl<'t> Checker<'t> {
 
     fn phase(&mut self, statements: &[Statement], span: Span) -> Phase {
         let (mut rules, mut sets, mut taken) = (Vec::new(), Vec::new(), Taken::default());
-        for statement in statements {
+        let last = statements.iter().rposition(|each| matches!(each.kind, StatementKind::Rule(_)));
+        for (index, statement) in statements.iter().enumerate() {
             match &statement.kind {
                 StatementKind::Rule(change) => {
                     let Some(rule) = self.rule(change, statement.span) else { continue };
-                    self.reachable(&rule, change.subject, &mut taken);
+                    self.reachable(&rule, change.subject, Some(index) == last, &mut taken);
                     rules.push(rule);
                 }
                 StatementKind::Set { assignment, condition } => {
@@ -254,10 +255,12 @@ impl<'t> Checker<'t> {
         if is_all { Cells::All } else { Cells::Kinds(kinds) }
     }
 
-    fn reachable(&mut self, rule: &Rule, subject: ExprId, taken: &mut Taken) {
+    fn reachable(&mut self, rule: &Rule, subject: ExprId, is_last: bool, taken: &mut Taken) {
         let has_clause = rule.condition.is_some() || rule.after.is_some() || rule.chance.is_some();
-        let takes_all = !has_clause && rule.movement.is_none();
-        if !takes_all && taken.reachable.contains(&rule.subject) {
+        let hides_later = !has_clause && rule.movement.is_none() && !is_last;
+        // A subject may name thousands of kinds through a `let`, so it is walked only if need be.
+        let is_first = taken.all.is_none() && taken.kinds.is_empty();
+        if !hides_later && (is_first || taken.reachable.contains(&rule.subject)) {
             return;
         }
         let cells = self.cells(subject);
@@ -286,7 +289,7 @@ impl<'t> Checker<'t> {
         if hider.is_none() {
             taken.reachable.insert(rule.subject);
         }
-        if takes_all {
+        if hides_later {
             taken.reachable = FxHashSet::default();
             match cells {
                 Cells::All => _ = taken.all.get_or_insert(rule.span),
