@@ -1,6 +1,6 @@
 //! The words that may stand at the cursor, judged by the tokens before it.
 
-use serde_json::{Value, json};
+use gen_lsp_types::{CompletionItem, CompletionItemKind as Icon};
 
 use super::document::Document;
 use super::hover::described;
@@ -10,28 +10,21 @@ use crate::diagnostic::Span;
 use crate::syntax::builtins::{Builtin, FUNCTIONS, RANGES, VALUES};
 use crate::syntax::{Token, TokenKind, tokens, words};
 
-/// The protocol's numbers for the sorts of item.
-#[derive(Clone, Copy)]
-enum Icon {
-    Function = 3,
-    Field = 5,
-    Variable = 6,
-    Class = 7,
-    Keyword = 14,
-    Color = 16,
-    EnumMember = 20,
-    Constant = 21,
+fn item(label: &str, icon: Icon, detail: &str, about: &str) -> CompletionItem {
+    CompletionItem {
+        label: label.into(),
+        kind: Some(icon),
+        detail: Some(detail.into()),
+        documentation: Some(about.into()),
+        ..Default::default()
+    }
 }
 
-fn item(label: &str, icon: Icon, detail: &str, about: &str) -> Value {
-    json!({ "label": label, "kind": icon as u8, "detail": detail, "documentation": about })
-}
-
-fn keywords(words: &[&str]) -> Vec<Value> {
+fn keywords(words: &[&str]) -> Vec<CompletionItem> {
     words.iter().map(|word| item(word, Icon::Keyword, "", "")).collect()
 }
 
-fn built_in<L>(table: &[Builtin<L>], icon: Icon) -> Vec<Value> {
+fn built_in<L>(table: &[Builtin<L>], icon: Icon) -> Vec<CompletionItem> {
     table
         .iter()
         .map(|builtin| item(builtin.doc.name(), icon, builtin.doc.usage, builtin.doc.about))
@@ -39,14 +32,14 @@ fn built_in<L>(table: &[Builtin<L>], icon: Icon) -> Vec<Value> {
 }
 
 impl Document {
-    pub fn completions(&self, offset: usize) -> Value {
+    pub fn completions(&self, offset: usize) -> Vec<CompletionItem> {
         let mut before: Vec<Token> = tokens(&self.text, Span::new(0, offset)).collect();
         before.pop_if(|typed| typed.kind == TokenKind::Word && typed.span.end == offset);
         if before
             .last()
             .is_some_and(|last| matches!(last.kind, TokenKind::Comment | TokenKind::Unclosed))
         {
-            return json!([]);
+            return Vec::new();
         }
         let statement = statement_so_far(&before);
         let words: Vec<&str> =
@@ -56,7 +49,7 @@ impl Document {
             [self.declared(|meaning| meaning == Meaning::Range), built_in(RANGES, Icon::Class)]
                 .concat()
         };
-        let items = match words[..] {
+        match words[..] {
             [] => {
                 let statements = words::STATEMENTS.iter();
                 let statements = statements.map(|each| {
@@ -89,11 +82,10 @@ impl Document {
                 keywords(&["true", "false", "inf"]),
             ]
             .concat(),
-        };
-        items.into()
+        }
     }
 
-    fn declared(&self, is_wanted: impl Fn(Meaning) -> bool) -> Vec<Value> {
+    fn declared(&self, is_wanted: impl Fn(Meaning) -> bool) -> Vec<CompletionItem> {
         let sound = self.outline.declarations.iter().filter(|each| each.meaning != Meaning::Broken);
         let items = sound.filter(|each| is_wanted(each.meaning)).map(|declaration| {
             let icon = match declaration.meaning {

@@ -1,6 +1,6 @@
 //! Semantic tokens: each word coloured by what it means in this file.
 
-use serde_json::{Value, json};
+use gen_lsp_types::{SemanticToken, SemanticTokens, SemanticTokensLegend};
 
 use super::document::{Document, units};
 use crate::check::outline::{Meaning, Mention, Target};
@@ -21,14 +21,17 @@ const TYPES: [&str; 11] = [
     "function",
 ];
 const MODIFIERS: [&str; 2] = ["declaration", "defaultLibrary"];
-const DECLARATION: usize = 1;
-const BUILT_IN: usize = 2;
+const DECLARATION: u32 = 1;
+const BUILT_IN: u32 = 2;
 
 /// A stretch of text, one of the types, and the bits of its modifiers.
-type Piece = (Span, &'static str, usize);
+type Piece = (Span, &'static str, u32);
 
-pub(super) fn legend() -> Value {
-    json!({ "tokenTypes": TYPES, "tokenModifiers": MODIFIERS })
+pub(super) fn legend() -> SemanticTokensLegend {
+    SemanticTokensLegend {
+        token_types: TYPES.map(Into::into).into(),
+        token_modifiers: MODIFIERS.map(Into::into).into(),
+    }
 }
 
 fn plain_type(token: &Token) -> Option<&'static str> {
@@ -44,8 +47,8 @@ fn plain_type(token: &Token) -> Option<&'static str> {
 }
 
 impl Document {
-    pub fn highlights(&self) -> Value {
-        let mut data: Vec<usize> = Vec::new();
+    pub fn highlights(&self) -> SemanticTokens {
+        let mut data = Vec::new();
         // The line of the last piece, and the byte at which it starts.
         let (mut last_line, mut last_start) = (0, 0);
         for (span, name, modifiers) in self.pieces() {
@@ -54,14 +57,19 @@ impl Document {
             for part in self.source(span).split(['\n', '\r']) {
                 if !part.is_empty() {
                     let (line, line_start) = self.line_of(start);
-                    let gap = units(&self.text[last_start.max(line_start)..start]);
-                    data.extend([line - last_line, gap, units(part), kind, modifiers]);
+                    data.push(SemanticToken {
+                        delta_line: (line - last_line) as u32,
+                        delta_start: units(&self.text[last_start.max(line_start)..start]),
+                        length: units(part),
+                        token_type: kind as u32,
+                        token_modifiers_bitset: modifiers,
+                    });
                     (last_line, last_start) = (line, start);
                 }
                 start += part.len() + 1;
             }
         }
-        json!({ "data": data })
+        SemanticTokens { result_id: None, data }
     }
 
     /// In file order. A text is cut around the names in its `{ }`.

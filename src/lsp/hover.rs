@@ -1,6 +1,6 @@
 //! What a word means.
 
-use serde_json::{Value, json};
+use gen_lsp_types::{Hover, MarkupContent, MarkupKind};
 
 use super::document::Document;
 use super::picture::picture;
@@ -28,19 +28,22 @@ fn escaped(text: &str) -> String {
 }
 
 impl Document {
-    pub fn hover(&self, offset: usize, is_plain: bool) -> Option<Value> {
+    pub fn hover(&self, offset: usize, is_plain: bool) -> Option<Hover> {
         let (span, text) = match self.outline.mention_at(offset) {
             Some(mention) => (mention.span, self.about_name(mention, is_plain)),
             None => self.about_keyword(offset)?,
         };
-        let (kind, text) = match is_plain {
+        let (kind, value) = match is_plain {
             true => {
                 let lines = text.lines().filter(|line| !line.starts_with("```"));
-                ("plaintext", lines.collect::<Vec<_>>().join("\n"))
+                (MarkupKind::PlainText, lines.collect::<Vec<_>>().join("\n"))
             }
-            false => ("markdown", text),
+            false => (MarkupKind::Markdown, text),
         };
-        Some(json!({ "contents": { "kind": kind, "value": text }, "range": self.range(span) }))
+        Some(Hover {
+            contents: MarkupContent { kind, value }.into(),
+            range: Some(self.range(span)),
+        })
     }
 
     fn about_name(&self, mention: Mention, is_plain: bool) -> String {

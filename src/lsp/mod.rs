@@ -11,9 +11,14 @@ mod transport;
 
 use std::io::{self, BufRead, Write};
 
+use gen_lsp_types::{
+    CodeActionKind, CodeActionOptions, InitializeResult, PublishDiagnosticsParams, RenameOptions,
+    SemanticTokensOptions, ServerCapabilities, ServerInfo, TextDocumentSyncKind,
+    TextDocumentSyncOptions,
+};
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
+use serde_json::{Value, from_value, json};
 
 use document::Document;
 
@@ -61,19 +66,34 @@ pub(crate) fn serve(input: &mut impl BufRead, output: &mut impl Write) -> io::Re
     Ok(server.stage == Stage::ShutDown)
 }
 
-fn capabilities() -> Value {
-    const WHOLE_TEXT: u8 = 1;
-    json!({
-        "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT },
-        "codeActionProvider": { "codeActionKinds": ["quickfix"] },
-        "completionProvider": {},
-        "definitionProvider": true,
-        "documentFormattingProvider": true,
-        "hoverProvider": true,
-        "referencesProvider": true,
-        "renameProvider": { "prepareProvider": true },
-        "semanticTokensProvider": { "legend": highlight::legend(), "full": true },
-    })
+fn introduction() -> InitializeResult {
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::Full),
+        ..Default::default()
+    };
+    let kinds = Some(vec![CodeActionKind::QuickFix]);
+    let actions = CodeActionOptions { code_action_kinds: kinds, ..Default::default() };
+    let rename = RenameOptions { prepare_provider: Some(true), ..Default::default() };
+    let (legend, full) = (highlight::legend(), Some(true.into()));
+    let tokens = SemanticTokensOptions { legend, full, ..Default::default() };
+    let capabilities = ServerCapabilities {
+        text_document_sync: Some(sync.into()),
+        code_action_provider: Some(actions.into()),
+        completion_provider: Some(Default::default()),
+        definition_provider: Some(true.into()),
+        document_formatting_provider: Some(true.into()),
+        hover_provider: Some(true.into()),
+        references_provider: Some(true.into()),
+        rename_provider: Some(rename.into()),
+        semantic_tokens_provider: Some(tokens.into()),
+        ..Default::default()
+    };
+    let version = Some(env!("CARGO_PKG_VERSION").into());
+    InitializeResult {
+        capabilities,
+        server_info: Some(ServerInfo { name: "gridrule".into(), version }),
+    }
 }
 
 impl Server {
@@ -86,8 +106,7 @@ impl Server {
                     params["capabilities"]["textDocument"]["hover"]["contentFormat"].as_array();
                 self.needs_plain_text =
                     formats.is_some_and(|all| !all.contains(&"markdown".into()));
-                let info = json!({ "name": "gridrule", "version": env!("CARGO_PKG_VERSION") });
-                Ok(json!({ "capabilities": capabilities(), "serverInfo": info }))
+                Ok(json!(introduction()))
             }
             (Stage::Starting, _) => {
                 refuse(ErrorCode::ServerNotInitialized, "`initialize` comes first")
@@ -114,25 +133,31 @@ impl Server {
             let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
             self.documents.get(uri).ok_or_else(|| invalid("this document is not open"))
         };
-        let at = || document()?.offset(&params["position"]).ok_or_else(|| invalid("no position"));
+        // Only what is used is read, so that a request is not refused for a part that it lacks.
+        let at = || {
+            let position = from_value(params["position"].clone());
+            Ok(document()?.offset(position.map_err(|_| invalid("no position"))?))
+        };
         Ok(match method.strip_prefix("textDocument/").unwrap_or_default() {
             "codeAction" => {
-                let span = document()?.span(&params["range"]).ok_or_else(|| invalid("no range"))?;
-                document()?.actions(span)
+                let range = from_value(params["range"].clone()).map_err(|_| invalid("no range"))?;
+                json!(document()?.actions(document()?.span(range)))
             }
-            "completion" => document()?.completions(at()?),
-            "definition" => document()?.definition(at()?).into(),
-            "formatting" => document()?.formatting(),
-            "hover" => document()?.hover(at()?, self.needs_plain_text).into(),
-            "prepareRename" => document()?.renamable(at()?).into(),
-            "references" => document()?
-                .references(at()?, params["context"]["includeDeclaration"] == true)
-                .into(),
+            "completion" => json!(document()?.completions(at()?)),
+            "definition" => json!(document()?.definition(at()?)),
+            "formatting" => json!(document()?.formatting()),
+            "hover" => json!(document()?.hover(at()?, self.needs_plain_text)),
+            "prepareRename" => json!(document()?.renamable(at()?)),
+            "references" => {
+                let with_declaration = params["context"]["includeDeclaration"] == true;
+                json!(document()?.references(at()?, with_declaration))
+            }
             "rename" => {
                 let name = params["newName"].as_str().ok_or_else(|| invalid("no new name"))?;
-                document()?.rename(at()?, name).map_err(|why| (ErrorCode::RequestFailed, why))?
+                let edit = document()?.rename(at()?, name);
+                json!(edit.map_err(|why| (ErrorCode::RequestFailed, why))?)
             }
-            "semanticTokens/full" => document()?.highlights(),
+            "semanticTokens/full" => json!(document()?.highlights()),
             _ => return Err((ErrorCode::MethodNotFound, format!("`{method}` is not supported"))),
         })
     }
@@ -146,7 +171,7 @@ impl Server {
             text = match &change["range"] {
                 Value::Null => Some(new.to_owned()),
                 range => text.and_then(|mut text| {
-                    let span = Document::new(uri, &text).span(range)?;
+                    let span = Document::new(uri, &text).span(from_value(range.clone()).ok()?);
                     text.replace_range(span.start..span.end, new);
                     Some(text)
                 }),
@@ -168,11 +193,12 @@ impl Server {
             "textDocument/didClose" => None,
             _ => return None,
         };
-        let mut published = json!({ "uri": uri, "diagnostics": [] });
+        let mut published =
+            PublishDiagnosticsParams { uri: uri.into(), version: None, diagnostics: Vec::new() };
         if let Some(text) = text {
             let document = Document::new(uri, &text);
-            published["diagnostics"] = document.diagnostics();
-            published["version"] = about["version"].clone();
+            published.diagnostics = document.diagnostics();
+            published.version = from_value(about["version"].clone()).ok();
             self.documents.insert(uri.to_owned(), document);
         } else {
             self.documents.remove(uri);

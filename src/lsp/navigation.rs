@@ -1,6 +1,6 @@
 //! From a name to its declaration and its uses, and renaming.
 
-use serde_json::Value;
+use gen_lsp_types::{Location, Range, WorkspaceEdit};
 
 use super::document::Document;
 use crate::check::outline::{Outline, Target};
@@ -15,11 +15,11 @@ impl Document {
         Some((index, mention.span))
     }
 
-    pub fn definition(&self, offset: usize) -> Option<Value> {
+    pub fn definition(&self, offset: usize) -> Option<Location> {
         Some(self.location(self.outline.declarations[self.declared_at(offset)?.0].span))
     }
 
-    pub fn references(&self, offset: usize, with_declaration: bool) -> Option<Value> {
+    pub fn references(&self, offset: usize, with_declaration: bool) -> Option<Vec<Location>> {
         let (index, _) = self.declared_at(offset)?;
         let is_wanted =
             |span: &Span| with_declaration || *span != self.outline.declarations[index].span;
@@ -32,12 +32,12 @@ impl Document {
         )
     }
 
-    pub fn renamable(&self, offset: usize) -> Option<Value> {
+    pub fn renamable(&self, offset: usize) -> Option<Range> {
         Some(self.range(self.declared_at(offset)?.1))
     }
 
     /// The renamed file is checked, so that a new name never captures another's uses.
-    pub fn rename(&self, offset: usize, name: &str) -> Result<Value, String> {
+    pub fn rename(&self, offset: usize, name: &str) -> Result<WorkspaceEdit, String> {
         let (index, _) =
             self.declared_at(offset).ok_or("only a name that the file declares can be renamed")?;
         if !words::is_name(name) {
