@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::args::{JobArgs, Plan};
 use super::console::usage;
-use crate::check::param_named;
+use crate::check::{declared, param_named};
 use crate::diagnostic::{Result, quoted};
 use crate::program::{NodeId, Op, Program};
 
@@ -33,21 +33,41 @@ pub(super) fn names<'a>(
     given.iter().map(move |(name, _)| (flag, name.as_str()))
 }
 
-/// Refuses a value for a param that only the stops use, where `--steps` is to replace them.
-pub(super) fn must_outlast_the_stops<'a>(
+/// Refuses a value for a param that is used only in what `--steps` or `--field` is to replace.
+pub(super) fn must_stay_in_use(
     program: &Program,
-    params: impl Iterator<Item = (&'a str, &'a str)>,
+    args: &JobArgs,
+    varied: &[(String, String)],
 ) -> Result<()> {
-    let in_stops = program.graph.below(program.roots_of_stops());
-    let elsewhere = program.graph.below(program.roots_besides_stops());
+    let mut params = names("--set", &args.engine.set).chain(names("--vary", varied)).peekable();
+    if params.peek().is_none() || args.steps.is_none() && args.grids.field.is_empty() {
+        return Ok(());
+    }
+    let (mut kept, mut replaced) = (program.roots_besides_stops(), Vec::new());
+    match args.steps {
+        Some(_) => replaced.push((program.roots_of_stops(), "the file's stops", "--steps".into())),
+        None => kept.extend(program.roots_of_stops()),
+    }
+    for (name, _) in &args.grids.field {
+        let field = declared("field", name, program.fields.iter().map(|field| &*field.name))?;
+        if let Some(at) = kept.iter().position(|&root| Some(root) == program.fields[field].first) {
+            replaced.push((
+                vec![kept.remove(at)],
+                "a field's first values",
+                format!("--field {name}"),
+            ));
+        }
+    }
+    let kept = program.graph.below(kept);
     for (flag, name) in params {
         let param = Op::Param(param_named(program, name)?);
-        let is_among =
-            |nodes: &[_]| nodes.iter().any(|&node: &NodeId| program.graph[node].op == param);
-        if is_among(&in_stops) && !is_among(&elsewhere) {
-            let message =
-                format!("only the file's stops use {}, and `--steps` replaces them", quoted(name));
-            return Err(usage(message, format!("drop `--steps`, or this `{flag}`")));
+        let is_among = |nodes: &[NodeId]| nodes.iter().any(|&node| program.graph[node].op == param);
+        if !is_among(&kept)
+            && let Some((_, what, by)) =
+                replaced.iter().find(|(roots, ..)| is_among(&program.graph.below(roots.clone())))
+        {
+            let message = format!("{} steers only {what}, and `{by}` replaces them", quoted(name));
+            return Err(usage(message, format!("drop `{by}`, or this `{flag}`")));
         }
     }
     Ok(())

@@ -55,9 +55,8 @@ impl Job {
         let mut file = RuleFile::load(&args.rules, probes, args.engine.text)?;
         let mut program = file.take_program()?;
         flags::must_differ(flags::names("--field", &args.grids.field))?;
+        flags::must_stay_in_use(&program, args, varied)?;
         if let Some(steps) = args.steps {
-            let set = flags::names("--set", &args.engine.set);
-            flags::must_outlast_the_stops(&program, set.chain(flags::names("--vary", varied)))?;
             let steps = Op::Literal(Value::Int(steps));
             let test = StopTest::After(program.graph.add(steps, Type::Int, Span::default()));
             program.stops = vec![Stop { test, prints: Vec::new(), span: None }];

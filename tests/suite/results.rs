@@ -86,7 +86,9 @@ fn a_flag_that_would_do_nothing_is_refused() {
         "stops.rules",
         "param n = 2\nparam k = 1\nlet last = n * k\nfill grid[1, k]\nstop after last\nprint time\n",
     );
+    folder.write("first.rules", format!("param p = 0\n{}", HEIGHTS.replace("g = 0", "g = p")));
     for (command, words) in [
+        ("run first.rules h.csv --field g=g.csv --set p=1", "`--field g` replaces them"),
         ("run mine.rules h.csv --field g=g.csv --field g=h.csv", "`g` is given twice"),
         ("run mine.rules h.csv --save a.csv --scale 2", "`--scale` is for a picture"),
         ("run mine.rules h.csv --save a.png --grey --scale 2", "`--scale` is for a picture"),

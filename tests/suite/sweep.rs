@@ -100,7 +100,8 @@ fn no_mean_is_written_if_a_run_fails_or_two_get_one_name() {
 #[test]
 fn a_cell_that_is_missing_in_any_run_is_missing_in_the_mean() {
     let folder = Folder::with_rules(
-        "param k = 0\nread grid of floats as h\nrule _ -> h = 8.0 when col >= k\nstop after 1\nprint 1\n",
+        "param k = 0\nread grid of floats as h\ncell land = _\ncell gap = nodata\n\
+         rule _ -> land, h = 8.0 when col >= k\nstop after 1\nprint 1\n",
     );
     folder.write("h.csv", "1,NaN,NaN\n3,4,5\n");
     folder.gridrule("sweep mine.rules h.csv --vary k=0,2,0,0 --mean h=m.csv").printed();

@@ -39,7 +39,7 @@ pub(in crate::cli) fn prepare_for_panics() {
 /// Returns only to the first thread that comes to end the process.
 pub(in crate::cli) fn begin() {
     if HAS_BEGUN.swap(true, SeqCst) {
-        // This is a backstop for a thread that is refused memory while it is ending the process.
+        // The first may be this very thread, refused memory again, so the wait has an end.
         thread::sleep(120 * PATIENCE);
         exit();
     }

@@ -42,13 +42,15 @@ pub(super) fn each<T: Send, E>(
             }
             drop(queue);
             // Jobs that have begun are seen out even after an error, since they may wait to lead.
-            results.into_iter().fold(Ok(()), |so_far: Result<(), E>, (job, result)| {
+            let mut outcome = Ok(());
+            for (job, result) in results {
                 memory.let_lead(job);
-                let Ok(done) = result.recv() else { return so_far };
-                so_far
-                    .and_then(|()| take(job, done))
-                    .inspect_err(|_| is_called_off.store(true, Relaxed))
-            })
+                if let Ok(done) = result.recv() {
+                    outcome = outcome.and_then(|()| take(job, done));
+                    is_called_off.store(outcome.is_err(), Relaxed);
+                }
+            }
+            outcome
         })?;
     }
     waiting.into_inner().into_iter().flatten().try_for_each(|job| take(job, work(job)))
