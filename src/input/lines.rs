@@ -77,12 +77,14 @@ impl<'a> Lines<'a> {
     /// Puts the current line into [`Lines::text`] as it is seen, straight after [`Lines::advance`].
     pub fn load(&mut self) -> Result<()> {
         let bytes = &self.buffer[self.current.clone()];
-        let line = String::from_utf8_lossy(bytes);
         // Every other byte of UTF-16 is 0, which is also a character of UTF-8.
-        let zeros = memchr::memchr_iter(0, bytes).count();
-        if zeros > 0 && 3 * zeros >= bytes.len() || line.contains(UNDECODED) {
-            return Err(not_text("the input", self.number, &line));
-        }
+        let is_wide = || 3 * memchr::memchr_iter(0, bytes).count() >= bytes.len();
+        let is_text = |line: &&str| {
+            !(bytes.contains(&0) && is_wide() || !line.is_ascii() && line.contains(UNDECODED))
+        };
+        let Some(line) = str::from_utf8(bytes).ok().filter(is_text) else {
+            return Err(not_text("the input", self.number, &String::from_utf8_lossy(bytes)));
+        };
         self.text.clear();
         if bytes.is_ascii() {
             self.text.push_str(line.trim_end_matches('\x1a'));

@@ -1,6 +1,7 @@
 //! Turns text and grid files into the values and grids that a file's set-up reads.
 
 mod builder;
+mod colors;
 #[cfg(feature = "cli")]
 pub(crate) mod formats;
 mod grid_file;
@@ -12,6 +13,7 @@ mod plain;
 mod projection;
 mod supply;
 mod text;
+mod values;
 
 use std::io::Read;
 
@@ -22,8 +24,8 @@ pub(crate) use lines::is_space;
 pub(crate) use margin::Margin;
 pub(crate) use plain::{UNDECODED, not_text_at, with_plain_lines};
 pub(crate) use projection::Projection;
-pub(crate) use supply::{EXACT_FLOATS, converted};
 pub(crate) use text::value_type;
+pub(crate) use values::{EXACT_FLOATS, converted};
 
 use crate::diagnostic::codes::input::GRID_FILE_UNFIT;
 use crate::diagnostic::{Diagnostic, Result, Span};

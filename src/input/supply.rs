@@ -1,21 +1,14 @@
 //! Gives a grid file's values the meaning that a rule file asks for: kinds, or a field's values.
 
-use std::borrow::Cow;
-
-use rustc_hash::FxHashMap;
-
 use super::builder::size_in_words;
 use super::kinds::{KindFinder, first_value, nodata_kind, only_value, unknown_cell};
 use super::margin::placed;
 use super::text::value_type;
-use super::{GridFile, GridRequest, Meaning, Picture};
-use crate::diagnostic::codes::input::{BAD_VALUE, GRID_FILE_UNFIT, MISSING_CELL, UNKNOWN_CELL};
+use super::{GridFile, GridRequest, Meaning, converted};
+use crate::diagnostic::codes::input::{GRID_FILE_UNFIT, MISSING_CELL, UNKNOWN_CELL};
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::grid::{Column, Raster, Width};
-use crate::program::{Edges, Face, Field, Format, INF, Kind, Pattern, Program, Type, Value};
-
-/// Below this size, every integer is a float of its own.
-pub(crate) const EXACT_FLOATS: u64 = 1 << 53;
+use crate::program::{Edges, Face, Field, Format, Kind, Pattern, Program, Type, Value};
 
 impl GridFile {
     /// The file as the first grid of a run.
@@ -107,30 +100,6 @@ impl GridFile {
         }
     }
 
-    /// Grey pixels that are stored as colours may be numbers, or the colours of kinds.
-    fn match_greys(
-        &self,
-        program: &Program,
-        finder: &KindFinder,
-        format: Format,
-    ) -> Result<Option<Column>> {
-        let Ok(by_color) = self.match_colors(program) else { return Ok(None) };
-        let values = self.values_as(value_type(format), format == Format::Digits);
-        match values.and_then(|values| self.match_patterns(&values, program, finder, format)) {
-            Err(_) => Ok(Some(by_color)),
-            Ok(by_number) if by_number == by_color => {
-                Ok(self.header.picture.is_scaled.then_some(by_color))
-            }
-            Ok(_) => {
-                let message =
-                    format!("the greys of {} may be numbers, or the kinds' colours", self.name);
-                Err(Diagnostic::new(GRID_FILE_UNFIT, message).help(
-                    "for numbers, save it as a greyscale PNG; for colours, give the kinds patterns that are characters",
-                ))
-            }
-        }
-    }
-
     /// What an `as` field holds where the kinds were named directly, and where it is missing.
     fn values_of_states(
         &self,
@@ -193,50 +162,7 @@ impl GridFile {
         Diagnostic::new(UNKNOWN_CELL, message).help(help)
     }
 
-    fn color(&self, index: usize) -> i64 {
-        match self.meaning {
-            Meaning::Greys(white) => self.values.code(index) * 255 / i64::from(white) * 0x01_01_01,
-            _ => self.values.code(index),
-        }
-    }
-
-    fn is_grey(&self) -> bool {
-        (0..self.values.len()).all(|index| self.color(index) % 0x01_01_01 == 0)
-    }
-
-    fn match_colors(&self, program: &Program) -> Result<Column> {
-        let code = |[r, g, b]: [u8; 3]| i64::from_be_bytes([0, 0, 0, 0, 0, r, g, b]);
-        // For each colour, its first kind and any second one.
-        let mut kinds = FxHashMap::<i64, (usize, Option<usize>)>::default();
-        for (kind, color) in program.kind_colors().into_iter().enumerate() {
-            kinds
-                .entry(code(color))
-                .and_modify(|known| known.1 = Some(kind))
-                .or_insert((kind, None));
-        }
-        self.each_kind(|index| {
-            let color = self.color(index);
-            if let Some(&(first, Some(second))) = kinds.get(&color) {
-                let [first, second] = [first, second].map(|kind: usize| &program.kinds[kind].name);
-                let message = format!(
-                    "both `{first}` and `{second}` have the colour #{color:06x}, {}",
-                    self.place(index)
-                );
-                return Err(Diagnostic::new(UNKNOWN_CELL, message)
-                    .help("give each kind a `color` of its own"));
-            }
-            kinds.get(&color).map(|kinds| kinds.0).ok_or_else(|| {
-                let message =
-                    format!("no `cell` has the colour #{color:06x}, {}", self.place(index));
-                Diagnostic::new(UNKNOWN_CELL, message).help(format!(
-                    "give a kind `color \"#{color:06x}\"`, or draw without smoothing; \
-                     a grey picture can also be read `of numbers`"
-                ))
-            })
-        })
-    }
-
-    fn match_patterns(
+    pub(super) fn match_patterns(
         &self,
         values: &Column,
         program: &Program,
@@ -262,7 +188,7 @@ impl GridFile {
         })
     }
 
-    fn each_kind(&self, kind_of: impl Fn(usize) -> Result<usize>) -> Result<Column> {
+    pub(super) fn each_kind(&self, kind_of: impl Fn(usize) -> Result<usize>) -> Result<Column> {
         let mut kinds = Column::zeros(Width::U8, self.values.len());
         for index in (0..self.values.len()).filter(|&index| !self.is_missing(index)) {
             match (kind_of(index)?, &mut kinds) {
@@ -271,77 +197,6 @@ impl GridFile {
             }
         }
         Ok(kinds)
-    }
-
-    /// Refuses a picture whose greys may not be the numbers that are meant.
-    fn must_hold_values(&self) -> Result<()> {
-        let (fault, help) = match self.header.picture {
-            Picture { is_drawn: true, .. } => (
-                "was drawn to be looked at",
-                "save numbers with `--grey`, or as .asc, .csv or .npy",
-            ),
-            Picture { is_scaled: true, .. } => (
-                "has a palette or under 8 bits, so it stores other numbers than it shows",
-                "for the greys, save it as an 8-bit greyscale PNG; \
-                 for the stored numbers, convert it with `gdal_translate -of AAIGrid`",
-            ),
-            _ => return Ok(()),
-        };
-        let message = format!("numbers are needed, but {} {fault}", self.name);
-        Err(Diagnostic::new(GRID_FILE_UNFIT, message).help(help))
-    }
-
-    /// The values as a column of this type. Nothing is rounded.
-    fn values_as(&self, ty: Type, are_digits: bool) -> Result<Cow<'_, Column>> {
-        let is_float = self.values.width() == Width::F64;
-        let stored = match self.meaning {
-            Meaning::Chars => Type::Char,
-            Meaning::Directions => Type::Direction,
-            _ if is_float => Type::Float,
-            _ => Type::Int,
-        };
-        if ty == stored && !are_digits && self.meaning != Meaning::Colors {
-            return Ok(Cow::Borrowed(&self.values));
-        }
-        let width = if ty == Type::Float { Width::F64 } else { Width::U8 };
-        let mut column = Column::zeros(width, self.values.len());
-        for index in (0..self.values.len()).filter(|&index| !self.is_missing(index)) {
-            let mut value = self.values.get(index, stored);
-            if self.meaning == Meaning::Colors {
-                let color = value.code();
-                if color % 0x01_01_01 != 0 {
-                    let message = format!("#{color:06x} is no grey, {}", self.place(index));
-                    return Err(Diagnostic::new(BAD_VALUE, message)
-                        .help("only a grey picture is read as numbers; colours pick kinds"));
-                }
-                value = Value::Int(color & 0xff);
-            }
-            let converted = converted(&value, ty).filter(|v| !are_digits || is_digit(v.code()));
-            column.set(index, &converted.ok_or_else(|| self.unfit(index, &value, ty, are_digits))?);
-        }
-        Ok(Cow::Owned(column))
-    }
-
-    fn unfit(&self, index: usize, value: &Value, ty: Type, are_digits: bool) -> Box<Diagnostic> {
-        let (needed, help) = match ty {
-            Type::Char => ("one character", "to read numbers, write `of numbers` or `of floats`"),
-            Type::Int if are_digits => ("a digit", "write `of numbers`, or `of floats`"),
-            Type::Int if value.float().abs() >= EXACT_FLOATS as f64 => (
-                "an exact integer",
-                "a file with fractions holds large numbers rounded; write `of floats`, or save only integers",
-            ),
-            Type::Int => (
-                "an integer",
-                "for fractions, write `of floats`, or give the field a first value such as `0.0`",
-            ),
-            Type::Truth => {
-                ("0 or 1", "for other numbers, give the field a first value such as `0`")
-            }
-            Type::Float => ("a number", "to read characters, write `of chars`"),
-            _ => ("a direction", "no grid file holds directions; read numbers, and use `if`"),
-        };
-        let message = format!("each cell must be {needed}, but {value} is {}", self.place(index));
-        Diagnostic::new(BAD_VALUE, message).help(help)
     }
 
     /// Holds the grid to the size asked for. A pattern is set in it where Golly would put it.
@@ -382,29 +237,6 @@ impl GridFile {
             return Err(unfit.help("part of the pattern lies outside it; make the grid larger"));
         }
         Ok(raster)
-    }
-}
-
-fn is_digit(n: i64) -> bool {
-    (0..10).contains(&n)
-}
-
-pub(crate) fn converted(value: &Value, ty: Type) -> Option<Value> {
-    let whole = match *value {
-        Value::Char(_) => return (ty == Type::Char).then(|| value.clone()),
-        Value::Direction(_) => return None,
-        _ if ty == Type::Float => return Some(Value::Float(value.float())),
-        Value::Float(x) if x.is_infinite() => x.signum() as i64 * INF,
-        // A larger float may be an integer that has been rounded.
-        Value::Float(x) if x.fract() == 0.0 && x.abs() < EXACT_FLOATS as f64 => x as i64,
-        Value::Int(n) => n,
-        _ => return None,
-    };
-    match ty {
-        Type::Int => Some(Value::Int(whole)),
-        Type::Truth if matches!(whole, 0 | 1) => Some(Value::Truth(whole == 1)),
-        Type::Char => char::from_digit(u32::try_from(whole).ok()?, 10).map(Value::Char),
-        _ => None,
     }
 }
 

@@ -77,7 +77,12 @@ pub(super) fn may_be_cells(what: &str, excerpt: Excerpt) -> Box<Diagnostic> {
 /// `may_be_pairs` allows `1,2 3,4`.
 pub(super) fn split_number(lines: &Lines, may_be_pairs: bool) -> Option<Box<Diagnostic>> {
     let (line, number) = (&lines.text, lines.number);
-    if line.is_ascii() && !line.contains([',', '\t']) {
+    // Most lines have one kind of separator, and need no closer look.
+    let has = |byte| line.trim_ascii().as_bytes().contains(&byte);
+    let has_padding =
+        || line.as_bytes().windows(3).any(|part| matches!(part, [b',', b'0', b'0'..=b'9']));
+    let separators = [b',', b' ', b'\t'].into_iter().filter(|&byte| has(byte)).count();
+    if line.is_ascii() && separators < 2 && !(has(b',') && has_padding()) {
         return None;
     }
     let pairs = || words(line).zip(words(line).skip(1));
@@ -100,8 +105,10 @@ pub(super) fn split_number(lines: &Lines, may_be_pairs: bool) -> Option<Box<Diag
         };
         joined().find(|(left, right)| is_mixed || left.len() < 3 && has_zero(right))
     };
-    let (left, right) =
-        [",", " ", "\u{a0}", "\u{2009}", "\u{202f}"].into_iter().find_map(split_by)?;
+    let (left, right) = [",", " ", "\u{a0}", "\u{2009}", "\u{202f}"]
+        .into_iter()
+        .filter(|mark| line.contains(mark))
+        .find_map(split_by)?;
     let bytes = left.start..right.end;
     let message =
         format!("{} on line {number} may be one number, or two", quoted(&line[bytes.clone()]));

@@ -2,7 +2,7 @@
 //!
 //! Each way to write it is put through the reader, and is used only if it gives the same grid.
 
-use super::snapshot::Sources;
+use super::snapshot::{Sources, sees_position};
 use crate::diagnostic::codes::input::CANNOT_WRITE;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::Run;
@@ -77,7 +77,7 @@ impl Lossless {
                 false => refuse("it has no cells".into(), "save an earlier step".into()),
             };
         }
-        if corner != [0; 3] && program.sees_position() && self.file != FileFormat::Rle {
+        if corner != [0; 3] && sees_position(program) && self.file != FileFormat::Rle {
             let why = "the rule file depends on where it lies, which the format does not hold";
             let help = "save a flat grid as .rle; for the cells alone, write `--save kind=FILE`";
             return refuse(why.into(), help.into());

@@ -6,7 +6,7 @@ use crate::grid::{Column, Pos, Width};
 use crate::input::formats::FileFormat;
 use crate::input::{GridFile, Header, Margin, Meaning};
 use crate::output::gaps::with_gaps;
-use crate::program::{Edges, NodeId, Program, Type};
+use crate::program::{Edges, NodeId, Op, Program, Type, Uses};
 
 pub(crate) struct Snapshot {
     node: NodeId,
@@ -97,7 +97,7 @@ impl<'a, I: Iterator<Item = &'a GridFile> + Clone> Sources<'_, I> {
             projection: headers().find_map(|header| header.projection.clone()),
             nodata: headers().find_map(|header| header.nodata),
             rule: headers().find_map(|header| header.rule.clone()),
-            position: (is_endless && (has_place || program.sees_position()))
+            position: (is_endless && (has_place || sees_position(program)))
                 .then_some([corner[1], corner[2]]),
             is_layered: program.is_3d,
             ..Header::default()
@@ -105,12 +105,9 @@ impl<'a, I: Iterator<Item = &'a GridFile> + Clone> Sources<'_, I> {
     }
 }
 
-impl Program {
-    /// Whether a grid that lay elsewhere on an endless plane might give another result.
-    pub(super) fn sees_position(&self) -> bool {
-        use crate::program::{Op, Uses};
-        let sees = |uses: Uses| uses.intersects(Uses::POSITION | Uses::DRAW);
-        self.graph.nodes().any(|(_, node)| sees(node.uses) || matches!(node.op, Op::Cell(..)))
-            || self.rules().any(|rule| rule.chance.is_some())
-    }
+/// Whether a grid that lay elsewhere on an endless plane might give another result.
+pub(super) fn sees_position(program: &Program) -> bool {
+    let sees = |uses: Uses| uses.intersects(Uses::POSITION | Uses::DRAW);
+    program.graph.nodes().any(|(_, node)| sees(node.uses) || matches!(node.op, Op::Cell(..)))
+        || program.rules().any(|rule| rule.chance.is_some())
 }

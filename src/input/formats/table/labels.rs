@@ -6,21 +6,28 @@ use super::numbers::is_number;
 use super::{is_failed_formula, is_missing};
 use crate::input::{UNDECODED, number};
 
-/// The words by which a column is known to name its rows, to give coordinates, or to sum up.
-pub(super) const ROW_NAMES: &str = "# id fid objectid index idx row no nr key code name unnamed \
-    x y lat latitude year month day date time site station plot zone";
-const POINT_NAMES: &str = "id unnamed lon lng longitude lat latitude easting northing";
-pub(super) const TOTAL_NAMES: &str =
-    "total totals subtotal sum mean average avg all summe gesamt somme 합계 평균 合計 合计";
-
-/// How many sums it takes to suspect totals in a table with no labels.
-pub(super) const TELLING_SUMS: usize = 3;
-
 /// Whether a word of the label is one of these.
-pub(super) fn is_one_of(names: &str, label: &str) -> bool {
+fn is_one_of(names: &str, label: &str) -> bool {
     let label = label.to_lowercase();
     let mut words = label.split(|c: char| !c.is_alphanumeric() && c != '#');
     words.any(|word| names.split(' ').any(|name| name == word))
+}
+
+/// Whether a column of this name says which row is which.
+pub(super) fn names_rows(name: &str) -> bool {
+    let names = "# id fid objectid index idx row no nr key code name unnamed x y lat latitude \
+                 year month day date time t site station plot zone";
+    is_one_of(names, name)
+        || name.ends_with("ID")
+        || name.ends_with("Id")
+        || name.contains(['/', '\\'])
+}
+
+pub(super) fn names_totals(name: &str) -> bool {
+    is_one_of(
+        "total totals subtotal sum mean average avg all summe gesamt somme 합계 평균 合計 合计",
+        name,
+    )
 }
 
 /// Whether this is the header of a list of points. Its cells would start at the column `first`.
@@ -29,7 +36,7 @@ pub(super) fn name_points(names: &[&str], first: usize) -> bool {
     let are_paired =
         |this, that| has(0, this) && has(first, that) || has(first, this) && has(0, that);
     let is_named = |name: &str| names.iter().any(|given| given.eq_ignore_ascii_case(name));
-    has(first, POINT_NAMES)
+    has(first, "id unnamed lon lng longitude lat latitude easting northing")
         || are_paired("x", "y")
         || is_named("row") && (is_named("col") || is_named("column"))
 }
@@ -112,56 +119,86 @@ pub(super) fn may_be_labels<'t>(
     is_suspect && !(1..lines).all(|nth| ramp(line(nth)).is_some())
 }
 
-/// Whether the last of so many rows, or columns, is the sum of the others. That is taken for chance
-/// unless `least` of the sums have `least` terms that are not 0.
-pub(super) fn ends_in_sums(
+/// Whether the first row and column may be coordinates, around a corner that is a filler.
+pub(super) fn may_be_axes<'t>(
+    [rows, cols]: [usize; 2],
+    at: impl Fn(usize, usize) -> Cow<'t, str>,
+) -> bool {
+    let is_ramp = |row| ramp((1..cols).map(|col| at(row, col))).is_some();
+    rows > 3
+        && rank(&at(0, 0)).is_some()
+        && cols > 3
+        && is_ramp(0)
+        && !is_ramp(1)
+        && ramp((1..rows).map(|row| at(row, 0))).is_some()
+}
+
+/// Whether the last row, and the last column, is the sum of the others. Without labels it takes more
+/// to rule out chance.
+pub(super) fn sums_at_ends(
+    [rows, cols]: [usize; 2],
+    has_labels: bool,
+    at: impl Fn(usize, usize) -> Option<f64>,
+) -> [bool; 2] {
+    let both = |least| {
+        [
+            ends_in_sums([rows, cols], least, &at),
+            ends_in_sums([cols, rows], least, |col, row| at(row, col)),
+        ]
+    };
+    let is_times_table = || cols > 1 && at(0, 1) == at(0, 0).map(|first| 2.0 * first);
+    match both(2) {
+        found if has_labels || found == [false; 2] => found,
+        [true, true] if !is_times_table() => [true; 2],
+        _ => both(3),
+    }
+}
+
+/// At least `least` of the sums must have so many terms that are not 0.
+fn ends_in_sums(
     [lines, length]: [usize; 2],
     least: usize,
     at: impl Fn(usize, usize) -> Option<f64>,
 ) -> bool {
-    let mut telling = 0;
-    let is_sum = |nth| {
-        let terms = || (0..lines - 1).filter_map(|line| at(line, nth)).filter(|&term| term != 0.0);
-        let Some(total) = at(lines - 1, nth) else { return true };
-        telling += usize::from(total != 0.0 && terms().nth(least - 1).is_some());
-        (terms().sum::<f64>() - total).abs() <= total.abs() * 1e-9
+    let terms = |nth| {
+        let at = &at;
+        (0..lines - 1).filter_map(move |line| at(line, nth)).filter(|&term| term != 0.0)
     };
-    (0..length).all(is_sum) && telling >= least
+    let totals = || (0..length).filter_map(|nth| Some((nth, at(lines - 1, nth)?)));
+    let mut telling =
+        totals().filter(|&(nth, total)| total != 0.0 && terms(nth).nth(least - 1).is_some());
+    telling.nth(least - 1).is_some()
+        && totals()
+            .all(|(nth, total)| (terms(nth).sum::<f64>() - total).abs() <= total.abs() * 1e-9)
 }
 
-/// Whether these pairs run through every place of a grid in order, as the x and y of a list do.
-pub(super) fn is_lattice(pairs: &[[&str; 2]]) -> bool {
-    let is_telling = pairs.len() > 5 || pairs.iter().flatten().all(|text| text.contains(".5"));
-    is_telling
-        && [(0, 1), (1, 0)].into_iter().any(|(fast, slow)| {
-            let side = pairs.iter().take_while(|pair| pair[slow] == pairs[0][slow]).count();
-            let inner: Vec<_> = pairs[..side].iter().map(|pair| pair[fast]).collect();
-            let outer: Vec<_> = pairs.iter().step_by(side).map(|pair| pair[slow]).collect();
-            let fits = |(nth, pair): (usize, &[&str; 2])| {
-                (pair[fast], pair[slow]) == (inner[nth % side], outer[nth / side])
-            };
-            side > 1
-                && outer.len() > 1
-                && pairs.len() == side * outer.len()
-                && are_distinct(&inner)
-                && are_distinct(&outer)
-                && pairs.iter().enumerate().all(fits)
-        })
+/// Whether the first two columns run through every place of a grid in order, as x and y do in a list.
+pub(super) fn is_lattice<'t>(rows: usize, at: impl Fn(usize, usize) -> Cow<'t, str>) -> bool {
+    let is_telling = rows > 5 || at(0, 0).ends_with(".5") && at(0, 1).ends_with(".5");
+    let runs_through = |(fast, slow)| {
+        let side = (0..rows).take_while(|&row| at(row, slow) == at(0, slow)).count();
+        let fits = |row: usize| {
+            let is_new = |col, gap| row < gap || at(row, col) != at(row - gap, col);
+            at(row, fast) == at(row % side, fast)
+                && at(row, slow) == at(row - row % side, slow)
+                && is_new(fast, 1)
+                && is_new(slow, side)
+        };
+        (2..rows).contains(&side) && rows.is_multiple_of(side) && (0..rows).all(fits)
+    };
+    is_telling && [(0, 1), (1, 0)].into_iter().any(runs_through)
 }
 
 /// Whether a bare table would be suspected of labels or totals. Its writer then puts a `+` before
 /// the first cell, or an apostrophe among characters, which no label has.
-pub(crate) fn needs_sign([rows, cols]: [usize; 2], at: impl Fn(usize, usize) -> String) -> bool {
-    let value = |row, col| number::float(&at(row, col));
-    let is_list = || {
-        let pairs: Vec<_> = (0..rows).map(|row| [at(row, 0), at(row, 1)]).collect();
-        is_lattice(
-            &pairs.iter().map(|pair| pair.each_ref().map(String::as_str)).collect::<Vec<_>>(),
-        )
-    };
-    may_be_labels([rows, cols], |row, col| at(row, col).into())
-        || may_be_labels([cols, rows], |col, row| at(row, col).into())
-        || ends_in_sums([rows, cols], TELLING_SUMS, value)
-        || ends_in_sums([cols, rows], TELLING_SUMS, |col, row| value(row, col))
-        || cols == 3 && is_list()
+pub(crate) fn needs_sign(
+    size @ [rows, cols]: [usize; 2],
+    text: impl Fn(usize, usize) -> String,
+) -> bool {
+    let at = |row, col| Cow::Owned(text(row, col));
+    may_be_labels(size, at)
+        || may_be_labels([cols, rows], |col, row| at(row, col))
+        || may_be_axes(size, at)
+        || sums_at_ends(size, false, |row, col| number::float(&text(row, col))) != [false; 2]
+        || cols == 3 && is_lattice(rows, at)
 }

@@ -2,9 +2,11 @@
 
 mod frame;
 mod labels;
+mod notes;
 mod numbers;
+mod records;
 
-use csv::{ReaderBuilder, StringRecord};
+use csv::StringRecord as Row;
 
 pub(crate) use labels::needs_sign;
 pub(crate) use numbers::DecimalMark;
@@ -15,6 +17,7 @@ use crate::diagnostic::{Code, Diagnostic, Result, counted, quoted};
 use crate::input::lines::is_space;
 use crate::input::{GridFile, Meaning, UNDECODED};
 use crate::program::Value;
+use records::{file_offset, line_of};
 
 /// What the user has said about a table.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -34,114 +37,51 @@ struct Table<'a> {
     options: TableOptions,
     wants_chars: bool,
     takes_missing: bool,
-    rows: Vec<StringRecord>,
+    rows: Vec<Row>,
+    header: Option<Row>,
+    /// The last title may be a header that has no field above the rows' names.
+    has_short_header: bool,
 }
 
 pub(super) fn read(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
-    let ReadOptions { table: options, wants_chars, takes_missing, .. } = *options;
-    let (body, delimiter) = delimited(file.text, wants_chars, options.decimal);
-    let mut reader = ReaderBuilder::new();
-    reader.has_headers(false).flexible(true).delimiter(delimiter);
-    let records = reader.from_reader(body.as_bytes()).into_records();
-    let rows = records.map(|record| Ok(if delimiter == b' ' { packed(record?) } else { record? }));
-    let mut rows: Vec<_> = rows.collect::<csv::Result<_>>().map_err(|error| {
+    let ReadOptions { table: mut options, wants_chars, takes_missing, .. } = *options;
+    let (body, delimiter) = records::delimited(file.text, wants_chars, options.decimal);
+    let rows = records::split(body, delimiter, wants_chars).map_err(|error| {
         damaged(format!("{} is not a table: {error}", file.name), "save it again as CSV")
     })?;
-    let is_column = rows.iter().all(|row| row.len() < 2);
-    rows.retain(|row| match line_of(body, row) {
-        " " if wants_chars && is_column => true,
-        line => row.len() > 1 || !line.trim().is_empty(),
-    });
-    let mut table = Table { file, body, delimiter, options, wants_chars, takes_missing, rows };
-    let (columns, mark, has_header) = table.strip_frame()?;
-
-    let is_after_gap = |row: &&StringRecord| body[..file_offset(body, row)].ends_with("\n\n");
-    if let Some(row) = table.rows.iter().skip(1).filter(|_| is_column).find(is_after_gap) {
-        let message = "the blank line above may be a missing cell, or nothing";
-        return Err(table
-            .fault(AMBIGUOUS_TABLE, row, 0, message)
-            .help("write `NaN` there, or remove it"));
+    // See `needs_sign`.
+    if matches!(body.as_bytes(), [b'+' | b'\'', next, ..] if next.is_ascii_alphanumeric()) {
+        for said in [&mut options.has_header, &mut options.has_index, &mut options.has_totals] {
+            said.get_or_insert(false);
+        }
     }
+    let (header, has_short_header) = (None, false);
+    let mut table = Table {
+        file,
+        body,
+        delimiter,
+        options,
+        wants_chars,
+        takes_missing,
+        rows,
+        header,
+        has_short_header,
+    };
+    let (columns, mark) = table.strip_frame()?;
     let fields = || table.rows.iter().flat_map(|row| columns.iter().map(move |&col| (row, col)));
     let are_chars = wants_chars && fields().any(|(row, col)| is_only_char(table.field(row, col)));
     let mut cells = Collector::new();
     for (row, col) in fields() {
-        if col >= row.len() {
-            return Err(table.short_row(row, columns[columns.len() - 1] + 1));
-        }
-        let text = table.field(row, col);
-        if let [b'0', b'0'..=b'9', b'0'..=b'9'] = text.as_bytes()
-            && delimiter == b','
-            && col > 0
-            && table.field(row, col - 1).len() < 3
-        {
-            let help =
-                "write thousands with no mark; if this is a cell, write it with no leading 0";
-            return Err(table
-                .fault(AMBIGUOUS_TABLE, row, col, "the comma before this may mark thousands")
-                .help(help));
-        }
+        let text = table.cell(row, col, &columns)?;
         let value = if are_chars { one_char(text).map(Value::Char) } else { mark.number(text) };
         match value {
             Some(value) => cells.push(&value),
             None if is_missing(text) => cells.push_missing(),
-            None => return Err(table.bad_cell(row, col, are_chars, has_header)),
+            None => return Err(table.bad_cell(row, col, are_chars)),
         }
     }
     let meaning = if are_chars { Meaning::Chars } else { Meaning::Numbers };
     Ok(cells.finish(file.name, [1, table.rows.len(), columns.len()], meaning))
-}
-
-/// The records' text and what divides their fields, whatever the file is called.
-fn delimited(text: &str, wants_chars: bool, decimal: Option<DecimalMark>) -> (&str, u8) {
-    if let [b's', b'e', b'p', b'=', delimiter @ ..128, b'\n', ..] = text.as_bytes() {
-        return (&text[6..], *delimiter);
-    }
-    // Titles and footers hold anything, so the lines in the middle decide.
-    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-    let middle = &lines[lines.len() / 2..lines.len().min(lines.len() / 2 + 9)];
-    let unquoted = || middle.iter().map(|line| line.trim_matches(' ').split('"').step_by(2));
-    let count = |delimiter: u8| {
-        let counts = unquoted().map(|parts| parts.flat_map(|part| part.matches(delimiter as char)));
-        let counts = counts.map(Iterator::count);
-        // A comma among numbers may be a decimal one, so there only the lines that have it count.
-        counts.map(|count| if wants_chars { count } else { count.min(1) }).sum::<usize>()
-    };
-    // Any character but a tab may be a cell, and one that has a line to itself is.
-    let is_one_cell = |line: &&str| {
-        one_char(line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).unwrap_or(line))
-            .is_some()
-            || matches!(*line, "\"\"\"\"" | "NaN")
-    };
-    if wants_chars && (count(b'\t') > 0 || lines.iter().all(is_one_cell)) {
-        return (text, b'\t');
-    }
-    let choices: &[u8] = match decimal {
-        _ if wants_chars => b";,",
-        Some(DecimalMark::Comma) if !text.contains('"') => b"|;\t",
-        _ => b"|,;\t",
-    };
-    let best = choices.iter().copied().max_by_key(|&delimiter| count(delimiter));
-    (text, best.filter(|&delimiter| count(delimiter) > 0).unwrap_or(b' '))
-}
-
-/// Several spaces divide two fields as one does.
-fn packed(record: StringRecord) -> StringRecord {
-    let mut packed: StringRecord = record.iter().filter(|field| !field.is_empty()).collect();
-    packed.set_position(record.position().cloned());
-    packed
-}
-
-/// The byte at which a record starts.
-fn file_offset(body: &str, row: &StringRecord) -> usize {
-    let start = row.position().map_or(0, |position| position.byte() as usize);
-    body.len() - body[body.floor_char_boundary(start)..].trim_start_matches('\n').len()
-}
-
-/// The line that a record starts on.
-fn line_of<'a>(body: &'a str, row: &StringRecord) -> &'a str {
-    let rest = &body[file_offset(body, row)..];
-    rest.lines().next().unwrap_or(rest)
 }
 
 /// Such as `#DIV/0!`, `#NAME?` or `Err:502`: a cell of the grid, and never a title or a name.
@@ -166,7 +106,7 @@ fn is_only_char(text: &str) -> bool {
 
 impl Table<'_> {
     /// A field without the white space around it. Among characters, a lone space is a cell.
-    fn field<'r>(&self, row: &'r StringRecord, col: usize) -> &'r str {
+    fn field<'r>(&self, row: &'r Row, col: usize) -> &'r str {
         match row.get(col).unwrap_or_default() {
             " " if self.wants_chars => " ",
             text => text.trim_matches(is_space),
@@ -177,13 +117,57 @@ impl Table<'_> {
         numbers::is_number(text) || self.wants_chars && one_char(text).is_some()
     }
 
-    /// A sign on the first cell says that all are cells: see [`needs_sign`].
-    fn is_signed(&self) -> bool {
-        self.body.starts_with('+')
+    fn is_name(&self, text: &str) -> bool {
+        !self.is_value(text) && labels::is_word(text)
+    }
+
+    fn across<'r>(&self, row: &'r Row, columns: impl Iterator<Item = usize>) -> Vec<&'r str> {
+        columns.map(|col| self.field(row, col)).collect()
+    }
+
+    /// A field of the grid, unless the table may have been split in the wrong places around it.
+    fn cell<'r>(&self, row: &'r Row, col: usize, columns: &[usize]) -> Result<&'r str> {
+        let text = self.field(row, col);
+        let is_padded = matches!(text.as_bytes(), [b'0', b'0'..=b'9', b'0'..=b'9']);
+        let is_after_gap = || {
+            !std::ptr::eq(row, &self.rows[0])
+                && self.body[..file_offset(self.body, row)].ends_with("\n\n")
+        };
+        let (message, help) = if col >= row.len() {
+            return Err(self.short_row(row, columns[columns.len() - 1] + 1));
+        } else if is_padded
+            && self.delimiter == b','
+            && col > 0
+            && self.field(row, col - 1).len() < 3
+        {
+            (
+                "the comma before this may mark thousands",
+                "write thousands with no mark, and cells with no leading 0",
+            )
+        } else if row.len() == 1 && is_after_gap() {
+            ("the blank line above may be a missing cell", "write `NaN` there, or remove it")
+        } else {
+            return Ok(text);
+        };
+        Err(self.fault(AMBIGUOUS_TABLE, row, col, message).help(help))
+    }
+
+    fn no_grid(&self) -> Box<Diagnostic> {
+        let help = "each cell of a table holds one number, or with `of chars` one character";
+        damaged(format!("{} holds no grid", self.file.name), help)
+    }
+
+    /// The error for a column, or past its end for the row, that `flag` can leave out or keep.
+    fn doubt(&self, row: &Row, col: usize, readings: &str, flag: &str) -> Box<Diagnostic> {
+        let message =
+            format!("this {} may be {readings}", if col < row.len() { "column" } else { "row" });
+        let help =
+            format!("say `--{flag} yes` to leave it out, or `--{flag} no` to read it as cells");
+        self.fault(AMBIGUOUS_TABLE, row, col, &message).help(help)
     }
 
     /// An error that marks one field.
-    fn fault(&self, code: Code, row: &StringRecord, col: usize, message: &str) -> Box<Diagnostic> {
+    fn fault(&self, code: Code, row: &Row, col: usize, message: &str) -> Box<Diagnostic> {
         let line = line_of(self.body, row);
         let mut is_quoted = false;
         let fields = line.split(|c| {
@@ -196,7 +180,7 @@ impl Table<'_> {
         Diagnostic::new(code, message).excerpt(excerpt)
     }
 
-    fn short_row(&self, row: &StringRecord, width: usize) -> Box<Diagnostic> {
+    fn short_row(&self, row: &Row, width: usize) -> Box<Diagnostic> {
         let message =
             format!("the row has {}, but others have {width}", counted(row.len(), "cell"));
         self.fault(ROW_LENGTH, row, row.len(), &message).help(
@@ -205,13 +189,7 @@ impl Table<'_> {
         )
     }
 
-    fn bad_cell(
-        &self,
-        row: &StringRecord,
-        col: usize,
-        are_chars: bool,
-        has_header: bool,
-    ) -> Box<Diagnostic> {
+    fn bad_cell(&self, row: &Row, col: usize, are_chars: bool) -> Box<Diagnostic> {
         let text = self.field(row, col);
         if text.contains([UNDECODED, '\0']) {
             return self.file.not_text(line_of(self.body, row));
@@ -220,8 +198,9 @@ impl Table<'_> {
         let message = format!("each cell must be {needed}, but one is {}", quoted(text));
         let is_first = self.rows.first().is_some_and(|first| std::ptr::eq(first, row));
         let values = (0..row.len()).filter(|&col| self.is_value(self.field(row, col))).count();
-        let may_be_header =
-            is_first && !has_header && (values == 0 || labels::is_word(self.field(row, 0)));
+        let may_be_header = is_first
+            && self.header.is_none()
+            && (values == 0 || labels::is_word(self.field(row, 0)));
         let is_odd = |row| !self.is_value(self.field(row, col));
         self.fault(BAD_VALUE, row, col, &message).help(match col {
             _ if is_failed_formula(text) => "mend the formula in the spreadsheet",
