@@ -32,6 +32,7 @@ fn an_asc_reads_the_same_however_it_was_saved() {
         format!("{HEADER}{CELLS}").replace("-99", "nan"),
         format!("{HEADER}{CELLS}").replace("-99", "-nan(ind)"),
         format!("{HEADER}{CELLS}").replace("-99", "-1.79769313486232e+308"),
+        format!("{}1 2.5 -100000000 4 5 6", HEADER.replace("-99", "-99999999")),
         format!("{HEADER}byteorder LSBFIRST\n{CELLS}"),
         format!("{}1 2.5 -9999.900390625 4 5 6", HEADER.replace("-99", "-9999.8999999999996362")),
         format!("{}1 2.5 -3.402823e+38 4 5 6", HEADER.replace("-99", "-3.4028234663852886e+38")),

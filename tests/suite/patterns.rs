@@ -64,6 +64,7 @@ fn a_damaged_pattern_is_refused_at_its_place() {
         ("x = 3, y = 1\no?o!", 4, "`?`"),
         ("x = 3, y = 1\no$12", 4, "cut short"),
         ("x = 3, y = 3\nbo$2bo", 4, "cut short"),
+        ("x = 3, y = 3\nbo$2bo$", 4, "2 of 3 rows"),
         ("x = 3, y = 1\n", 4, "cut short"),
         ("#CXRLE Pos=1\no!", 4, "position"),
         ("x = 3\no!", 4, "header"),

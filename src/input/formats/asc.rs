@@ -109,6 +109,7 @@ fn number(word: &str) -> Option<Value> {
 /// The header and the cells of a raster of 32-bit floats round its NODATA differently.
 pub(crate) fn is_nodata(value: f64, nodata: f64) -> bool {
     value == nodata
+        || value == f64::from(nodata as f32) && value.is_finite() && value != 0.0
         || nodata.fract() != 0.0 && value as f32 == nodata as f32
         || nodata.abs() > 1e30 && (value / nodata - 1.0).abs() < 1e-5
 }

@@ -1,7 +1,7 @@
 //! The pattern files of Life and its kin: RLE and `.cells`.
 
 use super::{ReadOptions, TextFile, affordable};
-use crate::diagnostic::{Result, quoted};
+use crate::diagnostic::{Result, counted, quoted};
 use crate::grid::{Column, MAX_CELLS, Stretch};
 use crate::input::{GridFile, Header, Meaning};
 
@@ -48,14 +48,14 @@ pub(super) fn read_rle(file: &TextFile, options: &ReadOptions) -> Result<GridFil
     }
     // The header's sizes need not be right, so a first pass finds how far the cells reach.
     let (mut reach, mut alive, mut count) = ([1; 3], 0, 0);
-    let last_row = stretches(file, &body, |stretch| {
+    let reached = stretches(file, &body, |stretch| {
         reach[1] = reach[1].max(stretch.row.saturating_add(1));
         reach[2] = reach[2].max(stretch.col.saturating_add(stretch.length));
         (alive, count) = (alive + stretch.length as u128, count + 1);
     })?;
-    if let Some(row) = last_row.filter(|&row| has_header && (body.is_empty() || row < size[1] - 1))
-    {
-        let message = format!("the pattern ends in row {} of {}, with no `!`", row + 1, size[1]);
+    if let Some(rows) = reached.filter(|&rows| has_header && rows < size[1]) {
+        let message =
+            format!("the pattern ends after {rows} of {}, with no `!`", counted(size[1], "row"));
         let line = body.last().copied().unwrap_or(file.text.trim());
         return Err(file.fault(
             line,
@@ -135,7 +135,7 @@ fn header_of(mut line: &str) -> Option<([usize; 3], Option<String>, &str)> {
     Some(([1, rows?, cols?], rule, cells))
 }
 
-/// Gives the row in which the text ends, unless it ends with `!`.
+/// Gives the number of rows that the text reaches into, unless it ends with `!`.
 fn stretches(
     file: &TextFile,
     body: &[&str],
@@ -184,7 +184,7 @@ fn stretches(
     }
     match body.last().filter(|_| count.is_some()) {
         Some(line) => Err(file.fault(line, "the file ends after a count", "it may be cut short")),
-        None => Ok(Some(row)),
+        None => Ok(Some(row.saturating_add(usize::from(col > 0)))),
     }
 }
 
