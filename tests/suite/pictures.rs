@@ -218,3 +218,11 @@ fn no_picture_merges_kinds() {
     folder.gridrule_on("run mine.rules --save kind=a.png", ".#\n").printed();
     folder.gridrule("run mine.rules a.png").says(4, &["both `a` and `b`"]);
 }
+
+#[test]
+fn a_file_with_no_kinds_draws_the_grid_that_it_read() {
+    let folder = Folder::with_rules("field w = 1\nread grid of digits as h\nprint sum(h * w)\n");
+    folder
+        .gridrule_on("run mine.rules --save a.png", "27\n")
+        .says(0, &["purple is 2 and yellow 7"]);
+}

@@ -16,7 +16,7 @@ use crate::diagnostic::{Diagnostic, Result, Span, usage};
 use crate::engine::Run;
 use crate::engine::reference::{FAR_BLANK, Place};
 use crate::grid::{Column, Pos};
-use crate::input::GridFile;
+use crate::input::{FirstGrid, GridFile};
 use crate::program::{FieldId, NodeId, Op, Program, Type, Value};
 
 /// What a picture shows of each cell.
@@ -27,12 +27,12 @@ pub(crate) struct Motif {
 }
 
 impl Motif {
-    /// An expression, or else the kinds; in a file that has none, its first field.
+    /// An expression, or else the kinds; in a file that has none, its `as` field or its first.
     pub fn new(program: &mut Program, node: Option<NodeId>) -> Result<Motif> {
         let node = node.unwrap_or_else(|| {
-            let field = program.fields.first().filter(|_| program.kinds[0].name.is_empty());
-            let (op, ty) = field
-                .map_or((Op::Kind, Type::Kind), |field| (Op::Field(FieldId::new(0)), field.ty));
+            let id = FirstGrid::of(program).and_then(|grid| grid.field).unwrap_or(FieldId::new(0));
+            let field = program.fields.get(id.index()).filter(|_| program.kinds[0].name.is_empty());
+            let (op, ty) = field.map_or((Op::Kind, Type::Kind), |field| (Op::Field(id), field.ty));
             program.graph.add(op, ty, Span::default())
         });
         match program.graph[node].ty {
