@@ -43,13 +43,9 @@ impl GridBuilder {
 
     /// Takes note of the size to come, and refuses one past the limits.
     pub fn expect(&mut self, size: [usize; 3]) -> Result<()> {
-        let cells = cell_count(size).map_err(|error| error.label(self.span, "read here"))?;
-        let columns = self.kinds.iter().chain(&self.values);
-        let bytes: usize = columns.map(|column| column.width().bytes()).sum();
-        if cells as u64 * bytes as u64 > self.max_bytes {
-            let error = out_of_memory(&format!("a grid of {cells} cells"), self.max_bytes);
-            return Err(error.label(self.span, "read here"));
-        }
+        let bytes = bytes_a_cell(self.kinds.iter().chain(&self.values));
+        affordable(size, bytes, self.max_bytes)
+            .map_err(|error| error.label(self.span, "read here"))?;
         let [layers, rows, cols] = size;
         let layers = if layers > 1 { layers + 2 } else { 1 };
         self.claimed =
@@ -175,7 +171,7 @@ pub(crate) fn size_in_words([layers, rows, cols]: [usize; 3]) -> String {
 }
 
 /// The number of cells, unless it is past the limit.
-pub(super) fn cell_count(size: [usize; 3]) -> Result<usize> {
+fn cell_count(size: [usize; 3]) -> Result<usize> {
     let cells = size.iter().try_fold(1usize, |cells, &side| cells.checked_mul(side));
     cells.filter(|&cells| cells as u64 <= MAX_CELLS).ok_or_else(|| {
         Diagnostic::new(INPUT_TOO_LARGE, format!("a grid of {} is too large", size_in_words(size)))
@@ -183,12 +179,19 @@ pub(super) fn cell_count(size: [usize; 3]) -> Result<usize> {
     })
 }
 
-pub(super) fn out_of_memory(what: &str, max_bytes: u64) -> Box<Diagnostic> {
+pub(super) fn bytes_a_cell<'c>(columns: impl Iterator<Item = &'c Column>) -> usize {
+    columns.map(|column| column.width().bytes()).sum()
+}
+
+/// The number of cells, unless they are past the limits at so many bytes each.
+pub(super) fn affordable(size: [usize; 3], bytes: usize, max_bytes: u64) -> Result<usize> {
+    let cells = cell_count(size)?;
     let limit = match max_bytes {
-        u64::MAX => "there is".into(),
-        ..1_048_576 => format!("the {max_bytes} bytes allowed"),
-        _ => format!("the {} MiB allowed", max_bytes >> 20),
+        _ if cells as u64 * bytes as u64 <= max_bytes => return Ok(cells),
+        ..1_048_576 => format!("{max_bytes} bytes"),
+        _ => format!("{} MiB", max_bytes >> 20),
     };
-    Diagnostic::new(INPUT_TOO_LARGE, format!("{what} needs more memory than {limit}"))
-        .help("check the input, or raise the limit with `--max-memory`")
+    let message = format!("a grid of {cells} cells needs more memory than the {limit} allowed");
+    Err(Diagnostic::new(INPUT_TOO_LARGE, message)
+        .help("check the input, or raise the limit with `--max-memory`"))
 }

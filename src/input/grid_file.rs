@@ -1,9 +1,11 @@
 //! A grid as a file holds it, before a rule file says what its values mean.
 
+use std::collections::BTreeSet;
+
 use super::Projection;
 use super::builder::size_in_words;
 use crate::diagnostic::codes::input::{GRID_FILE_UNFIT, GRIDS_DIFFER};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, quoted};
 use crate::grid::{Column, Stretch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +52,8 @@ pub(crate) struct Header {
     /// It has three dimensions, even if only one layer.
     pub is_layered: bool,
     pub picture: Picture,
+    /// A table's names for its rows and for its columns, where it has them.
+    pub labels: [Vec<String>; 2],
 }
 
 /// What keeps a picture's pixels from being numbers.
@@ -137,8 +141,22 @@ impl GridFile {
         .help("clip or resample one of them, so that they cover the same cells"))
     }
 
-    /// Refuses a raster of this size that covers other ground.
+    /// Refuses a raster of this size that covers other ground, or a table that is sorted otherwise.
     pub fn must_line_up_with(&self, other: &GridFile) -> Result<()> {
+        for (axis, lines) in ["rows", "columns"].into_iter().enumerate() {
+            let [these, those] = [self, other].map(|file| &file.header.labels[axis]);
+            if let Some((this, that)) = these.iter().zip(those).find(|(this, that)| this != that)
+                && BTreeSet::from_iter(these) == BTreeSet::from_iter(those)
+            {
+                let (name, this, that) = (&self.name, quoted(this), quoted(that));
+                let message = format!(
+                    "the {lines} are in another order: {name} has {this} where {} has {that}",
+                    other.name
+                );
+                return Err(Diagnostic::new(GRIDS_DIFFER, message)
+                    .help("cells are matched by their place, so sort both tables alike"));
+            }
+        }
         if let (Some(this), Some(that)) = (&self.header.projection, &other.header.projection)
             && !this.matches(that)
         {

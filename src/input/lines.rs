@@ -164,6 +164,6 @@ impl<'a> Lines<'a> {
     }
 }
 
-pub(super) fn cannot_read(error: io::Error) -> Box<Diagnostic> {
+fn cannot_read(error: io::Error) -> Box<Diagnostic> {
     Diagnostic::new(CANNOT_READ, format!("cannot read the input: {error}"))
 }

@@ -1,6 +1,6 @@
 //! Sets a grid inside a larger one.
 
-use super::builder::{cell_count, out_of_memory};
+use super::builder::{affordable, bytes_a_cell};
 use super::{FirstGrid, GridRequest, first_value};
 use crate::diagnostic::Result;
 use crate::grid::{Column, Raster, Width, with_cells};
@@ -77,11 +77,8 @@ pub(super) fn placed(
     blank: &Value,
     max_bytes: u64,
 ) -> Result<Raster> {
-    let cells = cell_count(size)?;
-    let bytes = raster.kinds.iter().chain(&raster.values).map(|column| column.width().bytes());
-    if cells as u64 * bytes.sum::<usize>() as u64 > max_bytes {
-        return Err(out_of_memory(&format!("a grid of {cells} cells"), max_bytes));
-    }
+    let bytes = bytes_a_cell(raster.kinds.iter().chain(&raster.values));
+    let cells = affordable(size, bytes, max_bytes)?;
     let [_, rows, cols] = raster.size;
     let inside = |axis: usize, at: usize| {
         usize::try_from(corner[axis].saturating_add(at as i64)).ok().filter(|&at| at < size[axis])

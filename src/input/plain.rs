@@ -1,7 +1,7 @@
 //! Text without the marks that editors leave in it, and the error for what is no text.
 
 use crate::diagnostic::codes::input::NOT_TEXT;
-use crate::diagnostic::{Diagnostic, Excerpt};
+use crate::diagnostic::{Diagnostic, Excerpt, line_and_column};
 
 /// What a decoder puts in the place of bytes that it cannot read.
 pub(crate) const UNDECODED: char = char::REPLACEMENT_CHARACTER;
@@ -19,11 +19,16 @@ pub(crate) fn not_text(what: &str, number: usize, line: &str) -> Box<Diagnostic>
 
 /// As [`not_text`], for the line of a whole file that holds this byte.
 pub(crate) fn not_text_at(name: &str, text: &str, at: usize) -> Box<Diagnostic> {
-    let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
-    let line = text[start..].lines().next().unwrap_or_default();
-    let mut error = not_text(name, text[..start].matches('\n').count() + 1, line);
+    let (number, _, line) = line_at(text, at);
+    let mut error = not_text(name, number, line);
     error.excerpt.iter_mut().for_each(|excerpt| excerpt.file = Some(name.into()));
     error
+}
+
+/// The line that holds this byte, after its number and its first byte.
+pub(super) fn line_at(text: &str, at: usize) -> (usize, usize, &str) {
+    let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+    (line_and_column(text, start).0, start, text[start..].lines().next().unwrap_or_default())
 }
 
 /// The text with every line ending in LF, and without the marks of joined or DOS files.

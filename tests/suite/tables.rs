@@ -59,6 +59,7 @@ fn what_is_ambiguous_names_the_flag_that_settles_it() {
         ("V1,V2\n3,5,7\n8,9,4\n", "--index", "2 2 25\n", "2 3 36\n"),
         (",a,b,Total\nn,5,7,12\ns,9,4,13\nTotal,14,11,25\n", "--totals", "2 2 25\n", "3 3 100\n"),
         ("a,b,razem\n5,7,12\n9,4,13\n", "--totals", "2 2 25\n", "2 3 50\n"),
+        ("1,2,3\n4,5,9\n5,7,12\n", "--totals", "2 2 12\n", "3 3 48\n"),
         ("1,1,2\n1,2,1\n2,1,1\n4,4,4\n", "--totals", "3 3 12\n", "4 3 24\n"),
     ] {
         read(numbers, table, "").says(4, &["ambiguous-table", &format!("{flag} yes")]);
@@ -156,4 +157,16 @@ fn a_flag_for_tables_needs_a_table() {
     Folder::with_rules(FLOATS)
         .gridrule_on("run mine.rules --header yes", "1 2\n")
         .says(2, &["for tables"]);
+}
+
+#[test]
+fn tables_with_the_same_labels_in_another_order_are_refused() {
+    let folder = Folder::with_rules("read grid of numbers as h\nfield w = 0\nprint sum(h * w)\n");
+    folder.write("h.csv", ",a,b\nn,1,20\ns,3,40\n");
+    let beside = |w| folder.write("w.csv", w).gridrule("run mine.rules h.csv --field w=w.csv");
+    beside(",b,a\nn,20,1\ns,40,3\n").says(4, &["the columns are in another order"]);
+    beside(",a,b\ns,3,40\nn,1,20\n").says(4, &["the rows are in another order"]);
+    for w in [",a,b\nn,1,20\ns,3,40\n", "c,d\n1,20\n3,40\n", "1,20\n3,40\n"] {
+        assert_eq!(beside(w).printed(), "2010\n");
+    }
 }

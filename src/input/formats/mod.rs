@@ -12,10 +12,10 @@ pub(crate) use asc::{USUAL_NODATA, infinity_as_nodata, is_nodata};
 pub(crate) use picture::{CELL_SIZE_KEYWORD, POSITION_KEYWORD, VIEW_KEYWORD};
 pub(crate) use table::{DecimalMark, TableOptions, needs_sign};
 
-use super::builder::{cell_count, out_of_memory};
-use super::{GridFile, Meaning, UNDECODED, not_text_at, number};
+use super::plain::line_at;
+use super::{GridFile, Meaning, UNDECODED, builder, not_text_at, number};
 use crate::diagnostic::codes::input::BAD_GRID_FILE;
-use crate::diagnostic::{Diagnostic, Excerpt, Result, line_and_column};
+use crate::diagnostic::{Diagnostic, Excerpt, Result};
 use crate::grid::{Column, Width};
 use crate::program::{INF, Value};
 
@@ -89,16 +89,12 @@ fn damaged(message: String, help: &str) -> Box<Diagnostic> {
     Diagnostic::new(BAD_GRID_FILE, message).help(help)
 }
 
-/// The number of cells, unless they are past the limits at so many bytes each.
+/// As [`builder::affordable`], with the file's name in the error.
 fn affordable(name: &str, size: [usize; 3], bytes: usize, options: &ReadOptions) -> Result<usize> {
-    let cells = cell_count(size).map_err(|mut error| {
+    builder::affordable(size, bytes, options.max_bytes).map_err(|mut error| {
         error.message = format!("{name}: {}", error.message);
         error
-    })?;
-    if cells as u64 * bytes as u64 > options.max_bytes {
-        return Err(out_of_memory(&format!("{name}, with {cells} cells,"), options.max_bytes));
-    }
-    Ok(cells)
+    })
 }
 
 /// A decoded file, whose lines end in LF.
@@ -116,9 +112,7 @@ impl TextFile<'_> {
 
     fn excerpt(&self, part: &str, label: &str) -> Excerpt {
         let bytes = self.bytes_of(part);
-        let start = self.text[..bytes.start].rfind('\n').map_or(0, |at| at + 1);
-        let line = self.text[start..].lines().next().unwrap_or_default();
-        let (number, _) = line_and_column(self.text, start);
+        let (number, start, line) = line_at(self.text, bytes.start);
         let mark = bytes.start - start..bytes.end - start;
         Excerpt { file: Some(self.name.into()), ..Excerpt::new(number, line, mark, label) }
     }

@@ -28,20 +28,16 @@ impl Table<'_> {
         }
         let has_index =
             self.options.has_index.map_or_else(|| self.first_column_is_index(&columns), Ok)?;
-        let index = has_index.then(|| columns.next()).flatten();
+        self.index = has_index.then(|| columns.next()).flatten();
         let mut columns: Vec<usize> = columns.collect();
         let mark = self.decimal_mark(&columns)?;
         self.must_not_list_points(&columns)?;
-        self.strip_totals(index, &mut columns, mark)?;
+        self.strip_totals(&mut columns, mark)?;
         if self.rows.is_empty() || columns.is_empty() {
             Err(self.no_grid())
         } else {
             Ok((columns, mark))
         }
-    }
-
-    fn down(&self, col: usize, from: usize) -> Vec<&str> {
-        self.rows[from..].iter().map(|row| self.field(row, col)).collect()
     }
 
     /// For a first row that is not all words.
@@ -138,12 +134,7 @@ impl Table<'_> {
         Err(self.fault(AMBIGUOUS_TABLE, row, row.len(), "this may be a list of points").help(help))
     }
 
-    fn strip_totals(
-        &mut self,
-        index: Option<usize>,
-        columns: &mut Vec<usize>,
-        mark: DecimalMark,
-    ) -> Result<()> {
+    fn strip_totals(&mut self, columns: &mut Vec<usize>, mark: DecimalMark) -> Result<()> {
         if self.options.has_totals == Some(false) || columns.is_empty() {
             return Ok(());
         }
@@ -152,11 +143,11 @@ impl Table<'_> {
             Some(mark.number(self.field(&self.rows[row], columns[nth]))?.float())
         };
         let [ends_in_row, ends_in_column] =
-            sums_at_ends([height, width], header.is_some() || index.is_some(), at);
+            sums_at_ends([height, width], header.is_some() || self.index.is_some(), at);
         let is_total = |row: &Row, col| names_totals(self.field(row, col));
         let rows = (0..height).filter(|&row| {
             ends_in_row && row + 1 == height
-                || index.is_some_and(|col| is_total(&self.rows[row], col))
+                || self.index.is_some_and(|col| is_total(&self.rows[row], col))
         });
         let nths = (0..width).filter(|&nth| {
             ends_in_column && nth + 1 == width

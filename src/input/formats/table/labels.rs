@@ -146,7 +146,10 @@ pub(super) fn sums_at_ends(
             ends_in_sums([cols, rows], least, |col, row| at(row, col)),
         ]
     };
-    let is_times_table = || cols > 1 && at(0, 1) == at(0, 0).map(|first| 2.0 * first);
+    let is_product = |row: usize, col: usize| {
+        at(row, col) == at(0, 0).map(|first| ((row + 1) * (col + 1)) as f64 * first)
+    };
+    let is_times_table = || (0..rows).all(|row| (0..cols).all(|col| is_product(row, col)));
     match both(2) {
         found if has_labels || found == [false; 2] => found,
         [true, true] if !is_times_table() => [true; 2],

@@ -39,6 +39,8 @@ struct Table<'a> {
     takes_missing: bool,
     rows: Vec<Row>,
     header: Option<Row>,
+    /// The column that names the rows.
+    index: Option<usize>,
     /// The last title may be a header that has no field above the rows' names.
     has_short_header: bool,
 }
@@ -55,7 +57,6 @@ pub(super) fn read(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
             said.get_or_insert(false);
         }
     }
-    let (header, has_short_header) = (None, false);
     let mut table = Table {
         file,
         body,
@@ -64,11 +65,12 @@ pub(super) fn read(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
         wants_chars,
         takes_missing,
         rows,
-        header,
-        has_short_header,
+        header: None,
+        index: None,
+        has_short_header: false,
     };
     let (columns, mark) = table.strip_frame()?;
-    let fields = || table.rows.iter().flat_map(|row| columns.iter().map(move |&col| (row, col)));
+    let fields = || table.places(&columns);
     let are_chars = wants_chars && fields().any(|(row, col)| is_only_char(table.field(row, col)));
     let mut cells = Collector::new();
     for (row, col) in fields() {
@@ -81,7 +83,12 @@ pub(super) fn read(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
         }
     }
     let meaning = if are_chars { Meaning::Chars } else { Meaning::Numbers };
-    Ok(cells.finish(file.name, [1, table.rows.len(), columns.len()], meaning))
+    let mut grid = cells.finish(file.name, [1, table.rows.len(), columns.len()], meaning);
+    let row_names = table.index.map(|col| table.down(col, 0));
+    let column_names = table.header.as_ref().map(|row| table.across(row, columns.into_iter()));
+    grid.header.labels = [row_names, column_names]
+        .map(|names| names.into_iter().flatten().map(String::from).collect());
+    Ok(grid)
 }
 
 /// Such as `#DIV/0!`, `#NAME?` or `Err:502`: a cell of the grid, and never a title or a name.
@@ -123,6 +130,15 @@ impl Table<'_> {
 
     fn across<'r>(&self, row: &'r Row, columns: impl Iterator<Item = usize>) -> Vec<&'r str> {
         columns.map(|col| self.field(row, col)).collect()
+    }
+
+    fn down(&self, col: usize, from: usize) -> Vec<&str> {
+        self.rows[from..].iter().map(|row| self.field(row, col)).collect()
+    }
+
+    /// Each row with each of these columns, in reading order.
+    fn places(&self, columns: &[usize]) -> impl Iterator<Item = (&Row, usize)> {
+        self.rows.iter().flat_map(move |row| columns.iter().map(move |&col| (row, col)))
     }
 
     /// A field of the grid, unless the table may have been split in the wrong places around it.

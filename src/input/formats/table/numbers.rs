@@ -46,9 +46,10 @@ impl Table<'_> {
             return Ok(said);
         }
         let field = |row, col| self.field(row, col);
-        let fields = self.rows.iter().flat_map(|row| columns.iter().map(move |&col| (row, col)));
         let mut doubtful = None;
-        for (row, col) in fields.filter(|&(row, col)| field(row, col).contains(['.', ','])) {
+        for (row, col) in
+            self.places(columns).filter(|&(row, col)| field(row, col).contains(['.', ',']))
+        {
             let reads = |mark: DecimalMark| mark.number(field(row, col)).is_some();
             match (reads(DecimalMark::Point), reads(DecimalMark::Comma)) {
                 (true, false) => return Ok(DecimalMark::Point),
