@@ -116,6 +116,26 @@ fn gdal_reads_our_asc_and_we_read_its() {
 }
 
 #[test]
+#[ignore = "needs GDAL"]
+fn gdal_takes_a_saved_infinity_for_nodata() {
+    need("gdal-bin", "command -v gdal_translate");
+    // GDAL reads a raster of integers and one of floats with different code.
+    for (format, last) in [("numbers", "4"), ("floats", "4.5")] {
+        let folder = Folder::with_rules(&format!(
+            "read grid of {format} as x\nfield y = if x == 1 then inf else if x == 2 then -inf else x\n\
+             print count(y > 0)\n"
+        ));
+        let header = "ncols 4\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 10\n";
+        folder.write("a.asc", format!("{header}1 2 3 {last}\n"));
+        folder.gridrule("run mine.rules a.asc --save y=ours.asc").printed();
+        let script = "tail -n 1 ours.asc | cut -d ' ' -f 1,2
+                      gdal_translate -q -b mask -of XYZ ours.asc mask.xyz
+                      cut -d ' ' -f 3 mask.xyz";
+        assert_eq!(folder.shell(script).printed(), "-09999 -009999\n0\n0\n255\n255\n");
+    }
+}
+
+#[test]
 #[ignore = "needs NumPy"]
 fn numpy_reads_our_npy_and_we_read_its() {
     const PYTHON: &str = "for python in python3 /usr/bin/python3; do
