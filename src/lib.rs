@@ -42,6 +42,7 @@ mod check;
 pub mod cli;
 mod diagnostic;
 mod engine;
+mod eval;
 #[cfg(all(feature = "cli", any(test, fuzzing)))]
 pub mod fuzzing;
 mod grid;
@@ -49,6 +50,8 @@ mod input;
 mod library;
 #[cfg(feature = "cli")]
 mod lsp;
+#[cfg(test)]
+mod luck;
 mod memory;
 mod output;
 mod plan;

@@ -5,7 +5,7 @@ use super::symbol::{Meaning, State, Symbol, SymbolId};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{
-    Edges, Field, FieldId, Format, Kind, KindId, NodeId, Param, ParamId, ReadId, ReadName, Type,
+    BoundId, Edges, Field, FieldId, Format, Kind, KindId, NodeId, Param, ParamId, ReadName, Type,
     Value, Var, VarId,
 };
 use crate::syntax::{Border, ExprId, Name, Sort, Statement, StatementKind};
@@ -239,7 +239,7 @@ impl<'t> Checker<'t> {
         } else if self.introduce(
             name,
             statement,
-            Meaning::Read(ReadId::new(self.program.reads.len())),
+            Meaning::Read(BoundId::new(self.program.reads.len())),
             None,
         ) {
             self.program.reads.push(ReadName { name: name.text.clone(), ty });

@@ -6,31 +6,33 @@ use super::place::Place;
 use super::symbol::{Meaning, SymbolId};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Direction, FieldId, KindId, Move, NodeId, Op, Type, Value, VarId};
+use crate::program::{self, Direction, FieldId, KindId, Move, NodeId, Op, Type, Value, VarId};
 use crate::syntax::{Assignment, Change, Effect, ExprId, ExprKind, Name};
-
-type Effects = (Option<KindId>, Vec<(FieldId, NodeId)>, Option<Move>);
 
 fn bad_effect(message: impl Into<String>, span: Span) -> Box<Diagnostic> {
     Diagnostic::new(code::BAD_EFFECT, message).label(span, "")
 }
 
 impl Checker<'_> {
-    pub(super) fn effects(&mut self, change: &Change, place: Place) -> Option<Effects> {
-        let (mut kind, mut writes, mut movement) = (None, Vec::new(), None);
+    pub(super) fn effects(
+        &mut self,
+        change: &Change,
+        place: Place,
+    ) -> Option<Vec<program::Effect>> {
+        let mut effects = Vec::new();
         let (mut kind_at, mut move_at, mut written) =
             (None, None, rustc_hash::FxHashMap::default());
         every(change.effects.iter().map(|(effect, span)| {
             let (first, what) = match effect {
                 Effect::Kind(id) => {
-                    kind = Some(self.new_kind(*id)?);
+                    effects.push(program::Effect::Become(self.new_kind(*id)?));
                     (&mut kind_at, "the new kind".to_owned())
                 }
                 Effect::Write(assignment) => {
                     let (Meaning::Field(field), value) = self.assignment(assignment, place)? else {
                         return None;
                     };
-                    writes.push((field, value));
+                    effects.push(program::Effect::Write(field, value));
                     (
                         written.entry(field).or_default(),
                         format!("a value for `{}`", assignment.name.text),
@@ -39,13 +41,14 @@ impl Checker<'_> {
                 &Effect::Move { direction, into, alone } => {
                     let heading = self.move_direction(direction, change, place);
                     let into = self.root(into, Type::Truth, "`into`", place);
-                    movement = Some(Move { direction: heading?, into: into?, alone });
+                    let movement = Move { direction: heading?, into: into?, alone };
+                    effects.push(program::Effect::Move(movement));
                     (&mut move_at, "a `move`".to_owned())
                 }
             };
             self.only_once(first, *span, &what).then_some(())
         }))?;
-        Some((kind, writes, movement))
+        Some(effects)
     }
 
     fn new_kind(&mut self, id: ExprId) -> Option<KindId> {

@@ -242,7 +242,7 @@ impl Checker<'_> {
             let (span, ty) = (field.span, field.ty);
             let outside = match (definition, field.first) {
                 (Some(_), None) => continue,
-                (_, Some(first)) => (Uses::CELL | Uses::KINDS)
+                (_, Some(first)) => (Uses::CELL | Uses::KINDS | Uses::BOUND)
                     .contains(self.program.graph[first].uses)
                     .then_some(first),
                 (None, None) => self

@@ -125,7 +125,7 @@ impl<'t> Checker<'t> {
             Meaning::Field(id) => (Op::Field(id), program.fields[id.index()].ty),
             Meaning::Var(id) => (Op::Var(id), program.vars[id.index()].ty),
             Meaning::Param(id) => (Op::Param(id), program.params[id.index()].ty),
-            Meaning::Read(id) => (Op::Read(id), program.reads[id.index()].ty),
+            Meaning::Read(id) => (Op::Bound(id), program.reads[id.index()].ty),
             _ => return self.node(self.symbol(symbol).definition?),
         };
         Some(self.add(op, ty, span))

@@ -386,7 +386,9 @@ impl Checker<'_> {
     ) -> Option<()> {
         let message =
             |_: &str| format!("{what} is one constant for the whole grid and the whole run");
-        let Some(error) = self.blame(id, Uses::all().into(), code::NOT_CONSTANT, message) else {
+        let Some(error) =
+            self.blame(id, (Uses::all() - Uses::BOUND).into(), code::NOT_CONSTANT, message)
+        else {
             return Some(());
         };
         self.fail(error.help(help(&self.quote(id))))

@@ -37,7 +37,7 @@ fn own_nodes(action: &Action) -> Vec<NodeId> {
 fn mentions(action: &Action, nodes: &mut Vec<NodeId>, fields: &mut Vec<FieldId>) {
     nodes.extend(own_nodes(action));
     match action {
-        Action::Start(rule) => fields.extend(rule.writes.iter().map(|write| write.0)),
+        Action::Start(rule) => fields.extend(rule.writes().map(|write| write.0)),
         Action::Repeat { body, .. } => {
             body.iter().for_each(|step| mentions(&step.action, nodes, fields))
         }
@@ -139,7 +139,7 @@ impl Checker<'_> {
             }
             Action::Fill { .. } => return known.grid = true,
             Action::Start(rule) => {
-                let early = rule.writes.iter().find(|write| !known.fields[write.0.index()]);
+                let early = rule.writes().find(|write| !known.fields[write.0.index()]);
                 if let Some(error) =
                     early.and_then(|write| self.field_too_early(write.0, step.span))
                 {
@@ -173,8 +173,7 @@ impl Checker<'_> {
                 .unwrap_or(statement)
         };
         let below = graph.newly_below(nodes, &mut known.checked);
-        let is_unread =
-            |node: &NodeId| matches!(graph[*node].op, Op::Read(name) if !known.reads[name.index()]);
+        let is_unread = |node: &NodeId| matches!(graph[*node].op, Op::Bound(name) if !known.reads[name.index()]);
         let unread: Vec<NodeId> = below.iter().copied().filter(is_unread).take(3).collect();
         if let Some(&first) = unread.first() {
             return self.report.add(self.not_yet_read(&unread, place(first), statement));
@@ -221,7 +220,7 @@ impl Checker<'_> {
 
     fn not_yet_read(&self, unread: &[NodeId], span: Span, statement: Span) -> Box<Diagnostic> {
         let symbol = |&node: &NodeId| match self.program.graph[node].op {
-            Op::Read(id) => self.values.get(self.program.reads[id.index()].name.as_str()),
+            Op::Bound(id) => self.values.get(self.program.reads[id.index()].name.as_str()),
             _ => None,
         };
         let mut symbols: Vec<_> =

@@ -8,8 +8,8 @@ use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{
-    Binary, Chance, Edges, Fold, KindId, NodeId, Op, Phase, Range, Rule, Set, Type, Unary, Uses,
-    Value,
+    Binary, Chance, Edges, Fold, KindId, NodeId, Op, Phase, Range, Rule, Set, Type, Unary, Update,
+    Uses, Value,
 };
 use crate::syntax::{
     Assignment, Change, Clause, Effect, ExprId, ExprKind, Infix, Statement, StatementKind,
@@ -86,7 +86,7 @@ impl<'t> Checker<'t> {
             };
             let phase = Phase {
                 name: name.as_ref().map(|name| name.text.clone()),
-                until_stable: until_stable.is_some(),
+                update: if until_stable.is_some() { Update::UntilStable } else { Update::Once },
                 condition: condition
                     .and_then(|id| self.root(id, Type::Truth, "`when`", Place::PHASE)),
                 ..self.phase(&statement.body, statement.span)
@@ -111,7 +111,7 @@ impl<'t> Checker<'t> {
                 _ => {}
             }
         }
-        Phase { name: None, until_stable: false, condition: None, rules, sets, span }
+        Phase { name: None, update: Update::Once, condition: None, rules, sets, span }
     }
 
     fn rule(&mut self, change: &Change, span: Span) -> Option<Rule> {
@@ -152,16 +152,13 @@ impl<'t> Checker<'t> {
         let condition = clause(change.condition, Type::Truth, "`when`");
         let after = clause(change.after, Type::Int, "`after`");
         let chance = optional(change.chance.map(|chance| self.chance(chance, change.per, place)));
-        let (kind, writes, movement) = effects?;
         Some(Rule {
             name: change.name.as_ref().map(|name| name.text.clone()),
             subject: subject?,
             condition: condition?,
             after: after?,
             chance: chance?,
-            kind,
-            writes,
-            movement,
+            effects: effects?,
             span,
         })
     }
@@ -257,7 +254,7 @@ impl<'t> Checker<'t> {
 
     fn reachable(&mut self, rule: &Rule, subject: ExprId, is_last: bool, taken: &mut Taken) {
         let has_clause = rule.condition.is_some() || rule.after.is_some() || rule.chance.is_some();
-        let hides_later = !has_clause && rule.movement.is_none() && !is_last;
+        let hides_later = !has_clause && rule.movement().is_none() && !is_last;
         // A subject may name thousands of kinds through a `let`, so it is walked only if need be.
         let is_first = taken.all.is_none() && taken.kinds.is_empty();
         if !hides_later && (is_first || taken.reachable.contains(&rule.subject)) {

@@ -5,7 +5,7 @@ use super::place::Place;
 use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Action, Axis, Cases, Format, KindId, NodeId, Op, ReadId, Setup, Type};
+use crate::program::{Action, Axis, BoundId, Cases, Format, KindId, NodeId, Op, Setup, Type};
 use crate::syntax::{ExprId, ExprKind, Name, Repetition, Sizes, Statement, StatementKind};
 
 fn bad_grid(message: &str, span: Span) -> Box<Diagnostic> {
@@ -119,7 +119,7 @@ impl<'t> Checker<'t> {
         })
     }
 
-    fn read_id(&self, name: &Name) -> Option<ReadId> {
+    fn read_id(&self, name: &Name) -> Option<BoundId> {
         match self.meaning(&name.text)? {
             Meaning::Read(id) => Some(id),
             _ => None,

@@ -1,6 +1,6 @@
 //! A name that the file declares.
 
-use crate::program::{FieldId, KindId, ParamId, ReadId, VarId};
+use crate::program::{BoundId, FieldId, KindId, ParamId, VarId};
 use crate::syntax::{ExprId, Name, Statement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub(crate) enum Meaning {
     Field(FieldId),
     Var(VarId),
     Param(ParamId),
-    Read(ReadId),
+    Read(BoundId),
     Let,
     Range,
     /// Declared by a statement that did not parse.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
 
 use super::check::CheckArgs;
@@ -18,7 +19,7 @@ use super::test::TestArgs;
 use super::watch::WatchArgs;
 use super::why::WhyArgs;
 use crate::diagnostic;
-use crate::engine::{Limits, Options, PlanChoice};
+use crate::engine::{FastPaths, Limits, Options, PlanChoice, Tuning};
 use crate::program::{Example, Program};
 
 const EXAMPLES: &str = "\
@@ -153,6 +154,10 @@ pub(super) struct EngineArgs {
     /// How to compute; every plan prints the same bytes
     #[arg(long, value_enum, default_value_t = Plan::Auto)]
     pub plan: Plan,
+    /// Switch fast paths off, to measure them; the output stays the same
+    #[arg(long, value_name = "PATH,...", value_delimiter = ',', value_parser = fast_path())]
+    #[arg(hide_short_help = true)]
+    pub without: Vec<FastPaths>,
     /// Use at most so many threads [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pub threads: Option<u16>,
@@ -172,6 +177,7 @@ pub(super) enum Plan {
     Auto,
     Bfs,
     Stepwise,
+    Bytecode,
     Reference,
 }
 
@@ -189,10 +195,13 @@ impl EngineArgs {
             Plan::Auto => PlanChoice::Auto,
             Plan::Bfs => PlanChoice::Bfs,
             Plan::Stepwise => PlanChoice::Stepwise,
+            Plan::Bytecode => PlanChoice::Bytecode,
             Plan::Reference => PlanChoice::Reference,
         };
+        let fast_paths = !self.without.iter().copied().collect::<FastPaths>();
         Ok(Options {
             plan,
+            tuning: Tuning { fast_paths, ..Tuning::default() },
             params,
             seed: self.seed.or(example.map(|example| example.seed)).unwrap_or(0),
             threads: self.threads.map_or(0, usize::from),
@@ -210,6 +219,15 @@ impl EngineArgs {
 pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write a name, then `=`, then its value")?;
     Ok((name.trim().into(), value.into()))
+}
+
+fn fast_path() -> impl TypedValueParser<Value = FastPaths> {
+    let spelled = |name: &str| name.to_lowercase().replace('_', "-");
+    let names = FastPaths::all().iter_names().map(|(name, _)| &*spelled(name).leak());
+    PossibleValuesParser::new(names).map(move |given| {
+        let named = FastPaths::all().iter_names().filter(|(name, _)| spelled(name) == given);
+        named.map(|(_, path)| path).collect()
+    })
 }
 
 fn example_number(text: &str) -> Result<usize, &'static str> {

@@ -78,6 +78,7 @@ pub(super) fn must_suit_plan(args: &JobArgs, has_grid: bool) -> Result<()> {
     let (engine, grids) = (&args.engine, &args.grids);
     let for_a_run = [
         ("--plan", engine.plan != Plan::Auto),
+        ("--without", !engine.without.is_empty()),
         ("--threads", engine.threads.is_some()),
         ("--max-steps", engine.max_steps.is_some()),
     ];

@@ -2,6 +2,7 @@
 
 use std::io::{self, Cursor, IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::args::JobArgs;
 use super::console::{self, Failure, Outcome, usage};
@@ -13,7 +14,7 @@ use super::process::signals::Awaited;
 use super::rule_file::RuleFile;
 use crate::check::declared;
 use crate::diagnostic::{Diagnostic, Result, Span, counted};
-use crate::engine::{Options, Run, Session};
+use crate::engine::{CodeCache, Options, Run, Session};
 use crate::input::FirstGrid;
 use crate::program::{
     Action, Cases, Example, FieldId, Op, Program, Setup, Stop, StopTest, Type, Value,
@@ -25,6 +26,8 @@ pub(super) const EXAMPLE_NAME: &str = "the example's input";
 pub(super) struct Job {
     pub file: RuleFile,
     pub program: Program,
+    /// It fills in the first run, after which the program must not change.
+    code: Arc<CodeCache>,
     pub options: Options,
     pub input_name: String,
     input_path: Option<PathBuf>,
@@ -73,6 +76,7 @@ impl Job {
             encoding: args.engine.text,
             grids: Grids::default(),
             claims: Claims::default(),
+            code: Arc::default(),
             file,
             program,
         };
@@ -147,23 +151,15 @@ impl Job {
 
     /// The cases of the input. `text` is from [`Job::open_text`] or [`Job::read_text`].
     pub fn session<'a>(&'a self, text: impl Read + 'a, options: Options) -> Session<'a, 'a> {
-        Session::new(&self.program, self.input(text), options)
+        Session::new(&self.program, self.input(text), options).sharing(&self.code)
     }
 
     /// Sets up one case, counted from 1, for the job's program or a variant of it.
-    pub fn case<'p>(
-        &self,
-        program: &'p Program,
-        text: &[u8],
-        number: u64,
-        warn: impl Fn(&Diagnostic),
-    ) -> Result<Run<'p>> {
+    pub fn case<'p>(&self, program: &'p Program, text: &[u8], number: u64) -> Result<Run<'p>> {
         let mut session = Session::new(program, self.input(text), self.options.clone());
         let mut cases = 0;
         loop {
-            let run = session.next_case();
-            session.take_warnings().iter().for_each(&warn);
-            match run? {
+            match session.next_case()? {
                 Some(run) if cases + 1 == number => return Ok(run),
                 Some(_) => cases += 1,
                 None => {
@@ -172,17 +168,6 @@ impl Job {
                 }
             }
         }
-    }
-
-    /// Sets up the next case, and shows the warnings that this brings.
-    pub fn next_case<'a>(&self, session: &mut Session<'a, '_>) -> Result<Option<Run<'a>>> {
-        let run = session.next_case();
-        session.take_warnings().iter().for_each(|warning| self.show(warning));
-        run
-    }
-
-    pub fn show(&self, diagnostic: &Diagnostic) {
-        self.file.show(diagnostic, &self.input_name);
     }
 
     /// Shows an error that may point into the rule file or the input.

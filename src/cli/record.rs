@@ -75,7 +75,7 @@ impl Recording {
 
     /// The box and the values that the frames cover, all together.
     fn survey(&self, start: &Run, times: &[i64]) -> Result<(Canvas, Palette)> {
-        let may_vary = self.motif.ty != Type::Kind || start.eval().world.is_endless();
+        let may_vary = self.motif.ty != Type::Kind || start.world().is_endless();
         let mut palette = Palette::new(start.program(), self.motif.ty);
         let mut corners: Vec<Pos> = Vec::new();
         self.replay(start, if may_vary { times } else { &times[..1] }, |_, cells| {
@@ -101,7 +101,7 @@ impl Recording {
         for &time in times {
             run.run_until(time, &mut Unprinted)?;
             let cells = Cells::of_run(&run, self.motif)?;
-            run.eval().world.spend(cells.size.iter().product::<usize>().max(1 << 16))?;
+            run.world().spend(cells.size.iter().product::<usize>().max(1 << 16))?;
             visit(time, cells)?;
         }
         Ok(())

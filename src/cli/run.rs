@@ -145,7 +145,7 @@ pub(super) fn run(args: &RunArgs) -> Outcome {
     let ran = files::together(|| run_cases(&job, text, &results, &mut out, &mut stats));
     let ran = ran.and(out.flush());
     if args.stats {
-        show_stats(&stats, started);
+        show_stats(&stats.describe(&job.file.text), stats.grid_bytes, started);
     }
     ran.map_err(|error| if out.is_closed { Failure::PIPE_CLOSED } else { job.fail(&error) })
 }
@@ -163,7 +163,7 @@ fn run_cases(
     let mut session = job.session(text, job.options.clone());
     let needs_a_grid = !results.saves.is_empty() || !results.recordings.is_empty();
     let (mut start, mut last) = (None, None);
-    while let Some(mut run) = job.next_case(&mut session)? {
+    while let Some(mut run) = session.next_case()? {
         start = (!results.recordings.is_empty()).then(|| run.clone());
         let finished = match &mut series {
             Some(series) => series.follow(&mut run, out),
@@ -188,11 +188,11 @@ fn run_cases(
     results.recordings.iter().try_for_each(|recording| recording.write(&start, run.time(), job))
 }
 
-fn show_stats(stats: &Stats, started: Instant) {
+fn show_stats(stats: &str, grid_bytes: u64, started: Instant) {
     let milliseconds = started.elapsed().as_secs_f64() * 1000.0;
     let mebibytes = |bytes: u64| format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20));
     let peak = memory::peak().map(|peak| format!("{} at most, ", mebibytes(peak)));
-    let (peak, grid) = (peak.unwrap_or_default(), mebibytes(stats.grid_bytes));
+    let (peak, grid) = (peak.unwrap_or_default(), mebibytes(grid_bytes));
     console::note(&format!(
         "{stats}\ntime: {milliseconds:.1} ms\nmemory: {peak}{grid} for the grid"
     ));
@@ -211,9 +211,9 @@ pub(super) fn plan(args: &JobArgs) -> Outcome {
 
 fn first_grid(job: &Job) -> Result<String> {
     let mut session = job.session(job.open_text()?, job.options.clone());
-    Ok(match job.next_case(&mut session)? {
+    Ok(match session.next_case()? {
         Some(run) => {
-            format!("The input's grid is {}.\n", size_in_words(run.eval().world.grid.size))
+            format!("The input's grid is {}.\n", size_in_words(run.world().grid.size))
         }
         None => "The input holds no case.\n".into(),
     })

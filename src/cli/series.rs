@@ -87,7 +87,7 @@ impl<'a> Series<'a> {
         let may_go_back = run.program().stops.iter().any(|stop| stop.test == StopTest::Stable);
         let mut goes_on = run.begin(out)?;
         while run.ended_by().is_none_or(|stop| stop.test != StopTest::Stable) {
-            let world = run.eval().world;
+            let world = run.world();
             let mut row = vec![world.case.to_string(), run.time().to_string()];
             for (_, node) in &self.columns.named {
                 row.push(printable(&run.value(*node)?.to_string()));

@@ -49,7 +49,7 @@ impl Position {
     }
 
     pub fn on(&self, run: &Run, words: Words) -> Result<Pos> {
-        let (program, world) = (run.program(), run.eval().world);
+        let (program, world) = (run.program(), run.world());
         let cell = match (&self.0[..], program.is_3d) {
             (&[row, col], false) => [0, row - program.origin, col - program.origin],
             (&[layer, row, col], true) => [layer, row, col].map(|n| n - program.origin),
@@ -89,7 +89,7 @@ pub(super) fn why(args: &WhyArgs) -> Outcome {
 /// A run that fails is told as far as it got, and then comes its error.
 fn tell(args: &WhyArgs, job: &Job, text: &[u8]) -> Result<(String, Option<Box<Diagnostic>>)> {
     let words = Words { program: &job.program, text: &job.file.text };
-    let start = job.case(&job.program, text, args.case, |warning| job.show(warning))?;
+    let start = job.case(&job.program, text, args.case)?;
     let cell = args.cell.on(&start, words)?;
 
     let mut run = start.clone();
@@ -111,7 +111,7 @@ fn tell(args: &WhyArgs, job: &Job, text: &[u8]) -> Result<(String, Option<Box<Di
 
     let question = Question {
         start: &start,
-        set_up: &|program| job.case(program, text, args.case, |_| ()),
+        set_up: &|program| job.case(program, text, args.case),
         words,
         cell,
         last_step,

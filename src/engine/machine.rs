@@ -1,212 +1,288 @@
-//! A world, and the chosen plan's way of changing it and reading from it.
+//! A world, with the executors that change it and read from it.
+//!
+//! This is the one place that knows both them and the reference. An executor only says that
+//! something failed; the reference then evaluates the same thing, and so words the error.
 
-use super::fast::{Fast, Pass};
-use super::guard::Guard;
-use super::kernels::{Kernels, Request};
-use super::reach::Reaches;
-use super::reference::{Cells, Eval, Memo, PassReport, Place};
-use super::stats::{Method, Stats};
-use super::world::World;
-use super::{Options, PlanChoice};
+use std::cell::{Cell, OnceCell};
+use std::sync::Arc;
+
+use super::bytecode::{Gap, ScalarPass};
+use super::code_cache::CodeCache;
+use super::context::{Caches, Context, Failure, Try};
+use super::halo;
+use super::scheduler::{Scheduler, Simd, repays_simd};
+use super::stats::Stats;
+use super::tables::{Burst, Request};
 use crate::diagnostic::{Result, Span};
-use crate::grid::{Column, Plane, Pos, plus};
-use crate::plan::{self, Plan};
-use crate::program::{Edges, NodeId, Program, Rule, Type, Value};
-
-/// A halo may make the grid this many times as large, or as large as the spare cells. What looks
-/// farther than the halo is left to the reference.
-const MOST_PADDING: usize = 5;
-const SPARE_CELLS: usize = 1 << 18;
-const WIDEST_TILE: i64 = 512;
+use crate::eval::limits::Guard;
+use crate::eval::reference::{Cells, Eval, Memo};
+use crate::eval::{Options, PassReport, Place, PlanChoice, World};
+use crate::grid::{Column, Plane, Pos, plus, positions};
+use crate::plan::Method;
+use crate::program::{NodeId, Program, Rule, Value, VarId};
 
 pub(super) struct Machine<'p> {
     pub world: World<'p>,
     pub stats: Stats,
-    pub choice: PlanChoice,
-    threads: usize,
-    memo: Memo,
-    kernels: Kernels,
-    fast: Fast,
-    /// By phase.
-    passes: Vec<Pass>,
+    /// What the `set`s of a pass are about to write.
+    pub pending: Vec<(VarId, Value)>,
+    caches: Caches,
+    scheduler: Scheduler,
+    memo: OnceCell<Memo>,
+    false_alarms: Cell<u64>,
 }
 
-/// The copy starts with nothing cached.
+/// The copy shares the compiled code, and nothing else that is cached.
 impl Clone for Machine<'_> {
     fn clone(&self) -> Self {
-        Machine {
-            world: self.world.clone(),
-            memo: Memo::new(self.world.program),
-            kernels: Kernels::default(),
-            fast: Fast::new(self.choice, self.threads),
-            passes: Vec::new(),
-            ..*self
-        }
+        let copy = Machine::of(self.world.clone(), self.caches.code.clone());
+        Machine { stats: self.stats.clone(), ..copy }
     }
-}
-
-/// Several passes of one phase that were made in one go.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Burst {
-    /// At least 1. None but the last proved the grid stable.
-    pub passes: i64,
-    /// The number, from 1, of the last pass that changed a cell; 0 if none did.
-    pub last_busy: i64,
-    /// `changed` covers all the passes, and the rest is about the last.
-    pub report: PassReport,
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p Program, options: &Options, case: i64, guard: Guard) -> Machine<'p> {
-        let mut stats = Stats::default();
-        stats.plan = match options.plan {
-            PlanChoice::Auto => plan::choose(program).name(),
-            PlanChoice::Bfs => Plan::Bfs.name(),
+    pub fn new(
+        program: &'p Program,
+        code: Arc<CodeCache>,
+        options: &Options,
+        case: i64,
+        guard: Guard,
+    ) -> Machine<'p> {
+        Machine::of(World::new(program, options, case, guard), code)
+    }
+
+    fn of(world: World<'p>, code: Arc<CodeCache>) -> Machine<'p> {
+        Machine {
+            caches: Caches::new(world.program, code),
+            world,
+            stats: Stats::default(),
+            pending: Vec::new(),
+            scheduler: Scheduler::default(),
+            memo: OnceCell::new(),
+            false_alarms: Cell::new(0),
+        }
+    }
+
+    #[inline]
+    pub fn context(&self) -> Context<'_> {
+        self.caches.on(&self.world)
+    }
+
+    pub fn reference(&self) -> Eval<'_> {
+        Eval::new(&self.world, self.memo.get_or_init(|| Memo::new(self.world.program)))
+    }
+
+    #[inline]
+    pub fn is_reference(&self) -> bool {
+        self.world.plan == PlanChoice::Reference
+    }
+
+    pub fn stats(&self) -> Stats {
+        let mut stats = self.stats.clone();
+        stats.plan = match self.world.plan {
+            PlanChoice::Auto | PlanChoice::Bytecode => self.context().plan().style.name(),
+            PlanChoice::Bfs => "bfs",
             PlanChoice::Stepwise => "stepwise",
             PlanChoice::Reference => "reference",
         };
-        Machine {
-            world: World::new(program, options, case, guard),
-            stats,
-            choice: options.plan,
-            threads: options.threads,
-            memo: Memo::new(program),
-            kernels: Kernels::default(),
-            fast: Fast::new(options.plan, options.threads),
-            passes: Vec::new(),
+        (stats.declined, stats.false_alarms) =
+            (self.caches.declined.borrow().clone(), self.false_alarms.get());
+        (stats.steps, stats.grid_bytes) = (self.world.time() as u64, self.world.grid.bytes());
+        stats
+    }
+
+    /// Evaluates something by bytecode, or by the reference if that is the plan or bytecode fails.
+    #[inline(always)]
+    fn evaluate<T>(
+        &self,
+        statement: Span,
+        by_bytecode: impl FnOnce(Context) -> Try<T>,
+        by_reference: impl FnOnce(Eval) -> Result<T>,
+    ) -> Result<T> {
+        match (!self.is_reference()).then(|| by_bytecode(self.context())) {
+            Some(Ok(result)) => Ok(result),
+            Some(Err(Failure::Limit(error))) => Err(error),
+            _ => by_reference(self.reference().within(statement))
+                .inspect(|_| self.note_false_alarm()),
         }
     }
 
-    pub fn eval(&self) -> Eval<'_> {
-        self.fast.eval(&self.world, &self.memo)
+    /// The reference has found no error. Unless it is the plan, that is a fault of the bytecode,
+    /// which only costs time since the reference's result stands.
+    fn note_false_alarm(&self) {
+        self.false_alarms.update(|count| count + u64::from(!self.is_reference()));
     }
 
-    /// The halo that the plan wants, as far as the constants read so far tell.
-    pub fn halo(&self) -> [usize; 3] {
-        if self.choice == PlanChoice::Reference {
-            return [0; 3];
+    /// The value of a whole-grid node. An error is underlined within `statement` if it can be.
+    #[inline]
+    pub fn whole(&self, node: NodeId, statement: Span) -> Result<Value> {
+        self.evaluate(statement, |context| context.whole(node), |eval| eval.whole(node))
+    }
+
+    /// As [`Machine::whole`], where an error needs no words.
+    #[inline]
+    pub fn peek(&self, node: NodeId) -> Option<Value> {
+        if self.is_reference() {
+            self.reference().whole(node).ok()
+        } else {
+            self.context().whole(node).ok()
         }
-        let (reach, size) = (Reaches::new(&self.eval()).most, self.world.grid.size);
-        let up_to = |widest: i64| reach.map(|reach| reach.min(widest) as usize);
-        // An endless plane's tiles are made to suit the halo, whatever size was read.
-        if matches!(self.world.program.edges, Edges::Grow(_)) && !self.world.program.is_3d {
-            return up_to(WIDEST_TILE);
-        }
-        let padded = |halo: [usize; 3]| {
-            (0..3).fold(1, |cells: usize, axis| cells.saturating_mul(size[axis] + 2 * halo[axis]))
+    }
+
+    /// Whether a whole-grid condition holds, or is left out.
+    #[inline]
+    pub fn allows(&self, condition: Option<NodeId>, statement: Span) -> Result<bool> {
+        condition.map_or(Ok(true), |condition| Ok(self.whole(condition, statement)?.is_true()))
+    }
+
+    pub fn value(&self, node: NodeId, cell: Pos, statement: Span) -> Result<Value> {
+        let place = Place::at(cell);
+        self.evaluate(
+            statement,
+            |context| context.value(node, &place),
+            |eval| eval.value(node, &place),
+        )
+    }
+
+    /// `None` if the value is missing at this cell.
+    pub fn value_if_present(
+        &self,
+        node: NodeId,
+        cell: Pos,
+        statement: Span,
+    ) -> Result<Option<Value>> {
+        let place = Place::at(cell);
+        let by_bytecode = |context: Context| match context.value(node, &place) {
+            Err(Failure::Missing(Gap::Own | Gap::Neighbour)) => Ok(None),
+            other => other.map(Some),
         };
-        let room = padded([0; 3]).saturating_mul(MOST_PADDING).max(SPARE_CELLS);
-        let mut halo = (2..=16)
-            .rev()
-            .map(|bits| up_to(1 << bits))
-            .find(|&halo| padded(halo) <= room)
-            .unwrap_or(up_to(2));
-        // Rows of floats that start alike in a line of the cache are read much faster.
-        let has_floats = self.world.program.fields.iter().any(|field| field.ty == Type::Float);
-        if has_floats && halo[2] > 0 && size[2] >= 256 && !self.world.is_endless() {
-            let row = size[2] + 2 * halo[2];
-            halo[2] += (row.next_multiple_of(8) - row) / 2;
-        }
-        halo
+        self.evaluate(statement, by_bytecode, |eval| eval.value_if_present(node, &place))
     }
 
     /// Makes the layout fit the ranges, whose sizes may have been read after the grid.
     pub fn fit_layout(&mut self) -> Result<()> {
-        let (halo, had) = (self.halo(), self.world.grid.layout.halo);
-        if (0..3).any(|axis| {
-            halo[axis] > had[axis]
-                && (!self.world.is_endless() || halo[axis] <= self.world.grid.layout.slab[axis])
-        }) {
+        let (layout, is_endless) = (&self.world.grid.layout, self.world.is_endless());
+        let (halo, had) = (halo::wanted(&self.context()), layout.halo);
+        if (0..3)
+            .any(|axis| halo[axis] > had[axis] && (!is_endless || halo[axis] <= layout.slab[axis]))
+        {
             self.lay_out(std::array::from_fn(|axis| had[axis].max(halo[axis])))?;
         }
-        if self.world.is_endless() {
-            let reach = Reaches::new(&self.eval()).most;
-            let grown = self.world.grid.require_reach(reach);
-            self.world.forget_results();
-            self.world.within_memory(grown)?;
+        if is_endless {
+            let reach = halo::reach(&self.context());
+            self.world.rebuild(|grid| grid.require_reach(reach))?;
         }
         Ok(())
     }
 
-    pub fn lay_out(&mut self, halo: [usize; 3]) -> Result<()> {
-        let slab = self.world.grid.layout.slab;
-        let halo = if self.world.is_endless() {
-            std::array::from_fn(|axis| halo[axis].min(slab[axis]))
-        } else {
-            halo
-        };
-        let moved = self.world.grid.lay_out(halo);
-        self.world.forget_results();
-        self.world.within_memory(moved)
+    pub fn lay_out(&mut self, mut halo: [usize; 3]) -> Result<()> {
+        if self.world.is_endless() {
+            halo = std::array::from_fn(|axis| halo[axis].min(self.world.grid.layout.slab[axis]));
+        }
+        self.world.rebuild(|grid| grid.lay_out(halo))
     }
 
     /// One pass of a phase's rules.
+    #[inline]
     pub fn pass(&mut self, phase: usize) -> Result<PassReport> {
         let rules = &self.world.program.phases[phase].rules;
         if rules.is_empty() {
             return Ok(PassReport::default());
+        } else if self.is_reference() {
+            return self.by_reference(rules, &[], Cells::All);
         }
-        if self.fast.suits(&self.world) {
-            if self.passes.is_empty() {
-                let is_busy = self.choice != PlanChoice::Bfs
-                    && plan::choose(self.world.program).writes_everywhere();
-                self.passes.resize_with(self.world.program.phases.len(), || Pass::new(is_busy));
+        match self.scheduler.pass(&mut self.world, &self.caches, &mut self.stats, phase) {
+            Ok(report) => Ok(report),
+            Err(Failure::Limit(error)) => Err(error),
+            Err(Failure::Error | Failure::Missing(_)) => {
+                let culprits = std::mem::take(&mut self.scheduler).culprits(phase).to_vec();
+                self.by_reference(rules, &culprits, Cells::All)
             }
-            return self.passes[phase].make(
-                &self.fast,
-                &mut self.world,
-                &self.memo,
-                rules,
-                &mut self.stats,
-            );
         }
-        self.stats.count(Method::Reference, 1, self.world.grid.layout.cells() as u64);
-        self.eval().draft(rules, Cells::All)?.commit(&mut self.world)
     }
 
-    /// Makes from 1 to `most` passes of a phase that has no `set`, if a kernel for whole runs of
-    /// passes suits it now. With `as_steps` each is a whole step, of all phases: the `n`th is made
-    /// as step `time + n`, and the caller then moves the clock. It ends early at a pass that proves
-    /// the grid stable, and at a step after which a stop that looks at the grid may hold.
-    pub fn burst(&mut self, phase: usize, most: i64, as_steps: bool) -> Result<Option<Burst>> {
-        let request = Request { choice: self.choice, threads: self.threads, phase, most, as_steps };
-        self.kernels.burst(&mut self.world, &self.memo, &mut self.stats, request)
+    /// It first tries the `culprits`, at which an error is expected.
+    #[cold]
+    fn by_reference(
+        &mut self,
+        rules: &[Rule],
+        culprits: &[Pos],
+        cells: Cells,
+    ) -> Result<PassReport> {
+        self.reference().draft(rules, Cells::Listed(culprits))?;
+        let report = self.reference().draft(rules, cells)?.commit(&mut self.world)?;
+        if matches!(cells, Cells::All) {
+            self.stats.count(Method::Reference, 1, self.world.grid.layout.cells() as u64);
+        }
+        self.note_false_alarm();
+        Ok(report)
     }
 
-    /// Applies a `start`, which can match only from `low` to `high`.
-    pub fn start(&mut self, rule: &Rule, low: Pos, high: Pos) -> Result<()> {
-        let (rules, world) = (std::slice::from_ref(rule), &self.world);
+    /// Makes the passes asked for, or the first few of them, if it is a kernel's turn.
+    #[inline]
+    pub fn burst(&mut self, request: Request) -> Result<Option<Burst>> {
+        self.scheduler.burst(&mut self.world, &self.caches, &mut self.stats, request)
+    }
+
+    #[inline]
+    pub fn awaits_a_kernel(&self) -> bool {
+        self.scheduler.awaits_a_kernel()
+    }
+
+    /// Applies a `start`, which can match only from `low` to `high`. `scalar` is its own.
+    #[inline]
+    pub fn start(
+        &mut self,
+        rule: &Rule,
+        scalar: &mut Option<ScalarPass>,
+        [low, high]: [Pos; 2],
+    ) -> Result<()> {
+        let (rules, within) = (std::slice::from_ref(rule), Cells::Within(low, high));
+        if self.world.is_endless() {
+            // A new layout keeps no tile that is all blank.
+            self.world.rebuild(|grid| grid.cover(low, high))?;
+        }
+        if self.is_reference() {
+            return self.by_reference(rules, &[], within).map(drop);
+        }
+        let scalar = scalar.get_or_insert_with(|| ScalarPass::new(&self.context(), rules));
+        match self.start_by_executors(rules, scalar, [low, high]) {
+            Ok(()) => Ok(()),
+            Err(Failure::Limit(error)) => Err(error),
+            Err(Failure::Error | Failure::Missing(_)) => {
+                self.by_reference(rules, &[], within).map(drop)
+            }
+        }
+    }
+
+    #[inline]
+    fn start_by_executors(
+        &mut self,
+        rules: &[Rule],
+        scalar: &mut ScalarPass,
+        [low, high]: [Pos; 2],
+    ) -> Try<()> {
+        let (world, context) = (&self.world, self.context());
         let cells: i64 = (0..3).map(|axis| high[axis] - low[axis] + 1).product();
-        // Vector code covers the whole grid, but is that much quicker for each cell.
-        let is_large = cells as usize > world.grid.layout.cells() / 512 + 100 || world.tuning.eager;
-        if is_large && self.fast.suits_queries(world) && !world.is_endless() {
-            Pass::default().make(
-                &self.fast,
-                &mut self.world,
-                &self.memo,
-                rules,
-                &mut Stats::default(),
-            )?;
+        scalar.begin();
+        if let Some(cell) = world.grid.layout.address(low).filter(|_| cells == 1) {
+            scalar.visit(&context, cell)?;
+        } else if repays_simd(world, scalar, cells as u64) && !world.is_endless() {
+            return Simd::new(false).pass(&mut self.world, &self.caches, scalar, rules).map(drop);
         } else {
-            self.eval().draft(rules, Cells::Within(low, high))?.commit(&mut self.world)?;
+            for cell in positions(low, high).filter_map(|pos| world.grid.layout.address(pos)) {
+                world.spend(1)?;
+                scalar.visit(&context, cell)?;
+            }
         }
-        // Vector code takes a kind that no rule changes to be lasting, but a `start` may change it.
-        self.world.forget_results();
-        Ok(())
+        scalar.resolve(&context)?;
+        scalar.commit(&mut self.world).map(drop)
     }
 
     /// A node's value at every stored cell, as a plane that holds `blank` elsewhere.
     pub fn plane(&self, node: NodeId, blank: Value, statement: Span) -> Result<Plane> {
-        let (eval, layout) = (self.eval().within(statement), &self.world.grid.layout);
-        if let Some(plane) = self.fast.plane(&eval, node, blank.clone()) {
-            return Ok(plane);
-        }
-        let mut plane = Plane::filled(blank, layout.len());
-        for (index, cell) in self.world.cells() {
-            self.world.spend(1)?;
-            plane.set(index, &eval.value(node, &Place::at(cell))?);
-        }
-        Ok(plane)
+        let value = |cell| self.value(node, cell, statement).map(Some);
+        Ok(self.planes(node, blank, value)?.0)
     }
 
     /// As [`Machine::plane`], with a mask of the missing values that is unused if there are none.
@@ -216,23 +292,30 @@ impl<'p> Machine<'p> {
         blank: Value,
         statement: Span,
     ) -> Result<(Plane, Plane)> {
-        let (eval, layout) = (self.eval().within(statement), &self.world.grid.layout);
-        let mut mask = Plane::unused();
-        if let Some(plane) = self.fast.plane(&eval, node, blank.clone()) {
+        self.planes(node, blank, |cell| self.value_if_present(node, cell, statement))
+    }
+
+    fn planes(
+        &self,
+        node: NodeId,
+        blank: Value,
+        value_at: impl Fn(Pos) -> Result<Option<Value>>,
+    ) -> Result<(Plane, Plane)> {
+        let (len, mut mask) = (self.world.grid.layout.len(), Plane::unused());
+        if let Some(plane) = self.context().plane_by_simd(node, blank.clone()) {
             return Ok((plane, mask));
         }
-        let (mut plane, zero) =
-            (Plane::filled(blank, layout.len()), Value::from_code(0, eval.node(node).ty));
+        let mut plane = Plane::filled(blank, len);
         for (index, cell) in self.world.cells() {
             self.world.spend(1)?;
-            let value = eval.value_if_present(node, &Place::at(cell))?;
+            let value = value_at(cell)?;
             if value.is_none() {
                 if !mask.is_used() {
-                    mask = Plane::filled(Value::Truth(false), layout.len());
+                    mask = Plane::filled(Value::Truth(false), len);
                 }
-                mask.set(index, &Value::Truth(true));
+                mask.set_bits(index, 1);
             }
-            plane.set(index, value.as_ref().unwrap_or(&zero));
+            plane.set_bits(index, value.map_or(0, |value| value.bits()));
         }
         Ok((plane, mask))
     }
@@ -245,19 +328,18 @@ impl<'p> Machine<'p> {
         size: [usize; 3],
         statement: Span,
     ) -> Result<Column> {
-        let eval = self.eval().within(statement);
-        let (layout, blank) = (&self.world.grid.layout, Value::from_code(0, eval.node(node).ty));
+        let (layout, ty) = (&self.world.grid.layout, self.world.program.graph[node].ty);
         let is_large = size.iter().product::<usize>() > layout.cells() / 64;
         if is_large
             && !self.world.is_endless()
-            && let Some(plane) = self.fast.plane(&eval, node, blank)
+            && let Some(plane) = self.context().plane_by_simd(node, Value::from_code(0, ty))
         {
             return Ok(plane.cut(layout, corner, size));
         }
-        let mut column = Column::of(eval.node(node).ty);
-        for cell in crate::grid::positions(corner, plus(corner, size.map(|side| side as i64 - 1))) {
+        let mut column = Column::of(ty);
+        for cell in positions(corner, plus(corner, size.map(|side| side as i64 - 1))) {
             self.world.spend(1)?;
-            column.push(&eval.value(node, &Place::at(cell))?);
+            column.push(&self.value(node, cell, statement)?);
         }
         Ok(column)
     }

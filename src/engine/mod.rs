@@ -1,35 +1,36 @@
 //! Runs a program: its set-up, then step after step until a stop holds.
 //!
-//! One loop in [`run`] owns time, stops and skipping. It asks a [`machine`] for each pass, which
-//! makes it by the reference plan or by a fast one.
+//! The loop in [`run`] owns time, stops and skipping. It asks the [`scheduler`] for passes, which
+//! makes them by one of two plans:
+//!
+//! - [`bfs`] visits a frontier: the cells near a change;
+//! - [`stepwise`] sweeps the grid.
+//!
+//! Each plan has a kernel of its own, made from the rules' [`tables`], and can also run [`simd`]
+//! code or scalar [`bytecode`]. Those two and the [`incremental`] caches call each other through
+//! one [`context`].
 
-mod draw;
-mod fast;
-mod guard;
-mod kernels;
+mod bfs;
+mod bytecode;
+mod code_cache;
+mod context;
+mod cost;
+mod halo;
+mod incremental;
 mod machine;
-mod options;
-mod print;
-mod reach;
-pub(crate) mod reference;
 mod run;
-mod session;
-mod sets;
-mod setup;
-mod shadow;
-mod skip;
+mod scheduler;
+mod simd;
 mod stats;
-mod step;
+mod stepwise;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod threads;
-mod vector;
-mod world;
 
-pub(crate) use options::*;
-pub(crate) use print::Printer;
-pub(crate) use run::Run;
-pub(crate) use session::Session;
+pub(crate) use code_cache::CodeCache;
+pub(crate) use run::{Printer, Run, Session};
 pub(crate) use stats::Stats;
 pub(crate) use threads::count as thread_count;
-pub(crate) use world::World;
+
+pub(crate) use crate::eval::{FastPaths, Limits, Monitor, Options, PlanChoice, Tuning, World};

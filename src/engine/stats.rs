@@ -1,51 +1,42 @@
 //! What a run did, for `--stats`.
 
-use std::fmt::{self, Display, Formatter};
 use std::ops::AddAssign;
 
-/// The ways in which a pass can be made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Method {
-    Reference,
-    Vectors,
-    BitSlices,
-    Frontier,
-    PushTable,
-    FewMovers,
-}
+use crate::diagnostic::line_and_column;
+use crate::plan::{Declined, Executor, Method};
 
-const METHODS: [(&str, &str); 6] = [
-    ("reference", "cell by cell"),
-    ("stepwise", "vector code"),
-    ("stepwise", "bit slices"),
-    ("bfs", "frontier"),
-    ("bfs", "push table"),
-    ("bfs", "a few movers, one by one"),
-];
-
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Stats {
-    passes: [u64; METHODS.len()],
+    passes: [u64; Method::ALL.len()],
     /// The plan of a file that makes no pass.
     pub plan: &'static str,
     pub steps: u64,
     pub skipped_steps: u64,
     pub cells: u64,
-    /// Of those, the cells that a fast plan left to the reference.
-    pub doubted_cells: u64,
-    /// The totals, regions and distances that it left to the reference.
-    pub plain_queries: u64,
+    /// Of those, the lanes that SIMD code left to bytecode.
+    pub fallback_cells: u64,
+    /// What the plan allowed and an executor then would not take.
+    pub declined: Vec<(Executor, Declined)>,
+    /// How often the reference found no error where bytecode had. Only tests look at it.
+    pub false_alarms: u64,
     pub grid_bytes: u64,
 }
 
 impl Stats {
+    #[inline]
     pub fn count(&mut self, method: Method, passes: u64, cells: u64) {
         self.passes[method as usize] = self.passes(method).saturating_add(passes);
         self.cells = self.cells.saturating_add(cells);
     }
 
+    #[inline]
     pub fn passes(&self, method: Method) -> u64 {
         self.passes[method as usize]
+    }
+
+    /// The methods that made a pass.
+    pub fn methods(&self) -> impl Iterator<Item = Method> {
+        Method::ALL.into_iter().filter(|&method| self.passes(method) > 0)
     }
 
     /// The effort so far, in cells evaluated.
@@ -54,6 +45,29 @@ impl Stats {
         self.passes
             .iter()
             .fold(self.cells, |work, &n| work.saturating_add(n.saturating_mul(CELLS_PER_PASS)))
+    }
+
+    /// Lines of `name: value`, with no newline after the last. `text` is that of the rule file.
+    pub fn describe(&self, text: &str) -> String {
+        let mut plans: Vec<&str> = self.methods().map(Method::plan).collect();
+        plans.dedup();
+        let plans = if plans.is_empty() { self.plan.to_owned() } else { plans.join(" and ") };
+        let mut lines = vec![format!("plan: {plans}")];
+        lines.extend(self.methods().map(|method| {
+            format!("passes: {} by {} ({})", self.passes(method), method.plan(), method.name())
+        }));
+        lines.extend(self.declined.iter().map(|(executor, Declined { reason, span })| {
+            let line = line_and_column(text, span.start).0;
+            format!("declined by {}, at line {line}: {reason}", executor.name())
+        }));
+        let aside = |count: u64, what: &str| match count {
+            0 => String::new(),
+            _ => format!(" ({count} {what})"),
+        };
+        lines.push(format!("steps: {}{}", self.steps, aside(self.skipped_steps, "skipped")));
+        let fallbacks = aside(self.fallback_cells, "of them again by bytecode");
+        lines.push(format!("cells evaluated: {}{fallbacks}", self.cells));
+        lines.join("\n")
     }
 }
 
@@ -64,37 +78,13 @@ impl AddAssign for Stats {
         self.steps = self.steps.saturating_add(other.steps);
         self.skipped_steps = self.skipped_steps.saturating_add(other.skipped_steps);
         self.cells = self.cells.saturating_add(other.cells);
-        self.doubted_cells += other.doubted_cells;
-        self.plain_queries += other.plain_queries;
+        self.fallback_cells += other.fallback_cells;
+        self.false_alarms += other.false_alarms;
         self.grid_bytes = self.grid_bytes.max(other.grid_bytes);
-    }
-}
-
-/// Lines of `name: value`, with no newline after the last.
-impl Display for Stats {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let used = || METHODS.iter().zip(self.passes).filter(|method| method.1 > 0);
-        let mut plans: Vec<&str> = used().map(|(method, _)| method.0).collect();
-        plans.dedup();
-        writeln!(
-            f,
-            "plan: {}",
-            if plans.is_empty() { self.plan.to_owned() } else { plans.join(" and ") }
-        )?;
-        for ((plan, method), passes) in used() {
-            writeln!(f, "passes: {passes} by {plan} ({method})")?;
+        for declined in other.declined {
+            if !self.declined.contains(&declined) {
+                self.declined.push(declined);
+            }
         }
-        write!(f, "steps: {}", self.steps)?;
-        if self.skipped_steps > 0 {
-            write!(f, " ({} skipped)", self.skipped_steps)?;
-        }
-        write!(f, "\ncells evaluated: {}", self.cells)?;
-        if self.doubted_cells > 0 {
-            write!(f, " ({} of them by the reference)", self.doubted_cells)?;
-        }
-        if self.plain_queries > 0 {
-            write!(f, "\nwhole-grid queries by the reference: {}", self.plain_queries)?;
-        }
-        Ok(())
     }
 }

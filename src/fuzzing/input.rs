@@ -10,7 +10,7 @@ use crate::grid::Raster;
 use crate::input::formats::{self, FileFormat, ReadOptions, TableOptions};
 use crate::input::{GridFile, Input, Margin, Meaning, with_plain_lines};
 use crate::output::files::{must_fit, write};
-use crate::program::{FieldId, Op, Program, ReadId, Type, Value};
+use crate::program::{BoundId, FieldId, Op, Program, Type, Value};
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -41,7 +41,7 @@ fn with_a_node_for_each_value(text: &str) -> Program {
         program.graph.add(Op::Field(FieldId::new(index)), field.ty, Span::default());
     }
     for (index, read) in program.reads.iter().enumerate() {
-        program.graph.add(Op::Read(ReadId::new(index)), read.ty, Span::default());
+        program.graph.add(Op::Bound(BoundId::new(index)), read.ty, Span::default());
     }
     program
 }
@@ -60,7 +60,7 @@ fn set_up(program: &Program, input: Input) -> Result<Contents> {
     while let Some(run) = session.next_case()? {
         let planes = nodes(|op| matches!(op, Op::Field(_))).map(Some).chain([None]);
         let rasters = planes.map(|node| Ok(run.raster(node)?.0)).collect::<Result<_>>()?;
-        let values = nodes(|op| matches!(op, Op::Read(_))).map(|node| run.value(node));
+        let values = nodes(|op| matches!(op, Op::Bound(_))).map(|node| run.value(node));
         contents.push((rasters, values.collect::<Result<_>>()?));
     }
     Ok(contents)

@@ -2,6 +2,7 @@
 
 use super::input::RULE_FILES;
 use super::{grid_file, text_input};
+use crate::luck::Luck;
 
 const PIECES: [&str; 28] = [
     " ",
@@ -34,19 +35,19 @@ const PIECES: [&str; 28] = [
     "9223372036854775807",
 ];
 
-struct Dice(u64);
+/// Makes input, and damages it.
+struct Vandal(Luck);
 
-impl Dice {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % bound
+impl Vandal {
+    fn below(&self, bound: usize) -> usize {
+        self.0.below(bound)
     }
 
-    fn digits(&mut self, most: usize) -> String {
+    fn digits(&self, most: usize) -> String {
         (0..1 + self.below(most)).map(|_| char::from(b'0' + self.below(10) as u8)).collect()
     }
 
-    fn mutated(&mut self, bytes: &[u8]) -> Vec<u8> {
+    fn mutated(&self, bytes: &[u8]) -> Vec<u8> {
         let mut bytes = bytes.to_vec();
         for _ in 0..self.below(4) {
             let start = self.below(bytes.len() + 1);
@@ -62,7 +63,7 @@ impl Dice {
     }
 
     /// A sized grid for one of the first four rule files, with rows around the lanes' widths.
-    fn grid(&mut self, format: usize) -> String {
+    fn grid(&self, format: usize) -> String {
         let (rows, cols) =
             (1 + self.below(3), [1, 2, 7, 15, 31, 63, 64, 129][self.below(8)] + self.below(3));
         let gap = if format < 2 {
@@ -71,7 +72,7 @@ impl Dice {
             [" ", " ", ",", "\t"][self.below(4)]
         };
         let (most, is_signed) = ([1, 2, 3, 7, 9, 18][self.below(6)], self.below(3) == 0);
-        let mut cell = || {
+        let cell = || {
             let sign = if is_signed && self.below(2) == 0 { "-" } else { "" };
             match format {
                 0 => [".", "#", "5"][self.below(3)].into(),
@@ -90,10 +91,10 @@ impl Dice {
 
 #[test]
 fn the_fast_path_reads_generated_grids_as_the_plain_one_does() {
-    let mut dice = Dice(1);
+    let vandal = Vandal(Luck::new(1));
     for round in 0..2000 {
-        let text = dice.grid(round % 4);
-        text_input(&[&[round as u8 % 4], &dice.mutated(text.as_bytes())[..]].concat());
+        let text = vandal.grid(round % 4);
+        text_input(&[&[round as u8 % 4], &vandal.mutated(text.as_bytes())[..]].concat());
     }
 }
 
@@ -107,10 +108,10 @@ fn damaged_text_is_read_or_refused() {
         "1.5 2\n\n3 4e2\n",
         "1\n3 x 2.5\na,b,c\n4 5\n",
     ];
-    let mut dice = Dice(2);
+    let vandal = Vandal(Luck::new(2));
     for _ in 0..4000 {
-        let (pick, text) = (dice.below(RULE_FILES.len()) as u8, texts[dice.below(texts.len())]);
-        text_input(&[&[pick], &dice.mutated(text.as_bytes())[..]].concat());
+        let (pick, text) = (vandal.below(RULE_FILES.len()) as u8, texts[vandal.below(texts.len())]);
+        text_input(&[&[pick], &vandal.mutated(text.as_bytes())[..]].concat());
     }
 }
 
@@ -129,9 +130,9 @@ fn damaged_grid_files_are_read_or_refused() {
         b"\x93NUMPY\x01\x00\x36\x00{'descr': '>i2', 'fortran_order': True, 'shape':(2,1)}\0\x01\0\x02",
         &png,
     ];
-    let mut dice = Dice(3);
+    let vandal = Vandal(Luck::new(3));
     for round in 0..7000 {
-        let start = [(round % files.len()) as u8, dice.below(256) as u8];
-        grid_file(&[&start, &dice.mutated(files[round % files.len()])[..]].concat());
+        let start = [(round % files.len()) as u8, vandal.below(256) as u8];
+        grid_file(&[&start, &vandal.mutated(files[round % files.len()])[..]].concat());
     }
 }

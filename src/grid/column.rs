@@ -103,6 +103,19 @@ impl Column {
         }
     }
 
+    /// A value as [`Value::bits`] gives it.
+    #[inline(always)]
+    pub fn bits(&self, index: usize) -> i64 {
+        // Two tests are quicker than a jump through a table, and most columns hold bytes.
+        if let Column::U8(cells) = self {
+            cells[index].into()
+        } else if let Column::F64(cells) = self {
+            (cells[index] + 0.0).to_bits() as i64
+        } else {
+            self.code(index)
+        }
+    }
+
     #[inline]
     pub fn get(&self, index: usize, ty: Type) -> Value {
         match self {

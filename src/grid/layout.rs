@@ -40,6 +40,25 @@ pub(crate) enum Border {
     Tiled,
 }
 
+/// A cell's position, and where it lies in each column.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Address {
+    pub pos: Pos,
+    pub index: usize,
+}
+
+impl Address {
+    /// An outside cell, or a blank one with no tile. The first place of every column is blank.
+    pub fn unstored(pos: Pos) -> Address {
+        Address { pos, index: 0 }
+    }
+
+    #[inline(always)]
+    pub fn is_stored(self) -> bool {
+        self.index != 0
+    }
+}
+
 /// Cells that are next to each other in one row, and so in memory.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Strip {
@@ -51,6 +70,10 @@ pub(crate) struct Strip {
 impl Strip {
     pub fn indices(self) -> Range<usize> {
         self.index..self.index + self.len
+    }
+
+    pub fn addresses(self) -> impl Iterator<Item = Address> {
+        self.cells().map(|(index, pos)| Address { pos, index })
     }
 
     pub fn cells(self) -> impl Iterator<Item = (usize, Pos)> {
@@ -123,14 +146,30 @@ impl Layout {
     }
 
     /// Where the cell at `pos` lies, if it is stored. Nothing is wrapped here.
-    #[inline]
+    #[inline(always)]
     pub fn index(&self, pos: Pos) -> Option<usize> {
         if self.border == Border::Tiled {
-            let corner = self.tile_corner(pos);
-            return Some(self.local_index(*self.tiles.get(&corner)?, minus(pos, corner)));
+            return self.index_in_tile(pos);
         }
         let inside = (0..3).all(|axis| (pos[axis] as u64) < self.slab[axis] as u64);
         inside.then(|| self.local_index(0, pos))
+    }
+
+    #[inline(never)]
+    fn index_in_tile(&self, pos: Pos) -> Option<usize> {
+        let corner = self.tile_corner(pos);
+        Some(self.local_index(*self.tiles.get(&corner)?, minus(pos, corner)))
+    }
+
+    #[inline(always)]
+    pub fn address(&self, pos: Pos) -> Option<Address> {
+        self.index(pos).map(|index| Address { pos, index })
+    }
+
+    /// The address of a cell, or of one of a halo.
+    #[inline]
+    pub fn address_at(&self, index: usize) -> Address {
+        Address { pos: self.position(index), index }
     }
 
     fn tile_corner(&self, pos: Pos) -> Pos {

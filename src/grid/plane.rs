@@ -135,6 +135,32 @@ impl Plane {
         self.cells.set(index, value);
     }
 
+    /// As [`Plane::set`], for a value as [`Value::bits`] gives it.
+    #[inline(always)]
+    pub fn set_bits(&mut self, index: usize, bits: i64) {
+        match &mut self.cells {
+            Column::U8(cells) if self.bounds.covers(Bounds::new(bits, bits)) => {
+                cells[index] = bits as u8
+            }
+            _ => self.set_wide(index, bits),
+        }
+    }
+
+    #[inline(never)]
+    fn set_wide(&mut self, index: usize, bits: i64) {
+        self.admit(self.bounds_of(bits));
+        with_cells!(&mut self.cells, cells => cells[index] = Lane::from_bits(bits));
+    }
+
+    /// The bounds of one of its values.
+    #[inline]
+    pub fn bounds_of(&self, bits: i64) -> Bounds {
+        match self.cells {
+            Column::F64(_) => Bounds::of(&Value::Float(f64::from_bits(bits as u64))),
+            _ => Bounds::new(bits, bits),
+        }
+    }
+
     pub fn clear(&mut self, indices: Range<usize>) {
         let blank = self.blank.bits();
         with_cells!(&mut self.cells, cells => cells[indices].fill(Lane::from_bits(blank)));

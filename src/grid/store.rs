@@ -1,8 +1,10 @@
 //! The cells of a run: a layout, a plane for each thing that a cell has, and a log of changes.
 
+use std::ops::Range;
+
 use super::{
-    BLOCK, Border, Column, Layout, Log, Plane, PlaneSet, Pos, Spots, Strip, each_word, minus, plus,
-    span_of,
+    Address, BLOCK, Border, Bounds, CellSet, Column, Lane, Layout, Log, Plane, PlaneSet, Pos,
+    Strip, each_word, minus, plus, span_of, with_cells,
 };
 use crate::program::{FieldId, Type, Value};
 
@@ -98,7 +100,7 @@ impl Grid {
             source.spread(&self.layout);
         }
         self.planes[plane] = source;
-        self.changed(PlaneSet::of(plane), Spots::Everywhere)
+        self.changed(PlaneSet::of(plane), CellSet::Everywhere)
     }
 
     pub fn cut(&self, plane: usize, corner: Pos, size: [usize; 3]) -> Column {
@@ -126,31 +128,87 @@ impl Grid {
         })
     }
 
-    /// Follows up writes to these planes: adds tiles, refreshes halos and logs the change.
-    pub fn changed(&mut self, planes: PlaneSet, mut spots: Spots) -> Result<(), TooLarge> {
-        if spots.is_empty() {
+    /// Writes one value, and logs that.
+    #[inline(always)]
+    pub fn set(&mut self, plane: usize, at: Address, bits: i64) -> Result<(), TooLarge> {
+        self.planes[plane].set_bits(at.index, bits);
+        self.log.note(plane, at.index, &self.layout);
+        if self.layout.border == Border::Closed || self.is_interior(at.pos) {
             return Ok(());
         }
-        if self.layout.border != Border::Closed {
-            self.follow_into_halos(planes, &mut spots)?;
+        self.follow_one(plane, at)
+    }
+
+    /// Writes one value to some cells of a grid that does not grow, and logs that.
+    #[inline]
+    pub fn fill(&mut self, plane: usize, cells: &[u32], value: &Value) {
+        let (target, bits) = (&mut self.planes[plane], value.bits());
+        target.admit(Bounds::of(value));
+        with_cells!(&mut target.cells, values => {
+            cells.iter().for_each(|&cell| values[cell as usize] = Lane::from_bits(bits))
+        });
+        self.log.note_all(plane, cells, &self.layout);
+        for &cell in cells.iter().take_while(|_| self.layout.border == Border::Wrap) {
+            let strip =
+                Strip { index: cell as usize, len: 1, pos: self.layout.position(cell as usize) };
+            if !self.is_interior(strip.pos) {
+                let note = |image: Range<usize>| self.log.note(plane, image.start, &self.layout);
+                self.planes[plane].mirror(&self.layout, strip, note);
+            }
         }
-        self.log.push(planes, spots, self.layout.cells());
+    }
+
+    /// Whether no halo repeats this cell, and it needs no tile but its own.
+    #[inline(always)]
+    fn is_interior(&self, pos: Pos) -> bool {
+        let is_tiled = self.layout.border == Border::Tiled;
+        (0..3).fold(true, |is_interior, axis| {
+            let (side, reach) = (self.layout.slab[axis] as i64, self.reach[axis]);
+            let local = if is_tiled { pos[axis] & (side - 1) } else { pos[axis] };
+            is_interior & (local >= reach) & (local < side - reach)
+        })
+    }
+
+    #[inline(never)]
+    fn follow_one(&mut self, plane: usize, at: Address) -> Result<(), TooLarge> {
+        let strip = Strip { index: at.index, len: 1, pos: at.pos };
+        if self.layout.border == Border::Tiled && self.marked(strip).is_some() {
+            self.surround(strip)?;
+        }
+        let note = |image: Range<usize>| self.log.note(plane, image.start, &self.layout);
+        self.planes[plane].mirror(&self.layout, strip, note);
         Ok(())
     }
 
-    fn follow_into_halos(&mut self, planes: PlaneSet, spots: &mut Spots) -> Result<(), TooLarge> {
+    /// Follows up writes to these planes: adds tiles, refreshes halos and logs the change.
+    pub fn changed(&mut self, planes: PlaneSet, mut places: CellSet) -> Result<(), TooLarge> {
+        if places.is_empty() {
+            return Ok(());
+        }
+        if self.layout.border != Border::Closed {
+            self.follow_into_halos(planes, &mut places)?;
+        }
+        self.log.push(planes, places, self.layout.cells());
+        Ok(())
+    }
+
+    fn follow_into_halos(
+        &mut self,
+        planes: PlaneSet,
+        places: &mut CellSet,
+    ) -> Result<(), TooLarge> {
         let layout = &self.layout;
-        let strips: Vec<Strip> = match &*spots {
-            Spots::Cells(cells) => cells
+        let strips: Vec<Strip> = match &*places {
+            CellSet::Cells(cells) => cells
                 .iter()
                 .map(|&i| Strip { index: i as usize, len: 1, pos: layout.position(i as usize) })
                 .filter(|&strip| self.nears_border(strip))
                 .collect(),
-            Spots::Blocks(blocks) => {
+            CellSet::Blocks(blocks) => {
                 let strips = blocks.iter().flat_map(|block| layout.strips(span_of(block)));
                 strips.filter(|&strip| self.nears_border(strip)).collect()
             }
-            Spots::Everywhere => return self.follow_everywhere(planes),
+            CellSet::Everywhere => return self.follow_everywhere(planes),
         };
         if self.layout.border == Border::Tiled {
             for &strip in &strips {
@@ -163,9 +221,9 @@ impl Grid {
         let written = written.filter(|(number, plane)| planes.has(*number) && plane.is_used());
         for (nth, (_, plane)) in written.enumerate() {
             for &strip in &strips {
-                plane.mirror(&self.layout, strip, |image| match spots {
-                    Spots::Cells(cells) if nth == 0 => cells.push(image.start as u32),
-                    Spots::Blocks(blocks) if nth == 0 => {
+                plane.mirror(&self.layout, strip, |image| match places {
+                    CellSet::Cells(cells) if nth == 0 => cells.push(image.start as u32),
+                    CellSet::Blocks(blocks) if nth == 0 => {
                         each_word(image, |block, bits| blocks.push((block as u32, bits)))
                     }
                     _ => {}
@@ -256,7 +314,7 @@ impl Grid {
                 .filter(|plane| plane.is_used())
                 .for_each(|plane| plane.extend(len));
             let added = before / BLOCK - 1..len / BLOCK - 1;
-            let added = Spots::Blocks(added.map(|block| (block as u32, u64::MAX)).collect());
+            let added = CellSet::Blocks(added.map(|block| (block as u32, u64::MAX)).collect());
             self.log.push(PlaneSet::ALL, added, self.layout.cells());
         }
         Ok(())
@@ -269,7 +327,7 @@ impl Grid {
             return Ok(());
         }
         self.reach = std::array::from_fn(|axis| reach[axis].max(self.reach[axis]));
-        self.changed(PlaneSet::ALL, Spots::Everywhere)
+        self.changed(PlaneSet::ALL, CellSet::Everywhere)
     }
 
     /// Lays the cells out again with this halo. An endless grid drops the tiles that it has left.
@@ -294,7 +352,7 @@ impl Grid {
             self.planes[number] = plane;
         }
         self.epoch += 1;
-        self.changed(PlaneSet::ALL, Spots::Everywhere)
+        self.changed(PlaneSet::ALL, CellSet::Everywhere)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A flat grid as its stretches of one kind, for patterns that are vast and mostly blank.
 
-use super::{Grid, KINDS, Plane, PlaneSet, Spots, TooLarge, plus};
+use super::{CellSet, Grid, KINDS, Plane, PlaneSet, TooLarge, plus};
 use crate::program::{KindId, Value};
 
 /// So many cells of one kind that is not the first, from this row and column to the right.
@@ -40,7 +40,7 @@ impl Grid {
                 self.planes[KINDS].set(index, &kind(stretch.kind));
             }
         }
-        self.changed(PlaneSet::of(KINDS), Spots::Everywhere)
+        self.changed(PlaneSet::of(KINDS), CellSet::Everywhere)
     }
 
     /// The size of the smallest box around all that is not blank, and its stretches in reading order.

@@ -30,7 +30,7 @@ pub(crate) use values::{EXACT_FLOATS, converted};
 use crate::diagnostic::codes::input::GRID_FILE_UNFIT;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::grid::{Pos, Raster, Stretch};
-use crate::program::{Action, Edges, FieldId, Format, NodeId, Op, Program, ReadId, Type, Value};
+use crate::program::{Action, BoundId, Edges, FieldId, Format, NodeId, Op, Program, Type, Value};
 use text::TextReader;
 
 /// What one `read grid` asks for.
@@ -74,10 +74,10 @@ impl FirstGrid {
     }
 
     /// For each axis, the name that was read to size it.
-    fn sizing_names(program: &Program) -> [Option<ReadId>; 3] {
+    fn sizing_names(program: &Program) -> [Option<BoundId>; 3] {
         let size = FirstGrid::of(program).map_or([None; 3], |grid| grid.size);
         size.map(|node| match program.graph[node?].op {
-            Op::Read(name) => Some(name),
+            Op::Bound(name) => Some(name),
             _ => None,
         })
     }
@@ -131,7 +131,7 @@ impl<'a> Input<'a> {
         self
     }
 
-    pub fn value(&mut self, program: &Program, name: ReadId, span: Span) -> Result<Value> {
+    pub fn value(&mut self, program: &Program, name: BoundId, span: Span) -> Result<Value> {
         let read = &program.reads[name.index()];
         let axis = || FirstGrid::sizing_names(program).iter().position(|&id| id == Some(name));
         let value = match &mut self.source {
@@ -160,7 +160,7 @@ impl<'a> Input<'a> {
     pub fn list(
         &mut self,
         program: &Program,
-        name: ReadId,
+        name: BoundId,
         length: Option<i64>,
         format: Format,
         span: Span,

@@ -21,6 +21,8 @@ pub enum Plan {
     Bfs,
     /// Visits the whole grid in each step, many cells at a time.
     Stepwise,
+    /// One cell at a time, with no SIMD code and no kernel.
+    Bytecode,
     /// The slow and plain one, which the others are tested against.
     Reference,
 }
@@ -110,6 +112,7 @@ impl Options {
                 Plan::Auto => PlanChoice::Auto,
                 Plan::Bfs => PlanChoice::Bfs,
                 Plan::Stepwise => PlanChoice::Stepwise,
+                Plan::Bytecode => PlanChoice::Bytecode,
                 Plan::Reference => PlanChoice::Reference,
             },
             seed: self.seed,

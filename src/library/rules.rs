@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Cases, Diagnostic, Error, Grid, Options, Run};
 use crate::check::{check, must_be_short};
 use crate::diagnostic::{self, Span, usage};
-use crate::engine::Session;
+use crate::engine::{CodeCache, Session};
 use crate::input::{self, with_plain_lines};
 use crate::program::{self, FieldId, Op, Program};
 
@@ -39,6 +39,7 @@ pub struct Rules {
     pub(super) program: Program,
     pub(super) text: Arc<str>,
     warnings: Vec<Diagnostic>,
+    code: Arc<CodeCache>,
 }
 
 impl Rules {
@@ -57,7 +58,7 @@ impl Rules {
             let read = Op::Field(FieldId::new(index));
             program.probes.push(program.graph.add(read, field.ty, Span::default()));
         }
-        Ok(Rules { program, text, warnings: diagnostics })
+        Ok(Rules { program, text, warnings: diagnostics, code: Arc::default() })
     }
 
     /// What is legal in the file, but very probably wrong.
@@ -129,7 +130,7 @@ impl Rules {
             Input::Text(text) => input::Input::text(text.as_bytes()),
             Input::Grid(grid) => input::Input::file(&grid.file),
         };
-        let session = Session::new(&self.program, input, options);
+        let session = Session::new(&self.program, input, options).sharing(&self.code);
         Ok(Cases { rules: self, session: Some(session), max_bytes })
     }
 

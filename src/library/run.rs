@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug, Formatter};
 use std::iter::FusedIterator;
 
-use super::{Diagnostic, Error, Grid, Rules};
+use super::{Error, Grid, Rules};
 use crate::check::declared;
 use crate::diagnostic;
 use crate::engine::{self, Session};
@@ -25,9 +25,8 @@ impl<'r> Iterator for Cases<'r, '_> {
         let (rules, mut session) = (self.rules, self.session.take()?);
         let case = session.next_case().transpose()?.map_err(|error| rules.error(*error));
         Some(case.and_then(|inner| {
-            let warnings = Diagnostic::all(session.take_warnings(), &rules.text);
             let output = KeptText { text: String::new(), max_bytes: self.max_bytes };
-            let mut run = Run { rules, inner, output, warnings, failure: None };
+            let mut run = Run { rules, inner, output, failure: None };
             run.advance(|run, output| run.begin(output))?;
             self.session = Some(session);
             Ok(run)
@@ -51,7 +50,6 @@ pub struct Run<'r> {
     rules: &'r Rules,
     inner: engine::Run<'r>,
     output: KeptText,
-    warnings: Vec<Diagnostic>,
     failure: Option<Error>,
 }
 
@@ -89,11 +87,6 @@ impl<'r> Run<'r> {
     /// What the file has printed since the last call.
     pub fn take_output(&mut self) -> String {
         std::mem::take(&mut self.output.text)
-    }
-
-    /// What was doubtful in the input.
-    pub fn warnings(&self) -> &[Diagnostic] {
-        &self.warnings
     }
 
     /// A copy of each cell's kind, as a [`Value::Kind`](super::Value::Kind).

@@ -15,7 +15,7 @@ pub(super) fn described(sense: Sense) -> String {
     let scope = match uses {
         _ if uses.intersects(Uses::IN_RANGE) => "per-cell, and only inside a range",
         _ if uses.contains(Uses::CELL) => "per-cell",
-        _ if uses.is_empty() => "whole-grid and constant",
+        _ if Uses::BOUND.contains(uses) => "whole-grid and constant",
         _ => "whole-grid",
     };
     format!("{}, {scope}", ty.described())

@@ -16,7 +16,7 @@ pub(super) fn with_gaps(
     node: NodeId,
     was_missing: impl Fn(Pos) -> bool,
 ) -> Result<(Raster, Pos)> {
-    let (program, grid) = (run.program(), &run.eval().world.grid);
+    let (program, grid) = (run.program(), &run.world().grid);
     let (mut raster, corner) = run.raster(Some(node))?;
     let is_data = |&field: &FieldId| {
         grid.mask_of(field).is_some() || program.fields[field.index()].first.is_none()

@@ -1,9 +1,25 @@
 //! What a file's tests say about a cell's own kind.
 
-use crate::program::{KindId, NodeId, Op, Program, Rule, Unary, Value};
+use crate::program::{Effect, KindId, NodeId, Op, Program, Rule, Unary, Value};
 
 /// Beyond this many kinds, tests are not looked into: any rule may take any kind.
 const MOST_KINDS: usize = 128;
+
+/// Some kinds, a bit for each. It holds all that are too many to tell apart.
+#[derive(Clone, Copy)]
+pub(crate) struct KindSet([u64; 2]);
+
+impl KindSet {
+    #[inline(always)]
+    pub fn has(&self, kind: i64) -> bool {
+        self.0.get(kind as usize / 64).is_none_or(|word| word >> (kind as usize % 64) & 1 == 1)
+    }
+
+    /// `None` if it holds every kind.
+    pub fn as_table(&self) -> Option<[bool; 256]> {
+        (self.0 != [u64::MAX; 2]).then(|| std::array::from_fn(|kind| self.has(kind as i64)))
+    }
+}
 
 /// For each node, the kinds for which it may hold and those for which it may fail, as bits.
 pub(crate) struct KindTests {
@@ -32,8 +48,30 @@ impl KindTests {
         KindTests { outcomes, kinds }
     }
 
-    pub fn tell_kinds_apart(&self) -> bool {
-        self.kinds <= MOST_KINDS
+    /// The kinds that any of these rules may match.
+    pub fn subjects_of(&self, rules: &[Rule]) -> KindSet {
+        let kinds = rules.iter().flat_map(|rule| self.subjects(rule));
+        let bits = kinds.fold(0_u128, |bits, kind| bits | 1 << kind.index());
+        let bits = if self.kinds <= MOST_KINDS { bits } else { u128::MAX };
+        KindSet([bits as u64, (bits >> 64) as u64])
+    }
+
+    /// By kind: whether no rule and no `start` ever makes or unmakes it.
+    pub(super) fn lasting(&self, program: &Program) -> Vec<bool> {
+        let mut lasting = vec![self.kinds <= MOST_KINDS; self.kinds];
+        for rule in program.rules().chain(program.starts()) {
+            for effect in &rule.effects {
+                match *effect {
+                    Effect::Become(to) => {
+                        let kinds = self.subjects(rule).into_iter().chain([to]);
+                        kinds.for_each(|kind| lasting[kind.index()] = false);
+                    }
+                    Effect::Write(..) => {}
+                    Effect::Move(_) => lasting.fill(false),
+                }
+            }
+        }
+        lasting
     }
 
     /// The kinds that a rule may match. With too many kinds to tell, the first stand for all.
@@ -59,7 +97,7 @@ impl KindTests {
         let mut later = vec![0; self.kinds.min(MOST_KINDS)];
         for (rule, subjects) in rules {
             subjects.iter().for_each(|&kind| {
-                later[kind.index()] |= rule.kind.filter(|&to| to != kind).map_or(0, bit)
+                later[kind.index()] |= rule.kind().filter(|&to| to != kind).map_or(0, bit)
             });
         }
         for through in 0..later.len() {
@@ -76,7 +114,7 @@ impl KindTests {
         };
         rules
             .iter()
-            .map(|(rule, subjects)| rule.kind.is_some_and(|to| comes_back(to, subjects)))
+            .map(|(rule, subjects)| rule.kind().is_some_and(|to| comes_back(to, subjects)))
             .collect()
     }
 }

@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Declined;
 use crate::diagnostic::Span;
 use crate::program::{
     Axis, FieldId, Fold, NodeId, Op, Phase, Program, Range, RangeId, Rule, Toward, Type, Unary,
@@ -15,16 +16,9 @@ use crate::program::{
 /// Sets of kinds are the bits of a word, with one to spare for what lies past the border.
 pub(crate) const MOST_KINDS: usize = 63;
 
-/// Why a kernel does not suit a file, as the end of a sentence, and the statement to blame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Miss {
-    pub reason: &'static str,
-    pub span: Span,
-}
-
 /// The one thing about a cell that an unchanging expression reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Trait {
+pub(crate) enum Attribute {
     Field(FieldId),
     Coordinate(Axis),
     Edge,
@@ -36,7 +30,7 @@ pub(crate) struct Fixed {
     pub node: NodeId,
     /// The node that reads the trait.
     pub leaf: NodeId,
-    pub reads: Trait,
+    pub reads: Attribute,
     /// The first statement that uses it.
     pub used_in: Span,
 }
@@ -59,7 +53,7 @@ pub(crate) fn rules_of(phases: &[Phase]) -> impl Iterator<Item = &Rule> {
 
 /// Whether a node has one value for all cells and steps.
 pub(crate) fn never_changes(program: &Program, node: NodeId) -> bool {
-    let uses = program.graph[node].uses;
+    let uses = program.graph[node].uses - Uses::BOUND;
     uses.is_empty() || uses == Uses::VARS && program.sets().next().is_none()
 }
 
@@ -73,28 +67,28 @@ pub(super) fn is_formula(op: &Op) -> bool {
 }
 
 impl Local {
-    pub fn of(program: &Program, phases: &[Phase]) -> Result<Local, Miss> {
+    pub(super) fn of(program: &Program, phases: &[Phase]) -> Result<Local, Declined> {
         if let Some(kind) = program.kinds.get(MOST_KINDS) {
-            return Err(Miss { reason: "this is one kind too many", span: kind.span });
+            return Err(Declined { reason: "this is one kind too many", span: kind.span });
         }
         let (mut local, mut seen) = (Local::default(), FxHashSet::default());
         for rule in rules_of(phases) {
-            let miss = |reason| Miss { reason, span: rule.span };
-            if let Some(movement) = rule.movement {
+            let decline = |reason| Declined { reason, span: rule.span };
+            if let Some(movement) = rule.movement() {
                 if !never_changes(program, movement.direction) {
-                    return Err(miss("this rule moves cells in a direction that varies"));
+                    return Err(decline("this rule moves cells in a direction that varies"));
                 }
-                tests_kinds(program, movement.into).map_err(miss)?;
+                tests_kinds(program, movement.into).map_err(decline)?;
             }
             if rule.chance.is_some() {
-                return Err(miss("this rule has a chance"));
+                return Err(decline("this rule has a chance"));
             } else if rule.after.is_some_and(|wait| !never_changes(program, wait)) {
-                return Err(miss("this rule's `after` is not a constant"));
+                return Err(decline("this rule's `after` is not a constant"));
             }
             let mut open: Vec<NodeId> = rule.condition.into_iter().chain([rule.subject]).collect();
             while let Some(node) = open.pop() {
                 if seen.insert(node) && !never_changes(program, node) {
-                    open.extend(local.take_in(program, rule, node).map_err(miss)?);
+                    open.extend(local.take_in(program, rule, node).map_err(decline)?);
                 }
             }
         }
@@ -164,7 +158,8 @@ impl Local {
                 {
                     self.endless.get_or_insert(rule.span);
                 }
-                _ => {}
+                Range::Rays(..) | Range::Box(_) | Range::Diamond(_) | Range::Disc(_) => {}
+                Range::Knight | Range::Hex { .. } | Range::Offsets(_) => {}
             }
         }
         Ok(())
@@ -190,7 +185,7 @@ impl Fixed {
     /// An expression that reads one trait and nothing else but constants. Logic is never one, so
     /// that its operands, which are simpler, are.
     pub(super) fn of(program: &Program, node: NodeId, used_in: Span) -> Option<Fixed> {
-        let allowed = Uses::CELL | Uses::FIELDS | Uses::POSITION | Uses::VARS;
+        let allowed = Uses::CELL | Uses::FIELDS | Uses::POSITION | Uses::VARS | Uses::BOUND;
         let is_logic =
             matches!(program.graph[node].op, Op::And(..) | Op::Or(..) | Op::Unary(Unary::Not, _));
         if is_logic || !allowed.contains(program.graph[node].uses) {
@@ -201,15 +196,15 @@ impl Fixed {
             below.filter(|&id| !never_changes(program, id) && !is_formula(&program.graph[id].op));
         let leaf = leaves.next().filter(|_| leaves.next().is_none())?;
         let reads = match program.graph[leaf].op {
-            Op::Field(field) => Trait::Field(field),
-            Op::Coordinate(axis) => Trait::Coordinate(axis),
-            Op::Edge => Trait::Edge,
+            Op::Field(field) => Attribute::Field(field),
+            Op::Coordinate(axis) => Attribute::Coordinate(axis),
+            Op::Edge => Attribute::Edge,
             _ => return None,
         };
         Some(Fixed { node, leaf, reads, used_in })
     }
 
-    pub(super) fn is_written_by(&self, rule: &Rule) -> bool {
-        rule.writes.iter().any(|write| self.reads == Trait::Field(write.0))
+    pub(super) fn reads(&self, field: FieldId) -> bool {
+        self.reads == Attribute::Field(field)
     }
 }

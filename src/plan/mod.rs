@@ -1,80 +1,61 @@
-//! Chooses the plan that a file starts on, from the shape of its rules. It runs nothing.
+//! The planner: an allow-list that says, once for a file, which executors may take each phase, or
+//! why not. It reads only the shape of the rules, and runs nothing.
+//!
+//! Bytecode takes everything. SIMD code takes every phase, and leaves to bytecode the lanes and
+//! the constructs that it has no form for. So what is decided here is the two kernels.
 
+mod executor;
 mod explain;
-mod kernel;
+mod kernels;
 mod kinds;
 mod local;
-mod slow;
-mod watch;
+mod stop_inputs;
+mod style;
 
+pub(crate) use executor::{Declined, Executor, Method};
 pub(crate) use explain::explain;
-pub(crate) use kernel::{MOST_PHASES, fits_bit_slices, fits_push_table, has_cycle, is_time};
-pub(crate) use kinds::KindTests;
-pub(crate) use local::{Fixed, Local, Trait, never_changes, rules_of};
-pub(crate) use watch::Watch;
+pub(crate) use kernels::{Kernels, MOST_PHASES, is_time};
+pub(crate) use kinds::{KindSet, KindTests};
+pub(crate) use local::{Attribute, Fixed, Local, never_changes, rules_of};
+pub(crate) use stop_inputs::StopInputs;
+pub(crate) use style::Style;
 
-use crate::diagnostic::Span;
-use crate::program::{Program, Uses};
+use crate::program::{Program, Update};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Plan {
-    Bfs,
-    /// With the line that keeps the grid busy.
-    Stepwise(Busy, Span),
-}
-
-/// Why most cells may need a look in every step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Busy {
-    Draws,
-    ReadsClock,
-    Moves,
-    ChangesBack,
-    WritesWithoutEnd,
+pub(crate) struct Plan {
+    /// The plan that a run starts on.
+    pub style: Style,
+    pub kinds: KindTests,
+    /// By kind: whether no rule and no `start` ever makes or unmakes it.
+    pub lasting: Vec<bool>,
+    /// For whole steps, unless a phase runs `until stable`.
+    steps: Option<Kernels>,
+    /// By phase, for those that run `until stable`.
+    fixpoints: Vec<Option<Kernels>>,
 }
 
 impl Plan {
-    pub fn writes_everywhere(self) -> bool {
-        matches!(self, Plan::Stepwise(Busy::Draws | Busy::WritesWithoutEnd, _))
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Plan::Bfs => "bfs",
-            Plan::Stepwise(..) => "stepwise",
+    pub fn new(program: &Program) -> Plan {
+        let kinds = KindTests::new(program);
+        let planner = kernels::Planner::new(program, &kinds);
+        let fixpoints = program.phases.iter().map(|phase| match phase.update {
+            _ if phase.rules.is_empty() => None,
+            Update::Once => None,
+            Update::UntilStable => Some(planner.kernels(std::slice::from_ref(phase), false)),
+        });
+        let are_steps = program.phases.iter().all(|phase| phase.update == Update::Once);
+        Plan {
+            style: Style::of(program, &kinds),
+            lasting: kinds.lasting(program),
+            steps: (are_steps && program.rules().next().is_some())
+                .then(|| planner.kernels(&program.phases, true)),
+            fixpoints: fixpoints.collect(),
+            kinds,
         }
     }
-}
 
-/// BFS suits rules under which every cell comes to rest, since work then lies along a front.
-pub(crate) fn choose(program: &Program) -> Plan {
-    let tests = KindTests::new(program);
-    let rules: Vec<_> = program.rules().map(|rule| (rule, tests.subjects(rule))).collect();
-    let on_cycles = tests.rules_on_cycles(&rules);
-    let mut can_leave = vec![false; program.kinds.len()];
-    for (rule, subjects) in &rules {
-        subjects
-            .iter()
-            .for_each(|&kind| can_leave[kind.index()] |= rule.kind.is_some_and(|to| to != kind));
+    /// The kernels for whole steps, or else for the passes of one phase that runs `until stable`.
+    pub fn kernels(&self, phase: usize, as_steps: bool) -> Option<&Kernels> {
+        if as_steps { self.steps.as_ref() } else { self.fixpoints[phase].as_ref() }
     }
-    let busy = rules.iter().zip(on_cycles).find_map(|((rule, subjects), is_on_cycle)| {
-        let uses = program.uses(rule.tests());
-        let reason = if rule.movement.is_some() {
-            Busy::Moves
-        } else if is_on_cycle {
-            Busy::ChangesBack
-        } else if uses.contains(Uses::DRAW)
-            || rule.chance.is_some() && !uses.contains(Uses::OTHER_CELLS)
-        {
-            Busy::Draws
-        } else if uses.intersects(Uses::CLOCK) {
-            Busy::ReadsClock
-        } else if rule.kind.is_none() && !subjects.iter().all(|kind| can_leave[kind.index()]) {
-            Busy::WritesWithoutEnd
-        } else {
-            return None;
-        };
-        Some(Plan::Stepwise(reason, rule.span))
-    });
-    busy.unwrap_or(Plan::Bfs)
 }

@@ -76,3 +76,13 @@ pub(crate) enum Edges {
     Kind(KindId),
     Grow(KindId),
 }
+
+impl Edges {
+    /// The kind of the outside cells, if there are any.
+    pub fn outside_cells(self) -> Option<KindId> {
+        match self {
+            Edges::Kind(kind) => Some(kind),
+            Edges::Nothing | Edges::Wrap | Edges::Grow(_) => None,
+        }
+    }
+}

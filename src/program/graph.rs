@@ -32,6 +32,9 @@ bitflags::bitflags! {
         const POSITION = 1 << 11;
         /// A query, `at` or `E[r, c]`.
         const OTHER_CELLS = 1 << 12;
+        /// A bound name. It is a constant to the statements that can see it, but may be bound
+        /// anew, as by a `read` in a `repeat`.
+        const BOUND = 1 << 13;
 
         const IN_RANGE = Self::OWNER.bits() | Self::OFFSET.bits();
         const PLACE = Self::CELL.bits() | Self::IN_RANGE.bits();
@@ -57,7 +60,7 @@ impl Node {
 
     /// Made only of literals, params, names that were read, sizes and `case`.
     pub fn is_constant(&self) -> bool {
-        self.uses.is_empty()
+        Uses::BOUND.contains(self.uses)
     }
 }
 
@@ -128,6 +131,7 @@ impl Graph {
     fn uses_of(&self, op: &Op, inner: Uses) -> Uses {
         let closed = (inner - Uses::PLACE) | Uses::OTHER_CELLS;
         match op {
+            Op::Bound(_) => Uses::BOUND,
             Op::Var(_) => Uses::VARS,
             Op::Time => Uses::TIME,
             Op::Idle => Uses::IDLE,
@@ -144,7 +148,9 @@ impl Graph {
             Op::Around { .. } | Op::First(_) | Op::Label(_) | Op::Distance(..) | Op::Reached(_) => {
                 closed | Uses::CELL
             }
-            _ => inner,
+            Op::Literal(_) | Op::Param(_) | Op::Case | Op::PixelSize | Op::Size(_) => inner,
+            Op::Unary(..) | Op::Binary(..) | Op::And(..) | Op::Or(..) | Op::If(..) => inner,
+            Op::Fallback(..) | Op::Text(_) | Op::Item { .. } => inner,
         }
     }
 
@@ -178,13 +184,18 @@ impl Graph {
     }
 
     /// The region that a range is, if it is one, and the `where`s on it, innermost first.
-    pub fn region_in(&self, mut id: RangeId) -> Option<(RangeId, Vec<NodeId>)> {
+    pub fn region_in(&self, id: RangeId) -> Option<(RangeId, Vec<NodeId>)> {
+        Some(self.without_filters(id)).filter(|plain| self.region(plain.0).is_some())
+    }
+
+    /// A range without the `where`s on the whole of it, and those, innermost first.
+    pub fn without_filters(&self, mut id: RangeId) -> (RangeId, Vec<NodeId>) {
         let mut filters = Vec::new();
         while let Range::Where(inner, filter) = self[id].range {
             filters.insert(0, filter);
             id = inner;
         }
-        self.region(id).map(|_| (id, filters))
+        (id, filters)
     }
 
     /// The tests that `and` joins, in the order in which they are made.
@@ -224,6 +235,17 @@ impl Graph {
     /// The roots and every node below them, through ranges too, each once, parts first.
     pub fn below(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
         self.newly_below(roots, &mut Seen::default())
+    }
+
+    /// The radii, offsets and conditions of a range.
+    pub fn nodes_in(&self, range: RangeId) -> Vec<NodeId> {
+        let (mut open, mut seen, mut found) = (vec![range], FxHashSet::default(), Vec::new());
+        while let Some(range) = open.pop() {
+            let (nodes, inner) = self[range].range.parts();
+            found.extend(nodes);
+            open.extend(inner.into_iter().filter(|&inner| seen.insert(inner)));
+        }
+        found
     }
 
     /// The fields that these nodes read.

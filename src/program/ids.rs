@@ -17,4 +17,4 @@ macro_rules! ids {
     )*};
 }
 
-ids!(NodeId, RangeId, KindId, FieldId, VarId, ParamId, ReadId);
+ids!(NodeId, RangeId, KindId, FieldId, VarId, ParamId, BoundId);

@@ -5,6 +5,7 @@ mod declaration;
 mod direction;
 mod display;
 mod graph;
+mod headings;
 mod ids;
 mod node;
 mod roots;
@@ -61,14 +62,29 @@ impl Program {
         self.phases.iter().flat_map(|phase| &phase.rules)
     }
 
+    /// The rules of the `start`s, in no particular order.
+    pub fn starts(&self) -> Vec<&Rule> {
+        let (mut open, mut starts): (Vec<&Setup>, _) = (self.setup.iter().collect(), Vec::new());
+        while let Some(statement) = open.pop() {
+            if let Action::Start(rule) = &statement.action {
+                starts.push(rule);
+            } else if let Action::Repeat { body, .. } = &statement.action {
+                open.extend(body);
+            }
+        }
+        starts
+    }
+
     pub fn sets(&self) -> impl Iterator<Item = &Set> {
         self.phases.iter().flat_map(|phase| &phase.sets)
     }
 
     /// Whether a cell that follows this rule cannot be moved into.
     pub fn holds_its_cell(&self, rule: &Rule) -> bool {
-        let carried = rule.writes.iter().any(|write| self.fields[write.0.index()].carried);
-        carried || rule.kind.is_some() || rule.movement.is_some()
+        rule.effects.iter().any(|effect| match *effect {
+            Effect::Become(_) | Effect::Move(_) => true,
+            Effect::Write(field, _) => self.fields[field.index()].carried,
+        })
     }
 
     /// Whether a comment silences this warning at this place.

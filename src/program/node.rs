@@ -3,7 +3,7 @@
 //! Sugar is gone by here. `is` and `[r, c]` are comparisons joined by `and` and `or`; `size(R)` is
 //! a count; `min(a, b, c)` is a chain; a `let` is a shared node; every conversion is a node.
 
-use super::{Direction, FieldId, KindId, NodeId, ParamId, RangeId, ReadId, Value, VarId};
+use super::{BoundId, Direction, FieldId, KindId, NodeId, ParamId, RangeId, Value, VarId};
 
 /// Positions and offsets are always `[layer, row, col]`; a flat grid has one layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +18,7 @@ pub(crate) enum Op {
     Literal(Value),
     Param(ParamId),
     /// The value last read under this name.
-    Read(ReadId),
+    Bound(BoundId),
     Var(VarId),
     Time,
     Idle,
@@ -226,6 +226,48 @@ pub(crate) enum Rays {
     One(Direction),
 }
 
+/// A pattern for the nodes that have no parts. With it, a `match` needs no wildcard arm, and so
+/// fails to compile when an `Op` is added.
+macro_rules! leaves {
+    () => {
+        Op::Literal(_)
+            | Op::Param(_)
+            | Op::Bound(_)
+            | Op::Var(_)
+            | Op::Time
+            | Op::Idle
+            | Op::Case
+            | Op::Period
+            | Op::PixelSize
+            | Op::Size(_)
+            | Op::Kind
+            | Op::IsKind(_)
+            | Op::Field(_)
+            | Op::Coordinate(_)
+            | Op::Edge
+            | Op::Outside
+            | Op::Age
+            | Op::Offset(_)
+            | Op::Dist
+            | Op::Random { .. }
+    };
+}
+
+/// A pattern for the nodes that only combine their operands, at the same place.
+macro_rules! combinations {
+    () => {
+        Op::Pick { .. }
+            | Op::Unary(..)
+            | Op::Binary(..)
+            | Op::And(..)
+            | Op::Or(..)
+            | Op::If(..)
+            | Op::Fallback(..)
+            | Op::Text(_)
+            | Op::Item { .. }
+    };
+}
+
 impl Op {
     /// The nodes that this one is made of, without those inside its range.
     pub fn operands(&self) -> Vec<NodeId> {
@@ -246,7 +288,8 @@ impl Op {
             }
             Op::Distance(paths, cost) => vec![paths.from, paths.through, *cost],
             Op::Reached(paths) => vec![paths.from, paths.through],
-            _ => Vec::new(),
+            Op::Regions(_) | Op::First(_) | Op::Label(_) => Vec::new(),
+            leaves!() => Vec::new(),
         }
     }
 
@@ -256,7 +299,19 @@ impl Op {
                 Some(*range)
             }
             Op::Distance(paths, _) | Op::Reached(paths) => Some(paths.via),
-            _ => None,
+            Op::Total { .. } | Op::List { .. } | Op::At(..) | Op::My(_) | Op::Cell(..) => None,
+            leaves!() | combinations!() => None,
+        }
+    }
+
+    /// Whether it takes a pass or a search over the whole grid. A query over a region does too,
+    /// but only its range says so.
+    pub fn covers_the_grid(&self) -> bool {
+        match self {
+            Op::Total { .. } | Op::List { .. } | Op::Distance(..) | Op::Reached(_) => true,
+            Op::Regions(_) | Op::First(_) | Op::Label(_) => true,
+            Op::At(..) | Op::My(_) | Op::Cell(..) | Op::Around { .. } => false,
+            leaves!() | combinations!() => false,
         }
     }
 }

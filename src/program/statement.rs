@@ -1,6 +1,6 @@
 //! What a file does: its set-up, rules, stops and prints.
 
-use super::{FieldId, KindId, NodeId, ParamId, ReadId, Value, VarId};
+use super::{BoundId, FieldId, KindId, NodeId, ParamId, Value, VarId};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,10 +23,10 @@ pub(crate) struct Setup {
 /// [`Program::var_order`]: super::Program::var_order
 #[derive(Clone, Debug)]
 pub(crate) enum Action {
-    ReadValues(Vec<(ReadId, Span)>),
+    ReadValues(Vec<(BoundId, Span)>),
     /// A length of `None` is `_`.
     ReadList {
-        name: ReadId,
+        name: BoundId,
         length: Option<NodeId>,
         format: Format,
     },
@@ -71,11 +71,17 @@ pub(crate) struct Rule {
     /// An integer.
     pub after: Option<NodeId>,
     pub chance: Option<Chance>,
-    pub kind: Option<KindId>,
-    /// `+=` and `-=` are spelt out. Each value has its field's type.
-    pub writes: Vec<(FieldId, NodeId)>,
-    pub movement: Option<Move>,
+    /// As written. None is there twice for one kind, field or move.
+    pub effects: Vec<Effect>,
     pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Effect {
+    Become(KindId),
+    /// `+=` and `-=` are spelt out. The value has its field's type.
+    Write(FieldId, NodeId),
+    Move(Move),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -94,9 +100,32 @@ pub(crate) struct Move {
 }
 
 impl Rule {
+    /// The kind that the cell takes. `None` means that it keeps its own, unless it moves.
+    pub fn kind(&self) -> Option<KindId> {
+        self.effects.iter().find_map(|effect| match *effect {
+            Effect::Become(kind) => Some(kind),
+            Effect::Write(..) | Effect::Move(_) => None,
+        })
+    }
+
+    /// The cell's own fields that it writes, with their values.
+    pub fn writes(&self) -> impl Iterator<Item = (FieldId, NodeId)> + Clone {
+        self.effects.iter().filter_map(|effect| match *effect {
+            Effect::Write(field, value) => Some((field, value)),
+            Effect::Become(_) | Effect::Move(_) => None,
+        })
+    }
+
+    pub fn movement(&self) -> Option<Move> {
+        self.effects.iter().find_map(|effect| match *effect {
+            Effect::Move(movement) => Some(movement),
+            Effect::Become(_) | Effect::Write(..) => None,
+        })
+    }
+
     /// The expressions that decide whether it matches.
     pub fn tests(&self) -> impl Iterator<Item = NodeId> + use<> {
-        let movement = self.movement.into_iter().flat_map(|step| [step.direction, step.into]);
+        let movement = self.movement().into_iter().flat_map(|step| [step.direction, step.into]);
         let chance = self.chance.map(|chance| chance.probability);
         [self.subject]
             .into_iter()
@@ -107,7 +136,7 @@ impl Rule {
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
-        self.tests().chain(self.writes.iter().map(|write| write.1))
+        self.tests().chain(self.writes().map(|write| write.1))
     }
 }
 
@@ -120,10 +149,19 @@ pub(crate) struct Set {
     pub span: Span,
 }
 
+/// How a phase applies its rules in a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Update {
+    /// In one pass, at all cells at once.
+    Once,
+    /// In such passes, until one changes no state.
+    UntilStable,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Phase {
     pub name: Option<String>,
-    pub until_stable: bool,
+    pub update: Update,
     pub condition: Option<NodeId>,
     pub rules: Vec<Rule>,
     pub sets: Vec<Set>,

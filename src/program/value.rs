@@ -21,6 +21,12 @@ pub(crate) enum Type {
 }
 
 impl Type {
+    /// Whether its values live on the heap, and so have no [`Value::bits`].
+    #[inline]
+    pub fn is_boxed(self) -> bool {
+        matches!(self, Type::Text | Type::List(_))
+    }
+
     /// The type of a list of these, if a list can hold them.
     pub fn list(self) -> Option<Type> {
         Some(Type::List(match self {
@@ -86,6 +92,7 @@ impl Value {
     }
 
     /// The integer that stands for this value in a grid. Floats, text and lists have none and give 0.
+    #[inline]
     pub fn code(&self) -> i64 {
         match *self {
             Value::Truth(holds) => i64::from(holds),
@@ -98,10 +105,20 @@ impl Value {
     }
 
     /// Its code, or the bits of a float.
+    #[inline]
     pub fn bits(&self) -> i64 {
         match self {
             Value::Float(x) => x.to_bits() as i64,
             other => other.code(),
+        }
+    }
+
+    /// The inverse of [`Value::bits`].
+    #[inline]
+    pub fn from_bits(bits: i64, ty: Type) -> Value {
+        match ty {
+            Type::Float => Value::Float(f64::from_bits(bits as u64)),
+            _ => Value::from_code(bits, ty),
         }
     }
 

@@ -145,7 +145,7 @@ impl<'p> Question<'_, 'p> {
     /// Why the next step leaves the cell alone. Unless `is_asked`, only if a rule is meant for it.
     fn stillness(&self, mut run: Run, is_asked: bool) -> Result<Vec<String>> {
         let (words, phases) = (self.words, &self.words.program.phases);
-        let state = words.state(&State::of(run.eval().world, self.cell));
+        let state = words.state(&State::of(run.world(), self.cell));
         // Of the passes of an `until stable`, the last is told.
         let (mut failures, mut is_concerned) = (vec![None; phases.len()], false);
         step_watched(&mut run, |_, eval, phase| {

@@ -1,8 +1,8 @@
 //! The moments between the passes of a step, and what one cell is at each.
 
 use crate::diagnostic::Result;
-use crate::engine::reference::Eval;
 use crate::engine::{Run, World};
+use crate::eval::reference::Eval;
 use crate::grid::{Grid, KINDS, Pos, plane_of};
 use crate::output::Unprinted;
 use crate::program::{FieldId, Phase, Type, Value, VarId};
@@ -56,13 +56,13 @@ pub(crate) struct Still(Grid, Clock);
 
 impl Still {
     pub fn of(world: &World) -> Still {
-        Still(world.grid.clone(), Clock::of(world))
+        Still(Grid::clone(&world.grid), Clock::of(world))
     }
 
     /// A copy of the run that shows this. It can be asked, but must not be stepped.
     pub fn shown_by<'p>(self, run: &Run<'p>) -> Run<'p> {
         let mut copy = run.clone();
-        copy.world_mut().grid = self.0;
+        copy.world_mut().put_back(self.0);
         self.1.put_back(copy.world_mut());
         copy
     }
@@ -118,6 +118,6 @@ pub(crate) fn follow(run: &mut Run, cell: Pos, mut found: impl FnMut(Change)) ->
         last = next.map(|moment| (moment, now));
     };
     let goes_on = step_watched(run, |moment, eval, _| look(eval.world, Some(moment)))?;
-    look(run.eval().world, None);
+    look(run.world(), None);
     Ok(goes_on)
 }

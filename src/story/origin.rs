@@ -16,7 +16,7 @@ pub(crate) type SetUp<'a> = &'a dyn for<'p> Fn(&'p Program) -> Result<Run<'p>>;
 
 /// Such as `weak in the input`, and then a line for each `start` that changed it.
 pub(super) fn origin(cell: Pos, start: &Run, set_up: SetUp, words: Words) -> (String, Vec<String>) {
-    let world = start.eval().world;
+    let world = start.world();
     if !world.is_inside(cell) {
         return (format!("{}, past the edge", words.value(&start.eval().kind(cell))), Vec::new());
     }
@@ -26,7 +26,7 @@ pub(super) fn origin(cell: Pos, start: &Run, set_up: SetUp, words: Words) -> (St
     let with_first = |count: usize| {
         let mut program = words.program.clone();
         keep_starts(&mut program.setup, &starts[..count]);
-        Some(State::of(set_up(&program).ok()?.eval().world, cell))
+        Some(State::of(set_up(&program).ok()?.world(), cell))
     };
     let last = State::of(world, cell);
     let states = (starts.len() <= MOST_STARTS).then(|| (0..starts.len()).map(with_first).collect());

@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use crate::engine::reference::{Eval, Place};
+use crate::eval::Place;
+use crate::eval::reference::Eval;
 use crate::grid::Pos;
 use crate::program::{NodeId, Op, RangeId, Value};
 

@@ -7,9 +7,9 @@ use std::collections::VecDeque;
 
 use super::moment::{Clock, Moment, State, Still, step_watched};
 use crate::diagnostic::Result;
-use crate::engine::reference::Eval;
 use crate::engine::{Run, World};
-use crate::grid::{Cursor, Grid, PlaneSet, Pos, SINCE, Spots, Strip, span_of};
+use crate::eval::reference::Eval;
+use crate::grid::{CellSet, Cursor, Grid, PlaneSet, Pos, SINCE, Strip, span_of};
 use crate::output::Unprinted;
 use crate::program::{Phase, Type, Value};
 
@@ -67,20 +67,14 @@ impl<'s, 'p> Past<'s, 'p> {
         }
         let Some(pass) = self.passes.pop_back() else { return Ok(None) };
         let world = self.now.world_mut();
-        let (mut planes, mut cells) = (PlaneSet::default(), Vec::new());
         for Write { cell, plane, old, .. } in &pass.writes {
             if world.grid.layout.index(*cell).is_none() {
-                let grown = world.grid.cover(*cell, *cell);
-                world.within_memory(grown)?;
+                world.rebuild(|grid| grid.cover(*cell, *cell))?;
             }
-            if let Some(index) = world.grid.layout.index(*cell) {
-                world.grid.planes[*plane].set(index, old);
-                planes = planes.with(*plane);
-                cells.push(index as u32);
+            if let Some(at) = world.grid.layout.address(*cell) {
+                world.set(*plane, at, old.bits())?;
             }
         }
-        let fits = u32::try_from(world.grid.layout.len()).is_ok();
-        world.wrote(planes, if fits { Spots::Cells(cells) } else { Spots::Everywhere })?;
         pass.clock.put_back(world);
         world.spend(pass.weight())?;
         Ok(Some(pass))
@@ -92,7 +86,7 @@ impl<'s, 'p> Past<'s, 'p> {
         let first = Moment { time: end.time.saturating_sub(self.steps).max(1), pass: 0 };
         let mut run = self.start.clone();
         run.run_until(first.time - 1, &mut Unprinted)?;
-        let mut mirror = Mirror::of(&run.eval().world.grid);
+        let mut mirror = Mirror::of(&run.world().grid);
         let (mut open, mut still, mut weight): (Option<Pass>, _, _) = (None, None, 0);
         self.covered = first;
         while still.is_none() {
@@ -166,11 +160,11 @@ impl Mirror {
             let mut among = |indices| grid.layout.strips(indices).for_each(&mut compare);
             for spots in grid.log.since(self.seen, PlaneSet::of(plane)) {
                 match spots {
-                    Spots::Cells(cells) => {
+                    CellSet::Cells(cells) => {
                         cells.iter().for_each(|&index| among(index as usize..index as usize + 1));
                     }
-                    Spots::Blocks(blocks) => blocks.iter().map(span_of).for_each(&mut among),
-                    Spots::Everywhere => among(0..grid.layout.len()),
+                    CellSet::Blocks(blocks) => blocks.iter().map(span_of).for_each(&mut among),
+                    CellSet::Everywhere => among(0..grid.layout.len()),
                 }
             }
         }

@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::parts::{deciding_operands, members};
 use super::past::Write;
 use super::verdict::Actor;
-use crate::engine::reference::{Eval, Place};
+use crate::eval::Place;
+use crate::eval::reference::Eval;
 use crate::grid::{KINDS, Pos, SINCE, plane_of};
 use crate::program::{Binary, Fold, KindId, NodeId, Op, Range, Unary, Uses, Value};
 
@@ -68,9 +69,9 @@ impl Readings {
         let (rule, here) = (actor.rule, Place::at(actor.cell));
         let helps = [rule.subject].into_iter().chain(rule.condition);
         let helps = helps.chain(rule.chance.map(|chance| chance.probability));
-        let exact = rule.writes.iter().map(|write| write.1);
-        let exact = exact.chain(rule.movement.map(|movement| movement.direction));
-        let room = rule.movement.zip(actor.target);
+        let exact = rule.writes().map(|write| write.1);
+        let exact = exact.chain(rule.movement().map(|movement| movement.direction));
+        let room = rule.movement().zip(actor.target);
         let mut open: Vec<(NodeId, Place, Need)> = (helps.map(|id| (id, here, Need::High)))
             .chain(exact.map(|id| (id, here, Need::Exact)))
             .chain(rule.after.map(|id| (id, here, Need::Low)))

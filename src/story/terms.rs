@@ -5,8 +5,9 @@ use rustc_hash::FxHashSet;
 use super::parts::{deciding_operands, members};
 use super::words::{Words, listed};
 use crate::diagnostic::Span;
-use crate::engine::reference::shape::Cells;
-use crate::engine::reference::{Eval, Place};
+use crate::eval::Place;
+use crate::eval::reference::Eval;
+use crate::eval::shape::Cells;
 use crate::grid::Pos;
 use crate::program::{Axis, Fold, NodeId, Op, RangeId, Value};
 

@@ -4,8 +4,9 @@ use super::moment::{Change, State};
 use super::parts::members;
 use super::terms::{Terms, some_of};
 use super::words::{Words, roughly};
-use crate::engine::reference::rule::{Choice, Verdict};
-use crate::engine::reference::{Eval, PassReport, Place};
+use crate::eval::reference::Eval;
+use crate::eval::reference::rule::{Choice, Verdict};
+use crate::eval::{PassReport, Place};
 use crate::grid::{Pos, minus};
 use crate::program::{Binary, Direction, NodeId, Op, Phase, Rule, Uses};
 
@@ -48,7 +49,7 @@ impl<'a> Scene<'a> {
 
     /// The cells that would move into this one, with their rules, the earliest rule first.
     fn movers(&self, target: Pos) -> Vec<(usize, Pos)> {
-        if self.phase.rules.iter().all(|rule| rule.movement.is_none()) {
+        if self.phase.rules.iter().all(|rule| rule.movement().is_none()) {
             return Vec::new();
         }
         let world = self.eval.world;
@@ -70,7 +71,7 @@ impl<'a> Scene<'a> {
     fn arrival(&self, target: Pos) -> Option<Actor<'a>> {
         let (movers, rules) = (self.movers(target), &self.phase.rules);
         let is_shy =
-            |rule: usize| movers.len() > 1 && rules[rule].movement.is_some_and(|m| m.alone);
+            |rule: usize| movers.len() > 1 && rules[rule].movement().is_some_and(|m| m.alone);
         let &(rule, cell) = movers.iter().find(|mover| !is_shy(mover.0))?;
         let is_taken = self.choice(target).is_some_and(|choice| self.holds_its_cell(&choice));
         (!is_taken).then_some(Actor { cell, rule: &rules[rule], target: Some(target) })
@@ -115,10 +116,10 @@ impl<'a> Scene<'a> {
     fn reasons(&self, &Actor { cell, rule, target }: &Actor) -> Vec<String> {
         let mut terms = self.terms(cell);
         let moved = target.map(|to| format!("{} swaps with {}", terms.cell(cell), terms.cell(to)));
-        let direction = rule.movement.map(|movement| movement.direction);
+        let direction = rule.movement().map(|movement| movement.direction);
         let read =
             [rule.subject].into_iter().chain(rule.condition).chain(direction).chain(rule.after);
-        read.chain(rule.writes.iter().map(|write| write.1)).for_each(|id| terms.add(id, rule.span));
+        read.chain(rule.writes().map(|write| write.1)).for_each(|id| terms.add(id, rule.span));
         let waited = rule.after.map(|_| format!("age = {}", self.eval.age(cell)));
         let lines = moved.into_iter().chain(terms.lines()).chain(waited);
         lines.chain(self.draw(rule, cell)).collect()
@@ -202,7 +203,7 @@ impl<'a> Scene<'a> {
             }
             Verdict::Target(there) => {
                 let target = format!("the target is {}", self.terms(cell).cell(there));
-                let into = rule.movement.map(|movement| movement.into);
+                let into = rule.movement().map(|movement| movement.into);
                 [target].into_iter().chain(self.false_test(into, rule, there)).collect()
             }
             Verdict::Waits(due) => {

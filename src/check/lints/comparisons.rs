@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use super::search::Search;
 use crate::diagnostic::codes::rules as code;
-use crate::program::{Binary, NodeId, Op, Program, Uses, Value};
+use crate::program::{Binary, NodeId, Op, Program, Update, Uses, Value};
 use crate::syntax::{Alternative, ExprId, ExprKind, Infix, Sort, StatementKind};
 
 /// The nodes that are evaluated at the cells of some range, in rising order.
@@ -31,7 +31,7 @@ fn in_the_only_pass(program: &Program) -> Vec<NodeId> {
     let [phase] = &program.phases[..] else { return Vec::new() };
     let rules = phase.rules.iter().flat_map(|rule| rule.nodes());
     let sets = phase.sets.iter().flat_map(|set| [set.value].into_iter().chain(set.condition));
-    program.graph.below(rules.chain(sets).filter(|_| !phase.until_stable))
+    program.graph.below(rules.chain(sets).filter(|_| phase.update == Update::Once))
 }
 
 impl Search<'_, '_> {
@@ -117,7 +117,8 @@ impl Search<'_, '_> {
         op.compares()
             && first == second
             && self.is_spelt_alike(a, b)
-            && (!uses.is_empty() || is_named(a) && self.program.graph.literal(first).is_none())
+            && (!Uses::BOUND.contains(uses)
+                || is_named(a) && self.program.graph.literal(first).is_none())
     }
 
     fn is_spelt_alike(&self, a: ExprId, b: ExprId) -> bool {

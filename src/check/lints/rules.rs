@@ -17,7 +17,7 @@ const MOST_RULES: usize = 200;
 impl Search<'_, '_> {
     pub(super) fn in_rules(&mut self) {
         let program = &self.checker.program;
-        let moves = program.rules().filter(|rule| rule.movement.is_some()).take(MOST_RULES);
+        let moves = program.rules().filter(|rule| rule.movement().is_some()).take(MOST_RULES);
         let movers: Vec<_> = moves.map(|rule| (rule, self.kinds_in(rule.subject))).collect();
         self.not_carried(&movers);
         let moving: FxHashSet<KindId> = movers.into_iter().flat_map(|mover| mover.1).collect();
@@ -56,7 +56,7 @@ impl Search<'_, '_> {
         let field = &program.fields[id.index()];
         let is_shown = |kind: &KindId| program.kinds[kind.index()].face == Some(Face::Field(id));
         let mover = movers.iter().find_map(|(rule, kinds)| {
-            let kind = kinds.iter().map(|&kind| rule.kind.unwrap_or(kind)).find(is_shown)?;
+            let kind = kinds.iter().map(|&kind| rule.kind().unwrap_or(kind)).find(is_shown)?;
             Some((rule.span, &program.kinds[kind.index()].name))
         });
         let is_plain = |what: &Printed| matches!(what, Printed::Grid { of: None, .. });
@@ -102,7 +102,7 @@ impl Search<'_, '_> {
                 });
             }
             let is_plain = rule.after.is_none() && rule.chance.is_none();
-            if is_plain && rule.kind.is_none() && rule.movement.is_none() {
+            if is_plain && rule.kind().is_none() && rule.movement().is_none() {
                 kinds.into_iter().for_each(|kind| _ = hiders.entry(kind).or_insert(rule));
                 let takes_all = graph.literal(rule.subject) == Some(&Value::Truth(true));
                 hider_of_all = hider_of_all.or(takes_all.then_some(rule));
@@ -113,9 +113,9 @@ impl Search<'_, '_> {
     /// A rule with no test is a fallback, and one that tests what the other does is its other half.
     fn is_unaware_of(&self, rule: &Rule, hider: &Rule) -> bool {
         let graph = &self.program.graph;
-        let writes = |field| hider.writes.iter().any(|write| write.0 == field);
+        let writes = |field| hider.writes().any(|write| write.0 == field);
         if rule.condition.is_none()
-            || rule.kind.is_none() && rule.writes.iter().any(|write| writes(write.0))
+            || rule.kind().is_none() && rule.writes().any(|write| writes(write.0))
         {
             return false;
         }
@@ -130,7 +130,7 @@ impl Search<'_, '_> {
     fn forgotten_range(&mut self, rule: &Rule) {
         let program = &self.checker.program;
         let graph = &program.graph;
-        let Some(made) = rule.kind else { return };
+        let Some(made) = rule.kind() else { return };
         let is_query = |id: NodeId, wanted| {
             matches!(graph[id].op, Op::Total { fold, term, filter: None }
                 if fold == wanted && graph[term].op == Op::IsKind(made))
@@ -171,7 +171,7 @@ impl Search<'_, '_> {
     /// The chance of a rule that has no other test, if the file gives it as a number.
     fn lone_chance(&self, rule: &Rule) -> Option<f64> {
         let program = &self.program;
-        let is_lone = rule.condition.is_none() && rule.after.is_none() && rule.movement.is_none();
+        let is_lone = rule.condition.is_none() && rule.after.is_none() && rule.movement().is_none();
         let chance = rule.chance.filter(|_| is_lone)?;
         let Op::Unary(Unary::Chance, given) = program.graph[chance.probability].op else {
             return None;
@@ -191,7 +191,7 @@ impl Search<'_, '_> {
             // Chances that add up to more than 1 are not meant as shares, and a rare first one
             // takes next to nothing.
             let are_shares = taken >= 0.05 && chance > 0.0 && taken + chance <= 1.0;
-            if first.span != rule.span && first.kind != rule.kind && are_shares {
+            if first.span != rule.span && first.kind() != rule.kind() && are_shares {
                 self.warn(code::STACKED_CHANCES, rule.span, |checker, draft| {
                     let rounded = |share: f64| (share * 1e6).round() / 1e6;
                     let (line, share) = (checker.line(first.span), rounded(chance * (1.0 - taken)));

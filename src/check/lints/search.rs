@@ -20,15 +20,15 @@ impl<'t> Deref for Search<'_, 't> {
 }
 
 /// Words a lint. That may take a pass over the file, so it is done only for those that are shown.
-pub(super) trait Wording: FnOnce(&Checker, Draft) -> Box<Diagnostic> {}
+pub(super) trait Wording: FnOnce(&Checker, PendingWrites) -> Box<Diagnostic> {}
 
-impl<F: FnOnce(&Checker, Draft) -> Box<Diagnostic>> Wording for F {}
+impl<F: FnOnce(&Checker, PendingWrites) -> Box<Diagnostic>> Wording for F {}
 
 impl Search<'_, '_> {
     /// For a part that may be right.
     pub fn warn(&mut self, code: Code, span: Span, word: impl Wording) {
         if self.report.takes_warnings() && !self.program.allows(code, span) {
-            self.report.add(word(self.checker, Draft { code, span }));
+            self.report.add(word(self.checker, PendingWrites { code, span }));
         }
     }
 
@@ -36,7 +36,7 @@ impl Search<'_, '_> {
     pub fn deny(&mut self, code: Code, span: Span, word: impl Wording) {
         if self.report.takes_denied_lints() && !self.program.allows(code, span) {
             let code = Code { class: Class::Rules, ..code };
-            let mut error = word(self.checker, Draft { code, span });
+            let mut error = word(self.checker, PendingWrites { code, span });
             let help = error.help.take().unwrap_or_default();
             let name = code.name;
             self.report.add(error.help(format!("{help}; if it is meant, add `# allow: {name}`")));
@@ -49,12 +49,12 @@ impl Search<'_, '_> {
 }
 
 /// A lint that has its code and its place.
-pub(super) struct Draft {
+pub(super) struct PendingWrites {
     code: Code,
     span: Span,
 }
 
-impl Draft {
+impl PendingWrites {
     pub fn says(self, message: impl Into<String>, label: &str) -> Box<Diagnostic> {
         Diagnostic::new(self.code, message).label(self.span, label)
     }

@@ -67,7 +67,6 @@ struct Sweep<'a> {
 struct Report {
     cases: Vec<Case>,
     error: Option<Box<Diagnostic>>,
-    warnings: Vec<Diagnostic>,
 }
 
 struct Case {
@@ -102,7 +101,7 @@ pub(super) fn sweep(args: &SweepArgs) -> Outcome {
 
     sweep.print_header()?;
     let mut sums: Vec<_> = means.iter().map(Mean::sums).collect();
-    let (mut failures, mut outcome, mut warned) = (0_u64, Ok(()), Vec::new());
+    let (mut failures, mut outcome) = (0_u64, Ok(()));
     let (made, all) = (Arc::new(AtomicU64::new(0)), runs.end - runs.start);
     let counter = made.clone();
     let _progress = Progress::start(move || format!("{} of {all} runs", counter.load(Relaxed)));
@@ -110,12 +109,6 @@ pub(super) fn sweep(args: &SweepArgs) -> Outcome {
     let mut take = |index, report: Report| -> Outcome {
         made.fetch_add(1, Relaxed);
         watchdog::allow_run(timeout);
-        for warning in &report.warnings {
-            if !warned.contains(&warning.code) {
-                warned.push(warning.code);
-                job.show(warning);
-            }
-        }
         sweep.print_rows(index, &report)?;
         if let Some(error) = report.error {
             failures += 1;
@@ -186,7 +179,7 @@ impl Sweep<'_> {
             Ok(())
         };
         let error = run_cases().err();
-        Report { cases, error, warnings: session.take_warnings() }
+        Report { cases, error }
     }
 
     fn has_cases(&self) -> bool {

@@ -4,6 +4,7 @@ mod cases;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use similar::TextDiff;
@@ -15,7 +16,7 @@ use super::job::EXAMPLE_NAME;
 use super::process::watchdog;
 use super::rule_file::RuleFile;
 use crate::diagnostic::{Diagnostic, Result, printable, render};
-use crate::engine::{Options, Session};
+use crate::engine::{CodeCache, Options, Session};
 use crate::input::Input;
 use crate::output::TextPrinter;
 use crate::program::Program;
@@ -67,8 +68,13 @@ pub(super) fn test(args: &TestArgs) -> Outcome {
         };
         // A wrong `--set` is refused even if the file has no example.
         args.engine.options(&program, None)?;
-        let mut tester =
-            Tester { file: &file, program: &program, args: &args.engine, tally: &mut tally };
+        let mut tester = Tester {
+            file: &file,
+            program: &program,
+            code: Arc::default(),
+            args: &args.engine,
+            tally: &mut tally,
+        };
         match &cases {
             Some(cases) => cases.iter().try_for_each(|case| tester.case(case)),
             None => tester.examples(),
@@ -81,6 +87,7 @@ pub(super) fn test(args: &TestArgs) -> Outcome {
 struct Tester<'a> {
     file: &'a RuleFile,
     program: &'a Program,
+    code: Arc<CodeCache>,
     args: &'a EngineArgs,
     tally: &'a mut Tally,
 }
@@ -125,7 +132,7 @@ impl Tester<'_> {
 
     fn output(&self, input: Input, mut options: Options, wanted: Option<&str>) -> Result<String> {
         watchdog::allow_run(Some(*options.limits.timeout.get_or_insert(TIME_FOR_EACH)));
-        let mut session = Session::new(self.program, input, options);
+        let mut session = Session::new(self.program, input, options).sharing(&self.code);
         let room = wanted.map(|wanted| 2 * wanted.len() + SPARE_OUTPUT);
         let mut out = TextPrinter::new(Capture { bytes: Vec::new(), room });
         while let Some(mut run) = session.next_case()? {

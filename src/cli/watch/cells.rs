@@ -4,7 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::camera::{Window, on_grid};
 use super::line::{Line, Look};
-use crate::engine::reference::{Eval, Place};
+use crate::engine::{Run, World};
 use crate::grid::{KINDS, Pos, plane_of};
 use crate::output::picture::{Motif, Palette};
 use crate::program::{Direction, Face, KindId, Op, Rgb, Type, Value};
@@ -16,7 +16,7 @@ const NO_VALUE: Rgb = [0x50, 0, 0];
 const CURSOR: Rgb = [0xff, 0, 0xff];
 
 pub(super) struct Painter<'a> {
-    eval: Eval<'a>,
+    world: &'a World<'a>,
     window: &'a Window,
     palette: &'a Palette,
     colors: Vec<Rgb>,
@@ -27,20 +27,21 @@ pub(super) struct Painter<'a> {
 impl<'a> Painter<'a> {
     /// Widens the palette to the values in view. `counts` are those of the kinds.
     pub fn new(
-        eval: Eval<'a>,
+        run: &'a Run<'a>,
         window: &'a Window,
         motif: Motif,
         palette: &'a mut Palette,
         counts: &[(KindId, i64)],
     ) -> Painter<'a> {
-        let mut cells: Vec<Pos> = window.middles().map(|cell| on_grid(cell, eval.world)).collect();
-        if window.cells_a_spot > 1 && eval.node(motif.node).op == Op::Kind {
-            prefer_rare_kinds(&mut cells, &eval, window, counts);
+        let world = run.world();
+        let mut cells: Vec<Pos> = window.middles().map(|cell| on_grid(cell, world)).collect();
+        if window.cells_a_spot > 1 && world.program.graph[motif.node].op == Op::Kind {
+            prefer_rare_kinds(&mut cells, world, window, counts);
         }
-        let value = |cell| eval.value(motif.node, &Place::at(cell)).ok();
+        let value = |cell| run.value_at(motif.node, cell).ok().flatten();
         let spots: Vec<_> = cells.into_iter().map(|cell| (cell, value(cell))).collect();
         spots.iter().flat_map(|spot| &spot.1).for_each(|value| palette.admit(value));
-        Painter { eval, window, colors: palette.colors(), palette, spots }
+        Painter { world, window, colors: palette.colors(), palette, spots }
     }
 
     fn color(&self, value: Option<&Value>) -> Rgb {
@@ -49,7 +50,7 @@ impl<'a> Painter<'a> {
 
     /// What stands for a value in so many columns: itself if it fits.
     fn label(&self, value: Option<&Value>, cell: Option<Pos>, room: usize) -> String {
-        let (world, Some(value)) = (self.eval.world, value) else { return "?".into() };
+        let (world, Some(value)) = (self.world, value) else { return "?".into() };
         let choices = match value {
             Value::Kind(kind) => {
                 let kind = &world.program.kinds[kind.index()];
@@ -137,7 +138,7 @@ impl<'a> Painter<'a> {
         let mut entries = vec![Line::plain(format!("{name}:"))];
         match self.palette {
             Palette::Kinds(_) => {
-                let kinds = self.eval.world.program.kinds.iter().enumerate().take(100);
+                let kinds = self.world.program.kinds.iter().enumerate().take(100);
                 let entries =
                     kinds.filter(|(_, kind)| !kind.name.is_empty()).map(|(index, kind)| {
                         let count = counts.iter().find(|count| count.0.index() == index);
@@ -173,10 +174,10 @@ impl<'a> Painter<'a> {
 }
 
 /// From afar, a spot shows any cell in it of a kind so rare that it would else be missed.
-fn prefer_rare_kinds(cells: &mut [Pos], eval: &Eval, window: &Window, counts: &[(KindId, i64)]) {
-    let grid = &eval.world.grid;
-    let mut rarity = vec![i64::MAX; eval.world.program.kinds.len()];
-    let few = if eval.world.is_endless() { i64::MAX } else { cells.len() as i64 / 4 };
+fn prefer_rare_kinds(cells: &mut [Pos], world: &World, window: &Window, counts: &[(KindId, i64)]) {
+    let grid = &world.grid;
+    let mut rarity = vec![i64::MAX; world.program.kinds.len()];
+    let few = if world.is_endless() { i64::MAX } else { cells.len() as i64 / 4 };
     for &(kind, count) in counts.iter().filter(|count| (1..=few).contains(&count.1)) {
         rarity[kind.index()] = count;
     }
@@ -184,7 +185,7 @@ fn prefer_rare_kinds(cells: &mut [Pos], eval: &Eval, window: &Window, counts: &[
         return;
     }
     let mut rarest = vec![i64::MAX; cells.len()];
-    for (index, cell) in eval.world.cells() {
+    for (index, cell) in world.cells() {
         let count = rarity[grid.planes[KINDS].cells.get(index, Type::Kind).code() as usize];
         if count < i64::MAX
             && let Some(spot) = window.spot_of(cell).filter(|&spot| count < rarest[spot])

@@ -7,7 +7,6 @@ use super::line::{Line, Look};
 use super::timeline::LastChange;
 use super::viewer::Viewer;
 use crate::diagnostic::{Style, counted, render};
-use crate::engine::reference::Place;
 use crate::program::{KindId, Op};
 use crate::story::State;
 
@@ -22,10 +21,10 @@ impl Viewer<'_, '_> {
         let cursor_rows = if self.view.camera.cursor.is_some() { CURSOR_ROWS } else { 0 };
         let grid_rows = rows.saturating_sub(OTHER_ROWS + LEGEND_ROWS + cursor_rows).max(1);
         self.room = Room { cols, rows: grid_rows, dots_a_row: 1 + usize::from(has_color) };
-        let window = self.view.camera.window(run.eval().world, self.room);
+        let window = self.view.camera.window(run.world(), self.room);
         let count = |&(kind, node)| Some((kind, run.value(node).ok()?.code()));
         let counts: Vec<(KindId, i64)> = self.script.counts.iter().filter_map(count).collect();
-        let painter = Painter::new(run.eval(), &window, *motif, &mut self.palette, &counts);
+        let painter = Painter::new(run, &window, *motif, &mut self.palette, &counts);
         let grid = painter.rows(self.view.camera.cursor, has_color);
         let legend = wrapped(painter.legend(name, &counts, has_color), cols);
 
@@ -62,7 +61,7 @@ impl Viewer<'_, '_> {
             _ if self.timeline.is_on_its_way() => "on the way; space stops".into(),
             _ => "paused".into(),
         };
-        let world = run.eval().world;
+        let world = run.world();
         let is_partial = (1..3).any(|axis| {
             window.spots[axis - 1] as i64 * window.cells_a_spot < world.grid.size[axis] as i64
         });
@@ -88,13 +87,14 @@ impl Viewer<'_, '_> {
 
     fn cursor_lines(&self) -> Vec<Line> {
         let Some(cell) = self.view.camera.cursor else { return Vec::new() };
-        let (eval, words) = (self.timeline.shown().eval(), self.script.words());
+        let (run, words) = (self.timeline.shown(), self.script.words());
         let mut first =
-            format!("{} is {}", words.position(cell), words.state(&State::of(eval.world, cell)));
+            format!("{} is {}", words.position(cell), words.state(&State::of(run.world(), cell)));
         let (name, motif) = &self.script.motifs[self.motif];
-        if !matches!(eval.node(motif.node).op, Op::Kind | Op::Field(_)) {
-            first += &match eval.value(motif.node, &Place::at(cell)) {
-                Ok(value) => format!("; {name} = {}", words.value(&value)),
+        if !matches!(run.program().graph[motif.node].op, Op::Kind | Op::Field(_)) {
+            first += &match run.value_at(motif.node, cell) {
+                Ok(Some(value)) => format!("; {name} = {}", words.value(&value)),
+                Ok(None) => format!("; {name} is missing"),
                 Err(error) => format!("; {}", error.message),
             };
         }

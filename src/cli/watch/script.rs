@@ -60,8 +60,7 @@ impl Script {
             motifs.push((text.into(), Motif::new(program, program.probes.first().copied())?));
         }
         let counts = add_counts(program);
-        let set_up =
-            job.case(&job.program, &text, args.case, |warning| job.show(warning)).map(drop);
+        let set_up = job.case(&job.program, &text, args.case).map(drop);
         set_up.map_err(|error| job.fail(&error))?;
         Ok(Script {
             job,
@@ -78,7 +77,7 @@ impl Script {
     }
 
     pub fn start(&self) -> Result<Run<'_>> {
-        self.job.case(&self.job.program, &self.text, self.case, |_| ())
+        self.job.case(&self.job.program, &self.text, self.case)
     }
 
     pub fn words(&self) -> Words<'_> {

@@ -1,20 +1,32 @@
 //! The run loop: time, steps and stops.
 
-mod ahead;
+mod cycles;
+mod fast_forward;
+mod print;
+mod session;
+mod setup;
+mod snapshot;
+mod step;
 
+use cycles::{CycleFinder, Skipping, same_steering};
+pub(crate) use print::Printer;
 use rustc_hash::FxHashMap;
+pub(crate) use session::Session;
+use snapshot::{STATE, Snapshot, hash_of};
+use step::Watcher;
 
 use super::machine::Machine;
-use super::reference::{Eval, PassReport};
-use super::shadow::{STATE, Shadow, hash_of};
-use super::skip::{Skipping, Snapshots, same_steering};
-use super::step::Watcher;
-use super::{Options, Printer, Stats, World};
+use super::stats::Stats;
+use super::tables::Request;
 use crate::diagnostic::codes::run as codes;
-use crate::diagnostic::{Diagnostic, Result, counted};
-use crate::grid::{PlaneSet, Pos, Raster, SINCE, Spots};
-use crate::program::{INF, NodeId, Phase, Program, Stop, StopTest, Uses, Value, VarId};
+use crate::diagnostic::{Diagnostic, Result, Span, counted};
+use crate::eval::reference::Eval;
+use crate::eval::{Options, PassReport, World};
+use crate::grid::{CellSet, PlaneSet, Pos, Raster, SINCE};
+use crate::program::{INF, NodeId, Program, Stop, StopTest, Uses, Value, VarId};
 
+/// A step that evaluates no more cells than this costs less than the look ahead after it.
+const CHEAP_STEP_CELLS: u64 = 256;
 /// The last time that can be counted.
 const END_OF_TIME: i64 = INF - 1;
 /// Naming the rules that fire takes slow steps, which a limit should not add to a large grid.
@@ -31,35 +43,38 @@ pub(crate) struct Run<'p> {
     pause: i64,
     gaps: Vec<i64>,
     /// The state after the last step, if phases may undo each other or a stop waits for a repeat.
-    shadow: Option<Shadow>,
+    snapshot: Option<Snapshot>,
     hash: u128,
     /// For `stop when repeated`: the time of each state so far, by its hash.
     history: Option<FxHashMap<u128, i64>>,
-    /// What `stop when stable` goes back to.
-    last_busy: Busy,
+    /// What `stop when stable` goes back to, if the file has it.
+    last_busy: Option<LastChange>,
+    /// The vars before the last step.
+    vars_before: Vec<Value>,
+    /// The stops that may hold at a time that is not known beforehand.
+    open_stops: Vec<StopTest>,
     skipping: Skipping,
-    snapshots: Snapshots,
+    cycle_finder: CycleFinder,
     tiles_when_tidied: usize,
 }
 
 /// The last step that was not idle.
 #[derive(Clone)]
-struct Busy {
+struct LastChange {
     time: i64,
     vars: Vec<Value>,
-    ages: Option<Shadow>,
+    ages: Option<Snapshot>,
 }
 
 /// What the last step came to.
-struct Outcome {
+struct StepOutcome {
     report: PassReport,
     is_idle: bool,
     /// No pass of it changed anything but vars that do not steer.
     is_still: bool,
-    vars_before: Vec<Value>,
 }
 
-impl Outcome {
+impl StepOutcome {
     fn proves_stable(&self) -> bool {
         self.is_idle && self.report.due.is_none() && !self.report.drew
     }
@@ -70,12 +85,19 @@ impl<'p> Run<'p> {
         let (world, program) = (&machine.world, machine.world.program);
         let has_stop = |test: StopTest| program.stops.iter().any(|stop| stop.test == test);
         let reads = |part: Uses| program.graph.nodes().any(|(_, node)| node.uses.contains(part));
-        let may_cancel =
-            program.phases.len() > 1 && (program.clocked.is_none() || reads(Uses::IDLE));
+        let is_fixed = |test: StopTest| matches!(test, StopTest::After(steps) if program.graph[steps].is_constant());
+        // Phases may undo each other. Whether they did matters only if an idle step can end the run.
+        let ends_in_time =
+            program.clocked.is_some() || program.stops.iter().any(|stop| is_fixed(stop.test));
+        let may_cancel = program.phases.len() > 1
+            && (has_stop(StopTest::Stable) || reads(Uses::IDLE) || !ends_in_time);
         let idles_age =
-            program.phases.len() > 1 || program.rules().any(|rule| rule.movement.is_some());
-        let copy =
-            |needed: bool, planes: PlaneSet| needed.then(|| Shadow::new(world, planes)).transpose();
+            program.phases.len() > 1 || program.rules().any(|rule| rule.movement().is_some());
+        let copy = |needed: bool, planes: PlaneSet| {
+            needed.then(|| Snapshot::new(world, planes)).transpose()
+        };
+        let ages =
+            copy(has_stop(StopTest::Stable) && idles_age && reads(Uses::AGE), PlaneSet::of(SINCE))?;
         Ok(Run {
             has_begun: false,
             ended_by: None,
@@ -89,19 +111,23 @@ impl<'p> Run<'p> {
                 .iter()
                 .map(|every| machine.gap_of(every))
                 .collect::<Result<_>>()?,
-            shadow: copy(may_cancel || has_stop(StopTest::Repeated), STATE)?,
+            snapshot: copy(may_cancel || has_stop(StopTest::Repeated), STATE)?,
             hash: 0,
             history: has_stop(StopTest::Repeated).then(FxHashMap::default),
-            last_busy: Busy {
+            last_busy: has_stop(StopTest::Stable).then(|| LastChange {
                 time: 0,
                 vars: world.vars().to_vec(),
-                ages: copy(
-                    has_stop(StopTest::Stable) && idles_age && reads(Uses::AGE),
-                    PlaneSet::of(SINCE),
-                )?,
-            },
+                ages,
+            }),
+            vars_before: world.vars().to_vec(),
+            open_stops: program
+                .stops
+                .iter()
+                .map(|stop| stop.test)
+                .filter(|&test| !is_fixed(test) && test != StopTest::Stable)
+                .collect(),
             skipping: Skipping::new(program, reads(Uses::AGE)),
-            snapshots: Snapshots::starting(&machine),
+            cycle_finder: CycleFinder::starting(&machine),
             tiles_when_tidied: world.grid.layout.slabs(),
             machine,
         })
@@ -120,15 +146,16 @@ impl<'p> Run<'p> {
     }
 
     pub fn stats(&self) -> Stats {
-        let mut stats = self.machine.stats;
-        stats.plain_queries = self.eval().memo.plain_queries.get();
-        (stats.steps, stats.grid_bytes) = (self.time() as u64, self.machine.world.grid.bytes());
-        stats
+        self.machine.stats()
     }
 
-    /// Evaluates anything at any cell, as things stand.
+    pub fn world(&self) -> &World<'p> {
+        &self.machine.world
+    }
+
+    /// The reference on the run as it stands, for taking a rule apart.
     pub fn eval(&self) -> Eval<'_> {
-        self.machine.eval()
+        self.machine.reference()
     }
 
     /// For putting an earlier state back, to ask about it. The run must not be stepped after that.
@@ -138,7 +165,12 @@ impl<'p> Run<'p> {
 
     /// The value of a whole-grid node.
     pub fn value(&self, node: NodeId) -> Result<Value> {
-        self.eval().whole(node)
+        self.machine.whole(node, Span::default())
+    }
+
+    /// A node's value at a cell, unless it is missing there.
+    pub fn value_at(&self, node: NodeId, cell: Pos) -> Result<Option<Value>> {
+        self.machine.value_if_present(node, cell, Span::default())
     }
 
     /// The kinds, with a node's values if one is given, and the position of the first cell. An
@@ -158,7 +190,7 @@ impl<'p> Run<'p> {
         while self.begin(out)? && self.time() < time {
             let outcome = match self.burst()? {
                 Some(outcome) => outcome,
-                None => self.one_step(None)?,
+                None => self.steps()?,
             };
             if self.conclude(&outcome, out)? {
                 self.look_ahead(&outcome, true)?;
@@ -187,27 +219,71 @@ impl<'p> Run<'p> {
         Ok(self.ended_by.is_none())
     }
 
-    fn one_step(&mut self, watcher: Option<Watcher>) -> Result<Outcome> {
-        let vars_before = self.machine.world.vars().to_vec();
+    /// Makes a step, and then more for as long as each is cheap, busy and meets no stop.
+    fn steps(&mut self) -> Result<StepOutcome> {
+        let (start, most) = (self.time(), self.machine.world.tuning.thresholds.steps_between_looks);
+        // An idle step gets no look for a cycle, so the step after it must.
+        let is_early = start < most
+            || self.machine.world.idle()
+            || self.history.is_some()
+            || self.machine.is_reference();
+        let last = if is_early {
+            start
+        } else {
+            self.horizon(self.next_stop_time()).min(start.saturating_add(most))
+        };
+        loop {
+            let cells = self.machine.stats.cells;
+            let outcome = self.one_step(None)?;
+            let is_cheap = self.machine.stats.cells - cells <= CHEAP_STEP_CELLS;
+            if self.time() >= last || outcome.is_idle || outcome.is_still || !is_cheap {
+                return Ok(outcome);
+            }
+            self.machine.world.set_idle(false);
+            if self.machine.awaits_a_kernel()
+                || self.open_stops.iter().any(|&test| self.may_hold(test))
+            {
+                return Ok(outcome);
+            } else if outcome.report.drew {
+                self.cycle_finder.last = None;
+            }
+        }
+    }
+
+    /// Whether a stop holds or fails.
+    fn may_hold(&self, test: StopTest) -> bool {
+        match test {
+            StopTest::When(condition) => self.machine.peek(condition) != Some(Value::Truth(false)),
+            StopTest::After(steps) => {
+                self.machine.peek(steps).is_none_or(|steps| self.time() >= steps.code())
+            }
+            StopTest::Stable | StopTest::Repeated => true,
+        }
+    }
+
+    #[inline(always)]
+    fn one_step(&mut self, watcher: Option<Watcher>) -> Result<StepOutcome> {
+        self.vars_before.clone_from_slice(self.machine.world.vars());
         self.machine.world.set_time(self.time() + 1);
-        self.machine.world.spend(16)?;
+        self.machine.world.spend(4)?;
         let step = self.machine.run_phases(watcher)?;
         let world = &self.machine.world;
         let hash = self.history.is_some().then_some(&mut self.hash);
         let differs = self
-            .shadow
+            .snapshot
             .as_mut()
-            .map_or(step.busy_phases > 0, |shadow| shadow.catch_up(&world.grid, hash));
-        let is_idle = !differs && same_steering(world.program, &vars_before, world.vars());
+            .map_or(step.busy_phases > 0, |snapshot| snapshot.catch_up(&world.grid, hash));
+        let is_idle = !differs && same_steering(world.program, &self.vars_before, world.vars());
         if !is_idle {
             self.note_busy(self.time());
         }
         let is_still = step.passes.changed == PlaneSet::default() && !step.steered;
-        Ok(Outcome { report: step.passes, is_idle, is_still, vars_before })
+        Ok(StepOutcome { report: step.passes, is_idle, is_still })
     }
 
+    #[inline]
     fn note_busy(&mut self, time: i64) {
-        let (busy, world) = (&mut self.last_busy, &self.machine.world);
+        let (Some(busy), world) = (&mut self.last_busy, &self.machine.world) else { return };
         busy.time = time;
         busy.vars.clone_from_slice(world.vars());
         if let Some(ages) = &mut busy.ages {
@@ -216,37 +292,29 @@ impl<'p> Run<'p> {
     }
 
     /// Makes as many steps in one go as nothing needs to see, if the plan has a way to.
-    fn burst(&mut self) -> Result<Option<Outcome>> {
-        let (program, start) = (self.program(), self.time());
-        let is_plain = |phase: &Phase| {
-            !phase.until_stable && phase.condition.is_none() && phase.sets.is_empty()
-        };
-        if program.phases.is_empty()
-            || !program.phases.iter().all(is_plain)
-            || self.history.is_some()
-        {
+    fn burst(&mut self) -> Result<Option<StepOutcome>> {
+        let start = self.time();
+        if self.machine.is_reference() || self.machine.context().plan().kernels(0, true).is_none() {
             return Ok(None);
         }
-        let horizon = self.horizon(self.next_stop_time());
-        let Some(burst) = self.machine.burst(0, horizon - start, true)? else { return Ok(None) };
+        let most = self.horizon(self.next_stop_time()) - start;
+        let Some(burst) = self.machine.burst(Request { phase: 0, most, as_steps: true })? else {
+            return Ok(None);
+        };
         self.machine.world.set_time(start + burst.passes);
-        if let Some(shadow) = &mut self.shadow {
-            shadow.catch_up(&self.machine.world.grid, None);
+        if let Some(snapshot) = &mut self.snapshot {
+            snapshot.catch_up(&self.machine.world.grid, None);
         }
         if burst.last_busy > 0 {
             self.note_busy(start + burst.last_busy);
         }
         let is_idle = burst.last_busy < burst.passes;
-        Ok(Some(Outcome {
-            report: burst.report,
-            is_idle,
-            is_still: is_idle,
-            vars_before: self.machine.world.vars().to_vec(),
-        }))
+        self.vars_before.clone_from_slice(self.machine.world.vars());
+        Ok(Some(StepOutcome { report: burst.report, is_idle, is_still: is_idle }))
     }
 
     /// Does what is due after a step, and says whether the run goes on.
-    fn conclude(&mut self, outcome: &Outcome, out: &mut dyn Printer) -> Result<bool> {
+    fn conclude(&mut self, outcome: &StepOutcome, out: &mut dyn Printer) -> Result<bool> {
         self.machine.world.set_idle(outcome.is_idle);
         let stable = self.program().stops.iter().find(|stop| stop.test == StopTest::Stable);
         if let Some(stop) = stable.filter(|_| outcome.proves_stable()) {
@@ -269,7 +337,7 @@ impl<'p> Run<'p> {
     }
 
     fn go_back_to_last_busy(&mut self) -> Result<()> {
-        let (busy, world) = (&self.last_busy, &mut self.machine.world);
+        let (Some(busy), world) = (&self.last_busy, &mut self.machine.world) else { return Ok(()) };
         world.set_time(busy.time);
         busy.vars
             .iter()
@@ -278,8 +346,11 @@ impl<'p> Run<'p> {
         let Some(ages) = busy.ages.as_ref().and_then(|ages| ages.plane(SINCE)) else {
             return Ok(());
         };
-        world.grid.planes[SINCE] = ages.clone();
-        world.wrote(PlaneSet::of(SINCE), Spots::Everywhere)
+        let restored = world.write(|grid| {
+            grid.planes[SINCE] = ages.clone();
+            Ok((PlaneSet::of(SINCE), CellSet::Everywhere))
+        });
+        restored.map(drop)
     }
 
     fn check_stops(&mut self, out: &mut dyn Printer) -> Result<()> {
@@ -290,10 +361,10 @@ impl<'p> Run<'p> {
             }
         }
         for stop in &program.stops {
-            let eval = self.eval().within(stop.span.unwrap_or_default());
+            let whole = |node| self.machine.whole(node, stop.span.unwrap_or_default());
             let holds = match stop.test {
-                StopTest::When(condition) => eval.whole(condition)?.is_true(),
-                StopTest::After(steps) => time >= eval.integer(steps)?,
+                StopTest::When(condition) => whole(condition)?.is_true(),
+                StopTest::After(steps) => time >= whole(steps)?.code(),
                 StopTest::Stable => false,
                 StopTest::Repeated => self.has_repeated()?,
             };
@@ -329,14 +400,14 @@ impl<'p> Run<'p> {
     /// Drops the tiles that a pattern has left, whenever their number has doubled.
     fn tidy(&mut self) -> Result<()> {
         let world = &self.machine.world;
-        let spare = if world.tuning.eager { 0 } else { 64 };
+        let spare = world.tuning.thresholds.spare_tiles;
         if world.grid.layout.slabs() > 2 * self.tiles_when_tidied + spare {
             self.machine.lay_out(world.grid.layout.halo)?;
             self.tiles_when_tidied = self.machine.world.grid.layout.slabs();
         }
         let world = &self.machine.world;
-        if self.shadow.as_ref().is_some_and(|shadow| !shadow.fits(&world.grid)) {
-            self.shadow = Some(Shadow::new(world, STATE)?);
+        if self.snapshot.as_ref().is_some_and(|snapshot| !snapshot.fits(&world.grid)) {
+            self.snapshot = Some(Snapshot::new(world, STATE)?);
         }
         Ok(())
     }

@@ -1,14 +1,19 @@
 //! Records a run, and holds a plan's record against the reference's.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::sample::Way;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::engine::{FastPaths, Limits, Options, PlanChoice, Run, Session, Stats, Tuning};
+use crate::engine::{
+    CodeCache, FastPaths, Limits, Options, PlanChoice, Run, Session, Stats, Tuning,
+};
+use crate::eval::Thresholds;
 use crate::grid::{Pos, plane_of, plus, positions};
 use crate::input::Input;
 use crate::output::TextPrinter;
+use crate::plan::{Executor, Plan};
 use crate::program::{FieldId, Op, Program, Uses, Value};
 
 const MOST_STEPS: u64 = 100;
@@ -17,10 +22,12 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// What a file is run on.
 pub(super) struct Job<'a> {
-    pub program: &'a Program,
-    pub input: &'a str,
+    program: &'a Program,
+    input: String,
     /// The seed and the params.
-    pub options: Options,
+    options: Options,
+    /// Every way to run it shares this.
+    code: Arc<CodeCache>,
 }
 
 /// All that can be seen of a run between two steps.
@@ -85,15 +92,32 @@ impl Moment {
     }
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub fn new(program: &'a Program, input: String, options: Options) -> Job<'a> {
+        Job { program, input, options, code: Arc::default() }
+    }
+
+    /// Another job that shares this one's compiled code.
+    pub fn beside(&self, input: String, options: Options) -> Job<'a> {
+        Job { input, options, code: self.code.clone(), ..*self }
+    }
+
+    /// Runs it, only for the code that this leaves behind.
+    pub fn compile(&self, ways: &[Way]) {
+        ways.iter()
+            .filter(|way| !way.step_by_step)
+            .for_each(|&way| drop(self.record(way, PATIENCE)));
+    }
+
     /// By the reference plan, with no shortcut. `None` if that takes too long.
     pub fn reference(&self) -> Option<Record> {
         self.reference_within(PATIENCE)
     }
 
     pub fn reference_within(&self, patience: Duration) -> Option<Record> {
-        // Eager, for small tiles and for cycles that are found at once.
-        let tuning = Tuning { fast_paths: FastPaths::empty(), eager: true, ..Tuning::default() };
+        // These thresholds make tiles small, and find cycles at once.
+        let thresholds = Thresholds::LOWEST;
+        let tuning = Tuning { fast_paths: FastPaths::empty(), thresholds, ..Tuning::default() };
         let plan = PlanChoice::Reference;
         let way = Way { plan, tuning, threads: 1, step_by_step: true };
         let record = self.record(way, patience);
@@ -108,7 +132,8 @@ impl Job<'_> {
         };
         let Way { plan, tuning, threads, step_by_step } = way;
         let options = Options { plan, tuning, threads, limits, ..self.options.clone() };
-        let mut session = Session::new(self.program, Input::text(self.input.as_bytes()), options);
+        let mut session = Session::new(self.program, Input::text(self.input.as_bytes()), options)
+            .sharing(&self.code);
         let (mut moments, mut stats) = (Vec::new(), Stats::default());
         let mut run_all = || -> Result<()> {
             let mut out = TextPrinter::new(Vec::new());
@@ -160,10 +185,37 @@ impl Job<'_> {
             format!("{error}, after {} moments", moments.len())
         };
         if agrees {
-            return Ok(got.stats);
+            return self
+                .keeps_to_the_plan(way, &got.stats)
+                .map(|()| got.stats)
+                .map_err(|why| format!("{way:?}\n{why}"));
         }
         let (got, wanted) = (ending(&got.moments, &got.error), ending(moments, &wanted.error));
         Err(format!("{way:?}\n  the plan ends with      {got}\n  the reference ends with {wanted}"))
+    }
+
+    /// Whatever `--stats` says has run, `gridrule plan` must have allowed. The reference may only
+    /// word errors.
+    fn keeps_to_the_plan(&self, way: Way, stats: &Stats) -> std::result::Result<(), String> {
+        let plan = Plan::new(self.program);
+        let phases = (0..self.program.phases.len()).filter_map(|phase| plan.kernels(phase, false));
+        let kernels: Vec<_> = plan.kernels(0, true).into_iter().chain(phases).collect();
+        for method in stats.methods() {
+            let is_planned = match method.executor() {
+                Executor::Reference => way.plan == PlanChoice::Reference,
+                Executor::Bytecode => true,
+                _ if way.plan == PlanChoice::Bytecode => false,
+                Executor::Simd => true,
+                kernel => kernels.iter().any(|kernels| kernels.allows(kernel).is_ok()),
+            };
+            if !is_planned {
+                return Err(format!("{method:?} ran, against the plan"));
+            }
+        }
+        match stats.false_alarms {
+            0 => Ok(()),
+            _ => Err("the bytecode failed where the reference did not".into()),
+        }
     }
 
     /// The language lets a plan skip any error that cannot affect the output. Ours may do so only

@@ -7,13 +7,13 @@ use super::generate::generate;
 use crate::check::check_without_lints;
 use crate::diagnostic::Class;
 use crate::diagnostic::codes::rules::UNREACHABLE_RULE;
-use crate::program::{Action, Op, Program, Setup};
+use crate::program::{Action, Op, Program, Setup, Update};
 
 const FILES: u64 = 1500;
 
 /// The variants of each enum of the `Program`, and its optional parts.
 const CONSTRUCTS: &str = "
-    op: Literal Param Read Var Time Idle Case Period PixelSize Size Kind IsKind Field Coordinate Edge Outside
+    op: Literal Param Bound Var Time Idle Case Period PixelSize Size Kind IsKind Field Coordinate Edge Outside
     op: Age Offset Dist Random Pick And Or If Fallback Text Item My Cell List Regions First Label
     op: Distance Reached
     at: Direction Offset
@@ -67,14 +67,14 @@ fn constructs(program: &Program) -> Vec<String> {
     found.extend(program.fields.iter().map(|field| variant("field", &field.ty)));
     found.extend(program.stops.iter().map(|stop| variant("stop", &stop.test)));
     found.extend(program.prints.iter().map(|print| variant("print", &print.what)));
-    let moves = || program.rules().filter_map(|rule| rule.movement);
+    let moves = || program.rules().filter_map(|rule| rule.movement());
     let parts = [
         ("3d", program.is_3d),
         ("origin", program.origin == 1),
         ("every", !program.everys.is_empty()),
         ("carried", program.fields.iter().any(|field| field.carried)),
         ("set", program.sets().next().is_some()),
-        ("until-stable", program.phases.iter().any(|phase| phase.until_stable)),
+        ("until-stable", program.phases.iter().any(|phase| phase.update == Update::UntilStable)),
         ("phase-when", program.phases.iter().any(|phase| phase.condition.is_some())),
         ("after", program.rules().any(|rule| rule.after.is_some())),
         ("chance", program.rules().any(|rule| rule.chance.is_some())),

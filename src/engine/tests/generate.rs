@@ -1,7 +1,9 @@
 //! Makes a random, well-typed rule file: its declarations here, and the rest from `phrases.txt`.
 
-use super::phrases::{Luck, Phrases, Scope};
+use super::phrases::{Phrases, Scope};
 use super::sample::{Cells, Line, MISSING, Reads, Sample, Way};
+use crate::eval::Thresholds;
+use crate::luck::Luck;
 
 const LETTERS: [&str; 10] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
 const DIGITS: [&str; 10] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
@@ -50,7 +52,7 @@ pub(super) fn generate(seed: u64) -> Sample {
     let (is_3d, seed) = (writer.file.has("3d"), luck.below(1000) as u64);
     let mut ways = Way::some(luck);
     if writer.file.has("large") {
-        ways.iter_mut().for_each(|way| way.tuning.eager = false);
+        ways.iter_mut().for_each(|way| way.tuning.thresholds = Thresholds::SHIPPED);
     }
     Sample { lines: writer.lines, size, is_3d, cases, seed, ways }
 }
@@ -310,6 +312,11 @@ impl Writer<'_> {
                 self.phrases.add("set", 3, format!("set {name} {{+=|-=}} {{-cell}}{{int}}"));
                 self.phrases.add("countdown", 1, format!("set {name} -= 1 when {name} is 1..9"));
             }
+        }
+        if self.has("plain") && luck.percent(20) && self.say("var tally = 0", &[]) {
+            self.phrases.add("set", 1, "set tally += count({live})");
+            self.phrases.add("set", 1, "set tally = max(tally, count({live})) when any({live})");
+            self.phrases.add("shown", 20, "tally");
         }
         for number in 0..luck.pick(&[0, 0, 1, 2]) {
             let (ty, name) = (luck.pick(&TYPES), format!("s{number}"));

@@ -12,6 +12,7 @@
 mod compare;
 mod coverage;
 mod generate;
+mod kernels;
 mod phrases;
 mod sample;
 mod shapes;
@@ -26,10 +27,11 @@ use std::{env, fs};
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
 
 use self::compare::Job;
-use self::phrases::Luck;
 use self::sample::{Sample, Way};
 use super::{Options, Stats};
 use crate::check::check_without_lints;
+use crate::luck::Luck;
+use crate::program::{ParamId, Value};
 
 const QUICK_FILES: u64 = 300;
 const NO_ERROR: &str = "no error";
@@ -45,8 +47,19 @@ fn try_sample(sample: &Sample) -> Result<(&'static str, Stats), String> {
         return Ok(("refused", stats));
     };
     let Some(options) = sample.options(program) else { return Ok(("refused", stats)) };
-    let job = Job { program, input: &sample.input(), options };
+    let job = Job::new(program, sample.input(), options);
     let Some(wanted) = job.reference() else { return Ok(("too slow", stats)) };
+    // Code that was compiled for another input must not be taken for this one's.
+    let decoy = sample.decoy();
+    if let Some(options) = decoy.options(program).filter(|_| sample.seed.is_multiple_of(3)) {
+        let params = vec![(ParamId::new(0), Value::Int(3)), (ParamId::new(1), Value::Float(0.6))];
+        let params = if sample.seed.is_multiple_of(2) && program.params.len() == 2 {
+            params
+        } else {
+            Vec::new()
+        };
+        job.beside(decoy.input(), Options { params, ..options }).compile(&sample.ways);
+    }
     for way in &sample.ways {
         stats += job.compare(*way, &wanted)?;
     }
@@ -76,7 +89,7 @@ fn every_plan_agrees_with_the_reference_on_random_files() {
     }
     outcome.unwrap();
     let endings = endings.into_inner();
-    println!("{endings:?}\n{}", stats.borrow());
+    println!("{endings:?}\n{}", stats.borrow().describe(""));
     assert!(4 * endings[NO_ERROR] >= 3 * files, "too few files run to their end: {endings:?}");
 }
 
@@ -105,7 +118,7 @@ fn every_plan_agrees_with_the_reference_on_the_examples() {
                 params: example.params.clone(),
                 ..Options::default()
             };
-            let job = Job { program, input: &example.input, options };
+            let job = Job::new(program, example.input.clone(), options);
             let wanted = job.reference_within(Duration::MAX).unwrap();
             for way in (0..rounds).flat_map(|_| Way::some(&luck)) {
                 if let Err(why) = job.compare(way, &wanted) {

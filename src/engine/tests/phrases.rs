@@ -16,29 +16,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use crate::engine::draw::mix;
-
-/// A stream of random numbers that is the same on every platform.
-pub(super) struct Luck(Cell<u64>);
-
-impl Luck {
-    pub fn new(seed: u64) -> Luck {
-        Luck(Cell::new(seed))
-    }
-
-    pub fn below(&self, end: usize) -> usize {
-        self.0.set(mix(self.0.get(), 1));
-        (self.0.get() % end as u64) as usize
-    }
-
-    pub fn percent(&self, chance: usize) -> bool {
-        self.below(100) < chance
-    }
-
-    pub fn pick<T: Copy>(&self, items: &[T]) -> T {
-        items[self.below(items.len())]
-    }
-}
+use crate::luck::Luck;
 
 /// What may be written at some place.
 #[derive(Clone, Default)]

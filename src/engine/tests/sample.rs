@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
-use super::phrases::Luck;
 use crate::engine::{FastPaths, Options, PlanChoice, Tuning};
+use crate::eval::Thresholds;
 use crate::grid::{Column, Raster};
+use crate::luck::Luck;
 use crate::program::{Direction, FieldId, INF, Program, Type, Value};
 
 /// A line of a rule file, with the input that it reads.
@@ -64,12 +65,23 @@ pub(super) struct Way {
     pub step_by_step: bool,
 }
 
-fn levels() -> Vec<Level> {
-    let mut levels = vec![Level::new(), Level::baseline()];
+/// The best level of vectors that this computer has, and those below it.
+pub(super) fn levels() -> Vec<Level> {
+    let best = Level::new();
     #[cfg(target_arch = "x86_64")]
-    levels.extend(Level::new().as_avx2().map(Level::Avx2));
-    levels.push(Level::new());
-    levels
+    let lower = [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)];
+    #[cfg(not(target_arch = "x86_64"))]
+    let lower = [None];
+    lower.into_iter().flatten().chain([Level::baseline(), best]).collect()
+}
+
+/// They vary where the executors hand over to each other.
+fn low_thresholds(luck: &Luck) -> Thresholds {
+    Thresholds {
+        simd_pass: luck.pick(&[0, 0, 0, 40, 200]),
+        busy_share: luck.pick(&[1, 2, 6, 1000]),
+        ..Thresholds::LOWEST
+    }
 }
 
 impl Way {
@@ -81,13 +93,18 @@ impl Way {
             let off = if luck.percent(60) { 0 } else { luck.below(1 << 16) & luck.below(1 << 16) };
             let tuning = Tuning {
                 fast_paths: FastPaths::from_bits_truncate(!off as _),
-                eager: luck.percent(80),
+                thresholds: if luck.percent(80) {
+                    low_thresholds(luck)
+                } else {
+                    Thresholds::SHIPPED
+                },
                 level: luck.pick(&levels()),
             };
             let threads = luck.pick(&[1, 1, 1, 3]);
             Way { plan, tuning, threads, step_by_step }
         };
-        runs.chain(luck.percent(30).then_some((PlanChoice::Reference, false))).map(way).collect()
+        let slow = luck.percent(30).then_some((PlanChoice::Reference, false));
+        runs.chain([(PlanChoice::Bytecode, luck.percent(50))]).chain(slow).map(way).collect()
     }
 }
 
@@ -103,6 +120,17 @@ pub(super) struct Sample {
 }
 
 impl Sample {
+    /// The same file, with other values to read, and at times on a smaller grid.
+    pub fn decoy(&self) -> Sample {
+        let mut decoy = self.clone();
+        for line in decoy.lines.iter_mut().filter(|line| line.text.starts_with("read reach")) {
+            line.reads = Reads::Text(format!("{} 0.25 y", self.seed % 4));
+        }
+        let is_given = self.lines.iter().any(|line| matches!(line.reads, Reads::Given(..)));
+        decoy.size[2] = (self.size[2] - usize::from(self.seed % 5 < 2 && !is_given)).max(1);
+        decoy
+    }
+
     pub fn rules(&self) -> String {
         self.lines.iter().map(|line| format!("{}\n", line.text)).collect()
     }

@@ -56,7 +56,7 @@ impl Lossless {
         let program = run.program();
         if self.file == FileFormat::Rle && has_stretches(program) && self.field.is_none() {
             // An endless plane goes into an RLE without its blank cells ever being laid out.
-            let grid = &run.eval().world.grid;
+            let grid = &run.world().grid;
             let ((size, stretches), corner) =
                 (grid.stretches(), grid.extent().unwrap_or_default().0);
             let header = sources.header(corner, size);

@@ -63,7 +63,7 @@ pub(super) struct Sources<'r, I> {
 impl<'a, I: Iterator<Item = &'a GridFile> + Clone> Sources<'_, I> {
     /// A position of the run, counted from the files' first cell.
     fn in_files(&self, pos: Pos) -> Pos {
-        let corner = self.run.eval().world.grid.corner;
+        let corner = self.run.world().grid.corner;
         [0, 1, 2].map(|axis| pos[axis] - corner[axis] - self.margin.0[axis] as i64)
     }
 

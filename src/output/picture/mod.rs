@@ -14,7 +14,7 @@ use super::gaps::with_gaps;
 use crate::diagnostic::codes::input::CANNOT_WRITE;
 use crate::diagnostic::{Diagnostic, Result, Span, usage};
 use crate::engine::Run;
-use crate::engine::reference::{FAR_BLANK, Place};
+use crate::eval::FAR_BLANK;
 use crate::grid::{Column, Pos};
 use crate::input::{FirstGrid, GridFile};
 use crate::program::{FieldId, NodeId, Op, Program, Type, Value};
@@ -61,13 +61,13 @@ pub(crate) struct Cells {
 
 impl Cells {
     pub fn of_run(run: &Run, motif: Motif) -> Result<Cells> {
-        let (program, eval) = (run.program(), run.eval());
+        let program = run.program();
         let is_kind = program.graph[motif.node].op == Op::Kind;
         let (raster, corner) =
             if is_kind { run.raster(None)? } else { with_gaps(run, motif.node, |_| false)? };
         let (kinds, missing) = (raster.kinds.unwrap_or(Column::U8(Vec::new())), raster.missing);
-        let blank = eval.world.is_endless().then(|| eval.value(motif.node, &Place::at(FAR_BLANK)));
-        let (values, blank) = (raster.values.unwrap_or(kinds), blank.and_then(Result::ok));
+        let blank = run.world().is_endless().then(|| run.value_at(motif.node, FAR_BLANK));
+        let (values, blank) = (raster.values.unwrap_or(kinds), blank.and_then(|value| value.ok()?));
         Ok(Cells {
             corner,
             size: raster.size,

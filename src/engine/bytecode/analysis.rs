@@ -1,0 +1,92 @@
+//! What the compiler knows of each node before it begins.
+
+use crate::program::{Graph, NodeId, Op, Range, RangeId, Uses};
+
+/// A node that costs more than this gets a routine of its own. That bounds the code and the time
+/// for a tower of `let`s or of ranges, which would otherwise grow exponentially.
+const MOST_INLINED: u32 = 128;
+const COST_OF_A_CALL: u32 = 4;
+const CELLS_IN_A_USUAL_RANGE: u32 = 6;
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    /// Roughly the instructions that it takes.
+    cost: u32,
+    is_shared: bool,
+    /// Its value can change though no cell within a fixed distance does.
+    is_volatile: bool,
+}
+
+pub(crate) struct Analysis {
+    nodes: Vec<Facts>,
+}
+
+/// Whether a node is answered by a search or a pass over the grid, and not by a routine.
+pub(super) fn is_query(graph: &Graph, id: NodeId) -> bool {
+    match graph[id].op {
+        Op::Around { range, .. } => graph.region_in(range).is_some(),
+        ref op => op.covers_the_grid(),
+    }
+}
+
+impl Analysis {
+    pub fn new(graph: &Graph) -> Analysis {
+        let (mut nodes, mut ranges) = (Vec::with_capacity(graph.len()), Vec::<Facts>::new());
+        let mut is_used = vec![false; graph.len()];
+        for (id, node) in graph.nodes() {
+            while node.op.range().is_some_and(|range| ranges.len() <= range.index()) {
+                let range = &graph[RangeId::new(ranges.len())].range;
+                let (parts, inner) = range.parts();
+                let parts = parts.iter().map(|part| nodes[part.index()]);
+                let mut facts =
+                    joined(parts.chain(inner.iter().map(|inner| ranges[inner.index()])));
+                facts.is_volatile |= matches!(*range, Range::Rays(_, length)
+                    if graph.literal(length).is_some_and(|length| length.is_infinite()));
+                ranges.push(facts);
+            }
+            let operands = node.op.operands();
+            for operand in &operands {
+                let facts: &mut Facts = &mut nodes[operand.index()];
+                facts.is_shared |= std::mem::replace(&mut is_used[operand.index()], true);
+            }
+            let range = node.op.range().map(|range| ranges[range.index()]);
+            let mut facts = joined(operands.iter().map(|part| nodes[part.index()]).chain(range));
+            if is_query(graph, id) {
+                (facts.cost, facts.is_volatile) = (COST_OF_A_CALL, true);
+            } else if range.is_some() {
+                facts.cost = (facts.cost + 2).saturating_mul(CELLS_IN_A_USUAL_RANGE);
+            }
+            facts.is_volatile |= node.uses.intersects(Uses::CLOCK | Uses::VARS | Uses::PERIOD)
+                || node.is_whole_grid() && !node.is_constant();
+            nodes.push(facts);
+        }
+        Analysis { nodes }
+    }
+
+    pub(super) fn cost(&self, id: NodeId) -> u32 {
+        self.nodes[id.index()].cost
+    }
+
+    pub(super) fn is_outlined(&self, id: NodeId) -> bool {
+        self.cost(id) > MOST_INLINED
+    }
+
+    pub(super) fn is_shared(&self, id: NodeId) -> bool {
+        self.nodes[id.index()].is_shared
+    }
+
+    pub(super) fn is_volatile(&self, id: NodeId) -> bool {
+        self.nodes[id.index()].is_volatile
+    }
+}
+
+fn joined(parts: impl Iterator<Item = Facts>) -> Facts {
+    parts.fold(Facts { cost: 1, ..Facts::default() }, |all, part| {
+        let cost = if part.cost > MOST_INLINED { COST_OF_A_CALL } else { part.cost };
+        Facts {
+            cost: all.cost.saturating_add(cost),
+            is_shared: false,
+            is_volatile: all.is_volatile | part.is_volatile,
+        }
+    })
+}

@@ -1,0 +1,117 @@
+//! Code that finds the rule that a cell follows, and what that rule writes.
+//!
+//! It also tells whether the cell stays active. One that does not gives the same result until a
+//! cell in the routine's stencil changes.
+
+use super::{Compiler, Label, Scope};
+use crate::engine::bytecode::instruction::{Effects, Gap, Opcode};
+use crate::program::{Effect, NodeId, Op, Rule, Toward, Type, Uses};
+
+impl Compiler<'_> {
+    pub(super) fn rules(&mut self, rules: &[Rule], scope: Scope) {
+        let scope = Scope { owner: scope.cell, ..scope };
+        for (number, rule) in (1..).zip(rules) {
+            self.past(|this, next| {
+                let effects = this.rule(rule, scope, next);
+                this.routine.effects.push(effects);
+                this.emit(Opcode::Exit(number));
+            });
+        }
+    }
+
+    fn rule(&mut self, rule: &Rule, scope: Scope, next: Label) -> Effects {
+        let (mut is_active, mut effects) = (false, Effects::default());
+        let tolerant = scope.catching(scope.handlers.with(Gap::Own, next));
+        for test in self.program.graph.conjuncts([rule.subject].into_iter().chain(rule.condition)) {
+            if is_active || !self.gate_on_neighbours(test, scope, next) {
+                self.note_read(test, &mut is_active);
+            }
+            is_active |= self.analysis.is_volatile(test);
+            self.branch(test, tolerant, false, next);
+        }
+        if let Some(movement) = rule.movement() {
+            // Whether the move succeeds depends on the target and on the rivals for it.
+            self.stay_active(&mut is_active);
+            let (direction, target) = (self.value(movement.direction, scope), self.cell());
+            self.jump(Opcode::StepToward(target, scope.cell, direction), next);
+            if self.program.edges.outside_cells().is_some() {
+                self.jump(Opcode::JumpIfOutside(target), next);
+            }
+            self.branch(movement.into, Scope { cell: target, owner: target, ..scope }, false, next);
+            effects.target = Some(target);
+        }
+        if let Some(after) = rule.after {
+            self.note_read(after, &mut is_active);
+            let steps = self.value(after, scope);
+            self.jump(Opcode::Wait(scope.cell, steps), next);
+        }
+        if let Some(chance) = rule.chance {
+            self.note_read(chance.probability, &mut is_active);
+            let probability = self.value(chance.probability, scope);
+            self.jump(Opcode::Chance(scope.cell, probability, chance.site), next);
+        }
+        for effect in &rule.effects {
+            match *effect {
+                Effect::Become(kind) => effects.kind = Some(self.constant(kind.index() as i64)),
+                Effect::Write(field, value) => {
+                    self.note_read(value, &mut is_active);
+                    effects.writes.push((field, self.value(value, scope)));
+                }
+                Effect::Move(_) => {}
+            }
+        }
+        self.routine.cost += rule.nodes().map(|id| u64::from(self.analysis.cost(id))).sum::<u64>();
+        effects
+    }
+
+    fn stay_active(&mut self, is_active: &mut bool) {
+        if !std::mem::replace(is_active, true) {
+            self.emit(Opcode::StayActive);
+        }
+    }
+
+    /// Sees to it that a cell that gets as far as this node is visited when its value may change.
+    fn note_read(&mut self, id: NodeId, is_active: &mut bool) {
+        if self.analysis.is_volatile(id) {
+            self.stay_active(is_active);
+        } else if !*is_active {
+            self.routine.stencil.push((id, None));
+        }
+    }
+
+    /// For a test such as `pushed at heading`, where a var gives the direction. A cell at none of
+    /// whose neighbours the test holds fails it in any direction, and so need not stay active.
+    fn gate_on_neighbours(&mut self, test: NodeId, scope: Scope, next: Label) -> bool {
+        let (program, graph) = (self.program, &self.program.graph);
+        let Op::At(inner, Toward::Direction(way)) = graph[test].op else { return false };
+        let is_plain = |id: NodeId| match graph[id].op {
+            Op::IsKind(_) => true,
+            Op::Field(field) => {
+                let declared = &program.fields[field.index()];
+                let has_value =
+                    declared.outside.is_some() || program.edges.outside_cells().is_none();
+                declared.ty == Type::Truth && has_value && !self.checks_missing
+            }
+            _ => false,
+        };
+        if graph[way].uses != Uses::VARS || program.is_3d || !is_plain(inner) {
+            return false;
+        }
+        let (found, mut ways) = (self.label(), program.directions_of(way, &|_| true));
+        ways.retain(|direction| !direction.crosses_layers());
+        self.conditionally(|this| {
+            for direction in ways {
+                this.routine.stencil.push((inner, Some(direction)));
+                this.past(|this, past| {
+                    let (there, way) = (this.cell(), this.constant(direction as i64));
+                    this.jump(Opcode::StepToward(there, scope.cell, way), past);
+                    this.branch(inner, scope.at(there), true, found);
+                });
+            }
+        });
+        self.jump(Opcode::Jump, next);
+        self.place(found);
+        self.emit(Opcode::StayActive);
+        true
+    }
+}

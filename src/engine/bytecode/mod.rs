@@ -1,0 +1,28 @@
+//! Typed scalar register bytecode: the executor that takes every file.
+//!
+//! Each expression, range and phase is [compiled](compile) once into a routine that depends on the
+//! file alone, so all cases and runs share it. The [`vm`] runs a routine for one cell at a time, in
+//! a frame of untagged registers that is kept, so a step allocates nothing. That is about ten times
+//! as fast as the reference, and ten to a hundred times as slow as SIMD code on a busy grid.
+//!
+//! It runs whatever the other executors decline, the lanes that SIMD code cannot vouch for, and
+//! passes with so few active cells that setting up anything else would take longer. It words no
+//! error: it only says that evaluating failed, and a [`pass`] says at which cells.
+
+mod analysis;
+mod compile;
+mod formula;
+mod function;
+mod instruction;
+mod pass;
+mod paths;
+mod regions;
+mod totals;
+mod vm;
+mod walk;
+
+pub(super) use analysis::Analysis;
+pub(super) use formula::Formula;
+pub(super) use function::Functions;
+pub(super) use instruction::{Entry, Gap, Routine};
+pub(super) use pass::ScalarPass;

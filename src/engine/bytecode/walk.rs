@@ -1,0 +1,86 @@
+//! The state of a loop over a range.
+
+use std::sync::Arc;
+
+use crate::engine::context::{Context, Try};
+use crate::eval::World;
+use crate::eval::shape::{Cells, Shape};
+use crate::eval::world::Moment;
+use crate::grid::{Address, Pos, plus};
+use crate::program::{RangeId, Uses};
+
+#[derive(Clone, Default)]
+pub(super) struct Walk {
+    /// With when it was worked out.
+    shape: Option<(Moment, Arc<Shape>)>,
+    /// The offsets that were gathered for this owner, unless the shape has the same for all.
+    pub kept: Vec<Pos>,
+    part: usize,
+    /// How many offsets, or how many of the part's, have been taken.
+    taken: usize,
+    /// The last cell was on a ray that may go on.
+    pub is_on_ray: bool,
+}
+
+impl Walk {
+    /// Says whether the range has the same offsets for every owner.
+    #[inline]
+    pub fn open(&mut self, context: &Context, range: RangeId) -> Try<bool> {
+        let world = context.world;
+        let shape = match &mut self.shape {
+            Some((then, shape)) if world.unchanged_since(*then, Uses::BOUND) => &*shape,
+            stale => &stale.insert((world.now(), context.shape(range)?)).1,
+        };
+        (self.part, self.taken) = (0, 0);
+        self.kept.clear();
+        world.spend(shape.len())?;
+        Ok(shape.offsets.is_some())
+    }
+
+    pub fn sort(&mut self) {
+        self.kept.sort_unstable();
+        self.kept.dedup();
+    }
+
+    /// The next cell in reading order, with its offset.
+    #[inline(always)]
+    pub fn next(&mut self, world: &World, owner: Pos) -> Option<(Address, Pos)> {
+        let offsets = self.shape.as_ref()?.1.offsets.as_ref().unwrap_or(&self.kept);
+        loop {
+            let offset = *offsets.get(self.taken)?;
+            self.taken += 1;
+            if let Some(cell) = world.locate(plus(owner, offset)) {
+                return Some((cell, offset));
+            }
+        }
+    }
+
+    pub fn end_part(&mut self) {
+        (self.part, self.taken, self.is_on_ray) = (self.part + 1, 0, false);
+    }
+
+    /// The next cell, part after part and outward along each ray, with its offset.
+    #[inline]
+    pub fn next_in_parts(&mut self, world: &World, owner: Pos) -> Option<(Address, Pos)> {
+        loop {
+            let part = self.shape.as_ref()?.1.parts.get(self.part)?;
+            let (taken, is_endless) = (self.taken, part.is_endless());
+            let offset = match &part.cells {
+                Cells::Offsets(offsets) => offsets.get(taken).copied(),
+                Cells::ByRow(offsets) => offsets[(owner[1] & 1) as usize].get(taken).copied(),
+                &Cells::Ray { step, cells, .. } => {
+                    Some(taken as i64 + 1).filter(|&k| k <= cells).map(|k| step.map(|n| n * k))
+                }
+            };
+            (self.taken, self.is_on_ray) = (taken + 1, matches!(part.cells, Cells::Ray { .. }));
+            let found =
+                offset.and_then(|offset| Some((world.locate(plus(owner, offset))?, offset)));
+            if offset.is_none() || is_endless && found.is_none_or(|found| !found.0.is_stored()) {
+                self.end_part();
+            }
+            if found.is_some() {
+                return found;
+            }
+        }
+    }
+}

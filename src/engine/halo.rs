@@ -1,0 +1,143 @@
+//! How far from a cell the file looks, and so how wide a halo the grid needs.
+
+use super::context::Context;
+use crate::eval::FastPaths;
+use crate::eval::shape::Cells;
+use crate::grid::{Pos, plus};
+use crate::program::{Edges, Fold, NodeId, Op, Range, RangeId, Toward, Type, Uses};
+
+/// A halo may make the grid this many times as large, or as large as the spare cells. What looks
+/// farther than the halo is left to bytecode, which needs none.
+const MOST_PADDING: usize = 5;
+const SPARE_CELLS: usize = 1 << 18;
+const WIDEST_TILE: i64 = 512;
+/// So much of an endless ray is written out if it cannot be swept, in the hope that it ends there.
+const RAY_CELLS: i64 = 24;
+
+/// The farthest that anything in the file looks along each axis.
+pub(super) fn reach(context: &Context) -> Pos {
+    Reaches::new(context).most
+}
+
+/// The halo that the executors want, as far as the constants read so far tell.
+pub(super) fn wanted(context: &Context) -> [usize; 3] {
+    let (world, size) = (context.world, context.world.grid.size);
+    if !world.tuning.fast_paths.intersects(FastPaths::SIMD | FastPaths::AUTOMATON) {
+        return [0; 3];
+    }
+    let reach = reach(context);
+    let up_to = |widest: i64| reach.map(|reach| reach.min(widest) as usize);
+    // An endless plane's tiles are made to suit the halo, whatever size was read.
+    if world.is_endless() && !world.program.is_3d {
+        return up_to(WIDEST_TILE);
+    }
+    let padded = |halo: [usize; 3]| {
+        (0..3).fold(1, |cells: usize, axis| cells.saturating_mul(size[axis] + 2 * halo[axis]))
+    };
+    let room = padded([0; 3]).saturating_mul(MOST_PADDING).max(SPARE_CELLS);
+    let mut widths = (2..=16).rev().map(|bits| up_to(1 << bits));
+    let mut halo = widths.find(|&halo| padded(halo) <= room).unwrap_or(up_to(2));
+    // Rows of floats that start alike in a line of the cache are read much faster.
+    let has_floats = world.program.fields.iter().any(|field| field.ty == Type::Float);
+    if has_floats && halo[2] > 0 && size[2] >= 256 && !world.is_endless() {
+        let row = size[2] + 2 * halo[2];
+        halo[2] += (row.next_multiple_of(8) - row) / 2;
+    }
+    halo
+}
+
+fn farthest(a: Pos, b: Pos) -> Pos {
+    std::array::from_fn(|axis| a[axis].max(b[axis].saturating_abs()))
+}
+
+/// For each node, how far it looks along each axis. A region, a distance and a whole-grid query
+/// count as a value of the cell itself.
+struct Reaches {
+    of_node: Vec<Pos>,
+    /// The farthest that anything in the file looks, the links of paths and regions included.
+    most: Pos,
+}
+
+impl Reaches {
+    /// A range or an offset that cannot be worked out counts as nothing, since using it fails.
+    fn new(context: &Context) -> Reaches {
+        let program = context.world.program;
+        let step = [i64::from(program.is_3d), 1, 1];
+        let mut reaches =
+            Reaches { of_node: Vec::with_capacity(program.graph.len()), most: [0; 3] };
+        for (_, node) in program.graph.nodes() {
+            let inner = reaches.of(node.op.operands());
+            let (own, links) = match node.op {
+                Op::At(_, Toward::Offset(offset)) => (
+                    plus(inner, farthest([0; 3], context.position(offset).unwrap_or_default())),
+                    [0; 3],
+                ),
+                Op::At(..) => (plus(inner, step), [0; 3]),
+                Op::Around { fold, term, range } if program.graph.region_in(range).is_none() => {
+                    (reaches.over(context, range, inner, Some((fold, term))), [0; 3])
+                }
+                _ if node.is_whole_grid() || node.op.range().is_some() => (
+                    [0; 3],
+                    node.op
+                        .range()
+                        .map_or([0; 3], |range| reaches.over(context, range, inner, None)),
+                ),
+                _ => (inner, [0; 3]),
+            };
+            reaches.most = farthest(farthest(reaches.most, own), links);
+            reaches.of_node.push(own);
+        }
+        // A mover looks from its target. An endless grid must also store the target of a blank.
+        for phase in program
+            .phases
+            .iter()
+            .filter(|phase| phase.rules.iter().any(|rule| rule.movement().is_some()))
+        {
+            let seen = reaches.of(phase.rules.iter().flat_map(|rule| rule.nodes()));
+            reaches.most = farthest(
+                reaches.most,
+                plus(seen, step.map(|n| n * (1 + i64::from(context.world.is_endless())))),
+            );
+        }
+        reaches
+    }
+
+    fn of(&self, nodes: impl IntoIterator<Item = NodeId>) -> Pos {
+        nodes.into_iter().fold([0; 3], |far, node| farthest(far, self.of_node[node.index()]))
+    }
+
+    fn over(
+        &self,
+        context: &Context,
+        mut range: RangeId,
+        mut inner: Pos,
+        query: Option<(Fold, NodeId)>,
+    ) -> Pos {
+        let graph = &context.world.program.graph;
+        if let Some((region, _)) = graph.region_in(range)
+            && let Range::Region { member, via } = graph[region].range
+        {
+            (range, inner) = (via, self.of([member]));
+        }
+        let Ok(shape) = context.shape(range) else { return [0; 3] };
+        let program = context.world.program;
+        let has_no_sweep = program.edges == Edges::Wrap
+            || program
+                .uses(shape.conditions().chain(query.map(|query| query.1)))
+                .intersects(Uses::IN_RANGE);
+        let written_out = shape.parts.iter().filter_map(|part| match &part.cells {
+            Cells::Ray { step, cells, endless: true, blockers }
+                if has_no_sweep
+                    && (!blockers.is_empty()
+                        || matches!(query, Some((Fold::Any | Fold::All, _)))) =>
+            {
+                Some(step.map(|n| n * RAY_CELLS.min(*cells)))
+            }
+            _ => None,
+        });
+        plus(
+            farthest(inner, self.of(shape.conditions())),
+            written_out.fold(shape.extent(), farthest),
+        )
+    }
+}

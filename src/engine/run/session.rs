@@ -1,0 +1,79 @@
+//! The cases of one input, one after the other.
+
+use super::setup::SetUp;
+use crate::engine::machine::Machine;
+use crate::eval::limits::Guard;
+use std::sync::Arc;
+
+use super::Run;
+use crate::diagnostic::codes::run as codes;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::code_cache::CodeCache;
+use crate::eval::Options;
+use crate::input::Input;
+use crate::program::{Cases, Program};
+
+pub(crate) struct Session<'p, 'i> {
+    program: &'p Program,
+    code: Arc<CodeCache>,
+    input: Input<'i>,
+    options: Options,
+    guard: Guard,
+    cases_begun: u64,
+    /// Known once the count has been read, or the last case has been met.
+    cases: Option<u64>,
+}
+
+impl<'p, 'i> Session<'p, 'i> {
+    pub fn new(program: &'p Program, input: Input<'i>, options: Options) -> Self {
+        let guard = Guard::new(&options);
+        let cases = matches!(program.cases, Cases::One).then_some(1);
+        Session { program, code: Arc::default(), input, options, guard, cases_begun: 0, cases }
+    }
+
+    /// Shares compiled code with other sessions, which must be of the same program.
+    pub fn sharing(self, code: &Arc<CodeCache>) -> Self {
+        Session { code: code.clone(), ..self }
+    }
+
+    /// Sets up the next case. Input that is left over is refused as soon as that can be known.
+    pub fn next_case(&mut self) -> Result<Option<Run<'p>>> {
+        match self.program.cases {
+            Cases::Counted(span) if self.cases.is_none() => {
+                self.cases = Some(self.input.case_count(span)?)
+            }
+            Cases::UntilEnd(_) if self.input.at_end()? => self.cases = Some(self.cases_begun),
+            _ => {}
+        }
+        if self.cases == Some(self.cases_begun) {
+            return self.input.finish(self.program).map(|()| None);
+        }
+        self.cases_begun += 1;
+        self.guard.spend(1024, 0)?;
+        let machine = Machine::new(
+            self.program,
+            self.code.clone(),
+            &self.options,
+            self.cases_begun as i64,
+            self.guard.clone(),
+        );
+        let mut set_up = SetUp::new(machine, &mut self.input, &self.options);
+        if !set_up.run()? {
+            self.cases = Some(self.cases_begun);
+            return self.input.finish(self.program).map(|()| None);
+        }
+        let SetUp { machine, reads_made, .. } = set_up;
+        if let (Cases::UntilEnd(span), 0) = (self.program.cases, reads_made) {
+            return Err(Diagnostic::new(
+                codes::TOO_LARGE,
+                "these cases never end, since they read nothing",
+            )
+            .label(span, "no case brings the end of the input nearer")
+            .help("`read` something in each case, or drop this line"));
+        }
+        if self.cases == Some(self.cases_begun) {
+            self.input.finish(self.program)?;
+        }
+        Run::new(machine, &self.options).map(Some)
+    }
+}

@@ -1,0 +1,195 @@
+//! The statements that run before the first step.
+
+mod planes;
+mod start;
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::codes::run as codes;
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::engine::machine::Machine;
+use crate::eval::Options;
+use crate::input::Input;
+use crate::program::{Action, Cases, NodeId, Setup, Value};
+use crate::stack::deep;
+
+const MOST_REPEATS_WITHOUT_READING: u64 = 100_000_000;
+
+pub(super) struct SetUp<'s, 'p, 'i> {
+    pub machine: Machine<'p>,
+    pub reads_made: u64,
+    input: &'s mut Input<'i>,
+    options: &'s Options,
+    /// By their places in the file.
+    starts: FxHashMap<Span, start::Start>,
+    has_grid: bool,
+    /// A name has been read since the layout was last fitted to the ranges.
+    may_need_fitting: bool,
+}
+
+fn reads(statement: &Setup) -> bool {
+    match &statement.action {
+        Action::ReadValues(_) | Action::ReadList { .. } | Action::ReadGrid { .. } => true,
+        Action::Repeat { body, .. } => deep(|| body.iter().any(reads)),
+        _ => false,
+    }
+}
+
+impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
+    pub fn new(machine: Machine<'p>, input: &'s mut Input<'i>, options: &'s Options) -> Self {
+        SetUp {
+            machine,
+            reads_made: 0,
+            input,
+            options,
+            starts: FxHashMap::default(),
+            has_grid: false,
+            may_need_fitting: true,
+        }
+    }
+
+    /// Gives `false` if `cases until` says that this case is not one.
+    pub fn run(&mut self) -> Result<bool> {
+        let program = self.machine.world.program;
+        let first_read = program.setup.iter().position(reads);
+        for (number, statement) in program.setup.iter().enumerate() {
+            self.statement(statement, 1)?;
+            if let Cases::Until(condition, span) = program.cases
+                && first_read == Some(number)
+                && self.whole(condition, span)?.is_true()
+            {
+                return Ok(false);
+            }
+        }
+        self.fit_layout()?;
+        for &var in &program.var_order {
+            let declared = &program.vars[var.index()];
+            let value = self.whole(declared.first, declared.span)?;
+            self.machine.world.set_var(var, value);
+        }
+        Ok(true)
+    }
+
+    fn whole(&self, node: NodeId, statement: Span) -> Result<Value> {
+        self.machine.whole(node, statement)
+    }
+
+    /// Where a node is written in a statement.
+    fn span(&self, node: NodeId, statement: Span) -> Span {
+        self.machine.world.program.graph.span_within(node, statement)
+    }
+
+    fn fit_layout(&mut self) -> Result<()> {
+        if self.has_grid && std::mem::take(&mut self.may_need_fitting) {
+            self.machine.fit_layout()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// `times` is how often the `repeat`s around it run it without reading.
+    fn statement(&mut self, statement: &'p Setup, times: u64) -> Result<()> {
+        let (program, span) = (self.machine.world.program, statement.span);
+        self.machine.world.spend(8)?;
+        // Elsewhere the layout only bears on speed, and is fitted once, at the end.
+        if self.machine.world.is_endless() {
+            self.fit_layout()?;
+        }
+        match &statement.action {
+            Action::ReadValues(names) => {
+                for &(name, span) in names {
+                    let value = self.input.value(program, name, span)?;
+                    self.machine.world.bind(name, value);
+                }
+            }
+            Action::ReadList { name, length, format } => {
+                let length = length.map(|length| self.whole(length, span)).transpose()?;
+                let list = self.input.list(
+                    program,
+                    *name,
+                    length.map(|length| length.code()),
+                    *format,
+                    span,
+                )?;
+                self.machine.world.bind(*name, list);
+            }
+            Action::ReadGrid { size, format, field } => {
+                self.read_grid(*size, *format, *field, span)?
+            }
+            Action::Fill { size, kind } => return self.fill(*size, *kind, span),
+            Action::FirstValue(field) => return self.first_value(*field),
+            Action::Start(rule) => return self.start(rule),
+            Action::Repeat { count, body } => {
+                return deep(|| self.repeat(*count, body, times, span));
+            }
+            Action::Require { condition, message } => {
+                return self.require(*condition, *message, span);
+            }
+        }
+        self.reads_made += 1;
+        self.may_need_fitting = true;
+        Ok(())
+    }
+
+    fn require(&self, condition: NodeId, message: NodeId, span: Span) -> Result<()> {
+        if self.whole(condition, span)?.is_true() {
+            return Ok(());
+        }
+        let case = self.machine.world.case;
+        let label = if case > 1 {
+            format!("this does not hold for case {case}")
+        } else {
+            "this does not hold for the input".to_owned()
+        };
+        Err(Diagnostic::new(codes::REQUIREMENT, self.whole(message, span)?.to_string())
+            .label(self.span(condition, span), label)
+            .help("mend the input, or loosen this `require`"))
+    }
+
+    fn repeat(
+        &mut self,
+        count: Option<NodeId>,
+        body: &'p [Setup],
+        times: u64,
+        span: Span,
+    ) -> Result<()> {
+        let limit = match count {
+            Some(count) => self.at_least(0, count, "the count of a `repeat`", span)?,
+            None => u64::MAX,
+        };
+        let in_all = times.saturating_mul(limit);
+        let inner_times = if body.iter().any(reads) { 1 } else { in_all };
+        for _ in 0..limit {
+            if count.is_none() && self.input.at_end()? {
+                break;
+            }
+            let reads_before = self.reads_made;
+            body.iter().try_for_each(|statement| self.statement(statement, inner_times))?;
+            self.machine.world.spend(1)?;
+            if self.reads_made == reads_before
+                && in_all > MOST_REPEATS_WITHOUT_READING
+                && (inner_times > 1 || count.is_none() || limit > MOST_REPEATS_WITHOUT_READING)
+            {
+                let message = format!(
+                    "a `repeat` that reads nothing is limited to {MOST_REPEATS_WITHOUT_READING} rounds"
+                );
+                return Err(Diagnostic::new(codes::TOO_LARGE, message)
+                    .label(count.map_or(span, |count| self.span(count, span)), "this asks for more")
+                    .help("to apply a rule many times, use `rule` and `stop after N`"));
+            }
+        }
+        Ok(())
+    }
+
+    fn at_least(&self, least: u64, node: NodeId, what: &str, span: Span) -> Result<u64> {
+        let value = self.whole(node, span)?;
+        u64::try_from(value.code()).ok().filter(|&n| n >= least).ok_or_else(|| {
+            Diagnostic::new(
+                codes::BAD_SIZE,
+                format!("{what} must be at least {least}, and is {value}"),
+            )
+            .label(self.span(node, span), format!("this is {value}"))
+            .help("check the numbers in the input, and their order")
+        })
+    }
+}

@@ -1,0 +1,113 @@
+//! `start`: a rule applied once. One that names its cells costs only those.
+
+use super::SetUp;
+use crate::diagnostic::codes::run as codes;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::bytecode::ScalarPass;
+use crate::engine::machine::Machine;
+use crate::grid::{Pos, plus};
+use crate::program::{Binary, NodeId, Op, Program, Rule, Type};
+
+/// What a `start` keeps from one round of a `repeat` to the next.
+pub(super) struct Start {
+    rounds: u64,
+    /// Its tests that compare an axis, on the left, with a whole-grid integer.
+    limits: Vec<(usize, Binary, NodeId)>,
+    scalar: Option<ScalarPass>,
+}
+
+fn tests_of(program: &Program, rule: &Rule) -> Vec<NodeId> {
+    program.graph.conjuncts([rule.subject].into_iter().chain(rule.condition))
+}
+
+impl Start {
+    fn new(program: &Program, rule: &Rule) -> Start {
+        let graph = &program.graph;
+        let limit = |test: NodeId| {
+            let Op::Binary(op, a, b) = graph[test].op else { return None };
+            let (axis, op, bound) = match (&graph[a].op, &graph[b].op) {
+                (Op::Coordinate(axis), _) => (*axis as usize, op, b),
+                (_, Op::Coordinate(axis)) => (*axis as usize, op.mirrored(), a),
+                _ => return None,
+            };
+            (graph[bound].ty == Type::Int && graph[bound].is_whole_grid())
+                .then_some((axis, op, bound))
+        };
+        let limits = tests_of(program, rule).into_iter().filter_map(limit).collect();
+        Start { rounds: 0, limits, scalar: None }
+    }
+
+    /// The corners of a box outside which the rule's tests of `row`, `col` and `layer` fail.
+    #[inline]
+    fn named_box(&self, machine: &Machine) -> (Pos, Pos) {
+        let (mut low, mut high) = ([i64::MIN; 3], [i64::MAX; 3]);
+        for &(axis, op, bound) in &self.limits {
+            let Some(bound) = machine.peek(bound) else { continue };
+            let bound = bound.code().saturating_sub(machine.world.program.origin);
+            let (least, most) = match op {
+                Binary::Equal => (bound, bound),
+                Binary::Less => (i64::MIN, bound.saturating_sub(1)),
+                Binary::LessOrEqual => (i64::MIN, bound),
+                Binary::Greater => (bound.saturating_add(1), i64::MAX),
+                Binary::GreaterOrEqual => (bound, i64::MAX),
+                _ => continue,
+            };
+            (low[axis], high[axis]) = (low[axis].max(least), high[axis].min(most));
+        }
+        (low, high)
+    }
+}
+
+impl SetUp<'_, '_, '_> {
+    pub(super) fn start(&mut self, rule: &Rule) -> Result<()> {
+        let machine = &mut self.machine;
+        let start =
+            self.starts.entry(rule.span).or_insert_with(|| Start::new(machine.world.program, rule));
+        machine.world.set_round(start.rounds);
+        start.rounds += 1;
+        let ((low, high), grid) = (start.named_box(machine), &machine.world.grid);
+        let (first, last) = (grid.corner, plus(grid.corner, grid.size.map(|side| side as i64 - 1)));
+        let inside: [Pos; 2] = [
+            std::array::from_fn(|axis| low[axis].max(first[axis])),
+            std::array::from_fn(|axis| high[axis].min(last[axis])),
+        ];
+        if (0..3).all(|axis| inside[0][axis] <= inside[1][axis]) {
+            machine.start(rule, &mut start.scalar, inside)?;
+        } else if (usize::from(!machine.world.program.is_3d)..3).all(|axis| low[axis] == high[axis])
+        {
+            refuse_off_the_grid(machine, rule, low, [first, last])?;
+        }
+        machine.world.set_round(0);
+        Ok(())
+    }
+}
+
+/// For a `start` whose one position is not between the grid's corners.
+#[cold]
+fn refuse_off_the_grid(
+    machine: &Machine,
+    rule: &Rule,
+    position: Pos,
+    corners: [Pos; 2],
+) -> Result<()> {
+    let (world, program) = (&machine.world, machine.world.program);
+    // A test that is the same for every cell may guard against this, as `when y < rows` does.
+    let fails = |test: NodeId| {
+        program.graph[test].is_whole_grid()
+            && machine.peek(test).is_some_and(|holds| !holds.is_true())
+    };
+    if program.allows(codes::START_OFF_GRID, rule.span)
+        || tests_of(program, rule).into_iter().any(fails)
+    {
+        return Ok(());
+    }
+    let case = if world.case > 1 { format!(" of case {}", world.case) } else { String::new() };
+    let message = format!("the position {} is off the grid{case}", world.show(position));
+    let [first, last] = corners.map(|corner| world.show(corner));
+    let help = format!(
+        "cells run from {first} to {last}, rows before columns, and `origin` says whether they count \
+         from 0 or 1; if such a start is meant to do nothing, add `# allow: start-off-grid`"
+    );
+    let error = Diagnostic::new(codes::START_OFF_GRID, message);
+    Err(error.label(rule.span, "so this would change nothing").help(help))
+}

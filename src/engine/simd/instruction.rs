@@ -1,0 +1,120 @@
+//! The instructions. Each gives one value for every lane, and is named by its place in the code.
+
+use crate::grid::{Bounds, Pos, Width};
+use crate::program::{Binary, Unary};
+
+/// The default is the one that is always 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Reg(pub(super) u32);
+
+/// The bytes from `start` to `start + span`, going round after 255. So its opposite is one too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct ByteRange {
+    pub start: u8,
+    pub span: u8,
+}
+
+impl ByteRange {
+    #[inline(always)]
+    pub fn contains(self, byte: u8) -> bool {
+        byte.wrapping_sub(self.start) <= self.span
+    }
+}
+
+/// What each byte adds to an [`Instruction::Tally`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum ByteTerm {
+    Within(ByteRange),
+    ShiftedRight(u32),
+}
+
+/// An operation whose two operands and result have one width. Integers wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Pair {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Min,
+    Max,
+    Mask,
+}
+
+/// What [`Instruction::Checked`] gives where an integer operation fails. It is no integer's code.
+pub(super) const FAILED: i64 = i64::MIN;
+
+/// A truth is a byte that is 0 or 1, even in a lane that holds no cell.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Instruction {
+    /// An integer, or the bits of a float.
+    Constant(i64),
+    /// The same in every lane, and given anew for each run.
+    Uniform(usize),
+    /// The source by its number among the code's, so far along in memory.
+    Load(usize, isize),
+    Coordinate(usize),
+    /// A draw for the cell at an offset, or whether its bits are below a threshold.
+    Draw {
+        site: u32,
+        offset: Pos,
+        below: Option<u64>,
+    },
+    /// Whether a draw is below its threshold: by the first site where the test holds, else the second.
+    EitherDraw {
+        test: Reg,
+        offset: Pos,
+        sites: [(u32, u64); 2],
+    },
+    Cast(Reg),
+    Pair(Pair, Reg, Reg),
+    ShiftRight(Reg, u32),
+    /// `==`, `!=`, `<` or `<=`.
+    Compare(Binary, Reg, Reg),
+    Within(Reg, ByteRange),
+    NotFinite(Reg),
+    Select(Reg, Reg, Reg),
+    /// 2, 3, 4 or 8 values, added from the left.
+    Sum(Vec<Reg>),
+    /// The total that 2, 3, 4 or 8 bytes add.
+    Tally(Vec<Reg>, ByteTerm),
+    /// Of floats, the first plus or minus the product of the other two, which is rounded first.
+    WithProduct(Pair, [Reg; 3]),
+    /// The same for a sum of four and a fixed factor, which is how diffusion is written.
+    SumWithProduct(Pair, [Reg; 6]),
+    /// An entry of one of the code's tables.
+    Table(Reg, usize),
+    /// A function of a float. It gives NaN where it fails.
+    Function(Unary, Reg),
+    /// The reference's own arithmetic, lane by lane. It gives NaN or [`FAILED`] where it fails.
+    Checked(Binary, Reg, Reg),
+}
+
+impl Instruction {
+    pub fn operands(&self) -> Vec<Reg> {
+        use Instruction::*;
+        match self {
+            Constant(_) | Uniform(_) | Load(..) | Coordinate(_) | Draw { .. } => Vec::new(),
+            EitherDraw { test: a, .. }
+            | Cast(a)
+            | ShiftRight(a, _)
+            | Within(a, _)
+            | NotFinite(a)
+            | Table(a, _)
+            | Function(_, a) => vec![*a],
+            Pair(_, a, b) | Compare(_, a, b) | Checked(_, a, b) => vec![*a, *b],
+            Select(test, a, b) => vec![*test, *a, *b],
+            Sum(terms) | Tally(terms, _) => terms.clone(),
+            WithProduct(_, operands) => operands.to_vec(),
+            SumWithProduct(_, operands) => operands.to_vec(),
+        }
+    }
+}
+
+/// An instruction with what is known of its result.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Slot {
+    pub instruction: Instruction,
+    pub width: Width,
+    /// They hold in every lane that is a cell and is not invalid, and they fit the width.
+    pub bounds: Bounds,
+}

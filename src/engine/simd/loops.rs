@@ -1,0 +1,366 @@
+//! The loop of each instruction, written so that the compiler makes SIMD code of it.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::Level;
+
+use super::instruction::{ByteRange, ByteTerm, FAILED, Instruction, Pair, Reg, Slot};
+use super::positional::{coordinates, draw, either_draw};
+use super::schedule::Home;
+use super::{Batch, Code, Frame};
+use crate::eval::arithmetic;
+use crate::grid::{BLOCK, Column, Lane, Width, translate, vectorized, with_cells, with_lane};
+use crate::program::{Binary, Unary};
+
+/// All that an instruction may read: the sources, and the workspace on both sides of its own place.
+#[derive(Clone, Copy)]
+pub(super) struct Operands<'a> {
+    pub code: &'a Code,
+    pub homes: &'a [Home],
+    pub sources: &'a [&'a [u8]],
+    pub targets: &'a [&'a mut [u8]],
+    pub first: usize,
+    pub lanes: usize,
+    pub below: &'a [u8],
+    pub above: &'a [u8],
+    pub above_starts: usize,
+}
+
+impl<'a> Operands<'a> {
+    #[inline(always)]
+    fn sized(&self, reg: Reg, size: usize) -> &'a [u8] {
+        let from_start = match self.homes[reg.0 as usize] {
+            Home::View(source, shift) => {
+                &self.sources[source][self.first.wrapping_add_signed(shift) * size..]
+            }
+            Home::Register(start) if start >= self.above_starts => {
+                &self.above[start - self.above_starts..]
+            }
+            Home::Register(start) => &self.below[start..],
+            Home::Target(target) => self.targets[target],
+            Home::Unused => &[],
+        };
+        &from_start[..self.lanes * size]
+    }
+
+    #[inline]
+    pub fn bytes(&self, reg: Reg) -> &'a [u8] {
+        self.sized(reg, self.code.width(reg).bytes())
+    }
+
+    #[inline(always)]
+    pub fn get<T: Lane>(&self, reg: Reg) -> &'a [T] {
+        cast_slice(self.sized(reg, size_of::<T>()))
+    }
+}
+
+/// Sets each lane of `out` from the same lane of each input.
+///
+/// It has plain loops only: an iterator's `fold` may not be inlined, and is then scalar code.
+#[inline(always)]
+#[expect(
+    clippy::needless_range_loop,
+    reason = "indices let the compiler drop every check of bounds"
+)]
+fn map<const N: usize, A: Lane, T: Lane>(
+    level: Level,
+    out: &mut [u8],
+    mut inputs: [&[A]; N],
+    f: impl Fn([A; N]) -> T,
+) {
+    let out: &mut [T] = cast_slice_mut(out);
+    vectorized(
+        level,
+        #[inline(always)]
+        move || {
+            for n in 0..N {
+                inputs[n] = &inputs[n][..out.len()];
+            }
+            for lane in 0..out.len() {
+                let mut values = [A::default(); N];
+                for n in 0..N {
+                    values[n] = inputs[n][lane];
+                }
+                out[lane] = f(values);
+            }
+        },
+    );
+}
+
+/// The terms of some values, added from the left.
+#[inline(always)]
+fn total<const N: usize, T: Lane>(values: [T; N], term: impl Fn(T) -> T) -> T {
+    let mut total = term(values[0]);
+    for &value in &values[1..] {
+        total = total.plus(term(value));
+    }
+    total
+}
+
+#[inline(always)]
+pub(super) fn execute(
+    slot: &Slot,
+    out: &mut [u8],
+    operands: &Operands,
+    frame: &Frame,
+    batch: &Batch,
+) {
+    let (level, width_of) = (frame.level, |reg: &Reg| operands.code.width(*reg));
+    match &slot.instruction {
+        Instruction::Constant(_) | Instruction::Uniform(_) => {}
+        Instruction::Load(source, shift) => {
+            with_lane!(slot.width, T => gather::<T>(level, cast_slice_mut(out), cast_slice(frame.sources[*source]), batch, *shift));
+        }
+        Instruction::Coordinate(axis) => {
+            with_lane!(slot.width, T => coordinates::<T>(cast_slice_mut(out), *axis, frame, batch))
+        }
+        &Instruction::Draw { site, offset, below } => draw(out, site, offset, below, frame, batch),
+        &Instruction::EitherDraw { test, offset, sites } => {
+            either_draw(out, operands.get(test), offset, sites, frame, batch)
+        }
+        Instruction::Cast(a) => {
+            with_lane!(width_of(a), A => cast::<A>(level, out, slot.width, operands.get(*a)))
+        }
+        Instruction::Pair(Pair::Divide, a, b) => {
+            map(level, out, [operands.get::<f64>(*a), operands.get(*b)], |[a, b]| a / b)
+        }
+        Instruction::Pair(op, a, b) => {
+            with_lane!(slot.width, T => pair::<T>(level, out, *op, [operands.get(*a), operands.get(*b)]))
+        }
+        Instruction::ShiftRight(a, by) => {
+            with_lane!(slot.width, T => shift::<T>(level, out, operands.get(*a), *by))
+        }
+        Instruction::Compare(op, a, b) => {
+            with_lane!(width_of(a), T => compare::<T>(level, out, *op, [operands.get(*a), operands.get(*b)]))
+        }
+        &Instruction::Within(a, ByteRange { start, span: 0 }) => {
+            map(level, out, [operands.get::<u8>(a)], move |[a]| u8::from(a == start))
+        }
+        &Instruction::Within(a, range) => {
+            map(level, out, [operands.get::<u8>(a)], move |[a]| u8::from(range.contains(a)))
+        }
+        Instruction::NotFinite(a) => {
+            map(level, out, [operands.get::<f64>(*a)], |[a]| u8::from(!a.is_finite()))
+        }
+        &Instruction::Select(test, a, b)
+            if slot.width == Width::U8 && operands.code.is_fixed(a) =>
+        {
+            let a = operands.get::<u8>(a)[0];
+            map(level, out, [operands.get(test), operands.get(b)], move |[test, b]| {
+                u8::blended(test, a, b)
+            });
+        }
+        Instruction::Select(test, a, b) => {
+            with_lane!(slot.width, T => select::<T>(level, cast_slice_mut(out), operands.get(*test), operands.get(*a), operands.get(*b)));
+        }
+        Instruction::Sum(terms) => with_lane!(slot.width, T => match terms.len() {
+            2 => sum::<2, T>(level, out, terms, operands),
+            3 => sum::<3, T>(level, out, terms, operands),
+            4 => sum::<4, T>(level, out, terms, operands),
+            _ => sum::<8, T>(level, out, terms, operands),
+        }),
+        Instruction::Tally(bytes, term) => match bytes.len() {
+            2 => tally::<2>(level, out, bytes, *term, operands),
+            3 => tally::<3>(level, out, bytes, *term, operands),
+            4 => tally::<4>(level, out, bytes, *term, operands),
+            _ => tally::<8>(level, out, bytes, *term, operands),
+        },
+        Instruction::WithProduct(op, floats) => with_product(level, out, *op, *floats, operands),
+        &Instruction::SumWithProduct(op, [a, b, c, d, x, y]) => {
+            let (inputs, factor) = (
+                [a, b, c, d, x].map(|reg| operands.get::<f64>(reg)),
+                signed_factor(op, y, operands),
+            );
+            map(level, out, inputs, move |[a, b, c, d, x]| a + b + c + d + x * factor);
+        }
+        Instruction::Table(index, table) => {
+            look_up(out, &operands.code.tables[*table], *index, operands)
+        }
+        Instruction::Function(op, a) => function(level, out, *op, &operands.get(*a)[..batch.len()]),
+        Instruction::Checked(op, a, b) if slot.width == Width::F64 => {
+            lane_by_lane(out, operands.get(*a), &operands.get(*b)[..batch.len()], |a, b| {
+                arithmetic::on_floats(*op, a, b).unwrap_or(f64::NAN)
+            });
+        }
+        Instruction::Checked(op, a, b) => {
+            lane_by_lane(
+                out,
+                operands.get(*a),
+                &operands.get(*b)[..batch.len()],
+                |a: i64, b| match (a, b) {
+                    (FAILED, _) | (_, FAILED) => FAILED,
+                    _ => arithmetic::on_integers(*op, a, b).unwrap_or(FAILED),
+                },
+            );
+        }
+    }
+}
+
+fn lane_by_lane<T: Lane>(out: &mut [u8], a: &[T], b: &[T], f: impl Fn(T, T) -> T) {
+    cast_slice_mut(out).iter_mut().zip(a.iter().zip(b)).for_each(|(out, (&a, &b))| *out = f(a, b));
+}
+
+#[inline(never)]
+fn gather<T: Lane>(level: Level, out: &mut [T], source: &[T], batch: &Batch, shift: isize) {
+    match *batch {
+        Batch::Span(_) => {}
+        Batch::Blocks(blocks) => vectorized(
+            level,
+            #[inline(always)]
+            move || {
+                for (out, &block) in out.as_chunks_mut::<BLOCK>().0.iter_mut().zip(blocks) {
+                    out.copy_from_slice(
+                        &source[(block as usize * BLOCK).wrapping_add_signed(shift)..][..BLOCK],
+                    );
+                }
+            },
+        ),
+        Batch::Cells(cells) => {
+            // In fours, since the loop's own count and test would be half of the work.
+            let ((fours, rest), read) = (cells.as_chunks::<4>(), |cell: u32| {
+                source[(cell as usize).wrapping_add_signed(shift)]
+            });
+            for (out, &[a, b, c, d]) in out.as_chunks_mut::<4>().0.iter_mut().zip(fours) {
+                *out = [read(a), read(b), read(c), read(d)];
+            }
+            for (out, &cell) in out[4 * fours.len()..].iter_mut().zip(rest) {
+                *out = read(cell);
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn cast<A: Lane>(level: Level, out: &mut [u8], to: Width, a: &[A]) {
+    with_lane!(to, T => map(level, out, [a], |[a]| T::from_int(a.int())));
+}
+
+#[inline(never)]
+fn pair<T: Lane>(level: Level, out: &mut [u8], op: Pair, inputs: [&[T]; 2]) {
+    match op {
+        Pair::Add => map(level, out, inputs, |[a, b]| a.plus(b)),
+        Pair::Subtract => map(level, out, inputs, |[a, b]| a.minus(b)),
+        Pair::Multiply => map(level, out, inputs, |[a, b]| a.times(b)),
+        Pair::Min => map(level, out, inputs, |[a, b]| a.least(b)),
+        Pair::Max => map(level, out, inputs, |[a, b]| a.greatest(b)),
+        Pair::Mask | Pair::Divide => map(level, out, inputs, |[a, b]| a.masked(b)),
+    }
+}
+
+#[inline(never)]
+fn shift<T: Lane>(level: Level, out: &mut [u8], a: &[T], by: u32) {
+    map(level, out, [a], move |[a]| a.shifted_right(by));
+}
+
+#[inline(never)]
+fn compare<T: Lane>(level: Level, out: &mut [u8], op: Binary, inputs: [&[T]; 2]) {
+    match op {
+        Binary::Equal => map(level, out, inputs, |[a, b]| u8::from(a == b)),
+        Binary::NotEqual => map(level, out, inputs, |[a, b]| u8::from(a != b)),
+        Binary::Less => map(level, out, inputs, |[a, b]| u8::from(a < b)),
+        _ => map(level, out, inputs, |[a, b]| u8::from(a <= b)),
+    }
+}
+
+#[inline(never)]
+fn select<T: Lane>(level: Level, out: &mut [T], tests: &[u8], a: &[T], b: &[T]) {
+    vectorized(
+        level,
+        #[inline(always)]
+        move || {
+            for ((out, &test), (&a, &b)) in out.iter_mut().zip(tests).zip(a.iter().zip(b)) {
+                *out = T::blended(test, a, b);
+            }
+        },
+    );
+}
+
+#[inline(never)]
+fn sum<const N: usize, T: Lane>(level: Level, out: &mut [u8], terms: &[Reg], operands: &Operands) {
+    let inputs: [&[T]; N] = std::array::from_fn(|n| operands.get(terms[n]));
+    map(
+        level,
+        out,
+        inputs,
+        #[inline(always)]
+        |terms| total(terms, |term| term),
+    );
+}
+
+#[inline(never)]
+fn tally<const N: usize>(
+    level: Level,
+    out: &mut [u8],
+    bytes: &[Reg],
+    term: ByteTerm,
+    operands: &Operands,
+) {
+    let inputs: [&[u8]; N] = std::array::from_fn(|n| operands.get(bytes[n]));
+    match term {
+        ByteTerm::Within(range) if range.span == 0 => map(
+            level,
+            out,
+            inputs,
+            #[inline(always)]
+            move |bytes| total(bytes, |byte| (byte == range.start).into()),
+        ),
+        ByteTerm::Within(range) => map(
+            level,
+            out,
+            inputs,
+            #[inline(always)]
+            move |bytes| total(bytes, |byte| range.contains(byte).into()),
+        ),
+        ByteTerm::ShiftedRight(by) => map(
+            level,
+            out,
+            inputs,
+            #[inline(always)]
+            move |bytes| total(bytes, |byte| byte.shifted_right(by)),
+        ),
+    }
+}
+
+/// To take a product away is to add that of the negated factor, bit for bit.
+fn signed_factor(op: Pair, fixed: Reg, operands: &Operands) -> f64 {
+    let factor = operands.get::<f64>(fixed)[0];
+    if op == Pair::Add { factor } else { -factor }
+}
+
+#[inline(never)]
+fn with_product(level: Level, out: &mut [u8], op: Pair, [a, x, y]: [Reg; 3], operands: &Operands) {
+    let (inputs, factors): ([&[f64]; 2], &[f64]) =
+        ([operands.get(a), operands.get(x)], operands.get(y));
+    if operands.code.is_fixed(y) {
+        let factor = signed_factor(op, y, operands);
+        return map(level, out, inputs, move |[a, x]| a + x * factor);
+    }
+    match op {
+        Pair::Add => map(level, out, [inputs[0], inputs[1], factors], |[a, x, y]| a + x * y),
+        _ => map(level, out, [inputs[0], inputs[1], factors], |[a, x, y]| a - x * y),
+    }
+}
+
+#[inline(never)]
+fn look_up(out: &mut [u8], table: &Column, index: Reg, operands: &Operands) {
+    if let (Width::U8, Some(table)) = (operands.code.width(index), table.bytes().first_chunk()) {
+        return translate(table, operands.get(index), out);
+    }
+    with_cells!(table, entries => {
+        for (out, &index) in cast_slice_mut(out).iter_mut().zip(operands.get::<i64>(index)) {
+            *out = entries[(index as usize).min(entries.len() - 1)];
+        }
+    });
+}
+
+#[inline(never)]
+fn function(level: Level, out: &mut [u8], op: Unary, a: &[f64]) {
+    let out = &mut out[..size_of_val(a)];
+    match op {
+        Unary::Abs => map(level, out, [a], |[a]| a.abs()),
+        Unary::Sqrt => map(level, out, [a], |[a]| a.sqrt()),
+        Unary::Floor => map(level, out, [a], |[a]| a.floor()),
+        Unary::Ceil => map(level, out, [a], |[a]| a.ceil()),
+        Unary::Round => map(level, out, [a], |[a]| a.round()),
+        _ => lane_by_lane(out, a, a, |a, _| arithmetic::of_float(op, a).unwrap_or(f64::NAN)),
+    }
+}

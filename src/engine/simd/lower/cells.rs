@@ -1,0 +1,343 @@
+//! What a cell has: its planes, its position, its age and its draws, also at a neighbour.
+
+use super::{DerivedPlane, Lanes, Lowering, Source, Uniform};
+use crate::engine::simd::instruction::{Instruction, Pair};
+use crate::engine::simd::{Code, Reg};
+use crate::eval::Place;
+use crate::eval::draw::threshold;
+use crate::grid::{Bounds, KINDS, Pos, SINCE, Width, plus};
+use crate::program::{Binary, Direction, Edges, INF, NodeId, Op, Toward, Type, Value};
+use crate::stack::deep;
+
+const HERE: Pos = [0; 3];
+/// No pattern gets this far, since each step takes it a bounded way.
+const ENDLESS: Bounds = Bounds::new(-(1 << 56), 1 << 56);
+
+/// A value at another cell, and whether there is such a cell.
+struct Sought {
+    value: Lanes,
+    found: Reg,
+}
+
+impl Lowering<'_> {
+    fn edges(&self) -> Edges {
+        self.context.world.program.edges
+    }
+
+    pub(super) fn source_number(
+        &mut self,
+        source: Source,
+        known: Option<(Bounds, Width)>,
+    ) -> usize {
+        let sources = &mut self.needs.sources;
+        sources.iter().position(|needed| needed.0 == source).unwrap_or_else(|| {
+            sources.push((source, known));
+            sources.len() - 1
+        })
+    }
+
+    /// A plane's value at an offset, for a test whose result never changes.
+    pub(super) fn load_lasting(&mut self, plane: usize, cell: Pos) -> Option<Reg> {
+        let grid = &self.context.world.grid;
+        let stored = grid
+            .planes
+            .get(plane)
+            .filter(|stored| stored.is_used() && grid.layout.within_halo(cell))?;
+        if self.in_void {
+            return Some(self.code.constant(&stored.blank));
+        }
+        let number =
+            self.source_number(Source::Grid(plane), Some((stored.bounds, stored.cells.width())));
+        Some(self.code.add(
+            Instruction::Load(number, grid.layout.shift(cell)),
+            stored.cells.width(),
+            stored.bounds,
+        ))
+    }
+
+    pub fn load(&mut self, plane: usize, cell: Pos) -> Option<Reg> {
+        let reg = self.load_lasting(plane, cell)?;
+        if !self.in_void {
+            let number = self.source_number(Source::Grid(plane), None);
+            self.needs.footprint.push((number, self.context.world.grid.layout.shift(cell)));
+        }
+        Some(reg)
+    }
+
+    pub(super) fn load_derived(&mut self, recipe: DerivedPlane, cell: Pos) -> Option<Reg> {
+        let layout = &self.context.world.grid.layout;
+        layout.within_halo(cell).then(|| self.load_derived_along(recipe, layout.shift(cell)))?
+    }
+
+    pub(super) fn load_derived_along(&mut self, recipe: DerivedPlane, shift: isize) -> Option<Reg> {
+        let known = self.context.derive(&recipe);
+        let (number, (bounds, width)) =
+            (self.source_number(Source::Derived(recipe), known), known?);
+        self.needs.footprint.push((number, shift));
+        Some(self.code.add(Instruction::Load(number, shift), width, bounds))
+    }
+
+    /// Counted from 0.
+    pub(super) fn coordinate(&mut self, axis: usize, cell: Pos) -> Reg {
+        let side = self.context.world.grid.size[axis] as i64;
+        let bounds =
+            if self.context.world.is_endless() { ENDLESS } else { Bounds::new(0, side - 1) };
+        let own = self.code.add(Instruction::Coordinate(axis), bounds.width(), bounds);
+        if self.edges() != Edges::Wrap {
+            return self.code.offset(own, cell[axis]);
+        }
+        let ahead = self.code.offset(own, cell[axis].rem_euclid(side));
+        let (is_past, back) = (
+            self.code.compare_with(Binary::GreaterOrEqual, ahead, side),
+            self.code.offset(ahead, -side),
+        );
+        let wrapped = self.code.select(is_past, back, ahead);
+        self.code.narrow(wrapped, bounds)
+    }
+
+    /// Whether a position, on any of these axes, lies `margin` or less inside the border, or past it.
+    fn is_within_of_border(
+        &mut self,
+        cell: Pos,
+        axes: impl Iterator<Item = usize>,
+        margin: i64,
+    ) -> Reg {
+        axes.fold(Code::FALSE, |any, axis| {
+            let (at, side) =
+                (self.coordinate(axis, cell), self.context.world.grid.size[axis] as i64);
+            let is_near = self.code.escapes(at, Bounds::new(margin, side - 1 - margin));
+            self.code.or(any, is_near)
+        })
+    }
+
+    pub(super) fn is_outside(&mut self, cell: Pos) -> Reg {
+        match self.edges() {
+            Edges::Kind(_) => {
+                self.is_within_of_border(cell, (0..3).filter(|&axis| cell[axis] != 0), 0)
+            }
+            _ => Code::FALSE,
+        }
+    }
+
+    pub(super) fn is_edge(&mut self, cell: Pos) -> Reg {
+        let first_axis = usize::from(!self.context.world.program.is_3d);
+        let (is_outermost, is_outside) =
+            (self.is_within_of_border(cell, first_axis..3, 1), self.is_outside(cell));
+        self.code.and_not(is_outermost, is_outside)
+    }
+
+    /// Whether there is a cell, perhaps an outside one, at this offset.
+    pub(super) fn exists(&mut self, cell: Pos) -> Reg {
+        if self.edges() != Edges::Nothing || cell == HERE {
+            return Code::TRUE;
+        }
+        match self.load_lasting(KINDS, cell) {
+            Some(kind) => self.code.compare_with(
+                Binary::Less,
+                kind,
+                self.context.world.program.kinds.len() as i64,
+            ),
+            None => {
+                let is_off = self.is_within_of_border(cell, 0..3, 0);
+                self.code.not(is_off)
+            }
+        }
+    }
+
+    /// Whether rules can change the cell at this offset.
+    pub(super) fn is_inside(&mut self, cell: Pos) -> Reg {
+        let (exists, is_outside) = (self.exists(cell), self.is_outside(cell));
+        self.code.and_not(exists, is_outside)
+    }
+
+    pub(super) fn only_inside(&mut self, lanes: Lanes, cell: Pos) -> Lanes {
+        let is_outside = self.is_outside(cell);
+        self.or_fallback(lanes, is_outside)
+    }
+
+    pub(super) fn time(&mut self) -> Option<Reg> {
+        self.uniform(Uniform::Time, Type::Int)
+    }
+
+    pub(super) fn age(&mut self, cell: Pos) -> Option<Reg> {
+        let (time, since) = (self.time()?, self.load(SINCE, cell)?);
+        Some(self.code.pair(
+            Pair::Subtract,
+            time,
+            since,
+            Bounds::new(0, self.code.bounds(time).high),
+        ))
+    }
+
+    pub(super) fn draw(&mut self, site: u32, offset: Pos) -> Reg {
+        self.code.add(
+            Instruction::Draw { site, offset, below: None },
+            Width::F64,
+            Bounds::default(),
+        )
+    }
+
+    /// Whether a draw is below a float. Against a constant, it is never made a float.
+    pub(super) fn draw_is_below(&mut self, site: u32, offset: Pos, chance: Reg) -> Reg {
+        match self.code.constant_bits(chance).map(|bits| f64::from_bits(bits as u64)) {
+            Some(..=0.0) => Code::FALSE,
+            Some(1.0..) => Code::TRUE,
+            Some(chance) => {
+                self.code.test(Instruction::Draw { site, offset, below: Some(threshold(chance)) })
+            }
+            None => {
+                let draw = self.draw(site, offset);
+                self.code.compare(Binary::Less, draw, chance)
+            }
+        }
+    }
+
+    pub(super) fn pick(&mut self, site: u32, items: &[NodeId], place: &Place) -> Lanes {
+        let (draw, count) = (self.draw(site, place.cell), self.code.float(items.len() as f64));
+        let scaled = self.code.pair(Pair::Multiply, draw, count, Bounds::default());
+        let mut picked = self.unchecked_value(items[0], place);
+        for (number, &item) in items.iter().enumerate().skip(1) {
+            let (least, item) = (self.code.float(number as f64), self.unchecked_value(item, place));
+            let is_reached = self.code.compare(Binary::GreaterOrEqual, scaled, least);
+            picked = self.select(is_reached, item, picked);
+        }
+        picked
+    }
+
+    /// The directions that a node may be, each with the lanes in which it is, and the fallback mask.
+    pub(super) fn directions(&mut self, id: NodeId, place: &Place) -> (Vec<(Direction, Reg)>, Reg) {
+        let (program, lanes) = (self.context.world.program, self.value(id, place));
+        let (mut cases, mut fallback) = (Vec::new(), lanes.fallback);
+        let given = &self.context.world.given_fields;
+        let named = program.directions_of(id, &|field| given.contains(&field));
+        for direction in named {
+            let is_it = self.code.compare_with(Binary::Equal, lanes.reg, direction as i64);
+            if direction.crosses_layers() && !program.is_3d {
+                fallback = self.code.or(fallback, is_it);
+            } else if is_it != Code::FALSE {
+                cases.push((direction, is_it));
+            }
+        }
+        if program.graph.literal(id).is_none() {
+            // A lane that matches no case must not be taken for one of them.
+            let is_known = self.code.any(cases.iter().map(|case| case.1));
+            let is_other = self.code.not(is_known);
+            fallback = self.code.or(fallback, is_other);
+        }
+        (cases, fallback)
+    }
+
+    /// `E at D`, and with `through_heads` any `at` or `my` at the head of `E` as well.
+    fn seek(&mut self, id: NodeId, place: &Place, through_heads: bool) -> Option<Sought> {
+        let (inner, toward) = match self.context.node(id).op {
+            Op::At(inner, toward) if !self.in_void => (inner, toward),
+            Op::My(inner) => {
+                return self
+                    .at_owner(|this| deep(|| this.seek(inner, &Place::at(place.owner), true)));
+            }
+            Op::Cell(..) => return None,
+            _ => return Some(Sought { value: self.value(id, place), found: Code::TRUE }),
+        };
+        let (steps, fallback) = match toward {
+            Toward::Offset(offset) => {
+                (vec![(self.context.position(offset).ok()?, Code::TRUE)], Code::FALSE)
+            }
+            Toward::Direction(direction) => {
+                let (cases, fallback) = self.directions(direction, place);
+                (
+                    cases
+                        .into_iter()
+                        .map(|(direction, is_it)| (direction.offset(), is_it))
+                        .collect(),
+                    fallback,
+                )
+            }
+        };
+        let mut result: Option<Sought> = None;
+        for (step, is_it) in steps {
+            let there =
+                Place { cell: plus(place.cell, step), offset: plus(place.offset, step), ..*place };
+            if !self.context.world.grid.layout.within_halo(there.cell) || self.is_too_long() {
+                return None;
+            }
+            let mut next = if through_heads {
+                deep(|| self.seek(inner, &there, true))?
+            } else {
+                Sought { value: self.value(inner, &there), found: Code::TRUE }
+            };
+            let exists = self.exists(there.cell);
+            (next.found, next.value.fallback) =
+                (self.code.and(exists, next.found), self.code.and(exists, next.value.fallback));
+            result = Some(match result {
+                Some(other) => Sought {
+                    value: self.select(is_it, next.value, other.value),
+                    found: self.code.select(is_it, next.found, other.found),
+                },
+                None => next,
+            });
+        }
+        let Sought { value, found } = result?;
+        let value = self.or_fallback(value, fallback);
+        Some(Sought { value: self.only_inside(value, place.cell), found })
+    }
+
+    pub(super) fn at(&mut self, id: NodeId, place: &Place) -> Option<Lanes> {
+        let Sought { value, found } = self.seek(id, place, false)?;
+        if self.context.node(id).ty == Type::Truth {
+            return Some(Lanes { reg: self.code.and(value.reg, found), ..value });
+        }
+        let is_missing = self.code.not(found);
+        Some(self.or_fallback(value, is_missing))
+    }
+
+    pub(super) fn coalesce(
+        &mut self,
+        a: NodeId,
+        b: NodeId,
+        ty: Type,
+        place: &Place,
+    ) -> Option<Lanes> {
+        let Sought { value, found } = self.seek(a, place, true)?;
+        let is_infinite = self.code.is_infinite(value.reg);
+        let stands = self.code.and_not(found, is_infinite);
+        let bounds = self.code.bounds(value.reg);
+        let finite = match self.code.width(value.reg) {
+            Width::F64 => value.reg,
+            _ if ty == Type::Float => self.code.cast(value.reg, Width::F64),
+            _ if bounds.is_finite() => value.reg,
+            _ => self.code.narrow(
+                value.reg,
+                Bounds::new(
+                    bounds.low.clamp(1 - INF, INF - 1),
+                    bounds.high.clamp(1 - INF, INF - 1),
+                ),
+            ),
+        };
+        let other = self.unchecked_value(b, place);
+        let chosen = self.select(stands, Lanes::valid(finite), other);
+        Some(self.or_fallback(chosen, value.fallback))
+    }
+
+    pub(super) fn distance(&mut self, id: NodeId, from: NodeId, cell: Pos) -> Option<Lanes> {
+        let (ty, mut reg) =
+            (self.context.node(id).ty, self.load_derived(DerivedPlane::Node(id), cell)?);
+        let (near, far) = match ty {
+            Type::Truth => (Code::TRUE, Code::FALSE),
+            _ => (
+                self.code.constant(&Value::from_code(0, ty)),
+                self.code.constant(&Value::from_code(INF, ty)),
+            ),
+        };
+        if ty == Type::Int {
+            let has_no_way = self.code.compare_with(Binary::Less, reg, 0);
+            reg = self.code.select(has_no_way, far, reg);
+        }
+        let is_outside = self.is_outside(cell);
+        if is_outside == Code::FALSE {
+            return Some(Lanes::valid(reg));
+        }
+        let is_source = self.value(from, &Place::at(cell));
+        let outside = Lanes { reg: self.code.select(is_source.reg, near, far), ..is_source };
+        Some(self.select(is_outside, outside, Lanes::valid(reg)))
+    }
+}

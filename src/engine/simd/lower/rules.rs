@@ -1,0 +1,296 @@
+//! A whole pass: which rule each cell follows, and the new value of every plane.
+//!
+//! A cell that would move is a fallback lane, so one scalar loop settles all claims.
+
+use rustc_hash::FxHashMap;
+
+use super::{Lanes, Lowering};
+use crate::engine::simd::instruction::Instruction;
+use crate::engine::simd::{Code, Reg};
+use crate::eval::draw::threshold;
+use crate::eval::{FastPaths, Place};
+use crate::grid::{KINDS, Pos, SINCE, Width, plane_of};
+use crate::program::{Binary, Effect, KindId, Move, NodeId, Rule, Uses};
+
+const HERE: Pos = [0; 3];
+
+/// A plane that the pass may write.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Write {
+    pub plane: usize,
+    pub value: Reg,
+    pub differs: Reg,
+}
+
+/// The outputs of a pass. All but the values and `wait` are truths, and begin as false.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct PassOutputs {
+    pub writes: Vec<Write>,
+    pub fallback: Reg,
+    /// The cell may do something else next time though nothing near it changes.
+    pub always_active: Reg,
+    pub drew: Reg,
+    pub waits: Reg,
+    /// Where it waits, for how many more steps at least.
+    pub wait: Reg,
+}
+
+impl PassOutputs {
+    pub fn all(&self) -> Vec<Reg> {
+        let writes = self.writes.iter().flat_map(|write| [write.value, write.differs]);
+        writes
+            .chain([self.fallback, self.always_active, self.drew, self.waits, self.wait])
+            .collect()
+    }
+}
+
+struct PassLowering<'l, 'a> {
+    lowering: &'l mut Lowering<'a>,
+    rules: &'l [Rule],
+    /// By rule: a draw that was made along with an earlier rule's.
+    shared_draws: FxHashMap<usize, Reg>,
+    /// A plane, the lanes in which it takes a value, and that value.
+    updates: Vec<(usize, Reg, Reg)>,
+    outputs: PassOutputs,
+}
+
+impl Lowering<'_> {
+    pub fn pass(&mut self, rules: &[Rule]) -> PassOutputs {
+        let mut pass = PassLowering {
+            lowering: self,
+            rules,
+            shared_draws: FxHashMap::default(),
+            updates: Vec::new(),
+            outputs: PassOutputs::default(),
+        };
+        if pass.choose().and_then(|()| pass.write()).is_none() {
+            (pass.outputs.writes, pass.outputs.fallback) = (Vec::new(), Code::TRUE);
+        }
+        pass.outputs
+    }
+}
+
+impl PassLowering<'_, '_> {
+    fn code(&mut self) -> &mut Code {
+        &mut self.lowering.code
+    }
+
+    fn fall_back(&mut self, reached: Reg, fallback: Reg) {
+        let fallback = self.code().and(reached, fallback);
+        self.outputs.fallback = self.lowering.code.or(self.outputs.fallback, fallback);
+    }
+
+    fn keep_awake(&mut self, lanes: Reg) {
+        self.outputs.always_active = self.lowering.code.or(self.outputs.always_active, lanes);
+    }
+
+    /// A node's value, which matters only in the lanes that have `reached` it.
+    fn value(&mut self, node: NodeId, cell: Pos, reached: Reg) -> Reg {
+        let lanes = self.lowering.value(node, &Place::at(cell));
+        self.fall_back(reached, lanes.fallback);
+        if self.lowering.context.node(node).uses.intersects(Uses::CLOCK) {
+            self.keep_awake(reached);
+        }
+        lanes.reg
+    }
+
+    fn test(&mut self, node: NodeId, cell: Pos, reached: Reg) -> Reg {
+        if reached == Code::FALSE {
+            return reached;
+        }
+        let holds = self.value(node, cell, reached);
+        self.code().and(reached, holds)
+    }
+
+    /// Finds, for each rule, the lanes in which it is the first that matches.
+    fn choose(&mut self) -> Option<()> {
+        let graph = &self.lowering.context.world.program.graph;
+        // Rules whose subjects cannot both hold need not ask about each other.
+        let mut earlier: Vec<(Reg, Reg)> = Vec::new();
+        for (number, rule) in self.rules.iter().enumerate() {
+            let subject = self.lowering.value(rule.subject, &Place::at(HERE));
+            let subject = if subject.fallback == Code::FALSE { subject.reg } else { Code::TRUE };
+            let mut reached = Code::TRUE;
+            for &(other, matched) in &earlier {
+                if self.code().and(subject, other) != Code::FALSE {
+                    reached = self.code().and_not(reached, matched);
+                }
+            }
+            for test in graph.conjuncts([rule.subject].into_iter().chain(rule.condition)) {
+                reached = self.test(test, HERE, reached);
+            }
+            if let Some(movement) = rule.movement().filter(|_| reached != Code::FALSE) {
+                reached = self.has_target(movement, reached)?;
+            }
+            reached = self.wait(rule, reached)?;
+            reached = self.draw(number, reached);
+            self.effects(rule, reached)?;
+            earlier.push((subject, reached));
+            if earlier.len() > 16 {
+                earlier = vec![(Code::TRUE, self.code().any(earlier.iter().map(|rule| rule.1)))];
+            }
+            if self.lowering.is_too_long() {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    /// The lanes among those `reached` whose move finds a cell that it may enter.
+    fn has_target(&mut self, movement: Move, reached: Reg) -> Option<Reg> {
+        self.value(movement.direction, HERE, reached);
+        let (ways, fallback) = self.lowering.directions(movement.direction, &Place::at(HERE));
+        self.fall_back(reached, fallback);
+        let mut any = Code::FALSE;
+        for (direction, is_it) in ways {
+            let layout = &self.lowering.context.world.grid.layout;
+            let target = Some(direction.offset()).filter(|&target| layout.within_halo(target))?;
+            let (is_inside, aims) =
+                (self.lowering.is_inside(target), self.code().and(reached, is_it));
+            let aims_inside = self.code().and(aims, is_inside);
+            let is_open = self.test(movement.into, target, aims_inside);
+            any = self.code().or(any, is_open);
+        }
+        Some(any)
+    }
+
+    fn wait(&mut self, rule: &Rule, reached: Reg) -> Option<Reg> {
+        let Some(after) = rule.after else { return Some(reached) };
+        let (steps, age) = (self.value(after, HERE, reached), self.lowering.age(HERE)?);
+        let is_young = self.code().compare(Binary::Less, age, steps);
+        let waits = self.code().and(reached, is_young);
+        self.keep_awake(waits);
+        let left =
+            self.lowering.binary(Binary::Subtract, Lanes::valid(steps), Lanes::valid(age)).reg;
+        let PassOutputs { waits: waited, wait: so_far, .. } = self.outputs;
+        let code = &mut self.lowering.code;
+        let least = code.min(left, so_far);
+        let left = code.select(waited, least, left);
+        self.outputs.wait =
+            if waited == Code::FALSE { left } else { code.select(waits, left, so_far) };
+        self.outputs.waits = code.or(waited, waits);
+        Some(self.code().and_not(reached, is_young))
+    }
+
+    fn draw(&mut self, rule: usize, reached: Reg) -> Reg {
+        let Some(draw) = self.rules[rule].chance else { return reached };
+        let chance = Lanes::valid(self.value(draw.probability, HERE, reached));
+        let [never, always] = [0.0, 1.0].map(|x| Lanes::valid(self.code().float(x)));
+        let (may, may_not) = (
+            self.lowering.binary(Binary::Less, never, chance).reg,
+            self.lowering.binary(Binary::Less, chance, always).reg,
+        );
+        let is_open = self.code().and(may, may_not);
+        let draws = self.code().and(reached, is_open);
+        self.keep_awake(draws);
+        self.outputs.drew = self.lowering.code.or(self.outputs.drew, draws);
+        let shared = self.shared_draws.remove(&rule).or_else(|| self.share_draw(rule));
+        let succeeds =
+            shared.unwrap_or_else(|| self.lowering.draw_is_below(draw.site, HERE, chance.reg));
+        self.code().and(reached, succeeds)
+    }
+
+    /// A rule's subject, site and threshold, if its chance is a constant.
+    fn plain_draw(&mut self, rule: usize) -> Option<(Reg, (u32, u64))> {
+        let (rule, context) = (&self.rules[rule], self.lowering.context);
+        let draw = rule.chance.filter(|draw| context.node(draw.probability).is_constant())?;
+        let chance = Some(context.whole(draw.probability).ok()?.float())
+            .filter(|&chance| 0.0 < chance && chance < 1.0)?;
+        let subject = Some(self.lowering.value(rule.subject, &Place::at(HERE)))
+            .filter(|subject| subject.fallback == Code::FALSE)?;
+        Some((subject.reg, (draw.site, threshold(chance))))
+    }
+
+    /// Draws cost more than all else, so two rules that no cell can both reach make one between them.
+    fn share_draw(&mut self, rule: usize) -> Option<Reg> {
+        self.lowering.context.world.tuning.allows(FastPaths::SHARED_DRAWS).then_some(())?;
+        let (test, own) = self.plain_draw(rule)?;
+        for later in (rule + 1..self.rules.len()).take(16) {
+            if !self.shared_draws.contains_key(&later)
+                && let Some((subject, other)) = self.plain_draw(later)
+                && self.code().and(test, subject) == Code::FALSE
+            {
+                let draw = Instruction::EitherDraw { test, offset: HERE, sites: [own, other] };
+                let succeeds = self.code().test(draw);
+                self.shared_draws.insert(later, succeeds);
+                return Some(succeeds);
+            }
+        }
+        None
+    }
+
+    fn effects(&mut self, rule: &Rule, follows: Reg) -> Option<()> {
+        let (grid, before) = (&self.lowering.context.world.grid, self.updates.len());
+        for effect in &rule.effects {
+            match *effect {
+                Effect::Become(kind) => self.becomes(rule, kind, follows)?,
+                Effect::Write(field, value) => {
+                    let value = self.value(value, HERE, follows);
+                    self.update(plane_of(field), follows, value);
+                    grid.mask_of(field)
+                        .into_iter()
+                        .for_each(|mask| self.update(mask, follows, Code::FALSE));
+                }
+                Effect::Move(_) => self.fall_back(follows, Code::TRUE),
+            }
+        }
+        if rule.movement().is_some() {
+            self.updates.truncate(before);
+        }
+        Some(())
+    }
+
+    fn becomes(&mut self, rule: &Rule, kind: KindId, follows: Reg) -> Option<()> {
+        let (kind, world) = (kind.index() as i64, self.lowering.context.world);
+        let new = self.code().int(kind);
+        self.update(KINDS, follows, new);
+        if world.grid.planes[SINCE].is_used() {
+            let (old, since) = (self.lowering.load(KINDS, HERE)?, self.lowering.load(SINCE, HERE)?);
+            let (time, stays) =
+                (self.lowering.time()?, self.code().compare_with(Binary::Equal, old, kind));
+            let may_stay = self.lowering.value(rule.subject, &Place::at(HERE));
+            let is_new = may_stay.fallback == Code::FALSE
+                && self.code().and(may_stay.reg, stays) == Code::FALSE;
+            let since = if is_new { time } else { self.code().select(stays, since, time) };
+            self.update(SINCE, follows, since);
+        }
+        Some(())
+    }
+
+    /// A value that does not fit its plane makes a fallback lane, and the plane is then widened.
+    fn update(&mut self, plane: usize, follows: Reg, mut value: Reg) {
+        let stored = &self.lowering.context.world.grid.planes[plane];
+        let (room, is_float, code) =
+            (stored.bounds, stored.cells.width() == Width::F64, self.code());
+        let escapes = match is_float {
+            true if room.is_finite() => code.is_infinite(value),
+            true => Code::FALSE,
+            false => code.escapes(value, room),
+        };
+        if !is_float && !room.covers(code.bounds(value)) {
+            value = code.narrow(value, room);
+        }
+        self.fall_back(follows, escapes);
+        self.updates.push((plane, follows, value));
+    }
+
+    fn write(&mut self) -> Option<()> {
+        let (world, mut updates) = (self.lowering.context.world, std::mem::take(&mut self.updates));
+        updates.sort_by_key(|update| update.0);
+        for of_plane in updates.chunk_by(|a, b| a.0 == b.0) {
+            let (plane, width) = (of_plane[0].0, world.grid.planes[of_plane[0].0].cells.width());
+            let old = self.lowering.load(plane, HERE)?;
+            let code = self.code();
+            let value = of_plane.iter().fold(old, |value, &(_, lanes, new)| {
+                let new = code.cast(new, width);
+                code.select(lanes, new, value)
+            });
+            let (value, differs) =
+                (code.cast(value, width), code.compare(Binary::NotEqual, value, old));
+            if differs != Code::FALSE {
+                self.outputs.writes.push(Write { plane, value, differs });
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,55 @@
+//! Random draws. Each is a function of where and when it is made, so the order of visits, the plan
+//! and the number of threads cannot change it. Changing a formula here changes every seeded run.
+
+use crate::grid::Pos;
+
+#[inline(always)]
+pub(crate) fn mix(hash: u64, x: u64) -> u64 {
+    let z = (hash ^ x).wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let z = (z ^ z >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let z = (z ^ z >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    z ^ z >> 31
+}
+
+/// The draws of one step and round.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Dice(u64);
+
+/// The draws of one site in one row.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RowDice(u64);
+
+const DRAWS: f64 = (1u64 << 53) as f64;
+const SPARE_BITS: u32 = 64 - 53;
+
+impl Dice {
+    pub fn new(seed: u64, case: i64, step: i64, round: u64) -> Dice {
+        Dice([seed, case as u64, step as u64, round].into_iter().fold(0, mix))
+    }
+
+    #[inline(always)]
+    pub fn row(self, site: u32, layer: i64, row: i64) -> RowDice {
+        RowDice(mix(mix(mix(self.0, site.into()), layer as u64), row as u64))
+    }
+
+    pub fn draw(self, site: u32, [layer, row, col]: Pos) -> f64 {
+        self.row(site, layer, row).draw(col)
+    }
+}
+
+impl RowDice {
+    #[inline(always)]
+    pub fn is_below(self, col: i64, threshold: u64) -> bool {
+        mix(self.0, col as u64) < threshold
+    }
+
+    #[inline(always)]
+    pub fn draw(self, col: i64) -> f64 {
+        (mix(self.0, col as u64) >> SPARE_BITS) as i64 as f64 / DRAWS
+    }
+}
+
+/// For [`RowDice::is_below`], which then says whether a draw is below a chance between 0 and 1.
+pub(crate) fn threshold(chance: f64) -> u64 {
+    ((chance * DRAWS).ceil() as u64) << SPARE_BITS
+}

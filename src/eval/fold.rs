@@ -1,0 +1,115 @@
+//! Combines the values that a query meets.
+
+use super::arithmetic::{self, Fault, Outcome};
+use super::exact_sum::ExactSum;
+use crate::program::{Binary, Fold, INF, Type, Value};
+
+/// How floats are added.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Adding {
+    InOrder,
+    Exactly,
+}
+
+pub(crate) struct Accumulator {
+    fold: Fold,
+    count: i64,
+    /// The result so far, but for the finite terms that are kept below.
+    value: Value,
+    integers: i128,
+    floats: Option<Box<ExactSum>>,
+}
+
+/// What a fold of terms of this type gives over no cells.
+pub(crate) fn identity(fold: Fold, term: Type) -> Value {
+    match fold {
+        Fold::Count => Value::Int(0),
+        Fold::Any => Value::Truth(false),
+        Fold::All => Value::Truth(true),
+        Fold::Sum | Fold::Mean => Value::from_code(0, term),
+        Fold::Product => Value::from_code(1, term),
+        Fold::Min => Value::from_code(INF, term),
+        Fold::Max => Value::from_code(-INF, term),
+    }
+}
+
+impl Accumulator {
+    pub fn new(fold: Fold, term: Type, adding: Adding) -> Accumulator {
+        let exact = term == Type::Float
+            && adding == Adding::Exactly
+            && matches!(fold, Fold::Sum | Fold::Mean);
+        Accumulator {
+            fold,
+            count: 0,
+            value: identity(fold, term),
+            integers: 0,
+            floats: exact.then(Box::default),
+        }
+    }
+
+    /// Whether no further term can change the result.
+    pub fn is_settled(&self) -> bool {
+        matches!(
+            (self.fold, &self.value),
+            (Fold::Any, Value::Truth(true)) | (Fold::All, Value::Truth(false))
+        )
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    #[inline]
+    pub fn push(&mut self, term: &Value) -> Outcome<()> {
+        self.count += 1;
+        let op = match (self.fold, term, &mut self.floats) {
+            (Fold::Any | Fold::All, ..) => {
+                if !self.is_settled() {
+                    self.value = term.clone();
+                }
+                return Ok(());
+            }
+            (Fold::Count | Fold::Sum | Fold::Mean, Value::Truth(_) | Value::Int(_), _)
+                if !term.is_infinite() =>
+            {
+                self.integers += i128::from(term.code());
+                return Ok(());
+            }
+            (_, Value::Float(x), Some(floats)) if x.is_finite() => {
+                floats.add(*x);
+                return Ok(());
+            }
+            (Fold::Count | Fold::Sum | Fold::Mean, ..) => Binary::Add,
+            (Fold::Product, ..) => Binary::Multiply,
+            (Fold::Min, ..) => Binary::Min,
+            (Fold::Max, ..) => Binary::Max,
+        };
+        self.value = arithmetic::binary(op, &self.value, term)?;
+        Ok(())
+    }
+
+    /// Adds the total of some finite integers, for a count or a sum.
+    pub fn push_total(&mut self, total: i128) {
+        self.integers += total;
+    }
+
+    pub fn finish(&self) -> Outcome<Value> {
+        let total = match (self.fold, &self.value, &self.floats) {
+            (Fold::Mean, ..) if self.count == 0 => return Err(Fault::NoCells),
+            (_, value, _) if value.is_infinite() => value.clone(),
+            (_, _, Some(floats)) => {
+                Value::Float(Some(floats.total()).filter(|x| x.is_finite()).ok_or(Fault::Overflow)?)
+            }
+            (Fold::Mean, Value::Int(_), _) => Value::Float(self.integers as f64),
+            (Fold::Count | Fold::Sum, Value::Int(_), _) => {
+                Value::Int(arithmetic::finite(self.integers.try_into().ok())?)
+            }
+            _ => self.value.clone(),
+        };
+        match self.fold {
+            Fold::Mean => arithmetic::on_floats(Binary::Divide, total.float(), self.count as f64)
+                .map(Value::Float),
+            _ => Ok(total),
+        }
+    }
+}

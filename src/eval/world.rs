@@ -1,0 +1,359 @@
+//! Everything that an expression can read, with a version stamp on each part.
+
+use std::ops::Deref;
+
+use super::draw::Dice;
+use super::limits::{Guard, during};
+use super::{FastPaths, Options, PlanChoice, Tuning, is_far};
+use crate::diagnostic::Result;
+use crate::grid::{
+    Address, Border, Bounds, CellSet, Grid, KINDS, Layout, PlaneSet, Pos, SINCE, TooLarge, plane_of,
+};
+use crate::program::{BoundId, Edges, FieldId, Program, Type, Uses, Value, VarId};
+
+/// A moment in a run. It moves on with every change, so a result that was worked out at one moment
+/// holds until something that it uses has a later one.
+pub(crate) type Moment = u64;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Changed {
+    now: Moment,
+    layout: Moment,
+    bound: Moment,
+    kinds: Moment,
+    fields: Moment,
+    ages: Moment,
+    vars: Moment,
+    clock: Moment,
+}
+
+/// Anyone may read it, and only this file can change it. So no write can miss the change log.
+#[derive(Clone, Debug)]
+pub(crate) struct ReadOnly<T>(T);
+
+impl<T> Deref for ReadOnly<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct World<'p> {
+    pub program: &'p Program,
+    pub grid: ReadOnly<Grid>,
+    pub params: Vec<Value>,
+    pub case: i64,
+    pub pixel_size: Result<f64>,
+    /// The fields whose first values come from outside the file.
+    pub given_fields: Vec<FieldId>,
+    /// Some field began, or is about to begin, with a missing value.
+    pub has_missing: bool,
+    pub guard: Guard,
+    pub plan: PlanChoice,
+    pub threads: usize,
+    pub tuning: Tuning,
+    reads: Vec<Value>,
+    vars: Vec<Value>,
+    seed: u64,
+    time: i64,
+    idle: bool,
+    period: Option<i64>,
+    round: u64,
+    changed: Changed,
+}
+
+impl<'p> World<'p> {
+    /// A world with no cells yet.
+    pub fn new(program: &'p Program, options: &Options, case: i64, guard: Guard) -> World<'p> {
+        let mut params: Vec<Value> =
+            program.params.iter().map(|param| param.default.clone()).collect();
+        for (param, value) in &options.params {
+            params[param.index()] = value.clone();
+        }
+        let layout = Layout::new(Border::Tiled, [1; 3], [0; 3]);
+        let mut tuning = options.tuning;
+        if matches!(options.plan, PlanChoice::Bytecode | PlanChoice::Reference) {
+            tuning.fast_paths -= FastPaths::SIMD | FastPaths::AUTOMATON | FastPaths::BIT_SLICES;
+        }
+        World {
+            program,
+            grid: ReadOnly(Grid::new([0; 3], layout, 0, guard.max_bytes)),
+            params,
+            case,
+            pixel_size: options.pixel_size.clone().unwrap_or(Ok(f64::INFINITY)),
+            given_fields: options.fields.iter().map(|given| given.0).collect(),
+            guard,
+            has_missing: options.fields.iter().any(|given| !given.1.missing.is_empty()),
+            plan: options.plan,
+            threads: options.threads,
+            tuning,
+            reads: vec![Value::Int(0); program.reads.len()],
+            vars: vec![Value::Int(0); program.vars.len()],
+            seed: options.seed,
+            time: 0,
+            idle: false,
+            period: None,
+            round: 0,
+            changed: Changed::default(),
+        }
+    }
+
+    #[inline]
+    pub fn read(&self, name: BoundId) -> &Value {
+        &self.reads[name.index()]
+    }
+
+    #[inline]
+    pub fn vars(&self) -> &[Value] {
+        &self.vars
+    }
+
+    #[inline]
+    pub fn time(&self) -> i64 {
+        self.time
+    }
+
+    pub fn idle(&self) -> bool {
+        self.idle
+    }
+
+    pub fn period(&self) -> Option<i64> {
+        self.period
+    }
+
+    pub fn dice(&self) -> Dice {
+        Dice::new(self.seed, self.case, self.time, self.round)
+    }
+
+    #[inline]
+    pub fn now(&self) -> Moment {
+        self.changed.now
+    }
+
+    /// Whether a result with these uses, worked out at `then`, still holds.
+    #[inline]
+    pub fn unchanged_since(&self, then: Moment, uses: Uses) -> bool {
+        let changed = &self.changed;
+        let holds = |part: Uses, moment: Moment| moment <= then || !uses.intersects(part);
+        then == changed.now
+            || changed.layout <= then
+                && holds(Uses::BOUND, changed.bound)
+                && holds(Uses::KINDS, changed.kinds)
+                && holds(Uses::FIELDS, changed.fields)
+                && holds(Uses::AGE, changed.ages)
+                && holds(Uses::VARS, changed.vars)
+                && holds(Uses::CLOCK | Uses::PERIOD, changed.clock)
+    }
+
+    fn tick(&mut self) -> Moment {
+        self.changed.now += 1;
+        self.changed.now
+    }
+
+    pub fn bind(&mut self, name: BoundId, value: Value) {
+        self.reads[name.index()] = value;
+        self.changed.bound = self.tick();
+    }
+
+    pub fn set_var(&mut self, var: VarId, value: Value) {
+        if self.vars[var.index()] != value {
+            self.vars[var.index()] = value;
+            self.changed.vars = self.tick();
+        }
+    }
+
+    #[inline]
+    pub fn set_time(&mut self, time: i64) {
+        self.time = time;
+        self.changed.clock = self.tick();
+    }
+
+    #[inline]
+    pub fn set_idle(&mut self, idle: bool) {
+        self.idle = idle;
+        self.changed.clock = self.tick();
+    }
+
+    pub fn set_period(&mut self, period: i64) {
+        self.period = Some(period);
+        self.changed.clock = self.tick();
+    }
+
+    pub fn set_round(&mut self, round: u64) {
+        self.round = round;
+        self.changed.clock = self.tick();
+    }
+
+    /// When a cell was last written, or the cells last moved in memory.
+    #[inline]
+    pub fn grid_version(&self) -> Moment {
+        let Changed { layout, kinds, fields, ages, .. } = self.changed;
+        layout.max(kinds).max(fields).max(ages)
+    }
+
+    #[inline]
+    fn stamp(&mut self, planes: PlaneSet) {
+        let (now, changed) = (self.tick(), &mut self.changed);
+        if planes.has(KINDS) {
+            changed.kinds = now;
+        }
+        if planes.has(SINCE) {
+            changed.ages = now;
+        }
+        if planes.meets(PlaneSet::ALL.without(KINDS).without(SINCE)) {
+            changed.fields = now;
+        }
+    }
+
+    /// Writes one value, as [`Value::bits`] gives it.
+    #[inline]
+    pub fn set(&mut self, plane: usize, at: Address, bits: i64) -> Result<()> {
+        self.stamp(PlaneSet::of(plane));
+        let grown = self.grid.0.set(plane, at, bits);
+        self.within_memory(grown)
+    }
+
+    /// Writes one value to some cells of a grid that does not grow.
+    #[inline]
+    pub fn fill(&mut self, plane: usize, cells: &[u32], value: &Value) {
+        self.stamp(PlaneSet::of(plane));
+        self.grid.0.fill(plane, cells, value);
+    }
+
+    /// Lends the grid for writes in bulk. `edit` must say which planes it changed, and where.
+    pub fn write(
+        &mut self,
+        edit: impl FnOnce(&mut Grid) -> std::result::Result<(PlaneSet, CellSet), TooLarge>,
+    ) -> Result<PlaneSet> {
+        let edited = edit(&mut self.grid.0);
+        let (planes, places) = self.within_memory(edited)?;
+        if planes == PlaneSet::default() || places.is_empty() {
+            return Ok(PlaneSet::default());
+        }
+        self.stamp(planes);
+        let grown = self.grid.0.changed(planes, places);
+        self.within_memory(grown).map(|()| planes)
+    }
+
+    /// Lends the grid to be replaced or laid out anew, which invalidates every cached result.
+    pub fn rebuild(
+        &mut self,
+        edit: impl FnOnce(&mut Grid) -> std::result::Result<(), TooLarge>,
+    ) -> Result<()> {
+        self.changed.layout = self.tick();
+        let edited = edit(&mut self.grid.0);
+        self.within_memory(edited)
+    }
+
+    /// Replaces the grid with an earlier copy of it.
+    pub fn put_back(&mut self, grid: Grid) {
+        (self.grid.0, self.changed.layout) = (grid, self.tick());
+    }
+
+    /// Makes room in a plane for values within these bounds, and changes none.
+    #[inline]
+    pub fn admit(&mut self, plane: usize, bounds: Bounds) {
+        self.grid.0.planes[plane].admit(bounds);
+    }
+
+    #[inline]
+    fn within_memory<T>(&self, grown: std::result::Result<T, TooLarge>) -> Result<T> {
+        grown.map_err(|TooLarge(bytes)| self.guard.out_of_memory(bytes, "the growing grid"))
+    }
+
+    /// Checks that so many bytes for each stored cell fit beside the grid.
+    pub fn allow_per_cell(&self, bytes: usize, what: &str) -> Result<()> {
+        let more = (self.grid.layout.len() as u64).saturating_mul(bytes as u64);
+        self.guard.allow(self.grid.bytes().saturating_add(more), what)
+    }
+
+    #[inline]
+    pub fn spend(&self, work: usize) -> Result<()> {
+        self.guard.spend(work as u64, self.time)
+    }
+
+    /// The planes that go with a cell when it moves, each with its type.
+    pub fn carried_planes(&self) -> Vec<(usize, Type)> {
+        let mut planes = vec![(KINDS, Type::Kind), (SINCE, Type::Int)];
+        for (number, declared) in self.program.fields.iter().enumerate() {
+            let field = FieldId::new(number);
+            if declared.carried {
+                planes.push((plane_of(field), declared.ty));
+                planes.extend(self.grid.mask_of(field).map(|mask| (mask, Type::Truth)));
+            }
+        }
+        planes.retain(|plane| self.grid.planes[plane.0].is_used());
+        planes
+    }
+
+    #[inline]
+    pub fn is_endless(&self) -> bool {
+        matches!(self.program.edges, Edges::Grow(_))
+    }
+
+    /// Whether this is a cell that rules can change.
+    #[inline]
+    pub fn is_inside(&self, pos: Pos) -> bool {
+        self.is_endless() || (0..3).all(|axis| (pos[axis] as u64) < self.grid.size[axis] as u64)
+    }
+
+    /// The cell that a position means, if there is one. It may be an outside cell.
+    #[inline]
+    pub fn cell_at(&self, pos: Pos) -> Option<Pos> {
+        match self.program.edges {
+            Edges::Nothing => self.is_inside(pos).then_some(pos),
+            Edges::Wrap => Some(self.grid.layout.wrapped(pos)),
+            Edges::Kind(_) | Edges::Grow(_) => Some(pos),
+        }
+    }
+
+    /// As [`World::cell_at`], with where the cell lies in memory.
+    #[inline(always)]
+    pub fn locate(&self, pos: Pos) -> Option<Address> {
+        self.grid.layout.address(pos).or_else(|| match self.program.edges {
+            Edges::Nothing => None,
+            Edges::Wrap => self.grid.layout.address(self.grid.layout.wrapped(pos)),
+            Edges::Kind(_) | Edges::Grow(_) => Some(Address::unstored(pos)),
+        })
+    }
+
+    /// Whether this is one of the outermost cells.
+    pub fn is_edge(&self, cell: Pos) -> bool {
+        let is_outermost =
+            |axis: usize| cell[axis] == 0 || cell[axis] + 1 == self.grid.size[axis] as i64;
+        self.is_inside(cell) && (usize::from(!self.program.is_3d)..3).any(is_outermost)
+    }
+
+    /// Such as `at cell [2, 5] in step 3`.
+    pub fn whereabouts(&self, cell: Option<Pos>) -> String {
+        let when = during(self.time);
+        let case = if self.case > 1 { format!(" of case {}", self.case) } else { String::new() };
+        match cell {
+            Some(cell) if is_far(cell) => format!("at a blank cell {when}{case}"),
+            Some(cell) => format!("at cell {} {when}{case}", self.show(cell)),
+            None => format!("{when}{case}"),
+        }
+    }
+
+    /// Every stored cell in reading order, with its index.
+    pub fn cells(&self) -> impl Iterator<Item = (usize, Pos)> {
+        self.grid.layout.reading_order().flat_map(|strip| strip.cells())
+    }
+
+    pub fn addresses(&self) -> impl Iterator<Item = Address> {
+        self.grid.layout.reading_order().flat_map(|strip| strip.addresses())
+    }
+
+    /// A position as the file would write it.
+    pub fn show(&self, pos: Pos) -> String {
+        let [layer, row, col] = pos.map(|n| n.saturating_add(self.program.origin));
+        if self.program.is_3d {
+            format!("[{layer}, {row}, {col}]")
+        } else {
+            format!("[{row}, {col}]")
+        }
+    }
+}
