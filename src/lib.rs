@@ -57,9 +57,9 @@ mod output;
 mod plan;
 mod program;
 mod stack;
-#[cfg(feature = "cli")]
-mod story;
 mod syntax;
+#[cfg(feature = "cli")]
+mod why;
 
 pub use library::{
     Cases, Category, Diagnostic, Error, Grid, Input, Options, Plan, Position, Rules, Run, Value,

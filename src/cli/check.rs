@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use super::console::{self, Failure, Outcome};
+use super::console::{self, CommandResult, Failure};
 use super::encoding::EncodingArgs;
 use super::files;
 use super::rule_file::RuleFile;
@@ -37,7 +37,7 @@ enum Format {
     Json,
 }
 
-pub(super) fn check(args: &CheckArgs) -> Outcome {
+pub(super) fn check(args: &CheckArgs) -> CommandResult {
     let (paths, mut outcome) = (files::rule_files(&args.rules)?, Ok(()));
     let mut first_code = None;
     for path in &paths {

@@ -8,7 +8,7 @@ use crate::diagnostic::codes::run::CANNOT_PRINT;
 pub(super) use crate::diagnostic::usage;
 use crate::diagnostic::{Class, Diagnostic, Sources, Style, printable, render};
 
-pub(super) type Outcome<T = ()> = Result<T, Failure>;
+pub(super) type CommandResult<T = ()> = Result<T, Failure>;
 
 /// Why a command ends early.
 #[derive(Debug)]
@@ -61,7 +61,7 @@ impl Failure {
 }
 
 /// A closed pipe is no failure here, so that it hides none that is still to come.
-pub(super) fn print(text: impl AsRef<[u8]>) -> Outcome {
+pub(super) fn print(text: impl AsRef<[u8]>) -> CommandResult {
     let mut out = super::stdout::Stdout::new();
     (out.write_all(text.as_ref()).and_then(|()| out.flush()))
         .map_err(|error| Failure::of_writing(&error))

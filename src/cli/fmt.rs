@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use similar::TextDiff;
 
-use super::console::{self, Failure, Outcome, usage};
+use super::console::{self, CommandResult, Failure, usage};
 use super::encoding::EncodingArgs;
 use super::files;
 use super::rule_file::RuleFile;
@@ -34,7 +34,7 @@ pub(super) struct FmtArgs {
     text: EncodingArgs,
 }
 
-pub(super) fn fmt(args: &FmtArgs) -> Outcome {
+pub(super) fn fmt(args: &FmtArgs) -> CommandResult {
     let paths = files::rule_files(&args.paths)?;
     let codes = paths.iter().map(|path| one(path, args).err().map_or(0, Failure::report));
     match codes.max() {
@@ -43,7 +43,7 @@ pub(super) fn fmt(args: &FmtArgs) -> Outcome {
     }
 }
 
-fn one(path: &Path, args: &FmtArgs) -> Outcome {
+fn one(path: &Path, args: &FmtArgs) -> CommandResult {
     let (name, is_piped) = (path.display().to_string(), path == Path::new("-"));
     let bytes = match is_piped {
         true => files::read_up_to(io::stdin(), MAX_FILE_BYTES as u64),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::args::JobArgs;
-use super::console::{self, Failure, Outcome, usage};
+use super::console::{self, CommandResult, Failure, usage};
 use super::encoding::EncodingArgs;
 use super::files::{self, Claims, Part};
 use super::flags;
@@ -41,7 +41,7 @@ pub(super) struct Job {
 
 impl Job {
     /// Shows what is wrong with the rule file. `probes` become [`Program::probes`].
-    pub fn prepare(args: &JobArgs, probes: &[&str]) -> Outcome<Job> {
+    pub fn prepare(args: &JobArgs, probes: &[&str]) -> CommandResult<Job> {
         Job::prepare_varying(args, probes, &[])
     }
 
@@ -50,7 +50,7 @@ impl Job {
         args: &JobArgs,
         probes: &[&str],
         varied: &[(String, String)],
-    ) -> Outcome<Job> {
+    ) -> CommandResult<Job> {
         if files::format_of(&args.rules).is_some() {
             let message = format!("{} is a grid, not a rule file", args.rules.display());
             return Err(usage(message, "name the rule file first, and the input after it").into());

@@ -34,7 +34,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
-use console::{Failure, Outcome};
+use console::{CommandResult, Failure};
 pub use process::CountingAllocator;
 use process::{account, ending, signals, watchdog};
 
@@ -46,7 +46,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(code)
 }
 
-fn parsed() -> Outcome<Command> {
+fn parsed() -> CommandResult<Command> {
     Args::try_parse().map(|args| args.command).map_err(|error| {
         let is_rules = |word: &String| word.ends_with(".rules") || bundled::find(word).is_some();
         match error.get(clap::error::ContextKind::InvalidSubcommand) {
@@ -64,7 +64,7 @@ fn parsed() -> Outcome<Command> {
     })
 }
 
-fn dispatch(command: Command) -> Outcome {
+fn dispatch(command: Command) -> CommandResult {
     account::open(command.engine().and_then(|engine| engine.max_memory));
     watchdog::allow(command.engine().and_then(|engine| engine.timeout));
     match command {

@@ -13,7 +13,7 @@ use crate::diagnostic::Result;
 use crate::engine::Run;
 use crate::grid::{Pos, box_around, plus};
 use crate::output::Unprinted;
-use crate::output::picture::{Canvas, Cells, Film, Motif, Palette};
+use crate::output::picture::{Canvas, CellBox, Film, Motif, Palette};
 use crate::program::{NodeId, Program, Type};
 
 const MOST_FRAMES: i64 = 300;
@@ -95,12 +95,12 @@ impl Recording {
         &self,
         start: &Run,
         times: &[i64],
-        mut visit: impl FnMut(i64, Cells) -> Result<()>,
+        mut visit: impl FnMut(i64, CellBox) -> Result<()>,
     ) -> Result<()> {
         let mut run = start.clone();
         for &time in times {
             run.run_until(time, &mut Unprinted)?;
-            let cells = Cells::of_run(&run, self.motif)?;
+            let cells = CellBox::of_run(&run, self.motif)?;
             run.world().spend(cells.size.iter().product::<usize>().max(1 << 16))?;
             visit(time, cells)?;
         }

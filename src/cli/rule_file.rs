@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use super::console::{self, Failure, Outcome};
+use super::console::{self, CommandResult, Failure};
 use super::encoding::EncodingArgs;
 use super::{bundled, files, misnamed};
 use crate::check::{MOST_BYTES, check_with_probes, must_be_short, param_named, value_for};
@@ -79,7 +79,7 @@ impl RuleFile {
     }
 
     /// Shows the errors and warnings, and hands over the program if there is one.
-    pub fn take_program(&mut self) -> Outcome<Program> {
+    pub fn take_program(&mut self) -> CommandResult<Program> {
         self.show_diagnostics();
         self.program.take().ok_or_else(|| self.failure())
     }

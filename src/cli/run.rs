@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::args::JobArgs;
-use super::console::{self, Failure, Outcome, usage};
+use super::console::{self, CommandResult, Failure, usage};
 use super::files::{self, Part};
 use super::flags;
 use super::job::Job;
@@ -107,7 +107,7 @@ struct Results<'a> {
 }
 
 impl<'a> Results<'a> {
-    fn prepare(args: &'a RunArgs) -> Outcome<(Job, Results<'a>)> {
+    fn prepare(args: &'a RunArgs) -> CommandResult<(Job, Results<'a>)> {
         let drawn = Target::expressions(&args.saves.save).chain(Target::expressions(&args.record));
         let probes: Vec<&str> = drawn.chain(args.track.iter().map(String::as_str)).collect();
         args.must_have_pictures()?;
@@ -131,7 +131,7 @@ impl<'a> Results<'a> {
     }
 }
 
-pub(super) fn run(args: &RunArgs) -> Outcome {
+pub(super) fn run(args: &RunArgs) -> CommandResult {
     let started = Instant::now();
     let (mut job, results) = Results::prepare(args)?;
     let text = job.open_text()?;
@@ -198,7 +198,7 @@ fn show_stats(stats: &str, grid_bytes: u64, started: Instant) {
     ));
 }
 
-pub(super) fn plan(args: &JobArgs) -> Outcome {
+pub(super) fn plan(args: &JobArgs) -> CommandResult {
     let has_input = args.input.is_some() || args.example.is_some();
     flags::must_suit_plan(args, has_input)?;
     let job = Job::prepare(args, &[])?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::console::{self, Outcome, usage};
+use super::console::{self, CommandResult, usage};
 use super::files;
 use super::grids::projection_of;
 use super::job::Job;
@@ -14,7 +14,7 @@ use crate::engine::Run;
 use crate::input::GridFile;
 use crate::input::formats::FileFormat;
 use crate::output::files::{Lossless, Snapshot, must_fit, write};
-use crate::output::picture::{Canvas, Cells, Motif, write_png};
+use crate::output::picture::{Canvas, CellBox, Motif, write_png};
 use crate::program::{NodeId, Type};
 
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ impl Save {
         args: &SaveArgs,
         probes: &mut impl Iterator<Item = NodeId>,
         job: &mut Job,
-    ) -> Outcome<Vec<Save>> {
+    ) -> CommandResult<Vec<Save>> {
         let mut prepare = |target: &Target| {
             let node = target.expression.as_ref().and_then(|_| probes.next());
             let is_picture = files::format_of(&target.path) == Some(FileFormat::Png) && !args.grey;
@@ -91,7 +91,7 @@ impl Save {
                 Ok(())
             }
             Contents::Picture { motif, scale, as_kinds } => {
-                let mut cells = Cells::of_run(run, *motif)?;
+                let mut cells = CellBox::of_run(run, *motif)?;
                 if let Some(grid) = as_kinds {
                     cells.must_tell_kinds_apart(&name, &job.program)?;
                     cells.has_hidden_values = grid.values().is_some() && take(grid).is_err();
@@ -127,7 +127,7 @@ pub(super) fn writable_format(path: &Path, job: &Job) -> Result<FileFormat> {
 
 pub(super) fn write_picture(
     path: &Path,
-    cells: &Cells,
+    cells: &CellBox,
     scale: Option<u16>,
     job: &Job,
 ) -> Result<()> {

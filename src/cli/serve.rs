@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use super::console::{self, Failure, Outcome};
+use super::console::{self, CommandResult, Failure};
 
 /// The protocol's exit code for an end without `shutdown`.
 const ABANDONED: u8 = 1;
@@ -17,7 +17,7 @@ pub(super) struct ServeArgs {
     editor: Option<i32>,
 }
 
-pub(super) fn serve(args: &ServeArgs) -> Outcome {
+pub(super) fn serve(args: &ServeArgs) -> CommandResult {
     if io::stdin().is_terminal() {
         console::note("waiting for an editor's messages; an editor starts this command by itself");
     }

@@ -1,7 +1,7 @@
 //! `why`: the story of one cell.
 
 use super::args::JobArgs;
-use super::console::{self, Outcome, usage};
+use super::console::{self, CommandResult, usage};
 use super::job::Job;
 use super::process::signals;
 use super::progress::Progress;
@@ -11,7 +11,7 @@ use crate::engine::Run;
 use crate::grid::Pos;
 use crate::output::Unprinted;
 use crate::program::{INF, StopTest};
-use crate::story::{Question, Words};
+use crate::why::{Phrasing, Question};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,7 +48,7 @@ impl Position {
         numbers.map(Position).ok_or("write a row and a column, such as 2,4")
     }
 
-    pub fn on(&self, run: &Run, words: Words) -> Result<Pos> {
+    pub fn on(&self, run: &Run, words: Phrasing) -> Result<Pos> {
         let (program, world) = (run.program(), run.world());
         let cell = match (&self.0[..], program.is_3d) {
             (&[row, col], false) => [0, row - program.origin, col - program.origin],
@@ -73,7 +73,7 @@ impl Position {
     }
 }
 
-pub(super) fn why(args: &WhyArgs) -> Outcome {
+pub(super) fn why(args: &WhyArgs) -> CommandResult {
     let mut job = Job::prepare(&args.job, &[])?;
     let text = job.read_text()?;
     let monitor = signals::catch_ctrl_c();
@@ -88,7 +88,7 @@ pub(super) fn why(args: &WhyArgs) -> Outcome {
 
 /// A run that fails is told as far as it got, and then comes its error.
 fn tell(args: &WhyArgs, job: &Job, text: &[u8]) -> Result<(String, Option<Box<Diagnostic>>)> {
-    let words = Words { program: &job.program, text: &job.file.text };
+    let words = Phrasing { program: &job.program, text: &job.file.text };
     let start = job.case(&job.program, text, args.case)?;
     let cell = args.cell.on(&start, words)?;
 

@@ -17,7 +17,7 @@ use crate::grid::{Column, Width};
 use crate::input::formats::FileFormat;
 use crate::input::{GridFile, Meaning};
 use crate::output::files::Snapshot;
-use crate::output::picture::Cells;
+use crate::output::picture::CellBox;
 use crate::program::{Edges, Type};
 
 /// A piece of a file's name.
@@ -177,7 +177,7 @@ impl Sums<'_> {
                 }
             }
             if self.mean.format == FileFormat::Png {
-                return write_picture(Path::new(&path), &Cells::of_floats(grid), None, job);
+                return write_picture(Path::new(&path), &CellBox::of_floats(grid), None, job);
             }
             grid.meaning = Meaning::Numbers;
             write_grid(Path::new(&path), self.mean.format, grid, job)

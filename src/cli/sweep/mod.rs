@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::args::{JobArgs, assignment};
-use super::console::{self, Failure, Outcome};
+use super::console::{self, CommandResult, Failure};
 use super::job::Job;
 use super::process::{account, watchdog};
 use super::progress::Progress;
@@ -76,7 +76,7 @@ struct Case {
     grids: Vec<GridFile>,
 }
 
-pub(super) fn sweep(args: &SweepArgs) -> Outcome {
+pub(super) fn sweep(args: &SweepArgs) -> CommandResult {
     let probes: Vec<&str> = Target::expressions(&args.mean).collect();
     let mut job = Job::prepare_varying(&args.job, &probes, &args.vary)?;
     let design = Design::new(&job, args)?;
@@ -106,7 +106,7 @@ pub(super) fn sweep(args: &SweepArgs) -> Outcome {
     let counter = made.clone();
     let _progress = Progress::start(move || format!("{} of {all} runs", counter.load(Relaxed)));
     let timeout = job.options.limits.timeout;
-    let mut take = |index, report: Report| -> Outcome {
+    let mut take = |index, report: Report| -> CommandResult {
         made.fetch_add(1, Relaxed);
         watchdog::allow_run(timeout);
         sweep.print_rows(index, &report)?;
@@ -186,7 +186,7 @@ impl Sweep<'_> {
         !matches!(self.job.program.cases, Cases::One)
     }
 
-    fn print_header(&self) -> Outcome {
+    fn print_header(&self) -> CommandResult {
         let params = self.design.names().map(String::from);
         let own =
             ["seed", "case", "steps"].into_iter().filter(|&n| n != "case" || self.has_cases());
@@ -200,7 +200,7 @@ impl Sweep<'_> {
         print_record(names.into_iter().chain(["error".into()]))
     }
 
-    fn print_rows(&self, index: u64, report: &Report) -> Outcome {
+    fn print_rows(&self, index: u64, report: &Report) -> CommandResult {
         let start = |nth: usize| {
             let params = self.design.settings(index).map(|(_, value)| value.to_string());
             let case = self.has_cases().then(|| (nth + 1).to_string());
@@ -218,7 +218,7 @@ impl Sweep<'_> {
 }
 
 /// A row leaves in one write, so a sweep that is killed leaves whole rows.
-fn print_record(fields: impl Iterator<Item = String>) -> Outcome {
+fn print_record(fields: impl Iterator<Item = String>) -> CommandResult {
     let mut line = Vec::new();
     write_record(&mut line, ',', fields.map(|field| printable(&field)))
         .map_err(|error: io::Error| Failure::of_writing(&error))?;

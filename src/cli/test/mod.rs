@@ -10,7 +10,7 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use super::args::EngineArgs;
-use super::console::{self, Failure, Outcome};
+use super::console::{self, CommandResult, Failure};
 use super::files;
 use super::job::EXAMPLE_NAME;
 use super::process::watchdog;
@@ -53,7 +53,7 @@ struct Tally {
     failed: usize,
 }
 
-pub(super) fn test(args: &TestArgs) -> Outcome {
+pub(super) fn test(args: &TestArgs) -> CommandResult {
     let cases = args.cases.as_deref().map(cases_in).transpose()?;
     let (mut tally, mut outcome) = (Tally::default(), Ok(()));
     for path in files::rule_files(&args.paths)? {
@@ -93,7 +93,7 @@ struct Tester<'a> {
 }
 
 impl Tester<'_> {
-    fn examples(&mut self) -> Outcome {
+    fn examples(&mut self) -> CommandResult {
         if self.program.examples.is_empty() {
             console::note(&format!("{} has no `example` to run", self.file.name));
         }
@@ -110,7 +110,7 @@ impl Tester<'_> {
     }
 
     /// As at a judge, white space at the ends of the lines and of the output does not count.
-    fn case(&mut self, Case { input, answer }: &Case) -> Outcome {
+    fn case(&mut self, Case { input, answer }: &Case) -> CommandResult {
         let trimmed = |text: &str| -> String {
             text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
         };
@@ -152,7 +152,7 @@ impl Tester<'_> {
         render(error, &self.file.sources(input_name), console::style_of(&io::stdout()))
     }
 
-    fn record(&mut self, name: &str, fault: Option<String>) -> Outcome {
+    fn record(&mut self, name: &str, fault: Option<String>) -> CommandResult {
         watchdog::allow(self.args.timeout);
         let (verdict, count) = match fault {
             None => ("ok    ", &mut self.tally.passed),

@@ -17,7 +17,7 @@ use timeline::Timeline;
 use viewer::{Leave, View, Viewer};
 
 use super::args::JobArgs;
-use super::console::{self, Failure, Outcome, usage};
+use super::console::{self, CommandResult, Failure, usage};
 use super::process::{signals, watchdog};
 
 const FIRST_SPEED: u32 = 4;
@@ -39,7 +39,7 @@ pub(super) struct WatchArgs {
     pub job: JobArgs,
 }
 
-pub(super) fn watch(args: &WatchArgs) -> Outcome {
+pub(super) fn watch(args: &WatchArgs) -> CommandResult {
     Terminal::must_be_there()?;
     if args.job.engine.timeout.is_some() {
         return Err(usage("`watch` takes no `--timeout`", "it goes on until you press q").into());
@@ -62,7 +62,7 @@ fn show(
     mut script: Script,
     terminal: &mut Terminal,
     saves: &mut Saves,
-) -> Outcome {
+) -> CommandResult {
     let (is_playing, showing) = (args.time.is_none(), args.show.clone());
     let mut view = View { is_playing, speed: FIRST_SPEED, showing, ..View::default() };
     let mut time = args.time.unwrap_or(0);

@@ -8,7 +8,7 @@ use super::timeline::LastChange;
 use super::viewer::Viewer;
 use crate::diagnostic::{Style, counted, render};
 use crate::program::{KindId, Op};
-use crate::story::State;
+use crate::why::State;
 
 const LEGEND_ROWS: usize = 2;
 const CURSOR_ROWS: usize = 3;

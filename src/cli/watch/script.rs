@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::WatchArgs;
-use crate::cli::console::Outcome;
+use crate::cli::console::CommandResult;
 use crate::cli::job::Job;
 use crate::diagnostic::{Result, Span};
 use crate::engine::{Monitor, Run};
 use crate::output::add_counts;
 use crate::output::picture::Motif;
 use crate::program::{FieldId, KindId, NodeId, Op, Uses};
-use crate::story::Words;
+use crate::why::Phrasing;
 
 pub(super) struct Script {
     pub job: Job,
@@ -30,7 +30,7 @@ impl Script {
         args: &WatchArgs,
         expression: Option<&str>,
         earlier: Option<&Script>,
-    ) -> Outcome<Script> {
+    ) -> CommandResult<Script> {
         let mut job = Job::prepare(&args.job, expression.as_slice())?;
         let can_be_read_again =
             args.job.example.is_some() || args.job.input.as_deref().is_some_and(Path::is_file);
@@ -80,8 +80,8 @@ impl Script {
         self.job.case(&self.job.program, &self.text, self.case)
     }
 
-    pub fn words(&self) -> Words<'_> {
-        Words { program: &self.job.program, text: &self.job.file.text }
+    pub fn words(&self) -> Phrasing<'_> {
+        Phrasing { program: &self.job.program, text: &self.job.file.text }
     }
 }
 

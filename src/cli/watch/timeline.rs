@@ -12,7 +12,7 @@ use crate::engine::{Printer, Run};
 use crate::grid::Pos;
 use crate::output::KeptText;
 use crate::program::{INF, Phase, Value};
-use crate::story::{self, Account, Moment, Still, Words};
+use crate::why::{self, Account, Checkpoint, PassTime, Phrasing};
 
 const MOST_CHECKPOINTS: usize = 64;
 const MOST_BYTES: u64 = 256 << 20;
@@ -100,8 +100,8 @@ impl<'p> Timeline<'p> {
         self.now.run.time()
     }
 
-    pub fn moment(&self) -> Moment {
-        Moment {
+    pub fn moment(&self) -> PassTime {
+        PassTime {
             time: self.time() + 1,
             pass: self.midway.as_ref().map_or(0, |midway| midway.passes),
         }
@@ -197,7 +197,7 @@ impl<'p> Timeline<'p> {
         if passes == 0 && self.time() > 0 {
             self.head_for(self.time() - 1);
             self.work(Duration::MAX)?;
-            story::step_watched(&mut self.now.run.clone(), |_, _, _| passes += 1)?;
+            why::step_watched(&mut self.now.run.clone(), |_, _, _| passes += 1)?;
         }
         self.stand_after(passes.saturating_sub(1));
         Ok(())
@@ -207,14 +207,14 @@ impl<'p> Timeline<'p> {
     fn stand_after(&mut self, passes: usize) {
         let (mut phase, mut still) = (None, None);
         // A step that fails does so again when it is made for real.
-        let _ = story::step_watched(&mut self.now.run.clone(), |moment, eval, next| {
+        let _ = why::step_watched(&mut self.now.run.clone(), |moment, eval, next| {
             if moment.pass + 1 == passes {
                 phase = Some(next);
             } else if moment.pass == passes {
-                still = Some(Still::of(eval.world));
+                still = Some(Checkpoint::of(eval.world));
             }
         });
-        let midway = |(phase, still): (_, Still)| Midway {
+        let midway = |(phase, still): (_, Checkpoint)| Midway {
             run: still.shown_by(&self.now.run),
             passes,
             phase,
@@ -226,7 +226,7 @@ impl<'p> Timeline<'p> {
     pub fn last_change(
         &self,
         cell: Pos,
-        words: Words,
+        words: Phrasing,
         mut may_go_on: impl FnMut() -> bool,
     ) -> Result<LastChange> {
         let mut last_step = self.shown().time();
@@ -236,14 +236,14 @@ impl<'p> Timeline<'p> {
                 if !may_go_on() {
                     return Ok(LastChange::Unknown);
                 }
-                story::follow(run.get_or_insert_with(|| point.run.clone()), cell, |change| {
+                why::follow(run.get_or_insert_with(|| point.run.clone()), cell, |change| {
                     if change.moment < self.moment() {
                         last = Some(change);
                     }
                 })?;
             }
             if let Some(change) = last {
-                let told = story::account(&change, &point.run, words)?;
+                let told = why::account(&change, &point.run, words)?;
                 return Ok(
                     told.map_or(LastChange::Unknown, |(account, _)| LastChange::Told(account))
                 );

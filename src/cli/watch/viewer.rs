@@ -8,10 +8,10 @@ use super::line::Colors;
 use super::script::{Saves, Script};
 use super::terminal::Terminal;
 use super::timeline::{LastChange, Timeline};
-use crate::cli::console::{Failure, Outcome};
+use crate::cli::console::{CommandResult, Failure};
 use crate::grid::Pos;
 use crate::output::picture::Palette;
-use crate::story::Moment;
+use crate::why::PassTime;
 
 const FRAMES_A_SECOND: u32 = 32;
 /// The longest that steps are made without drawing, and that the files go unchecked.
@@ -50,7 +50,7 @@ pub(super) struct Viewer<'v, 'p> {
     pub room: Room,
     pub typed: Option<(Asked, String)>,
     /// For this cursor at this moment.
-    last_change: Option<(Pos, Moment, LastChange)>,
+    last_change: Option<(Pos, PassTime, LastChange)>,
     next_beat: Instant,
 }
 
@@ -88,7 +88,7 @@ impl<'v, 'p> Viewer<'v, 'p> {
             Instant::now() + Duration::from_secs(1) / self.view.speed.min(FRAMES_A_SECOND);
     }
 
-    pub fn run(&mut self, terminal: &mut Terminal, saves: &mut Saves) -> Outcome<Leave> {
+    pub fn run(&mut self, terminal: &mut Terminal, saves: &mut Saves) -> CommandResult<Leave> {
         let (mut is_stale, mut files_checked) = (true, Instant::now());
         while !terminal.is_interrupted() {
             is_stale |= self.advance()?;
@@ -119,7 +119,7 @@ impl<'v, 'p> Viewer<'v, 'p> {
     }
 
     /// Makes the steps that are due, and says whether any were.
-    fn advance(&mut self) -> Outcome<bool> {
+    fn advance(&mut self) -> CommandResult<bool> {
         let is_due = self.view.is_playing && Instant::now() >= self.next_beat;
         if is_due && !self.timeline.is_on_its_way() {
             let steps = (self.view.speed / FRAMES_A_SECOND).max(1);

@@ -1,7 +1,7 @@
 //! Where each cell lies in a picture, and how large it is there.
 
 use super::palette::Shade;
-use super::{Cells, Palette};
+use super::{CellBox, Palette};
 use crate::diagnostic::codes::run::TOO_LARGE;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::grid::{Pos, minus};
@@ -79,7 +79,7 @@ impl Canvas {
     }
 
     /// A shade for each cell of the canvas, in reading order.
-    pub(super) fn paint(&self, cells: &Cells, palette: &Palette) -> Vec<Shade> {
+    pub(super) fn paint(&self, cells: &CellBox, palette: &Palette) -> Vec<Shade> {
         let ([across, down], [cols, rows]) = (self.cells(), self.layer());
         let start = minus(self.corner, cells.corner);
         let mut shades = vec![NOTHING; across * down];

@@ -7,7 +7,7 @@ use gif::{DisposalMethod, Encoder, Frame, Repeat};
 
 use super::canvas::NOTHING;
 use super::palette::Shade;
-use super::{Canvas, Cells, Palette};
+use super::{Canvas, CellBox, Palette};
 use crate::diagnostic::codes::input::CANNOT_WRITE;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::program::Rgb;
@@ -39,7 +39,7 @@ impl<'a, W: Write> Film<'a, W> {
 
     /// The next frame, which stays for so many hundredths of a second. It has a palette of its own,
     /// of just the colours that it adds.
-    pub fn frame(&mut self, cells: &Cells, delay: u16) -> Result<Frame<'static>> {
+    pub fn frame(&mut self, cells: &CellBox, delay: u16) -> Result<Frame<'static>> {
         let ([across, _], scale) = (self.canvas.cells(), self.canvas.scale);
         let [width, height] = self.canvas.pixels();
         let shades = self.canvas.paint(cells, self.palette);

@@ -46,7 +46,7 @@ impl Motif {
 }
 
 /// The values of a box of cells, at one time.
-pub(crate) struct Cells {
+pub(crate) struct CellBox {
     pub corner: Pos,
     pub size: [usize; 3],
     values: Column,
@@ -59,8 +59,8 @@ pub(crate) struct Cells {
     pub has_hidden_values: bool,
 }
 
-impl Cells {
-    pub fn of_run(run: &Run, motif: Motif) -> Result<Cells> {
+impl CellBox {
+    pub fn of_run(run: &Run, motif: Motif) -> Result<CellBox> {
         let program = run.program();
         let is_kind = program.graph[motif.node].op == Op::Kind;
         let (raster, corner) =
@@ -68,7 +68,7 @@ impl Cells {
         let (kinds, missing) = (raster.kinds.unwrap_or(Column::U8(Vec::new())), raster.missing);
         let blank = run.world().is_endless().then(|| run.value_at(motif.node, FAR_BLANK));
         let (values, blank) = (raster.values.unwrap_or(kinds), blank.and_then(|value| value.ok()?));
-        Ok(Cells {
+        Ok(CellBox {
             corner,
             size: raster.size,
             values,
@@ -79,9 +79,9 @@ impl Cells {
         })
     }
 
-    pub fn of_floats(grid: GridFile) -> Cells {
+    pub fn of_floats(grid: GridFile) -> CellBox {
         let GridFile { size, values, missing, .. } = grid;
-        Cells {
+        CellBox {
             corner: [0; 3],
             size,
             values,

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use png::{ColorType, Compression, Encoder};
 
 use super::canvas::NOTHING;
-use super::{Canvas, Cells, Palette};
+use super::{Canvas, CellBox, Palette};
 use crate::input::formats::{CELL_SIZE_KEYWORD, POSITION_KEYWORD, VIEW_KEYWORD};
 
 pub(crate) fn write_png(
     canvas: &Canvas,
-    cells: &Cells,
+    cells: &CellBox,
     palette: &Palette,
     out: impl Write,
 ) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! Cells, values and statements, in the words of the rule file.
 
-use super::moment::State;
+use super::pass_time::State;
 use crate::diagnostic::{Span, line_and_column, printable};
 use crate::grid::Pos;
 use crate::program::{Program, Stop, StopTest, Value};
@@ -8,13 +8,13 @@ use crate::program::{Program, Stop, StopTest, Value};
 const LONGEST_QUOTE: usize = 120;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Words<'a> {
+pub(crate) struct Phrasing<'a> {
     pub program: &'a Program,
     /// The rule file's text.
     pub text: &'a str,
 }
 
-impl Words<'_> {
+impl Phrasing<'_> {
     /// As `--cell` takes it.
     pub fn position(&self, cell: Pos) -> String {
         let axes = cell[usize::from(!self.program.is_3d)..].iter();

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use super::moment::{Clock, Moment, State, Still, step_watched};
+use super::pass_time::{Checkpoint, Clock, PassTime, State, step_watched};
 use crate::diagnostic::Result;
 use crate::engine::{Run, World};
 use crate::eval::reference::Eval;
@@ -26,7 +26,7 @@ pub(super) struct Write {
 }
 
 pub(super) struct Pass<'p> {
-    pub moment: Moment,
+    pub moment: PassTime,
     pub phase: &'p Phase,
     pub writes: Vec<Write>,
     clock: Clock,
@@ -43,13 +43,13 @@ pub(super) struct Past<'s, 'p> {
     now: Run<'p>,
     /// Those that led to `now` and changed a cell, from `covered` on.
     passes: VecDeque<Pass<'p>>,
-    covered: Moment,
+    covered: PassTime,
     steps: i64,
 }
 
 impl<'s, 'p> Past<'s, 'p> {
     /// Stands at a moment that the run from `start` is known to reach.
-    pub fn at(moment: Moment, start: &'s Run<'p>) -> Result<Self> {
+    pub fn at(moment: PassTime, start: &'s Run<'p>) -> Result<Self> {
         let (now, passes) = (start.clone(), VecDeque::new());
         let mut past = Past { start, now, passes, covered: moment, steps: FIRST_STEPS };
         past.replay()?;
@@ -62,7 +62,7 @@ impl<'s, 'p> Past<'s, 'p> {
 
     /// Undoes the last pass that changed a cell, if there is one.
     pub fn back(&mut self) -> Result<Option<Pass<'p>>> {
-        while self.passes.is_empty() && self.covered > (Moment { time: 1, pass: 0 }) {
+        while self.passes.is_empty() && self.covered > (PassTime { time: 1, pass: 0 }) {
             self.replay()?;
         }
         let Some(pass) = self.passes.pop_back() else { return Ok(None) };
@@ -83,7 +83,7 @@ impl<'s, 'p> Past<'s, 'p> {
     /// Notes the stretch that ends where the last one began.
     fn replay(&mut self) -> Result<()> {
         let end = self.covered;
-        let first = Moment { time: end.time.saturating_sub(self.steps).max(1), pass: 0 };
+        let first = PassTime { time: end.time.saturating_sub(self.steps).max(1), pass: 0 };
         let mut run = self.start.clone();
         run.run_until(first.time - 1, &mut Unprinted)?;
         let mut mirror = Mirror::of(&run.world().grid);
@@ -106,7 +106,7 @@ impl<'s, 'p> Past<'s, 'p> {
                 }
                 open =
                     Some(Pass { moment, phase, writes: Vec::new(), clock: Clock::of(eval.world) });
-                still = (moment >= end).then(|| Still::of(eval.world));
+                still = (moment >= end).then(|| Checkpoint::of(eval.world));
             });
             if still.is_none() && !stepped? {
                 break;

@@ -9,7 +9,7 @@ use crate::program::{FieldId, Phase, Type, Value, VarId};
 
 /// Just before a pass. The passes of a step count from 0, through all its phases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Moment {
+pub(crate) struct PassTime {
     pub time: i64,
     pub pass: usize,
 }
@@ -17,14 +17,14 @@ pub(crate) struct Moment {
 /// Makes one step, and calls `visit` before each of its passes.
 pub(crate) fn step_watched<'p>(
     run: &mut Run<'p>,
-    mut visit: impl FnMut(Moment, Eval, &'p Phase),
+    mut visit: impl FnMut(PassTime, Eval, &'p Phase),
 ) -> Result<bool> {
     let (phases, mut passes) = (&run.program().phases, 0..);
     let mut watcher = |eval: Eval, phase: &Phase| {
         // The engine lends the phase only for the call.
         let phase = phases.iter().find(|lasting| std::ptr::eq(*lasting, phase));
         if let (Some(phase), Some(pass)) = (phase, passes.next()) {
-            visit(Moment { time: eval.world.time(), pass }, eval, phase);
+            visit(PassTime { time: eval.world.time(), pass }, eval, phase);
         }
     };
     run.step(&mut Unprinted, Some(&mut watcher))
@@ -52,11 +52,11 @@ impl Clock {
 }
 
 /// A world as it was in the middle of a step.
-pub(crate) struct Still(Grid, Clock);
+pub(crate) struct Checkpoint(Grid, Clock);
 
-impl Still {
-    pub fn of(world: &World) -> Still {
-        Still(Grid::clone(&world.grid), Clock::of(world))
+impl Checkpoint {
+    pub fn of(world: &World) -> Checkpoint {
+        Checkpoint(Grid::clone(&world.grid), Clock::of(world))
     }
 
     /// A copy of the run that shows this. It can be asked, but must not be stepped.
@@ -103,14 +103,14 @@ impl State {
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
     pub cell: Pos,
-    pub moment: Moment,
+    pub moment: PassTime,
     pub after: State,
 }
 
 /// Makes one step, and reports each change of a cell in it.
 pub(crate) fn follow(run: &mut Run, cell: Pos, mut found: impl FnMut(Change)) -> Result<bool> {
-    let mut last: Option<(Moment, State)> = None;
-    let mut look = |world: &World, next: Option<Moment>| {
+    let mut last: Option<(PassTime, State)> = None;
+    let mut look = |world: &World, next: Option<PassTime>| {
         let now = State::of(world, cell);
         if let Some((moment, _)) = last.take().filter(|(_, before)| *before != now) {
             found(Change { cell, moment, after: now.clone() });

@@ -1,9 +1,9 @@
 //! Why a rule changed a cell in a pass, or why none did.
 
-use super::moment::{Change, State};
 use super::parts::members;
+use super::pass_time::{Change, State};
+use super::phrasing::{Phrasing, roughly};
 use super::terms::{Terms, some_of};
-use super::words::{Words, roughly};
 use crate::eval::reference::Eval;
 use crate::eval::reference::rule::{Choice, Verdict};
 use crate::eval::{PassReport, Place};
@@ -22,7 +22,7 @@ pub(super) struct Actor<'a> {
 pub(crate) struct Scene<'a> {
     pub eval: Eval<'a>,
     pub phase: &'a Phase,
-    pub words: Words<'a>,
+    pub words: Phrasing<'a>,
 }
 
 /// A change, told.

@@ -5,22 +5,22 @@
 
 mod chain;
 mod fold;
-mod moment;
 mod origin;
 mod parts;
+mod pass_time;
 mod past;
+mod phrasing;
 mod readings;
 mod terms;
 mod verdict;
-mod words;
 
 use chain::End;
 use fold::Folded;
-pub(crate) use moment::{Change, Moment, State, Still, follow, step_watched};
 use origin::{SetUp, origin};
+pub(crate) use pass_time::{Change, Checkpoint, PassTime, State, follow, step_watched};
+pub(crate) use phrasing::Phrasing;
 pub(crate) use verdict::Account;
 use verdict::Scene;
-pub(crate) use words::Words;
 
 use crate::diagnostic::{Result, counted};
 use crate::engine::Run;
@@ -37,7 +37,7 @@ pub(crate) struct Question<'a, 'p> {
     /// The run before its first step.
     pub start: &'a Run<'p>,
     pub set_up: SetUp<'a>,
-    pub words: Words<'a>,
+    pub words: Phrasing<'a>,
     pub cell: Pos,
     /// The story ends with this step, which the run is known to make.
     pub last_step: i64,
@@ -50,7 +50,7 @@ pub(crate) struct Question<'a, 'p> {
 pub(crate) fn account<'p>(
     change: &Change,
     before: &Run<'p>,
-    words: Words,
+    words: Phrasing,
 ) -> Result<Option<(Account, &'p Phase)>> {
     let (mut run, mut told) = (before.clone(), None);
     run.run_until(change.moment.time - 1, &mut Unprinted)?;

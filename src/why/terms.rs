@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::parts::{deciding_operands, members};
-use super::words::{Words, listed};
+use super::phrasing::{Phrasing, listed};
 use crate::diagnostic::Span;
 use crate::eval::Place;
 use crate::eval::reference::Eval;
@@ -25,7 +25,7 @@ struct Term {
 
 pub(super) struct Terms<'a> {
     eval: Eval<'a>,
-    words: Words<'a>,
+    words: Phrasing<'a>,
     place: Place,
     seen: FxHashSet<NodeId>,
     found: Vec<Term>,
@@ -34,7 +34,7 @@ pub(super) struct Terms<'a> {
 }
 
 impl<'a> Terms<'a> {
-    pub fn at(cell: Pos, eval: Eval<'a>, words: Words<'a>) -> Terms<'a> {
+    pub fn at(cell: Pos, eval: Eval<'a>, words: Phrasing<'a>) -> Terms<'a> {
         let (seen, found) = Default::default();
         Terms { eval, words, place: Place::at(cell), seen, found, names_blockers: false }
     }

@@ -1,7 +1,7 @@
 //! What a cell was in the input, and which `start` changed it.
 
-use super::moment::State;
-use super::words::Words;
+use super::pass_time::State;
+use super::phrasing::Phrasing;
 use crate::diagnostic::{Result, Span};
 use crate::engine::Run;
 use crate::grid::Pos;
@@ -15,7 +15,12 @@ const MOST_STARTS: usize = 16;
 pub(crate) type SetUp<'a> = &'a dyn for<'p> Fn(&'p Program) -> Result<Run<'p>>;
 
 /// Such as `weak in the input`, and then a line for each `start` that changed it.
-pub(super) fn origin(cell: Pos, start: &Run, set_up: SetUp, words: Words) -> (String, Vec<String>) {
+pub(super) fn origin(
+    cell: Pos,
+    start: &Run,
+    set_up: SetUp,
+    words: Phrasing,
+) -> (String, Vec<String>) {
     let world = start.world();
     if !world.is_inside(cell) {
         return (format!("{}, past the edge", words.value(&start.eval().kind(cell))), Vec::new());

@@ -1,11 +1,11 @@
 //! The chain of causes, from a change back to the set-up.
 
 use super::fold::Folded;
-use super::moment::{Change, State};
+use super::pass_time::{Change, State};
 use super::past::{Pass, Past};
+use super::phrasing::Phrasing;
 use super::readings::Readings;
 use super::verdict::{Account, Scene};
-use super::words::Words;
 use super::{account, indented};
 use crate::diagnostic::Result;
 use crate::engine::Run;
@@ -43,7 +43,7 @@ pub(super) fn trace<'p>(
     change: &Change,
     phase: &'p Phase,
     start: &Run<'p>,
-    words: Words,
+    words: Phrasing,
     ends: usize,
 ) -> Result<Chain> {
     let (mut past, mut links) = (Past::at(change.moment, start)?, Folded::new(ends));
@@ -87,7 +87,7 @@ fn change_of(cell: Pos, pass: &Pass, before: &Scene) -> Change {
 }
 
 impl Link {
-    pub fn lines(&self, start: &Run, words: Words) -> Result<Vec<String>> {
+    pub fn lines(&self, start: &Run, words: Phrasing) -> Result<Vec<String>> {
         let told = match &self.account {
             Some(account) => Some(account.clone()),
             None => account(&self.change, start, words)?.map(|(account, _)| account),
