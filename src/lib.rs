@@ -30,8 +30,12 @@
 //! Start at [`Rules`]. The library never prints or exits: every mistake in a rule file, an input or
 //! a call comes back as an [`Error`], which holds [`Diagnostic`]s.
 //!
-//! The default feature, `cli`, is the command and the crates that only it needs. To embed the
-//! engine, set `default-features = false`.
+//! All three features are on by default. To embed the engine, set `default-features = false` and
+//! name those that you want:
+//!
+//! - `cli` is the command and the crates that only it needs;
+//! - `threads` shares a large grid among the cores. Without it, no thread is started;
+//! - `snippets` displays a diagnostic with the lines that it points at, and not just their numbers.
 
 // What only the command calls is idle without it. The default build is the one that finds dead code.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]

@@ -1,4 +1,4 @@
-//! How much memory the process may use, and how much it has used.
+//! How much memory the process may use.
 
 use std::fs::File;
 use std::io::Read;
@@ -49,15 +49,8 @@ fn cgroup_limit(groups: &str, root: &Path) -> Option<u64> {
     paths.filter_map(|path| small_file(&path)?.trim().parse().ok()).min()
 }
 
-/// The most bytes that have been resident at once.
-pub(crate) fn peak() -> Option<u64> {
-    let status = small_file(Path::new("/proc/self/status"))?;
-    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
-    Some(kibibytes.parse::<u64>().ok()? << 10)
-}
-
 /// These lie on the path of every start. `take` saves asking for a size that the kernel does not know.
-fn small_file(path: &Path) -> Option<String> {
+pub(crate) fn small_file(path: &Path) -> Option<String> {
     let mut bytes = Vec::with_capacity(2048);
     File::open(path).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())

@@ -1,124 +1,17 @@
-//! The commands and their flags. What stands in the doc comments here is the text of `--help`.
+//! The flags that several commands share. Their doc comments are the text of `--help`.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand, ValueEnum};
 
-use super::check::CheckArgs;
+use super::assignments::{self, assignment, settings};
 use super::encoding::EncodingArgs;
-use super::flags;
-use super::fmt::FmtArgs;
-use super::grids::GridArgs;
-use super::rule_file::settings;
-use super::run::RunArgs;
-use super::serve::ServeArgs;
-use super::sweep::SweepArgs;
-use super::test::TestArgs;
-use super::watch::WatchArgs;
-use super::why::WhyArgs;
 use crate::diagnostic;
-use crate::engine::{FastPaths, Limits, Options, PlanChoice, Tuning};
+use crate::input::formats::{DecimalMark, TableOptions};
+use crate::library::{FastPaths, Options, Plan};
 use crate::program::{Example, Program};
-
-const EXAMPLES: &str = "\
-Examples:
-  gridrule list                          see the bundled rule files
-  gridrule run iceberg --example         run one on the input of its example
-  gridrule show iceberg > mine.rules     start your own from one
-  gridrule test mine.rules               run the examples inside it
-  gridrule run mine.rules input.txt      run it on an input
-  gridrule run life glider.rle --steps 40 --save later.rle
-
-Exit codes:
-  0 done   1 an example failed   2 wrong usage, or a file cannot be read or written
-  3 error in the rule file   4 error in the input   5 run error   6 a limit was reached";
-
-const PLAN_EXAMPLES: &str = "\
-Examples:
-  gridrule plan earthquake
-  gridrule plan mine.rules input.txt";
-
-const COMPLETIONS_EXAMPLES: &str = "\
-Examples:
-  source <(gridrule completions bash)    in ~/.bashrc
-  gridrule completions zsh > ~/.zfunc/_gridrule
-  gridrule completions fish > ~/.config/fish/completions/gridrule.fish";
-
-const NEW_EXAMPLES: &str = "\
-Examples:
-  gridrule new B36/S23 > highlife.rules
-  gridrule new B3/S23:T80,40             on a torus of 80 columns and 40 rows
-  gridrule new 345/2/4                   Generations: survive/birth/states
-  gridrule new R5,C2,S33-57,B34-45       Larger than Life";
-
-/// Runs grid problems, cellular automata and spread models from a short file of rules.
-#[derive(Parser)]
-#[command(name = "gridrule", version, after_help = EXAMPLES)]
-pub(super) struct Args {
-    #[command(subcommand)]
-    pub command: Command,
-}
-
-#[derive(Subcommand)]
-pub(super) enum Command {
-    /// Run a rule file on an input
-    Run(RunArgs),
-    /// Report every error and warning in rule files, without running them
-    Check(CheckArgs),
-    /// Run the examples in rule files, or a judge's cases
-    Test(TestArgs),
-    /// Say which plan a rule file gets, and why
-    #[command(after_help = PLAN_EXAMPLES)]
-    Plan(JobArgs),
-    /// Play a run in the terminal, forwards and backwards
-    Watch(WatchArgs),
-    /// Tell why a cell changed, or why it did not
-    Why(WhyArgs),
-    /// Run every combination of params with many seeds, and print a CSV row for each run
-    Sweep(SweepArgs),
-    /// Print a rule file for a Life-like, Generations or Larger than Life rule string
-    #[command(after_help = NEW_EXAMPLES)]
-    New {
-        /// Such as B3/S23
-        rulestring: String,
-    },
-    /// List the bundled rule files
-    List,
-    /// Print a bundled rule file, as the start of your own
-    Show {
-        /// One of those that `gridrule list` names
-        name: String,
-    },
-    /// Explain an error or a warning, with a wrong and a mended example
-    Explain {
-        /// The name in a message's brackets, such as row-length; leave it out to list them
-        code: Option<String>,
-    },
-    /// Lay rule files out in the one style
-    Fmt(FmtArgs),
-    /// Serve an editor, by the Language Server Protocol on standard input and output
-    Lsp(ServeArgs),
-    /// Print a completion script for a shell
-    #[command(after_help = COMPLETIONS_EXAMPLES)]
-    Completions { shell: clap_complete::Shell },
-}
-
-impl Command {
-    /// The flags of a run, if the command makes any.
-    pub fn engine(&self) -> Option<&EngineArgs> {
-        match self {
-            Command::Run(RunArgs { job, .. })
-            | Command::Plan(job)
-            | Command::Watch(WatchArgs { job, .. })
-            | Command::Why(WhyArgs { job, .. })
-            | Command::Sweep(SweepArgs { job, .. }) => Some(&job.engine),
-            Command::Test(args) => Some(&args.engine),
-            _ => None,
-        }
-    }
-}
 
 // What to run, and on what.
 #[derive(clap::Args)]
@@ -172,15 +65,6 @@ pub(super) struct EngineArgs {
     pub max_memory: Option<u64>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum Plan {
-    Auto,
-    Bfs,
-    Stepwise,
-    Bytecode,
-    Reference,
-}
-
 impl EngineArgs {
     /// The options for a program, or for one of its examples. A flag wins over the example.
     pub fn options(
@@ -188,37 +72,72 @@ impl EngineArgs {
         program: &Program,
         example: Option<&Example>,
     ) -> diagnostic::Result<Options> {
-        flags::must_differ(flags::names("--set", &self.set))?;
-        let mut params = example.map_or(Vec::new(), |example| example.params.clone());
-        params.extend(settings(program, &self.set)?);
-        let plan = match self.plan {
-            Plan::Auto => PlanChoice::Auto,
-            Plan::Bfs => PlanChoice::Bfs,
-            Plan::Stepwise => PlanChoice::Stepwise,
-            Plan::Bytecode => PlanChoice::Bytecode,
-            Plan::Reference => PlanChoice::Reference,
-        };
-        let fast_paths = !self.without.iter().copied().collect::<FastPaths>();
-        Ok(Options {
-            plan,
-            tuning: Tuning { fast_paths, ..Tuning::default() },
-            params,
-            seed: self.seed.or(example.map(|example| example.seed)).unwrap_or(0),
-            threads: self.threads.map_or(0, usize::from),
-            limits: self.limits(),
-            ..Options::default()
-        })
-    }
-
-    pub fn limits(&self) -> Limits {
-        let max_memory = self.max_memory.or_else(crate::memory::default_limit);
-        Limits { max_steps: self.max_steps, timeout: self.timeout, max_memory }
+        assignments::must_differ(assignments::names("--set", &self.set))?;
+        let mut options = Options::new()
+            .plan(self.plan)
+            .without(self.without.iter().copied().collect())
+            .seed(self.seed.or(example.map(|example| example.seed)).unwrap_or(0))
+            .threads(self.threads.map_or(0, usize::from));
+        options = self.max_steps.into_iter().fold(options, Options::max_steps);
+        options = self.timeout.into_iter().fold(options, Options::timeout);
+        options = self.max_memory.into_iter().fold(options, Options::max_memory);
+        options.set_params(example.into_iter().flat_map(|example| example.params.clone()));
+        options.set_params(settings(program, &self.set)?);
+        Ok(options)
     }
 }
 
-pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("write a name, then `=`, then its value")?;
-    Ok((name.trim().into(), value.into()))
+#[derive(clap::Args)]
+#[command(next_help_heading = "Grid files")]
+pub(super) struct GridArgs {
+    /// Fill a field from a grid file
+    #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
+    pub field: Vec<(String, String)>,
+    /// Add a margin of the first kind around the grid
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub pad: u32,
+    /// Whether a CSV's first row names the columns
+    #[arg(long, value_enum)]
+    header: Option<Answer>,
+    /// Whether a CSV's first column names the rows
+    #[arg(long, value_enum)]
+    index: Option<Answer>,
+    /// Whether a CSV's rows and columns that look like totals are to be left out
+    #[arg(long, value_enum)]
+    totals: Option<Answer>,
+    /// Whether the empty rows and columns around a CSV are a margin, and not missing cells
+    #[arg(long, value_enum)]
+    margin: Option<Answer>,
+    /// What starts a fraction in a CSV
+    #[arg(long, value_enum)]
+    decimal: Option<Decimal>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Answer {
+    Yes,
+    No,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Decimal {
+    Point,
+    Comma,
+}
+
+impl GridArgs {
+    pub fn table(&self) -> TableOptions {
+        TableOptions {
+            has_header: self.header.map(|answer| answer == Answer::Yes),
+            has_index: self.index.map(|answer| answer == Answer::Yes),
+            has_totals: self.totals.map(|answer| answer == Answer::Yes),
+            has_margin: self.margin.map(|answer| answer == Answer::Yes),
+            decimal: self.decimal.map(|mark| match mark {
+                Decimal::Point => DecimalMark::Point,
+                Decimal::Comma => DecimalMark::Comma,
+            }),
+        }
+    }
 }
 
 fn fast_path() -> impl TypedValueParser<Value = FastPaths> {
@@ -253,14 +172,7 @@ fn size(text: &str) -> Result<u64, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
-
-    #[test]
-    fn the_arguments_are_well_formed() {
-        Args::command().debug_assert();
-    }
 
     #[test]
     fn sizes_take_the_usual_units() {

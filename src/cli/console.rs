@@ -1,6 +1,5 @@
 //! Standard output, standard error and the exit code.
 
-use std::cell::RefCell;
 use std::env;
 use std::io::{self, IsTerminal, Write};
 
@@ -51,9 +50,8 @@ impl Failure {
     pub fn report(self) -> u8 {
         match self {
             Failure::Exit(code) => code,
-            Failure::Error(mut error) => {
-                error.labels.clear();
-                show(&error, &Sources { rules_name: "", rules: "", input_name: "input" });
+            Failure::Error(error) => {
+                write_to_stderr(&rendered_alone(&error, style_of(&io::stderr())));
                 Failure::of_class(error.code.class).report()
             }
         }
@@ -73,20 +71,10 @@ pub(super) fn style_of(stream: &impl IsTerminal) -> Style {
     if stream.is_terminal() && !is_unwanted { Style::Colored } else { Style::Plain }
 }
 
-pub(super) fn show(diagnostic: &Diagnostic, sources: &Sources) {
-    let style =
-        if CAPTURED.with_borrow(Option::is_some) { Style::Plain } else { style_of(&io::stderr()) };
-    write_to_stderr(&render(diagnostic, sources, style));
-}
-
-thread_local! {
-    static CAPTURED: RefCell<Option<String>> = const { RefCell::new(None) };
-}
-
-/// Gives, as plain text, what `work` would have written to standard error.
-pub(super) fn captured<T>(work: impl FnOnce() -> T) -> (T, String) {
-    CAPTURED.set(Some(String::new()));
-    (work(), CAPTURED.take().unwrap_or_default())
+/// An error as it is shown when there is no rule file to point into.
+pub(super) fn rendered_alone(error: &Diagnostic, style: Style) -> String {
+    let error = Diagnostic { labels: Vec::new(), ..error.clone() };
+    render(&error, &Sources { rules_name: "", rules: "", input_name: "input" }, style)
 }
 
 /// Writes a line to standard error.
@@ -94,10 +82,8 @@ pub(super) fn note(text: &str) {
     write_to_stderr(&(printable(text) + "\n"));
 }
 
-fn write_to_stderr(text: &str) {
-    if CAPTURED.with_borrow_mut(|kept| kept.as_mut().map(|kept| kept.push_str(text))).is_some() {
-        return;
-    }
+/// Writes text that is safe for a terminal, as a rendered diagnostic is.
+pub(super) fn write_to_stderr(text: &str) {
     super::progress::make_room();
     // If this fails, there is nowhere left to say so.
     let _ = io::stderr().write_all(text.as_bytes());

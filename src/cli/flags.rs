@@ -1,37 +1,12 @@
 //! Refuses flags that would have no effect, since whoever gave one expects another result.
 
-use unicode_normalization::UnicodeNormalization;
-
-use super::args::{JobArgs, Plan};
+use super::args::JobArgs;
+use super::assignments::names;
 use super::console::usage;
 use crate::check::{declared, param_named};
 use crate::diagnostic::{Result, quoted};
+use crate::library::Plan;
 use crate::program::{NodeId, Op, Program};
-
-/// Of two values for one name, the first would be lost. Each name comes with its flag.
-pub(super) fn must_differ<'a>(names: impl Iterator<Item = (&'a str, &'a str)>) -> Result<()> {
-    let mut seen: Vec<String> = Vec::new();
-    for (flag, name) in names {
-        let name: String = name.nfc().collect();
-        if seen.contains(&name) {
-            let help = match flag {
-                "--vary" => format!("give all of its values at once: `--vary {name}=a,b,c`"),
-                _ => format!("keep one `{flag}` for it"),
-            };
-            return Err(usage(format!("{} is given twice", quoted(&name)), help));
-        }
-        seen.push(name);
-    }
-    Ok(())
-}
-
-/// The names of some assignments, each with this flag.
-pub(super) fn names<'a>(
-    flag: &'a str,
-    given: &'a [(String, String)],
-) -> impl Iterator<Item = (&'a str, &'a str)> + Clone {
-    given.iter().map(move |(name, _)| (flag, name.as_str()))
-}
 
 /// Refuses a value for a param that is used only in what `--steps` or `--field` is to replace.
 pub(super) fn must_stay_in_use(

@@ -1,4 +1,4 @@
-//! All that a command needs to start runs: the program, the options and the input's files.
+//! All that a command needs to start runs: the rules, the options and the input's files.
 
 use std::io::{self, Cursor, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -8,26 +8,24 @@ use super::args::JobArgs;
 use super::console::{self, CommandResult, Failure, usage};
 use super::encoding::EncodingArgs;
 use super::files::{self, Claims, Part};
-use super::flags;
 use super::grids::Grids;
 use super::process::signals::Awaited;
 use super::rule_file::RuleFile;
+use super::{assignments, flags};
 use crate::check::declared;
 use crate::diagnostic::{Diagnostic, Result, Span, counted};
-use crate::engine::{CodeCache, Options, Run, Session};
-use crate::input::FirstGrid;
+use crate::input::{FirstGrid, Input};
+use crate::library::{Cases, Options, Rules, Run};
 use crate::program::{
-    Action, Cases, Example, FieldId, Op, Program, Setup, Stop, StopTest, Type, Value,
+    self, Action, Example, FieldId, Op, Program, Setup, Stop, StopTest, Type, Value,
 };
 
 const STDIN_NAME: &str = "input";
 pub(super) const EXAMPLE_NAME: &str = "the example's input";
 
 pub(super) struct Job {
-    pub file: RuleFile,
-    pub program: Program,
-    /// It fills in the first run, after which the program must not change.
-    code: Arc<CodeCache>,
+    pub file: Arc<RuleFile>,
+    pub rules: Rules,
     pub options: Options,
     pub input_name: String,
     input_path: Option<PathBuf>,
@@ -40,53 +38,65 @@ pub(super) struct Job {
 }
 
 impl Job {
-    /// Shows what is wrong with the rule file. `probes` become [`Program::probes`].
-    pub fn prepare(args: &JobArgs, probes: &[&str]) -> CommandResult<Job> {
-        Job::prepare_varying(args, probes, &[])
-    }
-
-    /// As [`Job::prepare`], for a sweep over these params.
-    pub fn prepare_varying(
+    /// Shows what is wrong with the rule file or the flags. `probes` become [`Program::probes`],
+    /// and `varied` are the params of a sweep.
+    pub fn prepare(
         args: &JobArgs,
         probes: &[&str],
         varied: &[(String, String)],
+        edit: impl FnOnce(&mut Program),
     ) -> CommandResult<Job> {
+        let mut file = Job::rule_file(args, probes)?;
+        let program = file.take_program()?;
+        let file = Arc::new(file);
+        Job::new(args, &file, program, varied, edit)
+            .map_err(|error| file.fail(&error, &input_name(args)))
+    }
+
+    pub fn rule_file(args: &JobArgs, probes: &[&str]) -> Result<RuleFile> {
         if files::format_of(&args.rules).is_some() {
             let message = format!("{} is a grid, not a rule file", args.rules.display());
-            return Err(usage(message, "name the rule file first, and the input after it").into());
+            return Err(usage(message, "name the rule file first, and the input after it"));
         }
-        let mut file = RuleFile::load(&args.rules, probes, args.engine.text)?;
-        let mut program = file.take_program()?;
-        flags::must_differ(flags::names("--field", &args.grids.field))?;
+        RuleFile::load(&args.rules, probes, args.engine.text)
+    }
+
+    /// Shows nothing. `edit` makes the last change to the file's program before it is compiled.
+    pub fn new(
+        args: &JobArgs,
+        file: &Arc<RuleFile>,
+        mut program: Program,
+        varied: &[(String, String)],
+        edit: impl FnOnce(&mut Program),
+    ) -> Result<Job> {
+        assignments::must_differ(assignments::names("--field", &args.grids.field))?;
         flags::must_stay_in_use(&program, args, varied)?;
         if let Some(steps) = args.steps {
             let steps = Op::Literal(Value::Int(steps));
             let test = StopTest::After(program.graph.add(steps, Type::Int, Span::default()));
             program.stops = vec![Stop { test, prints: Vec::new(), span: None }];
         }
-        let named = args.input.as_ref().filter(|path| path.as_os_str() != "-");
+        edit(&mut program);
         let example = args.example.map(|nth| example(&program, nth, &file.name)).transpose()?;
-        let unnamed = if example.is_some() { EXAMPLE_NAME } else { STDIN_NAME };
         let mut job = Job {
             options: args.engine.options(&program, example)?,
-            input_name: named.map_or(unnamed.into(), |path| path.display().to_string()),
+            input_name: input_name(args),
             // The text is decoded already, and the byte order mark keeps `--encoding` off it.
             example: example.map(|example| format!("\u{feff}{}", example.input)),
             input_path: args.input.clone(),
             encoding: args.engine.text,
             grids: Grids::default(),
             claims: Claims::default(),
-            code: Arc::default(),
-            file,
-            program,
+            file: file.clone(),
+            rules: Rules::new(program, &*file.text),
         };
         job.claim_inputs(args)?;
-        job.load_grids(args).map_err(|error| job.fail(&error))?;
+        job.grids = Grids::load(args, file, job.rules.program(), &mut job.options)?;
         Ok(job)
     }
 
     fn claim_inputs(&mut self, args: &JobArgs) -> Result<()> {
-        let (program, claims) = (&self.program, &mut self.claims);
+        let (program, claims) = (self.rules.program(), &mut self.claims);
         claims.input(&args.rules, "the rule file", Vec::new())?;
         let field = FirstGrid::of(program).and_then(|grid| grid.field);
         let grid = || [Part::Grid].into_iter().chain(field.map(Part::Field)).collect();
@@ -108,7 +118,7 @@ impl Job {
     }
 
     pub fn max_bytes(&self) -> u64 {
-        self.options.limits.max_memory.unwrap_or(u64::MAX)
+        self.options.max_bytes()
     }
 
     /// Opens the input's text, which is empty if there is none to read.
@@ -121,7 +131,7 @@ impl Job {
             Some(path) if path.as_os_str() == "-" => Ok(Box::new(Awaited(io::stdin().lock()))),
             Some(path) => Ok(Box::new(Awaited(files::open(path)?))),
             None => {
-                let Some(span) = first_read(&self.program) else {
+                let Some(span) = first_read(self.rules.program()) else {
                     return Ok(Box::new(io::empty()));
                 };
                 if io::stdin().is_terminal() {
@@ -150,16 +160,22 @@ impl Job {
     }
 
     /// The cases of the input. `text` is from [`Job::open_text`] or [`Job::read_text`].
-    pub fn session<'a>(&'a self, text: impl Read + 'a, options: Options) -> Session<'a, 'a> {
-        Session::new(&self.program, self.input(text), options).sharing(&self.code)
+    pub fn cases<'a>(&'a self, text: impl Read + 'a, options: &Options) -> Result<Cases<'a, 'a>> {
+        self.rules.open(self.input(text), options)
     }
 
-    /// Sets up one case, counted from 1, for the job's program or a variant of it.
-    pub fn case<'p>(&self, program: &'p Program, text: &[u8], number: u64) -> Result<Run<'p>> {
-        let mut session = Session::new(program, self.input(text), self.options.clone());
+    fn input<'a>(&'a self, text: impl Read + 'a) -> Input<'a> {
+        let (grid, fields) = self.grids.files();
+        let input = grid.map_or_else(|| self.encoding.input(text), Input::file);
+        input.with_margin(self.grids.margin).beside(fields)
+    }
+
+    /// Sets up one case, counted from 1, for the job's rules or a variant of them.
+    pub fn case<'r>(&self, rules: &'r Rules, text: &[u8], number: u64) -> Result<Run<'r>> {
+        let mut all = rules.open(self.input(text), &self.options)?;
         let mut cases = 0;
         loop {
-            match session.next_case()? {
+            match all.set_up_next()? {
                 Some(run) if cases + 1 == number => return Ok(run),
                 Some(_) => cases += 1,
                 None => {
@@ -174,6 +190,13 @@ impl Job {
     pub fn fail(&self, error: &Diagnostic) -> Failure {
         self.file.fail(error, &self.input_name)
     }
+}
+
+/// What messages call the input.
+pub(super) fn input_name(args: &JobArgs) -> String {
+    let unnamed = if args.example.is_some() { EXAMPLE_NAME } else { STDIN_NAME };
+    let named = args.input.as_ref().filter(|path| path.as_os_str() != "-");
+    named.map_or(unnamed.into(), |path| path.display().to_string())
 }
 
 /// The program's nth example, counted from 1.
@@ -191,7 +214,7 @@ fn example<'p>(program: &'p Program, nth: usize, name: &str) -> Result<&'p Examp
 fn reads_only_a_grid(program: &Program) -> bool {
     let is_read =
         |setup: &&Setup| matches!(setup.action, Action::ReadGrid { .. } | Action::Repeat { .. });
-    matches!(program.cases, Cases::One)
+    matches!(program.cases, program::Cases::One)
         && program.reads.is_empty()
         && program.setup.iter().filter(is_read).count() == 1
 }
@@ -208,8 +231,8 @@ fn first_read(program: &Program) -> Option<Span> {
         })
     }
     match program.cases {
-        Cases::Counted(span) => Some(span),
-        Cases::UntilEnd(span) => among(&program.setup).or(Some(span)),
+        program::Cases::Counted(span) => Some(span),
+        program::Cases::UntilEnd(span) => among(&program.setup).or(Some(span)),
         _ => among(&program.setup),
     }
 }

@@ -1,8 +1,10 @@
 //! The command. It is public only so that the binary can call it, and is no part of the library.
 
 mod args;
+mod assignments;
 mod bundled;
 mod check;
+mod commands;
 mod console;
 mod encoding;
 mod explain;
@@ -33,7 +35,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use args::{Args, Command};
+use commands::{Args, Command};
 use console::{CommandResult, Failure};
 pub use process::CountingAllocator;
 use process::{account, ending, signals, watchdog};

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use super::process::{ending, signals, watchdog};
-use crate::engine::Monitor;
+use crate::library::Monitor;
 
 const TICK: Duration = Duration::from_millis(250);
 /// The line appears after a second in which nothing else was written.

@@ -10,11 +10,11 @@ use super::files::NewFile;
 use super::job::Job;
 use super::target::Target;
 use crate::diagnostic::Result;
-use crate::engine::Run;
 use crate::grid::{Pos, box_around, plus};
+use crate::library::{Rules, Run};
 use crate::output::Unprinted;
 use crate::output::picture::{Canvas, CellBox, Film, Motif, Palette};
-use crate::program::{NodeId, Program, Type};
+use crate::program::{NodeId, Type};
 
 const MOST_FRAMES: i64 = 300;
 const MOST_CELLS_ACROSS: usize = 2048;
@@ -34,14 +34,15 @@ impl Recording {
         target: &Target,
         scale: Option<u16>,
         probes: &mut impl Iterator<Item = NodeId>,
-        program: &mut Program,
+        rules: &Rules,
     ) -> Result<Recording> {
         let path = target.path.clone();
         if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif")) {
             let message = format!("`--record` writes a GIF, and {} is not one", path.display());
             return Err(usage(message, "end the name in .gif; for the last grid, use `--save`"));
         }
-        let motif = Motif::new(program, target.expression.as_ref().and_then(|_| probes.next()))?;
+        let node = target.expression.as_ref().and_then(|_| probes.next());
+        let motif = Motif::new(rules.program(), rules.readouts(), node)?;
         Ok(Recording { path, motif, scale })
     }
 
@@ -99,8 +100,8 @@ impl Recording {
     ) -> Result<()> {
         let mut run = start.clone();
         for &time in times {
-            run.run_until(time, &mut Unprinted)?;
-            let cells = CellBox::of_run(&run, self.motif)?;
+            run.run_into(time, &mut Unprinted)?;
+            let cells = CellBox::of_run(run.inner(), self.motif)?;
             run.world().spend(cells.size.iter().product::<usize>().max(1 << 16))?;
             visit(time, cells)?;
         }

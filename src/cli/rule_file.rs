@@ -1,15 +1,16 @@
 //! Loads and checks a rule file, and shows the errors that point into it.
 
 use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use super::console::{self, CommandResult, Failure};
 use super::encoding::EncodingArgs;
 use super::{bundled, files, misnamed};
-use crate::check::{MOST_BYTES, check_with_probes, must_be_short, param_named, value_for};
-use crate::diagnostic::{Class, Diagnostic, Excerpt, Label, Result, Sources, Span};
+use crate::check::{MOST_BYTES, check_with_probes, must_be_short};
+use crate::diagnostic::{Class, Diagnostic, Excerpt, Label, Result, Sources, Span, Style, render};
 use crate::input::{UNDECODED, not_text_at};
-use crate::program::{ParamId, Program, Value};
+use crate::program::Program;
 use crate::syntax::{TokenKind, tokens};
 
 pub(super) struct RuleFile {
@@ -57,11 +58,18 @@ impl RuleFile {
     }
 
     pub fn show_diagnostics(&self) {
-        self.diagnostics.iter().for_each(|each| self.show(each, "input"));
+        if !self.diagnostics.is_empty() {
+            console::write_to_stderr(&self.messages(console::style_of(&io::stderr())));
+        }
     }
 
-    /// Shows an error or a warning that may point into the file, the command line or the input.
-    pub fn show(&self, diagnostic: &Diagnostic, input_name: &str) {
+    /// The errors and warnings, as they are shown.
+    pub fn messages(&self, style: Style) -> String {
+        self.diagnostics.iter().map(|each| self.rendered(each, "input", style)).collect()
+    }
+
+    /// An error or a warning that may point into the file, the command line or the input.
+    pub fn rendered(&self, diagnostic: &Diagnostic, input_name: &str, style: Style) -> String {
         let mut shown = diagnostic.clone();
         shown.help = misnamed::help(diagnostic, input_name).or(shown.help);
         let is_in_probe =
@@ -75,7 +83,7 @@ impl RuleFile {
             let excerpt = Excerpt::new(1, line, span.start - start..span.end - start, text);
             shown.excerpt.get_or_insert(Excerpt { file: Some("command line".into()), ..excerpt });
         }
-        console::show(&shown, &self.sources(input_name));
+        render(&shown, &self.sources(input_name), style)
     }
 
     /// Shows the errors and warnings, and hands over the program if there is one.
@@ -92,7 +100,11 @@ impl RuleFile {
 
     /// Shows an error of a run of this file.
     pub fn fail(&self, error: &Diagnostic, input_name: &str) -> Failure {
-        self.show(error, input_name);
+        console::write_to_stderr(&self.rendered(
+            error,
+            input_name,
+            console::style_of(&io::stderr()),
+        ));
         Failure::of_class(error.code.class)
     }
 }
@@ -128,15 +140,4 @@ fn bytes_of(path: &Path, name: &str) -> Result<Vec<u8>> {
             stem => error.help(bundled::help_for(stem.unwrap_or_default())),
         }
     })
-}
-
-pub(super) fn settings(
-    program: &Program,
-    given: &[(String, String)],
-) -> Result<Vec<(ParamId, Value)>> {
-    let setting = |(name, text): &(String, String)| {
-        let param = param_named(program, name)?;
-        Ok((param, value_for(program, param, text)?))
-    };
-    given.iter().map(setting).collect()
 }

@@ -17,11 +17,11 @@ use super::series::{Columns, Series};
 use super::stdout::Stdout;
 use super::target::Target;
 use crate::diagnostic::{Result, printable};
-use crate::engine::Stats;
 use crate::input::formats::FileFormat;
 use crate::input::{FirstGrid, size_in_words};
-use crate::memory;
-use crate::output::TextPrinter;
+use crate::library::Stats;
+use crate::memory::small_file;
+use crate::output::{TextPrinter, add_counts};
 use crate::program::{Op, Program};
 
 const EXAMPLES: &str = "\
@@ -75,11 +75,11 @@ impl RunArgs {
     }
 
     fn claim_results(&self, job: &mut Job) -> Result<()> {
-        let mut probes = job.program.probes.iter();
+        let mut probes = job.rules.program().probes.iter();
         for save in &self.saves.save {
             let node = save.expression.as_ref().and_then(|_| probes.next());
-            let op = node.map_or(&Op::Kind, |&node| &job.program.graph[node].op);
-            let part = part_saved(op, self.is_picture(save), &job.program);
+            let op = node.map_or(&Op::Kind, |&node| &job.rules.program().graph[node].op);
+            let part = part_saved(op, self.is_picture(save), job.rules.program());
             // `kind=FILE` is for other programs, and need not read back.
             let part = part.filter(|_| node.is_none() || *op != Op::Kind);
             job.claims.result(&save.path, "--save", part)?;
@@ -111,16 +111,22 @@ impl<'a> Results<'a> {
         let drawn = Target::expressions(&args.saves.save).chain(Target::expressions(&args.record));
         let probes: Vec<&str> = drawn.chain(args.track.iter().map(String::as_str)).collect();
         args.must_have_pictures()?;
-        let mut job = Job::prepare(&args.job, &probes)?;
+        let mut counts = Vec::new();
+        let mut job = Job::prepare(&args.job, &probes, &[], |program| {
+            if args.series.is_some() {
+                counts = add_counts(program);
+            }
+        })?;
         args.claim_results(&mut job)?;
-        let probes = &mut job.program.probes.clone().into_iter();
-        let saves = Save::prepare_all(&args.saves, probes, &mut job)?;
-        let recording = |to| Recording::prepare(to, args.saves.scale, probes, &mut job.program);
+        let probes = &mut job.rules.program().probes.clone().into_iter();
+        let saves = Save::prepare_all(&args.saves, probes, &job)?;
+        let recording = |to| Recording::prepare(to, args.saves.scale, probes, &job.rules);
         let recordings = args.record.iter().map(recording).collect::<Result<_>>()?;
         let series = match &args.series {
-            Some(path) => {
-                Some((&**path, Columns::new(path, &args.track, probes, &mut job.program)?))
-            }
+            Some(path) => Some((
+                &**path,
+                Columns::new(path, counts, &args.track, probes, job.rules.program())?,
+            )),
             None => None,
         };
         Ok((job, Results { saves, recordings, series }))
@@ -137,7 +143,7 @@ pub(super) fn run(args: &RunArgs) -> CommandResult {
     let text = job.open_text()?;
     let monitor = signals::catch_ctrl_c();
     let _progress = Progress::of_run(&monitor);
-    job.options.monitor = Some(monitor);
+    job.options.set_monitor(monitor);
 
     let mut out = TextPrinter::new(Stdout::new());
     out.writer.needs_a_reader = results.is_empty();
@@ -160,14 +166,14 @@ fn run_cases(
     let series = results.series.as_ref().map(|(path, columns)| Series::create(path, columns));
     let mut series = series.transpose()?;
     out.writer.is_prompt |= series.as_ref().is_some_and(Series::is_stream);
-    let mut session = job.session(text, job.options.clone());
+    let mut cases = job.cases(text, &job.options)?;
     let needs_a_grid = !results.saves.is_empty() || !results.recordings.is_empty();
     let (mut start, mut last) = (None, None);
-    while let Some(mut run) = session.next_case()? {
+    while let Some(mut run) = cases.set_up_next()? {
         start = (!results.recordings.is_empty()).then(|| run.clone());
         let finished = match &mut series {
             Some(series) => series.follow(&mut run, out),
-            None => run.finish(out),
+            None => run.finish_into(out),
         };
         *stats += run.stats();
         finished?;
@@ -185,24 +191,31 @@ fn run_cases(
     };
     results.saves.iter().try_for_each(|save| save.write(&run, job))?;
     let Some(start) = start else { return Ok(()) };
-    results.recordings.iter().try_for_each(|recording| recording.write(&start, run.time(), job))
+    results.recordings.iter().try_for_each(|recording| recording.write(&start, run.now(), job))
 }
 
 fn show_stats(stats: &str, grid_bytes: u64, started: Instant) {
     let milliseconds = started.elapsed().as_secs_f64() * 1000.0;
     let mebibytes = |bytes: u64| format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20));
-    let peak = memory::peak().map(|peak| format!("{} at most, ", mebibytes(peak)));
+    let peak = peak_memory().map(|peak| format!("{} at most, ", mebibytes(peak)));
     let (peak, grid) = (peak.unwrap_or_default(), mebibytes(grid_bytes));
     console::note(&format!(
         "{stats}\ntime: {milliseconds:.1} ms\nmemory: {peak}{grid} for the grid"
     ));
 }
 
+/// The most bytes that have been resident at once.
+fn peak_memory() -> Option<u64> {
+    let status = small_file(Path::new("/proc/self/status"))?;
+    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
+}
+
 pub(super) fn plan(args: &JobArgs) -> CommandResult {
     let has_input = args.input.is_some() || args.example.is_some();
     flags::must_suit_plan(args, has_input)?;
-    let job = Job::prepare(args, &[])?;
-    let mut text = crate::plan::explain(&job.program, &job.file.text);
+    let job = Job::prepare(args, &[], &[], |_| ())?;
+    let mut text = job.rules.explain_plan();
     if has_input {
         text += &first_grid(&job).map_err(|error| job.fail(&error))?;
     }
@@ -210,8 +223,7 @@ pub(super) fn plan(args: &JobArgs) -> CommandResult {
 }
 
 fn first_grid(job: &Job) -> Result<String> {
-    let mut session = job.session(job.open_text()?, job.options.clone());
-    Ok(match session.next_case()? {
+    Ok(match job.cases(job.open_text()?, &job.options)?.set_up_next()? {
         Some(run) => {
             format!("The input's grid is {}.\n", size_in_words(run.world().grid.size))
         }

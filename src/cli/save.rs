@@ -10,9 +10,9 @@ use super::job::Job;
 use super::new;
 use super::target::Target;
 use crate::diagnostic::Result;
-use crate::engine::Run;
 use crate::input::GridFile;
 use crate::input::formats::FileFormat;
+use crate::library::Run;
 use crate::output::files::{Lossless, Snapshot, must_fit, write};
 use crate::output::picture::{Canvas, CellBox, Motif, write_png};
 use crate::program::{NodeId, Type};
@@ -52,23 +52,24 @@ impl Save {
     pub fn prepare_all(
         args: &SaveArgs,
         probes: &mut impl Iterator<Item = NodeId>,
-        job: &mut Job,
+        job: &Job,
     ) -> CommandResult<Vec<Save>> {
+        let (program, readouts) = (job.rules.program(), job.rules.readouts());
         let mut prepare = |target: &Target| {
             let node = target.expression.as_ref().and_then(|_| probes.next());
             let is_picture = files::format_of(&target.path) == Some(FileFormat::Png) && !args.grey;
             let contents = if is_picture {
-                let motif = Motif::new(&mut job.program, node)?;
+                let motif = Motif::new(program, readouts, node)?;
                 let is_grid = node.is_none() && motif.ty == Type::Kind;
-                let as_kinds = is_grid.then(|| Lossless::new(&mut job.program, FileFormat::Rle));
+                let as_kinds = is_grid.then(|| Lossless::new(program, readouts, FileFormat::Rle));
                 Contents::Picture { motif, scale: args.scale, as_kinds }
             } else {
                 let format = writable_format(&target.path, job)?;
-                let grid = Lossless::new(&mut job.program, format);
+                let grid = Lossless::new(program, readouts, format);
                 // A grid with no kinds is just its values.
-                match node.or(grid.values().filter(|_| job.program.kinds[0].name.is_empty())) {
+                match node.or(grid.values().filter(|_| program.kinds[0].name.is_empty())) {
                     Some(node) => {
-                        Contents::Expression(format, Snapshot::new(&job.program, node, format)?)
+                        Contents::Expression(format, Snapshot::new(program, node, format)?)
                     }
                     None => Contents::Grid(format, grid),
                 }
@@ -79,21 +80,21 @@ impl Save {
     }
 
     pub fn write(&self, run: &Run, job: &Job) -> Result<()> {
-        let name = self.path.display().to_string();
+        let (name, run) = (self.path.display().to_string(), run.inner());
         let take = |grid: &Lossless| grid.take(&name, run, job.grids.files(), job.grids.margin);
         match &self.contents {
             Contents::Grid(format, grid) => write_grid(&self.path, *format, take(grid)?, job),
             Contents::Expression(format, snapshot) => {
-                let grid = snapshot.take(run, job.grid_files(), job.grids.margin)?;
+                let grid = snapshot.take(run, job.grids.iter(), job.grids.margin)?;
                 write_grid(&self.path, *format, grid, job)?;
-                let legend = snapshot.legend(&job.program);
+                let legend = snapshot.legend(job.rules.program());
                 legend.inspect(|legend| console::note(&format!("in {name}, {legend}")));
                 Ok(())
             }
             Contents::Picture { motif, scale, as_kinds } => {
                 let mut cells = CellBox::of_run(run, *motif)?;
                 if let Some(grid) = as_kinds {
-                    cells.must_tell_kinds_apart(&name, &job.program)?;
+                    cells.must_tell_kinds_apart(&name, job.rules.program())?;
                     cells.has_hidden_values = grid.values().is_some() && take(grid).is_err();
                 }
                 write_picture(&self.path, &cells, *scale, job)
@@ -104,7 +105,7 @@ impl Save {
 
 pub(super) fn writable_format(path: &Path, job: &Job) -> Result<FileFormat> {
     match files::needed_format_of(path)? {
-        format if job.program.is_3d && format != FileFormat::Npy => {
+        format if job.rules.program().is_3d && format != FileFormat::Npy => {
             let message = format!("{} cannot hold a grid of layers", path.display());
             Err(usage(message, "save it as .npy"))
         }
@@ -112,7 +113,8 @@ pub(super) fn writable_format(path: &Path, job: &Job) -> Result<FileFormat> {
         FileFormat::Asc
             if !path.exists()
                 && let Some(prj) = projection_of(path)
-                && std::fs::read(&prj).ok() != job.projection().map(|ours| ours.bytes.clone()) =>
+                && std::fs::read(&prj).ok()
+                    != job.grids.projection().map(|ours| ours.bytes.clone()) =>
         {
             let message = format!(
                 "{} would take its projection from {}, which is another's",
@@ -132,7 +134,7 @@ pub(super) fn write_picture(
     job: &Job,
 ) -> Result<()> {
     let (canvas, palette) =
-        (Canvas::new(cells.corner, cells.size, scale), cells.palette(&job.program));
+        (Canvas::new(cells.corner, cells.size, scale), cells.palette(job.rules.program()));
     let name = path.display().to_string();
     canvas.must_fit(&name, 2, job.max_bytes())?;
     files::write(path, |out| write_png(&canvas, cells, &palette, out))?;

@@ -8,11 +8,10 @@ use tempfile::SpooledTempFile;
 use super::console::usage;
 use super::files::{self, NewFile};
 use crate::diagnostic::{Result, printable, quoted};
-use crate::engine::{Printer, Run};
 use crate::input::formats::FileFormat;
-use crate::output::add_counts;
+use crate::library::{Printer, Run};
 use crate::output::files::write_record;
-use crate::program::{Cases, NodeId, Program, StopTest};
+use crate::program::{Cases, KindId, NodeId, Program, StopTest};
 
 /// Past so many bytes, rows that are held back go to a file without a name.
 const MOST_IN_MEMORY: usize = 1 << 20;
@@ -26,12 +25,13 @@ pub(super) struct Columns {
 }
 
 impl Columns {
-    /// Takes one of `probes` for each tracked expression.
+    /// Takes the node that counts each kind, and one of `probes` for each tracked expression.
     pub fn new(
         path: &Path,
+        counts: Vec<(KindId, NodeId)>,
         tracked: &[String],
         probes: &mut impl Iterator<Item = NodeId>,
-        program: &mut Program,
+        program: &Program,
     ) -> Result<Columns> {
         let is_gif = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gif"));
         let delimiter = match files::format_of(path) {
@@ -43,7 +43,7 @@ impl Columns {
                 return Err(usage(message, "end the name in .csv or .tsv"));
             }
         };
-        let counts = add_counts(program).into_iter();
+        let counts = counts.into_iter();
         let mut named: Vec<_> =
             counts.map(|(kind, count)| (program.kinds[kind.index()].name.clone(), count)).collect();
         for (text, node) in tracked.iter().zip(probes) {
@@ -85,7 +85,7 @@ impl<'a> Series<'a> {
     /// Runs a case to its end, step by step.
     pub fn follow(&mut self, run: &mut Run, out: &mut dyn Printer) -> Result<()> {
         let may_go_back = run.program().stops.iter().any(|stop| stop.test == StopTest::Stable);
-        let mut goes_on = run.begin(out)?;
+        let mut goes_on = run.begin_into(out)?;
         while run.ended_by().is_none_or(|stop| stop.test != StopTest::Stable) {
             let world = run.world();
             let mut row = vec![world.case.to_string(), run.time().to_string()];
@@ -97,7 +97,7 @@ impl<'a> Series<'a> {
             if !goes_on {
                 break;
             }
-            goes_on = run.step(out, None)?;
+            goes_on = run.step_into(out)?;
         }
         self.held = None;
         Ok(())

@@ -7,11 +7,11 @@ use super::process::signals;
 use super::progress::Progress;
 use crate::diagnostic::codes::run::STEP_LIMIT;
 use crate::diagnostic::{Class, Diagnostic, Result, printable};
-use crate::engine::Run;
 use crate::grid::Pos;
+use crate::library::{Rules, Run};
 use crate::output::Unprinted;
 use crate::program::{INF, StopTest};
-use crate::why::{Phrasing, Question};
+use crate::why::{Phrasing, Question, State};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,11 +74,11 @@ impl Position {
 }
 
 pub(super) fn why(args: &WhyArgs) -> CommandResult {
-    let mut job = Job::prepare(&args.job, &[])?;
+    let mut job = Job::prepare(&args.job, &[], &[], |_| ())?;
     let text = job.read_text()?;
     let monitor = signals::catch_ctrl_c();
     let progress = Progress::of_run(&monitor);
-    job.options.monitor = Some(monitor);
+    job.options.set_monitor(monitor);
     let told = tell(args, &job, &text);
     drop(progress);
     let (story, failure) = told.map_err(|error| job.fail(&error))?;
@@ -88,18 +88,18 @@ pub(super) fn why(args: &WhyArgs) -> CommandResult {
 
 /// A run that fails is told as far as it got, and then comes its error.
 fn tell(args: &WhyArgs, job: &Job, text: &[u8]) -> Result<(String, Option<Box<Diagnostic>>)> {
-    let words = Phrasing { program: &job.program, text: &job.file.text };
-    let start = job.case(&job.program, text, args.case)?;
+    let words = Phrasing { program: job.rules.program(), text: &job.file.text };
+    let start = job.case(&job.rules, text, args.case)?;
     let cell = args.cell.on(&start, words)?;
 
     let mut run = start.clone();
-    let failure = match run.run_until(args.time.unwrap_or(INF), &mut Unprinted) {
+    let failure = match run.run_into(args.time.unwrap_or(INF), &mut Unprinted) {
         Err(error) if error.code.class != Class::Run && error.code != STEP_LIMIT => {
             return Err(error);
         }
         ran => ran.err(),
     };
-    let (time, stop) = (run.time(), run.ended_by().filter(|_| failure.is_none()));
+    let (time, stop) = (run.now(), run.ended_by().filter(|_| failure.is_none()));
     let last_step = match stop {
         _ if failure.is_some() => (time - 1).max(0),
         // The step that proves a grid stable shows why nothing more happens.
@@ -110,8 +110,11 @@ fn tell(args: &WhyArgs, job: &Job, text: &[u8]) -> Result<(String, Option<Box<Di
     drop(run);
 
     let question = Question {
-        start: &start,
-        set_up: &|program| job.case(program, text, args.case),
+        start: start.inner(),
+        set_up: &|program, cell| {
+            let variant = Rules::new(program, words.text);
+            Ok(State::of(job.case(&variant, text, args.case)?.world(), cell))
+        },
         words,
         cell,
         last_step,

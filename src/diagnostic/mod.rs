@@ -2,15 +2,21 @@
 
 pub(crate) mod codes;
 mod excerpt;
+#[cfg(feature = "snippets")]
+mod graphical;
 mod json;
-mod render;
+mod plain;
 pub(crate) mod report;
+#[cfg(feature = "snippets")]
 mod snippets;
 pub(crate) mod spelling;
 
 pub(crate) use excerpt::{Excerpt, counted, printable, quoted};
+#[cfg(feature = "snippets")]
+pub(crate) use graphical::render;
 pub(crate) use json::to_json;
-pub(crate) use render::{Sources, Style, render};
+#[cfg(not(feature = "snippets"))]
+pub(crate) use plain::render;
 
 /// A stretch of the rule file, in bytes of its decoded text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -88,6 +94,20 @@ pub(crate) struct Diagnostic {
     pub fix: Option<Fix>,
 }
 
+/// What a diagnostic's places refer to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sources<'a> {
+    pub rules_name: &'a str,
+    pub rules: &'a str,
+    pub input_name: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    Plain,
+    Colored,
+}
+
 /// Boxed, so that results stay small on the paths where nothing fails.
 pub(crate) type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
@@ -126,5 +146,18 @@ impl Diagnostic {
     pub fn help(mut self: Box<Self>, help: impl Into<String>) -> Box<Self> {
         self.help = Some(help.into());
         self
+    }
+
+    pub fn is_warning(&self) -> bool {
+        self.code.class == Class::Warning
+    }
+
+    /// Whether `# allow:` lifts it. A file with no other diagnostics is well formed.
+    pub fn is_lint(&self) -> bool {
+        codes::lints().any(|lint| lint.name == self.code.name)
+    }
+
+    fn severity(&self) -> &'static str {
+        if self.is_warning() { "warning" } else { "error" }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::{self, Debug, Display, Formatter};
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::diagnostic::codes::input::NOT_TEXT;
 use crate::diagnostic::{self, Class, Sources, Style, line_and_column, render};
 
 /// What a [`Diagnostic`] is about.
@@ -42,7 +43,15 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub(super) fn all(found: Vec<diagnostic::Diagnostic>, rules: &Arc<str>) -> Vec<Self> {
-        found.into_iter().map(|inner| Self { inner, rules: rules.clone() }).collect()
+        let public = |mut inner: diagnostic::Diagnostic| {
+            inner.help = match inner.code {
+                // A `str` is decoded already, so no choice of encoding is left.
+                NOT_TEXT => Some("decode the text from the encoding that it was saved in".into()),
+                _ => inner.help.as_deref().map(without_flags),
+            };
+            Self { inner, rules: rules.clone() }
+        };
+        found.into_iter().map(public).collect()
     }
 
     /// The name of this sort of mistake, such as `row-length`. Unlike the wording, it is stable.
@@ -85,6 +94,23 @@ impl Diagnostic {
     pub fn in_input(&self) -> Option<Position> {
         self.inner.excerpt.as_ref().map(|at| Position { line: at.line, column: at.column })
     }
+}
+
+/// The command's flags that a help may name, and what a caller of the library has in their place.
+const FLAGS: [(&str, &str); 5] = [
+    ("`--max-steps`", "`Options::max_steps`"),
+    ("`--timeout`", "`Options::timeout`"),
+    ("`--max-memory`", "`Options::max_memory`"),
+    ("`--set`", "`Options::param`"),
+    ("`--field NAME=FILE`", "`Options::field`"),
+];
+
+/// A help as it holds for a caller: one about a flag that has no counterpart loses that clause.
+fn without_flags(help: &str) -> String {
+    let help = FLAGS.iter().fold(help.to_owned(), |help, (flag, call)| help.replace(flag, call));
+    let is_flag = |rest: &str| rest.starts_with(|c: char| c.is_ascii_lowercase());
+    let clauses = help.split("; ").filter(|clause| !clause.split("`--").skip(1).any(is_flag));
+    clauses.collect::<Vec<_>>().join("; ")
 }
 
 impl Display for Diagnostic {

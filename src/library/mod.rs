@@ -1,13 +1,18 @@
-//! The public API. Its types are its own, so that all behind them is free to change.
+//! The public API, which the command also runs on. Its public types are its own, so that all behind
+//! them is free to change. What only the command needs is `pub(crate)`.
 
+mod cases;
 mod error;
 mod grid;
 mod options;
 mod rules;
 mod run;
 
+pub use cases::{Cases, Input};
 pub use error::{Category, Diagnostic, Error, Position};
 pub use grid::{Grid, Value};
 pub use options::{Options, Plan};
-pub use rules::{Input, Rules};
-pub use run::{Cases, Run};
+pub use rules::Rules;
+pub use run::Run;
+
+pub(crate) use crate::engine::{FastPaths, Monitor, Printer, Stats, World};

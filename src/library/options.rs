@@ -6,12 +6,14 @@ use std::time::Duration;
 use super::{Grid, Value};
 use crate::check::{declared, param_named};
 use crate::diagnostic::{Result, usage};
-use crate::engine::{self, Limits, PlanChoice};
+use crate::engine::{self, FastPaths, Limits, Monitor, PlanChoice, Tuning};
+use crate::grid::Raster;
 use crate::memory;
-use crate::program::{FieldId, Program, Type, Value as Stored};
+use crate::program::{FieldId, ParamId, Program, Type, Value as Stored};
 
 /// How to compute. Every plan gives the same result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Plan {
     /// Whichever suits the file and the grid.
@@ -33,10 +35,8 @@ pub enum Plan {
 pub struct Options {
     params: Vec<(String, Value)>,
     fields: Vec<(String, Grid)>,
-    seed: u64,
-    plan: Plan,
-    threads: usize,
-    limits: Limits,
+    /// All that needs no looking up by name.
+    fitted: engine::Options,
 }
 
 impl Options {
@@ -58,35 +58,44 @@ impl Options {
     }
 
     /// Seeds the draws. One seed gives the same run on every machine.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.fitted.seed = seed;
+        self
     }
 
     /// Chooses the plan.
-    pub fn plan(self, plan: Plan) -> Self {
-        Self { plan, ..self }
+    pub fn plan(mut self, plan: Plan) -> Self {
+        self.fitted.plan = match plan {
+            Plan::Auto => PlanChoice::Auto,
+            Plan::Bfs => PlanChoice::Bfs,
+            Plan::Stepwise => PlanChoice::Stepwise,
+            Plan::Bytecode => PlanChoice::Bytecode,
+            Plan::Reference => PlanChoice::Reference,
+        };
+        self
     }
 
     /// Uses at most so many threads, where 0 is all cores. It never changes the result.
-    pub fn threads(self, threads: usize) -> Self {
-        Self { threads, ..self }
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.fitted.threads = threads;
+        self
     }
 
     /// Fails a case that takes more steps.
     pub fn max_steps(mut self, steps: u64) -> Self {
-        self.limits.max_steps = Some(steps);
+        self.fitted.limits.max_steps = Some(steps);
         self
     }
 
     /// Fails once this time has passed since the input was opened, pauses between steps included.
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.limits.timeout = Some(timeout);
+        self.fitted.limits.timeout = Some(timeout);
         self
     }
 
     /// Fails a run that needs more bytes. On Linux the default is 75% of what the process may use.
     pub fn max_memory(mut self, bytes: u64) -> Self {
-        self.limits.max_memory = Some(bytes);
+        self.fitted.limits.max_memory = Some(bytes);
         self
     }
 
@@ -106,21 +115,50 @@ impl Options {
             let index = declared("field", name, program.fields.iter().map(|field| &*field.name))?;
             Ok((FieldId::new(index), Arc::new(grid.file.field_values(&program.fields[index])?)))
         };
-        let max_memory = self.limits.max_memory.or_else(memory::default_limit);
-        Ok(engine::Options {
-            plan: match self.plan {
-                Plan::Auto => PlanChoice::Auto,
-                Plan::Bfs => PlanChoice::Bfs,
-                Plan::Stepwise => PlanChoice::Stepwise,
-                Plan::Bytecode => PlanChoice::Bytecode,
-                Plan::Reference => PlanChoice::Reference,
-            },
-            seed: self.seed,
-            params: self.params.iter().map(param).collect::<Result<_>>()?,
-            fields: self.fields.iter().map(field).collect::<Result<_>>()?,
-            threads: self.threads,
-            limits: Limits { max_memory, ..self.limits },
-            ..engine::Options::default()
-        })
+        let mut fitted = self.fitted.clone();
+        fitted.params.extend(self.params.iter().map(param).collect::<Result<Vec<_>>>()?);
+        fitted.fields.extend(self.fields.iter().map(field).collect::<Result<Vec<_>>>()?);
+        fitted.limits = Limits { max_memory: Some(self.max_bytes()), ..fitted.limits };
+        Ok(fitted)
+    }
+}
+
+/// For the command. It reads values by the types in the rule file, so it gives them by id.
+impl Options {
+    /// Of two values for one param, the later wins.
+    pub(crate) fn set_params(&mut self, values: impl IntoIterator<Item = (ParamId, Stored)>) {
+        self.fitted.params.extend(values);
+    }
+
+    pub(crate) fn set_field(&mut self, field: FieldId, values: Raster) {
+        self.fitted.fields.push((field, Arc::new(values)));
+    }
+
+    /// The side of the raster's cells, if there is a raster, or the error that reading it gives.
+    pub(crate) fn set_pixel_size(&mut self, size: Option<Result<f64>>) {
+        self.fitted.pixel_size = size;
+    }
+
+    pub(crate) fn set_monitor(&mut self, monitor: Arc<Monitor>) {
+        self.fitted.monitor = Some(monitor);
+    }
+
+    pub(crate) fn without(mut self, paths: FastPaths) -> Self {
+        self.fitted.tuning = Tuning { fast_paths: !paths, ..self.fitted.tuning };
+        self
+    }
+
+    pub(crate) fn given_seed(&self) -> u64 {
+        self.fitted.seed
+    }
+
+    /// How many threads a run may use.
+    pub(crate) fn thread_count(&self) -> usize {
+        engine::thread_count(self.fitted.threads)
+    }
+
+    /// The limit on memory: the one given, or else the default.
+    pub(crate) fn max_bytes(&self) -> u64 {
+        self.fitted.limits.max_memory.or_else(memory::default_limit).unwrap_or(u64::MAX)
     }
 }

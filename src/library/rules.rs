@@ -1,45 +1,25 @@
-//! A compiled rule file, and the ways to start it.
+//! A compiled rule file.
 
 use std::fmt::{self, Debug, Formatter};
 use std::sync::Arc;
 
-use super::{Cases, Diagnostic, Error, Grid, Options, Run};
+use super::{Diagnostic, Error};
 use crate::check::{check, must_be_short};
-use crate::diagnostic::{self, Span, usage};
-use crate::engine::{CodeCache, Session};
-use crate::input::{self, with_plain_lines};
-use crate::program::{self, FieldId, Op, Program};
-
-/// What a rule file's `read`s take their values from.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Input<'a> {
-    /// Text, as the command reads it. It is empty for a file that reads nothing.
-    Text(&'a str),
-    /// The first `read grid` of a file that reads nothing else but that grid's sizes.
-    Grid(&'a Grid),
-}
-
-impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Input<'a> {
-    fn from(text: &'a T) -> Self {
-        Input::Text(text.as_ref())
-    }
-}
-
-impl<'a> From<&'a Grid> for Input<'a> {
-    fn from(grid: &'a Grid) -> Self {
-        Input::Grid(grid)
-    }
-}
+use crate::engine::{self, CodeCache, Session};
+use crate::input::{Input, with_plain_lines};
+use crate::output::Readouts;
+use crate::program::Program;
+use crate::{diagnostic, plan};
 
 /// A rule file with no errors. It can start any number of runs, on any threads.
 #[derive(Clone)]
 pub struct Rules {
-    /// Its probes are its fields.
-    pub(super) program: Program,
-    pub(super) text: Arc<str>,
-    warnings: Vec<Diagnostic>,
+    /// It is never lent for writing, and `code` is never lent at all, so the two always match.
+    program: Program,
     code: Arc<CodeCache>,
+    readouts: Readouts,
+    text: Arc<str>,
+    warnings: Vec<Diagnostic>,
 }
 
 impl Rules {
@@ -53,12 +33,14 @@ impl Rules {
         let text: Arc<str> = with_plain_lines(text.into()).into();
         let checked = check(&text);
         let diagnostics = Diagnostic::all(checked.diagnostics, &text);
-        let Some(mut program) = checked.program else { return Err(Error(diagnostics)) };
-        for (index, field) in program.fields.iter().enumerate() {
-            let read = Op::Field(FieldId::new(index));
-            program.probes.push(program.graph.add(read, field.ty, Span::default()));
-        }
-        Ok(Rules { program, text, warnings: diagnostics, code: Arc::default() })
+        let Some(program) = checked.program else { return Err(Error(diagnostics)) };
+        Ok(Rules { warnings: diagnostics, ..Rules::new(program, text) })
+    }
+
+    /// Takes a checked program, which cannot change from here on, and the text that it points into.
+    pub(crate) fn new(mut program: Program, text: impl Into<Arc<str>>) -> Rules {
+        let readouts = Readouts::add_to(&mut program);
+        Rules { program, code: Arc::default(), readouts, text: text.into(), warnings: Vec::new() }
     }
 
     /// What is legal in the file, but very probably wrong.
@@ -81,57 +63,25 @@ impl Rules {
         self.program.params.iter().map(|param| &*param.name)
     }
 
-    /// Runs every case of an input to its end, and gives all that they print.
-    ///
-    /// # Errors
-    ///
-    /// If the options or the input do not fit the file, a run fails, or a limit is reached.
-    pub fn run<'a>(&self, input: impl Into<Input<'a>>, options: &Options) -> Result<String, Error> {
-        let (input, mut output) = (input.into(), String::new());
-        for run in self.cases(input, options)? {
-            let mut run = run?.after(output);
-            run.finish()?;
-            output = run.take_output();
-        }
-        Ok(output)
+    /// What `gridrule plan` prints: the executors that each phase may use, or why it may not.
+    pub fn explain_plan(&self) -> String {
+        plan::explain(&self.program, &self.text)
     }
 
-    /// Reads the input and sets the grid up, at time 0.
-    ///
-    /// # Errors
-    ///
-    /// If the options or the input do not fit the file, or it has `cases`: see [`Rules::cases`].
-    pub fn start<'a>(
-        &self,
-        input: impl Into<Input<'a>>,
-        options: &Options,
-    ) -> Result<Run<'_>, Error> {
-        let mut cases = self.cases(input, options)?;
-        let only = matches!(self.program.cases, program::Cases::One).then(|| cases.next());
-        only.flatten().unwrap_or_else(|| {
-            let help = "call `Rules::cases`, which gives a run for each";
-            Err(self.error(*usage("this rule file has `cases`", help)))
-        })
+    pub(crate) fn program(&self) -> &Program {
+        &self.program
     }
 
-    /// Sets up the cases of an input one by one. A file without `cases` has one.
-    ///
-    /// # Errors
-    ///
-    /// If the options do not fit the file.
-    pub fn cases<'a>(
+    pub(crate) fn readouts(&self) -> &Readouts {
+        &self.readouts
+    }
+
+    pub(super) fn session<'i>(
         &self,
-        input: impl Into<Input<'a>>,
-        options: &Options,
-    ) -> Result<Cases<'_, 'a>, Error> {
-        let options = options.fitted_to(&self.program).map_err(|error| self.error(*error))?;
-        let max_bytes = options.limits.max_memory.unwrap_or(u64::MAX);
-        let input = match input.into() {
-            Input::Text(text) => input::Input::text(text.as_bytes()),
-            Input::Grid(grid) => input::Input::file(&grid.file),
-        };
-        let session = Session::new(&self.program, input, options).sharing(&self.code);
-        Ok(Cases { rules: self, session: Some(session), max_bytes })
+        input: Input<'i>,
+        options: engine::Options,
+    ) -> Session<'_, 'i> {
+        Session::new(&self.program, input, options).sharing(&self.code)
     }
 
     pub(super) fn error(&self, error: diagnostic::Diagnostic) -> Error {

@@ -1,46 +1,14 @@
 //! A run under the caller's control.
 
 use std::fmt::{self, Debug, Formatter};
-use std::iter::FusedIterator;
 
 use super::{Error, Grid, Rules};
 use crate::check::declared;
 use crate::diagnostic;
-use crate::engine::{self, Session};
-use crate::grid::Column;
+use crate::engine::{self, Printer, Stats, World};
+use crate::grid::{Column, Pos};
 use crate::output::KeptText;
-use crate::program::{NodeId, Type};
-
-/// The cases of one input, from [`Rules::cases`]. It ends after an error.
-pub struct Cases<'r, 'i> {
-    pub(super) rules: &'r Rules,
-    pub(super) session: Option<Session<'r, 'i>>,
-    pub(super) max_bytes: u64,
-}
-
-impl<'r> Iterator for Cases<'r, '_> {
-    type Item = Result<Run<'r>, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let (rules, mut session) = (self.rules, self.session.take()?);
-        let case = session.next_case().transpose()?.map_err(|error| rules.error(*error));
-        Some(case.and_then(|inner| {
-            let output = KeptText { text: String::new(), max_bytes: self.max_bytes };
-            let mut run = Run { rules, inner, output, failure: None };
-            run.advance(|run, output| run.begin(output))?;
-            self.session = Some(session);
-            Ok(run)
-        }))
-    }
-}
-
-impl FusedIterator for Cases<'_, '_> {}
-
-impl Debug for Cases<'_, '_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cases").finish_non_exhaustive()
-    }
-}
+use crate::program::{INF, NodeId, Program, Stop, Type, Value};
 
 /// One case, from its set-up to its stop. A clone goes on from where the original was.
 ///
@@ -54,6 +22,11 @@ pub struct Run<'r> {
 }
 
 impl<'r> Run<'r> {
+    #[inline]
+    pub(super) fn new(rules: &'r Rules, inner: engine::Run<'r>, max_bytes: u64) -> Self {
+        Run { rules, inner, output: KeptText { text: String::new(), max_bytes }, failure: None }
+    }
+
     /// Makes one step, unless the run has ended, and says whether it goes on.
     ///
     /// The idle step with which `stop when stable` ends a run does not count in [`Run::time`].
@@ -72,6 +45,16 @@ impl<'r> Run<'r> {
     /// On a run error, or at a limit.
     pub fn finish(&mut self) -> Result<(), Error> {
         self.advance(|run, output| run.finish(output))
+    }
+
+    /// Runs until [`Run::time`] is `time`, or to the end if that comes first, as fast as
+    /// [`Run::finish`]. A time that has passed changes nothing.
+    ///
+    /// # Errors
+    ///
+    /// On a run error, or at a limit.
+    pub fn run_until(&mut self, time: u64) -> Result<(), Error> {
+        self.advance(|run, output| run.run_until(time.try_into().unwrap_or(INF), output))
     }
 
     /// The number of steps made.
@@ -105,17 +88,12 @@ impl<'r> Run<'r> {
     /// If there is no such field, or as for [`Run::kinds`].
     pub fn field(&self, name: &str) -> Result<Grid, Error> {
         let index = declared("field", name, self.rules.fields());
-        self.grid(Some(self.rules.program.probes[index.map_err(|error| self.rules.error(*error))?]))
+        self.grid(Some(
+            self.rules.readouts().fields[index.map_err(|error| self.rules.error(*error))?],
+        ))
     }
 
-    /// Puts earlier output before this run's own, so that the limit on memory covers both.
-    pub(super) fn after(mut self, mut earlier: String) -> Self {
-        earlier += &self.output.text;
-        self.output.text = earlier;
-        self
-    }
-
-    fn advance<T>(
+    pub(super) fn advance<T>(
         &mut self,
         work: impl FnOnce(&mut engine::Run<'r>, &mut KeptText) -> diagnostic::Result<T>,
     ) -> Result<T, Error> {
@@ -127,10 +105,70 @@ impl<'r> Run<'r> {
     fn grid(&self, node: Option<NodeId>) -> Result<Grid, Error> {
         self.failure.clone().map_or(Ok(()), Err)?;
         let (raster, corner) = self.inner.raster(node).map_err(|error| self.rules.error(*error))?;
-        let program = &self.rules.program;
+        let program = self.program();
         let ty = node.map_or(Type::Kind, |node| program.graph[node].ty);
         let values = raster.values.or(raster.kinds).unwrap_or(Column::of(ty));
         Ok(Grid::of(raster.size, values, ty, corner, program.is_3d).lacking(raster.missing))
+    }
+}
+
+/// For the command, which takes each line as it is printed and shows errors in its own way.
+impl<'r> Run<'r> {
+    pub(crate) fn program(&self) -> &'r Program {
+        self.rules.program()
+    }
+
+    pub(crate) fn world(&self) -> &World<'r> {
+        self.inner.world()
+    }
+
+    /// [`Run::time`] as the language counts it.
+    pub(crate) fn now(&self) -> i64 {
+        self.inner.time()
+    }
+
+    pub(crate) fn ended_by(&self) -> Option<&'r Stop> {
+        self.inner.ended_by()
+    }
+
+    pub(crate) fn stats(&self) -> Stats {
+        self.inner.stats()
+    }
+
+    /// The value of a whole-grid node.
+    pub(crate) fn value(&self, node: NodeId) -> diagnostic::Result<Value> {
+        self.inner.value(node)
+    }
+
+    /// A node's value at a cell, unless it is missing there.
+    pub(crate) fn value_at(&self, node: NodeId, cell: Pos) -> diagnostic::Result<Option<Value>> {
+        self.inner.value_at(node, cell)
+    }
+
+    /// Does what is due at time 0, unless that is done, and says whether the run goes on.
+    pub(crate) fn begin_into(&mut self, out: &mut dyn Printer) -> diagnostic::Result<bool> {
+        self.inner.begin(out)
+    }
+
+    pub(crate) fn step_into(&mut self, out: &mut dyn Printer) -> diagnostic::Result<bool> {
+        self.inner.step(out, None)
+    }
+
+    pub(crate) fn run_into(&mut self, until: i64, out: &mut dyn Printer) -> diagnostic::Result<()> {
+        self.inner.run_until(until, out)
+    }
+
+    pub(crate) fn finish_into(&mut self, out: &mut dyn Printer) -> diagnostic::Result<()> {
+        self.inner.finish(out)
+    }
+
+    /// To hand to `output` and `why`, which lie below the library.
+    pub(crate) fn inner(&self) -> &engine::Run<'r> {
+        &self.inner
+    }
+
+    pub(crate) fn inner_mut(&mut self) -> &mut engine::Run<'r> {
+        &mut self.inner
     }
 }
 

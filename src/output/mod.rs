@@ -1,6 +1,5 @@
 //! Turns what a run gives into text, grid files and pictures.
 
-mod census;
 #[cfg(feature = "cli")]
 pub(crate) mod files;
 #[cfg(feature = "cli")]
@@ -8,6 +7,7 @@ mod gaps;
 #[cfg(feature = "cli")]
 pub(crate) mod picture;
 mod print;
+mod readouts;
 
-pub(crate) use census::add_counts;
 pub(crate) use print::{KeptText, TextPrinter, Unprinted};
+pub(crate) use readouts::{Readouts, add_counts};

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter, Write as _};
 use std::io::{self, Write};
 
 use crate::diagnostic::codes::run as codes;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::Printer;
 use crate::program::Value;
 
@@ -46,7 +46,7 @@ impl<W: Write> TextPrinter<W> {
 }
 
 impl<W: Write> Printer for TextPrinter<W> {
-    fn line(&mut self, values: &[Value]) -> Result<()> {
+    fn line(&mut self, _: Span, values: &[Value]) -> Result<()> {
         writeln!(self.writer, "{}", Line(values)).map_err(|error| self.failure(&error))
     }
 }
@@ -60,7 +60,7 @@ pub(crate) struct KeptText {
 }
 
 impl Printer for KeptText {
-    fn line(&mut self, values: &[Value]) -> Result<()> {
+    fn line(&mut self, _: Span, values: &[Value]) -> Result<()> {
         let _ = writeln!(self.text, "{}", Line(values));
         if self.text.len() as u64 > self.max_bytes / 2 {
             let message = "what has been printed needs more memory than is allowed";
@@ -75,7 +75,7 @@ impl Printer for KeptText {
 pub(crate) struct Unprinted;
 
 impl Printer for Unprinted {
-    fn line(&mut self, _: &[Value]) -> Result<()> {
+    fn line(&mut self, _: Span, _: &[Value]) -> Result<()> {
         Ok(())
     }
 }

@@ -3,10 +3,9 @@
 use super::fold::Folded;
 use super::pass_time::{Change, State};
 use super::past::{Pass, Past};
-use super::phrasing::Phrasing;
+use super::phrasing::{Phrasing, indented};
 use super::readings::Readings;
-use super::verdict::{Account, Scene};
-use super::{account, indented};
+use super::verdict::{Account, Scene, account};
 use crate::diagnostic::Result;
 use crate::engine::Run;
 use crate::grid::Pos;

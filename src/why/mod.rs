@@ -19,8 +19,9 @@ use fold::Folded;
 use origin::{SetUp, origin};
 pub(crate) use pass_time::{Change, Checkpoint, PassTime, State, follow, step_watched};
 pub(crate) use phrasing::Phrasing;
-pub(crate) use verdict::Account;
+use phrasing::indented;
 use verdict::Scene;
+pub(crate) use verdict::{Account, account};
 
 use crate::diagnostic::{Result, counted};
 use crate::engine::Run;
@@ -44,26 +45,6 @@ pub(crate) struct Question<'a, 'p> {
     /// That step is of interest in itself, and not only as the end.
     pub is_about_step: bool,
     pub is_unfolded: bool,
-}
-
-/// Tells a change, given the run at any time before that step, with the phase that made it.
-pub(crate) fn account<'p>(
-    change: &Change,
-    before: &Run<'p>,
-    words: Phrasing,
-) -> Result<Option<(Account, &'p Phase)>> {
-    let (mut run, mut told) = (before.clone(), None);
-    run.run_until(change.moment.time - 1, &mut Unprinted)?;
-    step_watched(&mut run, |moment, eval, phase| {
-        if moment == change.moment {
-            told = Scene { eval, phase, words }.account(change).map(|account| (account, phase));
-        }
-    })?;
-    Ok(told)
-}
-
-fn indented(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
-    lines.into_iter().map(|line| format!("  {}", line.as_ref())).collect()
 }
 
 impl<'p> Question<'_, 'p> {

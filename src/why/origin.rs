@@ -11,8 +11,8 @@ use crate::program::{Action, Program, Setup};
 /// Each takes one more set-up.
 const MOST_STARTS: usize = 16;
 
-/// Sets up the same case for another program.
-pub(crate) type SetUp<'a> = &'a dyn for<'p> Fn(&'p Program) -> Result<Run<'p>>;
+/// Sets up the same case for another program, and gives a cell's state.
+pub(crate) type SetUp<'a> = &'a dyn Fn(Program, Pos) -> Result<State>;
 
 /// Such as `weak in the input`, and then a line for each `start` that changed it.
 pub(super) fn origin(
@@ -31,7 +31,7 @@ pub(super) fn origin(
     let with_first = |count: usize| {
         let mut program = words.program.clone();
         keep_starts(&mut program.setup, &starts[..count]);
-        Some(State::of(set_up(&program).ok()?.world(), cell))
+        set_up(program, cell).ok()
     };
     let last = State::of(world, cell);
     let states = (starts.len() <= MOST_STARTS).then(|| (0..starts.len()).map(with_first).collect());

@@ -59,12 +59,10 @@ impl Checkpoint {
         Checkpoint(Grid::clone(&world.grid), Clock::of(world))
     }
 
-    /// A copy of the run that shows this. It can be asked, but must not be stepped.
-    pub fn shown_by<'p>(self, run: &Run<'p>) -> Run<'p> {
-        let mut copy = run.clone();
-        copy.world_mut().put_back(self.0);
-        self.1.put_back(copy.world_mut());
-        copy
+    /// Makes a run show this. The run can then be asked, but must not be stepped.
+    pub fn put_back(self, run: &mut Run) {
+        run.world_mut().put_back(self.0);
+        self.1.put_back(run.world_mut());
     }
 }
 

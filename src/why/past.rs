@@ -87,11 +87,11 @@ impl<'s, 'p> Past<'s, 'p> {
         let mut run = self.start.clone();
         run.run_until(first.time - 1, &mut Unprinted)?;
         let mut mirror = Mirror::of(&run.world().grid);
-        let (mut open, mut still, mut weight): (Option<Pass>, _, _) = (None, None, 0);
+        let (mut open, mut checkpoint, mut weight): (Option<Pass>, _, _) = (None, None, 0);
         self.covered = first;
-        while still.is_none() {
+        while checkpoint.is_none() {
             let stepped = step_watched(&mut run, |moment, eval, phase| {
-                if still.is_some() {
+                if checkpoint.is_some() {
                     return;
                 }
                 let writes = mirror.catch_up(eval.world);
@@ -106,13 +106,16 @@ impl<'s, 'p> Past<'s, 'p> {
                 }
                 open =
                     Some(Pass { moment, phase, writes: Vec::new(), clock: Clock::of(eval.world) });
-                still = (moment >= end).then(|| Checkpoint::of(eval.world));
+                checkpoint = (moment >= end).then(|| Checkpoint::of(eval.world));
             });
-            if still.is_none() && !stepped? {
+            if checkpoint.is_none() && !stepped? {
                 break;
             }
         }
-        self.now = still.map_or_else(|| run.clone(), |still| still.shown_by(&run));
+        self.now = run.clone();
+        if let Some(checkpoint) = checkpoint {
+            checkpoint.put_back(&mut self.now);
+        }
         let room = (MOST_WRITES / weight.max(1)).clamp(1, FIRST_STEPS as usize) as i64;
         self.steps = (end.time - self.covered.time).max(1).saturating_mul(room);
         Ok(())

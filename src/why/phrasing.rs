@@ -106,3 +106,7 @@ pub(super) fn listed(items: &[String]) -> String {
 pub(super) fn roughly(share: f64) -> Value {
     Value::Float(format!("{share:.3e}").parse().unwrap_or(share))
 }
+
+pub(super) fn indented(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+    lines.into_iter().map(|line| format!("  {}", line.as_ref())).collect()
+}

@@ -1,13 +1,16 @@
 //! Why a rule changed a cell in a pass, or why none did.
 
 use super::parts::members;
-use super::pass_time::{Change, State};
+use super::pass_time::{Change, State, step_watched};
 use super::phrasing::{Phrasing, roughly};
 use super::terms::{Terms, some_of};
+use crate::diagnostic::Result;
+use crate::engine::Run;
 use crate::eval::reference::Eval;
 use crate::eval::reference::rule::{Choice, Verdict};
 use crate::eval::{PassReport, Place};
 use crate::grid::{Pos, minus};
+use crate::output::Unprinted;
 use crate::program::{Binary, Direction, NodeId, Op, Phase, Rule, Uses};
 
 /// A cell that follows a rule.
@@ -268,4 +271,20 @@ impl<'a> Scene<'a> {
         };
         format!("it matches, but {why}")
     }
+}
+
+/// Tells a change, given the run at any time before that step, with the phase that made it.
+pub(crate) fn account<'p>(
+    change: &Change,
+    before: &Run<'p>,
+    words: Phrasing,
+) -> Result<Option<(Account, &'p Phase)>> {
+    let (mut run, mut told) = (before.clone(), None);
+    run.run_until(change.moment.time - 1, &mut Unprinted)?;
+    step_watched(&mut run, |moment, eval, phase| {
+        if moment == change.moment {
+            told = Scene { eval, phase, words }.account(change).map(|account| (account, phase));
+        }
+    })?;
+    Ok(told)
 }

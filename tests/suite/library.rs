@@ -200,3 +200,32 @@ fn missing_values_go_into_a_run_and_come_out_of_it() {
     let twice = rules.start("", &options).unwrap().field("twice").unwrap();
     assert!(twice.cells().eq([Value::Missing, Value::Float(2.0), Value::Float(4.0)]));
 }
+
+#[test]
+fn a_run_goes_to_a_time_and_on_from_there() {
+    let rules = compiled(MELT);
+    let mut run = rules.start("1 2\n9 4\n", &Options::new()).unwrap();
+    for (asked, time, height) in [(3, 3, 6), (1, 3, 6), (5, 5, 4), (u64::MAX, 9, 0)] {
+        run.run_until(asked).unwrap();
+        assert_eq!((run.time(), cells(run.field("height"))[0]), (time, Value::Integer(height)));
+    }
+    assert_eq!(run.take_output(), "9\n");
+    assert!(rules.explain_plan().starts_with("plan: "));
+}
+
+#[test]
+fn a_help_names_the_options_and_no_flag_of_the_command() {
+    let counter = "fill grid[900, 900]\nfield h = 0\nrule _ -> h += 1\nstop when max(h) < 0\n";
+    let numbers = "read grid[1, 2] of numbers as h\nprint sum(h)\n";
+    for (rules, input, options, words) in [
+        (counter, "", Options::new().max_steps(2), "`Options::max_steps`"),
+        (counter, "", Options::new().timeout(Duration::from_nanos(1)), "`Options::timeout`"),
+        (counter, "", Options::new().max_memory(1000), "`Options::max_memory`"),
+        (numbers, "1,5\t2,5\n", Options::new(), "write fractions with a point"),
+        (numbers, "1 \0\n", Options::new(), "decode the text"),
+    ] {
+        let error = compiled(rules).run(input, &options).unwrap_err();
+        let help = error.diagnostics()[0].help().unwrap();
+        assert!(help.contains(words) && !error.to_string().contains("`--"), "{error}");
+    }
+}

@@ -17,6 +17,7 @@ mod mistakes;
 mod patterns;
 mod peers;
 mod pictures;
+mod plans;
 mod results;
 mod saves;
 mod support;

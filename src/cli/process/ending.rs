@@ -13,7 +13,8 @@ use std::{mem, panic, thread};
 
 use super::{account, signals};
 use crate::cli::console::Failure;
-use crate::cli::{files, progress, stdout, watch};
+use crate::cli::watch::terminal;
+use crate::cli::{files, progress, stdout};
 use crate::diagnostic::codes::run::MEMORY_LIMIT;
 use crate::diagnostic::{Class, Code};
 
@@ -31,7 +32,7 @@ pub(in crate::cli) fn prepare_for_panics() {
             memory_refused();
         }
         drop(files::discard_unfinished());
-        watch::give_terminal_back();
+        terminal::give_back();
         report(panic);
     }));
 }
@@ -86,7 +87,7 @@ pub(super) fn from_outside(code: Code, message: String, help: Option<&'static st
 
 /// Keeps hold of both streams, so that no other thread writes after this.
 fn last_words(code: Code, message: Arguments, help: Option<&str>) {
-    watch::give_terminal_back();
+    terminal::give_back();
     progress::take_away();
     stdout::flush_for_good();
     let mut stderr = io::stderr().lock();

@@ -9,7 +9,7 @@ use signal_hook::consts::*;
 use signal_hook::{flag, low_level};
 
 use super::system;
-use crate::engine::Monitor;
+use crate::library::Monitor;
 
 /// Those besides Ctrl-C that people and job schedulers send to end a process.
 #[cfg(unix)]

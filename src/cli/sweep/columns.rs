@@ -1,93 +1,93 @@
 //! Gives each printed value a column of its own, before any run has printed.
 
-use crate::cli::console;
-use crate::diagnostic::{Result, Span};
-use crate::engine::Printer;
-use crate::program::{Graph, NodeId, Op, Print, Printed, Program, Type, Value};
+use rustc_hash::FxHashMap;
 
+use crate::diagnostic::{Result, Span};
+use crate::library::Printer;
+use crate::program::{NodeId, Print, Printed, Program, Value};
+
+/// Grids and what `every` prints fit no row, so they are not worked out. Says if there were any.
+pub(super) fn drop_unfit_prints(Program { stops, prints, everys, .. }: &mut Program) -> bool {
+    let mut has_dropped = !std::mem::take(everys).is_empty();
+    for prints in stops.iter_mut().map(|stop| &mut stop.prints).chain([prints]) {
+        let before = prints.len();
+        prints.retain(|print| !matches!(print.what, Printed::Grid { .. }));
+        has_dropped |= prints.len() < before;
+    }
+    has_dropped
+}
+
+#[derive(Default)]
 pub(super) struct Columns {
     /// Each value as the file writes it.
     pub names: Vec<String>,
+    /// The column of each `print`'s first value, by its place.
+    firsts: FxHashMap<Span, usize>,
 }
 
 impl Columns {
-    /// Rewrites each `print` to start with the number of its first column, since which of them
-    /// will run is not known. Grids and what `every` prints fit no row, and are dropped.
-    pub fn number_prints(program: &mut Program, text: &str) -> Columns {
-        let Program { graph, stops, prints, everys, lets, .. } = program;
-        let name_of = |graph: &Graph, item: NodeId, print: Span| {
-            let span = graph.span_within(item, print);
+    pub fn of(program: &Program, text: &str) -> Columns {
+        let name_of = |item: NodeId, print: Span| {
+            let span = program.graph.span_within(item, print);
             match text.get(span.start..span.end).filter(|_| print.contains(span)) {
                 Some(written) => Some(written.split_whitespace().collect::<Vec<_>>().join(" ")),
-                None => lets.iter().find(|(_, node)| *node == item).map(|(name, _)| name.clone()),
-            }
-        };
-        let mut drops = !std::mem::take(everys).is_empty();
-        let mut keep_values = |prints: &mut Vec<Print>| {
-            let before = prints.len();
-            prints.retain(|print| !matches!(print.what, Printed::Grid { .. }));
-            drops |= prints.len() < before;
-        };
-        // Only one stop ends a run, so the stops share their columns.
-        let mut names: Vec<String> = Vec::new();
-        for stop in stops {
-            keep_values(&mut stop.prints);
-            for (nth, name) in number(&mut stop.prints, 0, graph, &name_of).into_iter().enumerate()
-            {
-                match names.get_mut(nth) {
-                    Some(known) if *known != name => *known = format!("value{}", nth + 1),
-                    Some(_) => {}
-                    None => names.push(name),
+                None => {
+                    program.lets.iter().find(|named| named.1 == item).map(|named| named.0.clone())
                 }
             }
-        }
-        keep_values(prints);
-        names.extend(number(prints, names.len(), graph, &name_of));
-        if drops {
-            console::note("a sweep leaves out what `print grid` and `every` print");
-        }
-        Columns { names }
-    }
-
-    pub fn empty_row(&self) -> Row {
-        Row { values: vec![String::new(); self.names.len()] }
-    }
-}
-
-/// Numbers the values of some prints from `first` on, and gives their names.
-fn number(
-    prints: &mut [Print],
-    first: usize,
-    graph: &mut Graph,
-    name_of: &impl Fn(&Graph, NodeId, Span) -> Option<String>,
-) -> Vec<String> {
-    let mut names = Vec::new();
-    for print in prints {
-        let mut items = match &print.what {
-            Printed::Line(items) => items.clone(),
-            Printed::Each(list) => vec![*list],
-            Printed::Grid { .. } => continue,
         };
-        let column = Op::Literal(Value::Int((first + names.len()) as i64));
-        for &item in &items {
-            let words = name_of(graph, item, print.span);
-            names.push(words.unwrap_or_else(|| format!("value{}", first + names.len() + 1)));
-        }
-        items.insert(0, graph.add(column, Type::Int, Span::default()));
-        print.what = Printed::Line(items);
+        let mut columns = Columns::default();
+        // Only one stop ends a run, so the stops share their columns.
+        program.stops.iter().for_each(|stop| columns.add(&stop.prints, 0, name_of));
+        columns.add(&program.prints, columns.names.len(), name_of);
+        columns
     }
-    names
+
+    /// Gives the values of some prints the columns from `column` on.
+    fn add(
+        &mut self,
+        prints: &[Print],
+        mut column: usize,
+        name_of: impl Fn(NodeId, Span) -> Option<String>,
+    ) {
+        for print in prints {
+            let items = match &print.what {
+                Printed::Line(items) => items,
+                Printed::Each(list) => std::slice::from_ref(list),
+                Printed::Grid { .. } => continue,
+            };
+            self.firsts.insert(print.span, column);
+            for &item in items {
+                let unnamed = || format!("value{}", column + 1);
+                let name = name_of(item, print.span).unwrap_or_else(unnamed);
+                match self.names.get_mut(column) {
+                    Some(known) if *known != name => *known = unnamed(),
+                    Some(_) => {}
+                    None => self.names.push(name),
+                }
+                column += 1;
+            }
+        }
+    }
+
+    pub fn empty_row(&self) -> Row<'_> {
+        Row { columns: self, values: vec![String::new(); self.names.len()], last: None }
+    }
 }
 
-pub(super) struct Row {
+pub(super) struct Row<'a> {
+    columns: &'a Columns,
     pub values: Vec<String>,
+    last: Option<Span>,
 }
 
-impl Printer for Row {
-    fn line(&mut self, values: &[Value]) -> Result<()> {
-        if let Some((first, values)) = values.split_first() {
-            let cells = self.values.iter_mut().skip(first.code() as usize);
-            cells.zip(values).for_each(|(cell, value)| *cell = value.to_string());
+impl Printer for Row<'_> {
+    fn line(&mut self, print: Span, values: &[Value]) -> Result<()> {
+        // The lines of a `print each` share its column.
+        let gap = if self.last.replace(print) == Some(print) { " " } else { "" };
+        if let Some(&first) = self.columns.firsts.get(&print) {
+            let cells = self.values.iter_mut().skip(first);
+            cells.zip(values).for_each(|(cell, value)| *cell += &format!("{gap}{value}"));
         }
         Ok(())
     }

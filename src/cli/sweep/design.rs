@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use super::SweepArgs;
 use crate::check::{param_named, value_for};
+use crate::cli::assignments::{must_differ, names};
 use crate::cli::console::usage;
-use crate::cli::flags;
 use crate::cli::job::Job;
 use crate::diagnostic::{Result, quoted};
 use crate::program::{ParamId, Value};
@@ -27,22 +26,25 @@ pub(super) struct Design {
 }
 
 impl Design {
-    pub fn new(job: &Job, args: &SweepArgs) -> Result<Design> {
-        let set = flags::names("--set", &args.job.engine.set);
-        flags::must_differ(set.chain(flags::names("--vary", &args.vary)))?;
-        let runs = args.runs;
+    pub fn new(
+        job: &Job,
+        set: &[(String, String)],
+        vary: &[(String, String)],
+        runs: u64,
+    ) -> Result<Design> {
+        must_differ(names("--set", set).chain(names("--vary", vary)))?;
         let mut varied: Vec<Varied> = Vec::new();
-        for (name, text) in &args.vary {
-            let param = param_named(&job.program, name)?;
+        for (name, text) in vary {
+            let param = param_named(job.rules.program(), name)?;
             let mut values = Vec::new();
             for item in text.split(',').map(str::trim) {
                 for text in spelt_out(item)? {
-                    values.push(value_for(&job.program, param, &text)?);
+                    values.push(value_for(job.rules.program(), param, &text)?);
                 }
             }
             varied.push(Varied { name: name.clone(), param, values });
         }
-        let first_seed = job.options.seed;
+        let first_seed = job.options.given_seed();
         let all = varied.iter().try_fold(runs, |all, one| all.checked_mul(one.values.len() as u64));
         match all.zip(first_seed.checked_add(runs - 1)) {
             Some((all, _)) => Ok(Design { varied, combinations: all / runs, runs, first_seed }),

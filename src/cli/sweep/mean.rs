@@ -12,10 +12,10 @@ use crate::cli::job::Job;
 use crate::cli::save::{writable_format, write_grid, write_picture};
 use crate::cli::target::Target;
 use crate::diagnostic::{Result, quoted};
-use crate::engine::Run;
 use crate::grid::{Column, Width};
 use crate::input::formats::FileFormat;
 use crate::input::{GridFile, Meaning};
+use crate::library::Run;
 use crate::output::files::Snapshot;
 use crate::output::picture::CellBox;
 use crate::program::{Edges, Type};
@@ -67,24 +67,25 @@ impl Mean {
         job: &mut Job,
     ) -> Result<Vec<Mean>> {
         let mut means = Vec::new();
-        for (target, node) in targets.iter().zip(job.program.probes.clone()) {
+        for (target, node) in targets.iter().zip(job.rules.program().probes.clone()) {
             let format = writable_format(&target.path, job)?;
             if matches!(format, FileFormat::Rle | FileFormat::Cells) {
                 let message = format!("{} cannot hold fractions", target.path.display());
                 return Err(usage(message, "write the mean as .asc, .csv or .npy"));
             }
-            if !matches!(job.program.graph[node].ty, Type::Truth | Type::Int | Type::Float) {
+            if !matches!(job.rules.program().graph[node].ty, Type::Truth | Type::Int | Type::Float)
+            {
                 let help = "give a number or a truth, such as a kind's name";
                 return Err(usage("`--mean` needs a number for each cell", help));
             }
-            if matches!(job.program.edges, Edges::Grow(_)) {
+            if matches!(job.rules.program().edges, Edges::Grow(_)) {
                 let message = "`--mean` needs the same cells in every run, and this grid grows";
                 return Err(usage(
                     message,
                     "write `edges KIND` in its place, with a `--pad` that the pattern never crosses",
                 ));
             }
-            let snapshot = Snapshot::new(&job.program, node, FileFormat::Npy)?;
+            let snapshot = Snapshot::new(job.rules.program(), node, FileFormat::Npy)?;
             let mean =
                 Mean { name: pieces(&target.path.to_string_lossy(), design)?, format, snapshot };
             mean.claim_files(design, runs.clone(), job)?;
@@ -119,7 +120,7 @@ impl Mean {
     }
 
     pub fn sample(&self, run: &Run, job: &Job) -> Result<GridFile> {
-        self.snapshot.take(run, job.grid_files(), job.grids.margin)
+        self.snapshot.take(run.inner(), job.grids.iter(), job.grids.margin)
     }
 
     pub fn sums(&self) -> Sums<'_> {

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::args::{JobArgs, assignment};
+use super::args::JobArgs;
+use super::assignments::assignment;
 use super::console::{self, CommandResult, Failure};
 use super::job::Job;
 use super::process::{account, watchdog};
@@ -19,8 +20,8 @@ use super::target::Target;
 use super::{files, stdout};
 use crate::diagnostic::codes::run::TIME_LIMIT;
 use crate::diagnostic::{Diagnostic, Result, counted, printable};
-use crate::engine::{self, Monitor};
 use crate::input::GridFile;
+use crate::library::{Monitor, Options};
 use crate::output::files::write_record;
 use crate::program::Cases;
 use columns::Columns;
@@ -59,7 +60,7 @@ struct Sweep<'a> {
     columns: &'a Columns,
     means: &'a [Mean],
     text: &'a [u8],
-    options: engine::Options,
+    options: Options,
 }
 
 /// What one run gave.
@@ -78,18 +79,23 @@ struct Case {
 
 pub(super) fn sweep(args: &SweepArgs) -> CommandResult {
     let probes: Vec<&str> = Target::expressions(&args.mean).collect();
-    let mut job = Job::prepare_varying(&args.job, &probes, &args.vary)?;
-    let design = Design::new(&job, args)?;
+    let mut has_dropped = false;
+    let edit = |program: &mut _| has_dropped = columns::drop_unfit_prints(program);
+    let mut job = Job::prepare(&args.job, &probes, &args.vary, edit)?;
+    let design = Design::new(&job, &args.job.engine.set, &args.vary, args.runs)?;
     let runs = args.shard.of(design.len());
     let means = Mean::prepare_all(&args.mean, &design, runs.clone(), &mut job)?;
-    let columns = Columns::number_prints(&mut job.program, &job.file.text);
+    let columns = Columns::of(job.rules.program(), &job.file.text);
+    if has_dropped {
+        console::note("a sweep leaves out what `print grid` and `every` print");
+    }
     let text = job.read_text()?;
 
-    let workers = engine::thread_count(job.options.threads);
+    let workers = job.options.thread_count();
     let workers = workers.min((runs.end - runs.start).try_into().unwrap_or(workers)).max(1);
     let monitor = Arc::new(Monitor::default());
-    let mut options = job.options.clone();
-    (options.threads, options.monitor) = (1, Some(monitor.clone()));
+    let mut options = job.options.clone().threads(1);
+    options.set_monitor(monitor.clone());
     let sweep = Sweep {
         job: &job,
         design: &design,
@@ -105,7 +111,7 @@ pub(super) fn sweep(args: &SweepArgs) -> CommandResult {
     let (made, all) = (Arc::new(AtomicU64::new(0)), runs.end - runs.start);
     let counter = made.clone();
     let _progress = Progress::start(move || format!("{} of {all} runs", counter.load(Relaxed)));
-    let timeout = job.options.limits.timeout;
+    let timeout = args.job.engine.timeout;
     let mut take = |index, report: Report| -> CommandResult {
         made.fetch_add(1, Relaxed);
         watchdog::allow_run(timeout);
@@ -163,18 +169,17 @@ impl Sweep<'_> {
     }
 
     fn attempt(&self, index: u64) -> Report {
-        let mut options = self.options.clone();
-        options.seed = self.design.seed(index);
-        options.params.extend(self.design.settings(index).map(|(id, value)| (id, value.clone())));
-        let mut session = self.job.session(self.text, options);
+        let mut options = self.options.clone().seed(self.design.seed(index));
+        options.set_params(self.design.settings(index).map(|(id, value)| (id, value.clone())));
         let mut cases = Vec::new();
         let mut run_cases = || -> Result<()> {
-            while let Some(mut run) = session.next_case()? {
+            let mut all = self.job.cases(self.text, &options)?;
+            while let Some(mut run) = all.set_up_next()? {
                 let mut row = self.columns.empty_row();
-                run.finish(&mut row)?;
+                run.finish_into(&mut row)?;
                 let grids = self.means.iter().map(|mean| mean.sample(&run, self.job));
                 let grids = grids.collect::<Result<_>>()?;
-                cases.push(Case { steps: run.time(), values: row.values, grids });
+                cases.push(Case { steps: run.now(), values: row.values, grids });
             }
             Ok(())
         };
@@ -183,7 +188,7 @@ impl Sweep<'_> {
     }
 
     fn has_cases(&self) -> bool {
-        !matches!(self.job.program.cases, Cases::One)
+        !matches!(self.job.rules.program().cases, Cases::One)
     }
 
     fn print_header(&self) -> CommandResult {

@@ -4,7 +4,6 @@ mod cases;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use similar::TextDiff;
@@ -16,10 +15,9 @@ use super::job::EXAMPLE_NAME;
 use super::process::watchdog;
 use super::rule_file::RuleFile;
 use crate::diagnostic::{Diagnostic, Result, printable, render};
-use crate::engine::{CodeCache, Options, Session};
 use crate::input::Input;
+use crate::library::{Options, Rules};
 use crate::output::TextPrinter;
-use crate::program::Program;
 use cases::{Case, cases_in};
 
 const TIME_FOR_EACH: Duration = Duration::from_secs(60);
@@ -59,22 +57,17 @@ pub(super) fn test(args: &TestArgs) -> CommandResult {
     for path in files::rule_files(&args.paths)? {
         watchdog::allow(args.engine.timeout);
         let mut file = RuleFile::load(&path, &[], args.engine.text)?;
-        let program = match file.take_program() {
-            Ok(program) => program,
+        let rules = match file.take_program() {
+            Ok(program) => Rules::new(program, &*file.text),
             Err(failure) => {
                 outcome = outcome.and(Err(failure));
                 continue;
             }
         };
         // A wrong `--set` is refused even if the file has no example.
-        args.engine.options(&program, None)?;
-        let mut tester = Tester {
-            file: &file,
-            program: &program,
-            code: Arc::default(),
-            args: &args.engine,
-            tally: &mut tally,
-        };
+        let _ = args.engine.options(rules.program(), None)?;
+        let mut tester =
+            Tester { file: &file, rules: &rules, args: &args.engine, tally: &mut tally };
         match &cases {
             Some(cases) => cases.iter().try_for_each(|case| tester.case(case)),
             None => tester.examples(),
@@ -86,19 +79,18 @@ pub(super) fn test(args: &TestArgs) -> CommandResult {
 
 struct Tester<'a> {
     file: &'a RuleFile,
-    program: &'a Program,
-    code: Arc<CodeCache>,
+    rules: &'a Rules,
     args: &'a EngineArgs,
     tally: &'a mut Tally,
 }
 
 impl Tester<'_> {
     fn examples(&mut self) -> CommandResult {
-        if self.program.examples.is_empty() {
+        if self.rules.program().examples.is_empty() {
             console::note(&format!("{} has no `example` to run", self.file.name));
         }
-        for example in &self.program.examples {
-            let options = self.args.options(self.program, Some(example))?;
+        for example in &self.rules.program().examples {
+            let options = self.args.options(self.rules.program(), Some(example))?;
             let wanted = example.output.as_deref();
             let fault = match self.output(Input::text(example.input.as_bytes()), options, wanted) {
                 Ok(printed) => wanted.and_then(|wanted| diff(wanted, &printed)),
@@ -115,35 +107,27 @@ impl Tester<'_> {
             text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
         };
         watchdog::allow(self.args.timeout);
-        let max_bytes = self.args.limits().max_memory.unwrap_or(u64::MAX);
-        let bytes = files::read_all(files::open(answer)?, answer, max_bytes)?;
+        let options = self.args.options(self.rules.program(), None)?;
+        let bytes = files::read_all(files::open(answer)?, answer, options.max_bytes())?;
         let wanted = self.args.text.text(&answer.to_string_lossy(), bytes)?;
         let name = input.to_string_lossy();
-        let fault = match self.output(
-            self.args.text.input(files::open(input)?),
-            self.args.options(self.program, None)?,
-            Some(&wanted),
-        ) {
-            Ok(printed) => diff(&trimmed(&wanted), &trimmed(&printed)),
-            Err(error) => Some(self.rendered(&error, &name)),
-        };
+        let fault =
+            match self.output(self.args.text.input(files::open(input)?), options, Some(&wanted)) {
+                Ok(printed) => diff(&trimmed(&wanted), &trimmed(&printed)),
+                Err(error) => Some(self.rendered(&error, &name)),
+            };
         self.record(&name, fault)
     }
 
-    fn output(&self, input: Input, mut options: Options, wanted: Option<&str>) -> Result<String> {
-        watchdog::allow_run(Some(*options.limits.timeout.get_or_insert(TIME_FOR_EACH)));
-        let mut session = Session::new(self.program, input, options).sharing(&self.code);
+    fn output(&self, input: Input, options: Options, wanted: Option<&str>) -> Result<String> {
+        let timeout = self.args.timeout.unwrap_or(TIME_FOR_EACH);
+        watchdog::allow_run(Some(timeout));
         let room = wanted.map(|wanted| 2 * wanted.len() + SPARE_OUTPUT);
         let mut out = TextPrinter::new(Capture { bytes: Vec::new(), room });
-        while let Some(mut run) = session.next_case()? {
-            match run.finish(&mut out) {
-                Err(_) if out.is_closed => {
-                    // Without this mark, a flood of blank lines would be trimmed and pass.
-                    out.writer.bytes.extend("…\n".as_bytes());
-                    break;
-                }
-                finished => finished?,
-            }
+        match self.rules.open(input, &options.timeout(timeout))?.finish_all(&mut out) {
+            // Without this mark, a flood of blank lines would be trimmed and pass.
+            Err(_) if out.is_closed => out.writer.bytes.extend("…\n".as_bytes()),
+            finished => finished?,
         }
         Ok(String::from_utf8_lossy(&out.writer.bytes).into_owned())
     }

@@ -1,7 +1,7 @@
 //! Which cells are on the screen, and how large.
 
-use crate::engine::World;
 use crate::grid::{Pos, minus, plus};
+use crate::library::World;
 
 const CLOSEST: i32 = 4;
 const FARTHEST: i32 = -48;

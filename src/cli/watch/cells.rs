@@ -4,8 +4,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::camera::{Window, on_grid};
 use super::line::{Line, Look};
-use crate::engine::{Run, World};
 use crate::grid::{KINDS, Pos, plane_of};
+use crate::library::{Run, World};
 use crate::output::picture::{Motif, Palette};
 use crate::program::{Direction, Face, KindId, Op, Rgb, Type, Value};
 

@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::viewer::{Leave, Viewer};
+use super::viewer::{Asked, Leave, Viewer};
 use crate::cli::why::Position;
 use crate::diagnostic::Result;
 
@@ -28,21 +28,6 @@ q              quit";
 /// Where `End` goes if no stop comes first, as in a cycle whose turns are skipped.
 pub(super) const FAR_FUTURE: i64 = 1_000_000_000_000_000;
 const FASTEST: u32 = 1 << 20;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Asked {
-    Destination,
-    Expression,
-}
-
-impl Asked {
-    pub fn prompt(self) -> &'static str {
-        match self {
-            Asked::Destination => "go to a time, or to ROW,COL: ",
-            Asked::Expression => "show the expression: ",
-        }
-    }
-}
 
 impl Viewer<'_, '_> {
     pub fn press(&mut self, key: KeyEvent) -> Result<Option<Leave>> {
@@ -73,7 +58,7 @@ impl Viewer<'_, '_> {
             KeyCode::Char('r') => return Ok(Some(Leave::Reload)),
             KeyCode::Char(' ') => self.play_or_pause(),
             KeyCode::Char('n' | '.') => self.go_to(time + 1),
-            KeyCode::Char('b' | ',') => self.go_to(self.timeline.shown().time() - 1),
+            KeyCode::Char('b' | ',') => self.go_to(self.timeline.shown().now() - 1),
             KeyCode::Home => self.go_to(0),
             KeyCode::End => self.go_to(FAR_FUTURE),
             KeyCode::Char(']') => {

@@ -6,19 +6,19 @@ mod keys;
 mod line;
 mod screen;
 mod script;
-mod terminal;
+pub(super) mod terminal;
 mod timeline;
 mod viewer;
 
 use script::{Saves, Script};
 use terminal::Terminal;
-pub(super) use terminal::give_back as give_terminal_back;
 use timeline::Timeline;
 use viewer::{Leave, View, Viewer};
 
 use super::args::JobArgs;
 use super::console::{self, CommandResult, Failure, usage};
 use super::process::{signals, watchdog};
+use crate::diagnostic::Style;
 
 const FIRST_SPEED: u32 = 4;
 
@@ -44,8 +44,11 @@ pub(super) fn watch(args: &WatchArgs) -> CommandResult {
     if args.job.engine.timeout.is_some() {
         return Err(usage("`watch` takes no `--timeout`", "it goes on until you press q").into());
     }
-    let mut saves = Saves::of(args);
-    let mut script = Script::load(args, args.show.as_deref(), None)?;
+    let mut saves = Saves::of(&args.job);
+    let style = console::style_of(&std::io::stderr());
+    let (script, messages) = Script::load(&args.job, args.case, args.show.as_deref(), None, style);
+    console::write_to_stderr(&messages);
+    let mut script = script?;
     let monitor = signals::catch_ctrl_c();
     watchdog::start();
     script.obey(monitor.clone());
@@ -105,9 +108,9 @@ fn load(
     earlier: &Script,
     view: &mut View,
 ) -> Option<Script> {
-    let load = || Script::load(args, expression, Some(earlier)).map_err(Failure::report).ok();
-    let (loaded, said) = console::captured(load);
-    view.panel = said.trim_end().into();
-    view.is_outdated &= loaded.is_none();
-    loaded
+    let (loaded, messages) =
+        Script::load(&args.job, args.case, expression, Some(earlier), Style::Plain);
+    view.panel = messages.trim_end().into();
+    view.is_outdated &= loaded.is_err();
+    loaded.ok()
 }

@@ -4,20 +4,22 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::WatchArgs;
-use crate::cli::console::CommandResult;
-use crate::cli::job::Job;
-use crate::diagnostic::{Result, Span};
-use crate::engine::{Monitor, Run};
+use crate::cli::args::JobArgs;
+use crate::cli::console::{self, CommandResult, Failure};
+use crate::cli::job::{Job, input_name};
+use crate::cli::rule_file::RuleFile;
+use crate::diagnostic::{Result, Style};
+use crate::library::{Monitor, Run};
 use crate::output::add_counts;
 use crate::output::picture::Motif;
-use crate::program::{FieldId, KindId, NodeId, Op, Uses};
+use crate::program::{KindId, NodeId, Program, Uses};
 use crate::why::Phrasing;
 
 pub(super) struct Script {
     pub job: Job,
     text: Arc<Vec<u8>>,
     case: u64,
+    monitor: Option<Arc<Monitor>>,
     /// What can be shown, by name: the kinds, each field, each per-cell `let`, and `expression`.
     pub motifs: Vec<(String, Motif)>,
     pub expression: Option<String>,
@@ -25,26 +27,54 @@ pub(super) struct Script {
 }
 
 impl Script {
-    /// Shows what is wrong. An input that cannot be read twice is taken from the `earlier` script.
+    /// Also gives the errors and warnings, as they are to be shown.
     pub fn load(
-        args: &WatchArgs,
+        args: &JobArgs,
+        case: u64,
         expression: Option<&str>,
         earlier: Option<&Script>,
-    ) -> CommandResult<Script> {
-        let mut job = Job::prepare(&args.job, expression.as_slice())?;
+        style: Style,
+    ) -> (CommandResult<Script>, String) {
+        let mut file = match Job::rule_file(args, expression.as_slice()) {
+            Ok(file) => file,
+            Err(error) => {
+                return (
+                    Err(Failure::of_class(error.code.class)),
+                    console::rendered_alone(&error, style),
+                );
+            }
+        };
+        let mut messages = file.messages(style);
+        let Some(program) = file.program.take() else { return (Err(file.failure()), messages) };
+        let file = Arc::new(file);
+        let script =
+            Script::new(args, &file, program, case, expression, earlier).map_err(|error| {
+                messages += &file.rendered(&error, &input_name(args), style);
+                Failure::of_class(error.code.class)
+            });
+        (script, messages)
+    }
+
+    /// An input that cannot be read twice is taken from the `earlier` script.
+    fn new(
+        args: &JobArgs,
+        file: &Arc<RuleFile>,
+        program: Program,
+        case: u64,
+        expression: Option<&str>,
+        earlier: Option<&Script>,
+    ) -> Result<Script> {
+        let mut counts = Vec::new();
+        let job = Job::new(args, file, program, &[], |program| counts = add_counts(program))?;
         let can_be_read_again =
-            args.job.example.is_some() || args.job.input.as_deref().is_some_and(Path::is_file);
+            args.example.is_some() || args.input.as_deref().is_some_and(Path::is_file);
         let text = match earlier.filter(|_| !can_be_read_again) {
             Some(earlier) => earlier.text.clone(),
             None => Arc::new(job.read_text()?),
         };
-        job.options.monitor = earlier.and_then(|earlier| earlier.job.options.monitor.clone());
-        let program = &mut job.program;
-        let mut named: Vec<(String, NodeId)> = Vec::new();
-        for (index, field) in program.fields.iter().enumerate() {
-            let node = program.graph.add(Op::Field(FieldId::new(index)), field.ty, Span::default());
-            named.push((field.name.clone(), node));
-        }
+        let (program, readouts) = (job.rules.program(), job.rules.readouts());
+        let fields = job.rules.fields().map(String::from);
+        let mut named: Vec<(String, NodeId)> = fields.zip(readouts.fields.clone()).collect();
         let can_stand_alone = |(_, node): &&(String, NodeId)| {
             let uses = program.graph[*node].uses;
             uses.contains(Uses::CELL) && !uses.intersects(Uses::IN_RANGE | Uses::DRAW)
@@ -52,36 +82,36 @@ impl Script {
         named.extend(program.lets.iter().filter(can_stand_alone).cloned());
         let mut motifs = Vec::new();
         if program.fields.is_empty() || !program.kinds[0].name.is_empty() {
-            motifs.push(("kind".to_owned(), Motif::new(program, None)?));
+            motifs.push(("kind".to_owned(), Motif::new(program, readouts, None)?));
         }
-        let drawn = |(name, node)| Some((name, Motif::new(program, Some(node)).ok()?));
+        let drawn = |(name, node)| Some((name, Motif::new(program, readouts, Some(node)).ok()?));
         motifs.extend(named.into_iter().filter_map(drawn));
         if let Some(text) = expression.filter(|&text| motifs.iter().all(|(name, _)| name != text)) {
-            motifs.push((text.into(), Motif::new(program, program.probes.first().copied())?));
+            motifs.push((
+                text.into(),
+                Motif::new(program, readouts, program.probes.first().copied())?,
+            ));
         }
-        let counts = add_counts(program);
-        let set_up = job.case(&job.program, &text, args.case).map(drop);
-        set_up.map_err(|error| job.fail(&error))?;
-        Ok(Script {
-            job,
-            text,
-            case: args.case,
-            motifs,
-            expression: expression.map(Into::into),
-            counts,
-        })
+        let expression = expression.map(Into::into);
+        let mut script = Script { job, text, case, monitor: None, motifs, expression, counts };
+        if let Some(monitor) = earlier.and_then(|earlier| earlier.monitor.clone()) {
+            script.obey(monitor);
+        }
+        drop(script.start()?);
+        Ok(script)
     }
 
     pub fn obey(&mut self, monitor: Arc<Monitor>) {
-        self.job.options.monitor = Some(monitor);
+        self.job.options.set_monitor(monitor.clone());
+        self.monitor = Some(monitor);
     }
 
     pub fn start(&self) -> Result<Run<'_>> {
-        self.job.case(&self.job.program, &self.text, self.case)
+        self.job.case(&self.job.rules, &self.text, self.case)
     }
 
     pub fn words(&self) -> Phrasing<'_> {
-        Phrasing { program: &self.job.program, text: &self.job.file.text }
+        Phrasing { program: self.job.rules.program(), text: &self.job.file.text }
     }
 }
 
@@ -95,9 +125,9 @@ pub(super) struct Saves<'a> {
 }
 
 impl<'a> Saves<'a> {
-    pub fn of(args: &'a WatchArgs) -> Saves<'a> {
-        let fields = args.job.grids.field.iter().map(|(_, path)| Path::new(path));
-        let paths = [&args.job.rules].into_iter().chain(&args.job.input).map(|path| &**path);
+    pub fn of(args: &'a JobArgs) -> Saves<'a> {
+        let fields = args.grids.field.iter().map(|(_, path)| Path::new(path));
+        let paths = [&args.rules].into_iter().chain(&args.input).map(|path| &**path);
         let paths = paths.chain(fields).collect();
         let mut saves = Saves { paths, loaded: Vec::new(), seen: Vec::new() };
         saves.loaded = saves.stamps();

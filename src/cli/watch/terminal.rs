@@ -15,7 +15,7 @@ use crossterm::{cursor, execute, queue, style};
 use super::line::{Colors, Line};
 use crate::cli::console::{self, usage};
 use crate::diagnostic::{Result, Style};
-use crate::engine::Monitor;
+use crate::library::Monitor;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 

@@ -7,9 +7,9 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crate::diagnostic::codes::run::INTERRUPTED;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::engine::{Printer, Run};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::grid::Pos;
+use crate::library::{Printer, Run};
 use crate::output::KeptText;
 use crate::program::{INF, Phase, Value};
 use crate::why::{self, Account, Checkpoint, PassTime, Phrasing};
@@ -25,9 +25,9 @@ const LOT: Duration = Duration::from_millis(15);
 struct Tail(VecDeque<String>);
 
 impl Printer for Tail {
-    fn line(&mut self, values: &[Value]) -> Result<()> {
+    fn line(&mut self, print: Span, values: &[Value]) -> Result<()> {
         let mut kept = KeptText { text: String::new(), max_bytes: u64::MAX };
-        kept.line(values)?;
+        kept.line(print, values)?;
         self.0.push_back(kept.text.trim_end().chars().take(1000).collect());
         if self.0.len() > KEPT_LINES {
             self.0.pop_front();
@@ -76,7 +76,7 @@ pub(super) struct Timeline<'p> {
 impl<'p> Timeline<'p> {
     pub fn new(run: Run<'p>, max_bytes: u64) -> Timeline<'p> {
         let mut now = Point { run, printed: Tail::default() };
-        let begun = now.run.begin(&mut now.printed);
+        let begun = now.run.begin_into(&mut now.printed);
         Timeline {
             checkpoints: vec![now.clone()],
             spacing: 1,
@@ -97,7 +97,7 @@ impl<'p> Timeline<'p> {
 
     /// That of the last whole step.
     pub fn time(&self) -> i64 {
-        self.now.run.time()
+        self.now.run.now()
     }
 
     pub fn moment(&self) -> PassTime {
@@ -134,7 +134,7 @@ impl<'p> Timeline<'p> {
                     [((self.goal / self.spacing) as usize).min(self.checkpoints.len() - 1)]
             }
         };
-        if self.time() > self.goal || self.time() < nearest.run.time() {
+        if self.time() > self.goal || self.time() < nearest.run.now() {
             self.now = nearest.clone();
         }
     }
@@ -150,7 +150,7 @@ impl<'p> Timeline<'p> {
             let (from, begun) = (self.time(), Instant::now());
             let due = self.spacing.saturating_mul(self.checkpoints.len() as i64);
             let to = self.goal.min(due).min(from.saturating_add(self.steps_a_lot));
-            match self.now.run.run_until(to, &mut self.now.printed) {
+            match self.now.run.run_into(to, &mut self.now.printed) {
                 Err(error) if error.code == INTERRUPTED => return Err(error),
                 Err(error) => {
                     (self.limit, self.failure) =
@@ -197,7 +197,7 @@ impl<'p> Timeline<'p> {
         if passes == 0 && self.time() > 0 {
             self.head_for(self.time() - 1);
             self.work(Duration::MAX)?;
-            why::step_watched(&mut self.now.run.clone(), |_, _, _| passes += 1)?;
+            why::step_watched(self.now.run.clone().inner_mut(), |_, _, _| passes += 1)?;
         }
         self.stand_after(passes.saturating_sub(1));
         Ok(())
@@ -205,21 +205,21 @@ impl<'p> Timeline<'p> {
 
     /// Stands midway if the next step has more passes than these, and else before it.
     fn stand_after(&mut self, passes: usize) {
-        let (mut phase, mut still) = (None, None);
+        let (mut phase, mut checkpoint) = (None, None);
         // A step that fails does so again when it is made for real.
-        let _ = why::step_watched(&mut self.now.run.clone(), |moment, eval, next| {
+        let _ = why::step_watched(self.now.run.clone().inner_mut(), |moment, eval, next| {
             if moment.pass + 1 == passes {
                 phase = Some(next);
             } else if moment.pass == passes {
-                still = Some(Checkpoint::of(eval.world));
+                checkpoint = Some(Checkpoint::of(eval.world));
             }
         });
-        let midway = |(phase, still): (_, Checkpoint)| Midway {
-            run: still.shown_by(&self.now.run),
-            passes,
-            phase,
+        let midway = |(phase, checkpoint): (_, Checkpoint)| {
+            let mut run = self.now.run.clone();
+            checkpoint.put_back(run.inner_mut());
+            Midway { run, passes, phase }
         };
-        self.midway = phase.zip(still).map(midway);
+        self.midway = phase.zip(checkpoint).map(midway);
     }
 
     /// Looks for a cell's last change, from checkpoint to earlier checkpoint, while it `may_go_on`.
@@ -229,26 +229,30 @@ impl<'p> Timeline<'p> {
         words: Phrasing,
         mut may_go_on: impl FnMut() -> bool,
     ) -> Result<LastChange> {
-        let mut last_step = self.shown().time();
+        let mut last_step = self.shown().now();
         for point in self.checkpoints.iter().rev() {
             let (mut run, mut last) = (None, None);
-            for _ in point.run.time()..last_step {
+            for _ in point.run.now()..last_step {
                 if !may_go_on() {
                     return Ok(LastChange::Unknown);
                 }
-                why::follow(run.get_or_insert_with(|| point.run.clone()), cell, |change| {
-                    if change.moment < self.moment() {
-                        last = Some(change);
-                    }
-                })?;
+                why::follow(
+                    run.get_or_insert_with(|| point.run.clone()).inner_mut(),
+                    cell,
+                    |change| {
+                        if change.moment < self.moment() {
+                            last = Some(change);
+                        }
+                    },
+                )?;
             }
             if let Some(change) = last {
-                let told = why::account(&change, &point.run, words)?;
+                let told = why::account(&change, point.run.inner(), words)?;
                 return Ok(
                     told.map_or(LastChange::Unknown, |(account, _)| LastChange::Told(account))
                 );
             }
-            last_step = last_step.min(point.run.time());
+            last_step = last_step.min(point.run.now());
         }
         Ok(LastChange::None)
     }
@@ -257,27 +261,24 @@ impl<'p> Timeline<'p> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::{Options, Session};
-    use crate::input::Input;
-    use crate::output::Unprinted;
+    use crate::library::{Options, Rules};
 
     #[test]
     fn any_time_is_reached_from_anywhere_in_bounded_memory() {
         let rules = include_str!("../../../rules/examples/forest-fire.rules");
-        let program = crate::check::check(rules).program.unwrap();
-        let mut session = Session::new(&program, Input::text(&b"8 8 300"[..]), Options::default());
-        let start = session.next_case().unwrap().unwrap();
-        let (mut run, mut grids) = (start.clone(), vec![start.raster(None).unwrap()]);
+        let rules = Rules::compile(rules).unwrap();
+        let start = rules.start("8 8 300", &Options::new()).unwrap();
+        let (mut run, mut grids) = (start.clone(), vec![start.kinds().unwrap()]);
         while grids.len() <= 300 {
-            run.step(&mut Unprinted, None).unwrap();
-            grids.push(run.raster(None).unwrap());
+            run.step().unwrap();
+            grids.push(run.kinds().unwrap());
         }
         for room in [1, 5, 1000] {
             let mut timeline = Timeline::new(start.clone(), 4 * room * start.stats().grid_bytes);
             for time in [7, 6, 250, 3, 999, 299, 0, 300, 128] {
                 timeline.head_for(time);
                 timeline.work(Duration::MAX).unwrap();
-                assert_eq!(timeline.shown().raster(None).unwrap(), grids[time.min(300) as usize]);
+                assert_eq!(timeline.shown().kinds().unwrap(), grids[time.min(300) as usize]);
                 assert_eq!(timeline.shown().ended_by().is_some(), time >= 300);
                 assert!(timeline.checkpoints.len() <= MOST_CHECKPOINTS.min(room as usize));
             }

@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use super::camera::{Camera, Room};
-use super::keys::Asked;
 use super::line::Colors;
 use super::script::{Saves, Script};
 use super::terminal::Terminal;
@@ -58,7 +57,7 @@ impl<'v, 'p> Viewer<'v, 'p> {
     pub fn new(script: &'p Script, timeline: Timeline<'p>, view: &'v mut View) -> Self {
         let motif = script.motifs.iter().position(|(name, _)| Some(name) == view.showing.as_ref());
         let motif = motif.unwrap_or(0);
-        let palette = Palette::new(&script.job.program, script.motifs[motif].1.ty);
+        let palette = Palette::new(script.job.rules.program(), script.motifs[motif].1.ty);
         let (room, next_beat) = (Room::default(), Instant::now() + 5 * BLINK);
         Viewer {
             script,
@@ -76,7 +75,7 @@ impl<'v, 'p> Viewer<'v, 'p> {
     pub fn show_motif(&mut self, number: usize) {
         self.motif = number % self.script.motifs.len();
         let (name, motif) = &self.script.motifs[self.motif];
-        self.palette = Palette::new(&self.script.job.program, motif.ty);
+        self.palette = Palette::new(self.script.job.rules.program(), motif.ty);
         self.view.showing = Some(name.clone());
         if self.script.motifs.len() == 1 {
             self.view.notice = "the file has nothing else to show; e takes an expression".into();
@@ -155,5 +154,20 @@ impl<'v, 'p> Viewer<'v, 'p> {
         self.last_change =
             Some((cell, self.timeline.moment(), change.unwrap_or(LastChange::Unknown)));
         true
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Asked {
+    Destination,
+    Expression,
+}
+
+impl Asked {
+    pub fn prompt(self) -> &'static str {
+        match self {
+            Asked::Destination => "go to a time, or to ROW,COL: ",
+            Asked::Expression => "show the expression: ",
+        }
     }
 }

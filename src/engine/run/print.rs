@@ -11,8 +11,8 @@ use crate::program::{Every, Face, FieldId, NodeId, Print, Printed, Type, Value};
 
 /// Takes what a run prints.
 pub(crate) trait Printer {
-    /// One line. A row of a grid comes as one text.
-    fn line(&mut self, values: &[Value]) -> Result<()>;
+    /// One line of the `print` at this place. A row of a grid comes as one text.
+    fn line(&mut self, print: Span, values: &[Value]) -> Result<()>;
 }
 
 impl Machine<'_> {
@@ -23,12 +23,14 @@ impl Machine<'_> {
                 continue;
             }
             match &print.what {
-                Printed::Line(items) => {
-                    out.line(&items.iter().copied().map(whole).collect::<Result<Vec<_>>>()?)?
-                }
-                Printed::Each(list) => {
-                    whole(*list)?.items().chunks(1).try_for_each(|item| out.line(item))?
-                }
+                Printed::Line(items) => out.line(
+                    print.span,
+                    &items.iter().copied().map(whole).collect::<Result<Vec<_>>>()?,
+                )?,
+                Printed::Each(list) => whole(*list)?
+                    .items()
+                    .chunks(1)
+                    .try_for_each(|item| out.line(print.span, item))?,
                 Printed::Grid { of, crop, separator } => {
                     self.print_grid(*of, *crop, separator, print.span, out)?
                 }
@@ -104,7 +106,7 @@ impl Machine<'_> {
                 }
             }
             self.world.spend(size[2])?;
-            out.line(&[Value::text(text.as_str())])?;
+            out.line(span, &[Value::text(text.as_str())])?;
             text.clear();
         }
         Ok(())

@@ -12,6 +12,7 @@ use crate::input::{
     FirstGrid, GridFile, GridRequest, KindFinder, Margin, Meaning, converted, has_stretches,
     nodata_kind, value_type,
 };
+use crate::output::Readouts;
 use crate::output::gaps::position;
 use crate::program::{Face, FieldId, Format, NodeId, Op, Pattern, Program, Type, Value};
 
@@ -29,13 +30,10 @@ struct Loss {
 }
 
 impl Lossless {
-    pub fn new(program: &mut Program, file: FileFormat) -> Self {
+    pub fn new(program: &Program, readouts: &Readouts, file: FileFormat) -> Self {
         let first = FirstGrid::of(program);
         let format = first.map_or_else(|| format_of_patterns(program), |grid| grid.format);
-        let field = first.and_then(|grid| grid.field).map(|field| {
-            let ty = program.fields[field.index()].ty;
-            (field, program.graph.add(Op::Field(field), ty, Span::default()))
-        });
+        let field = first.and_then(|grid| grid.field).map(|id| (id, readouts.fields[id.index()]));
         Self { file, format, field }
     }
 

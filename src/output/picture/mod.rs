@@ -10,9 +10,10 @@ pub(crate) use film::Film;
 pub(crate) use palette::Palette;
 pub(crate) use still::write_png;
 
+use super::Readouts;
 use super::gaps::with_gaps;
 use crate::diagnostic::codes::input::CANNOT_WRITE;
-use crate::diagnostic::{Diagnostic, Result, Span, usage};
+use crate::diagnostic::{Diagnostic, Result, usage};
 use crate::engine::Run;
 use crate::eval::FAR_BLANK;
 use crate::grid::{Column, Pos};
@@ -28,12 +29,12 @@ pub(crate) struct Motif {
 
 impl Motif {
     /// An expression, or else the kinds; in a file that has none, its `as` field or its first.
-    pub fn new(program: &mut Program, node: Option<NodeId>) -> Result<Motif> {
+    pub fn new(program: &Program, readouts: &Readouts, node: Option<NodeId>) -> Result<Motif> {
         let node = node.unwrap_or_else(|| {
             let id = FirstGrid::of(program).and_then(|grid| grid.field).unwrap_or(FieldId::new(0));
-            let field = program.fields.get(id.index()).filter(|_| program.kinds[0].name.is_empty());
-            let (op, ty) = field.map_or((Op::Kind, Type::Kind), |field| (Op::Field(id), field.ty));
-            program.graph.add(op, ty, Span::default())
+            let field =
+                readouts.fields.get(id.index()).filter(|_| program.kinds[0].name.is_empty());
+            field.copied().unwrap_or(readouts.kind)
         });
         match program.graph[node].ty {
             Type::Text | Type::List(_) => Err(usage(

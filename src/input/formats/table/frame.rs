@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::labels::*;
 use super::{DecimalMark, Row, Table};
-use crate::diagnostic::Result;
 use crate::diagnostic::codes::input::AMBIGUOUS_TABLE;
+use crate::diagnostic::{Result, quoted};
 
 impl Table<'_> {
     /// Drops the rows that are not the grid's, and gives the columns that are, with their decimal mark.
@@ -163,5 +163,38 @@ impl Table<'_> {
         rows.into_iter().rev().for_each(|row| _ = self.rows.remove(row));
         nths.into_iter().rev().for_each(|nth| _ = columns.remove(nth));
         Ok(())
+    }
+
+    /// The first number that reads only one way decides for all.
+    fn decimal_mark(&self, columns: &[usize]) -> Result<DecimalMark> {
+        if let Some(said) = self.options.decimal {
+            return Ok(said);
+        }
+        let field = |row, col| self.field(row, col);
+        let mut doubtful = None;
+        for (row, col) in
+            self.places(columns).filter(|&(row, col)| field(row, col).contains(['.', ',']))
+        {
+            let reads = |mark: DecimalMark| mark.number(field(row, col)).is_some();
+            match (reads(DecimalMark::Point), reads(DecimalMark::Comma)) {
+                (true, false) => return Ok(DecimalMark::Point),
+                (false, true) => return Ok(DecimalMark::Comma),
+                (true, true) => doubtful = doubtful.or(Some((row, col))),
+                (false, false) => {}
+            }
+        }
+        let Some((row, col)) = doubtful else { return Ok(DecimalMark::Point) };
+        // Semicolons go with decimal commas, and all else with points.
+        match (field(row, col).contains(','), self.delimiter == b';') {
+            (true, true) => Ok(DecimalMark::Comma),
+            (false, false) => Ok(DecimalMark::Point),
+            _ => {
+                let message =
+                    format!("{} may be a fraction, or thousands", quoted(field(row, col)));
+                Err(self.fault(AMBIGUOUS_TABLE, row, col, &message).help(
+                    "say which mark starts a fraction: `--decimal point` or `--decimal comma`",
+                ))
+            }
+        }
     }
 }

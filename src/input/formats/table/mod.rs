@@ -17,7 +17,7 @@ use crate::diagnostic::{Code, Diagnostic, Result, counted, quoted};
 use crate::input::lines::is_space;
 use crate::input::{GridFile, Meaning, UNDECODED};
 use crate::program::Value;
-use records::{file_offset, line_of};
+use records::{file_offset, line_of, one_char};
 
 /// What the user has said about a table.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -99,12 +99,6 @@ fn is_failed_formula(text: &str) -> bool {
 
 fn is_missing(text: &str) -> bool {
     ["", "na", "n/a", "#n/a", "nan", "null"].iter().any(|word| text.eq_ignore_ascii_case(word))
-}
-
-/// A spreadsheet keeps `=` or `+` from being a formula by an apostrophe before it.
-fn one_char(text: &str) -> Option<char> {
-    let c = text.parse().ok().or_else(|| text.strip_prefix('\'')?.parse().ok());
-    c.filter(|&c| c != UNDECODED)
 }
 
 fn is_only_char(text: &str) -> bool {

@@ -1,8 +1,5 @@
 //! Numbers as spreadsheets write them: with a decimal point or comma, and perhaps in thousands.
 
-use super::Table;
-use crate::diagnostic::codes::input::AMBIGUOUS_TABLE;
-use crate::diagnostic::{Result, quoted};
 use crate::input::formats::raster_number;
 use crate::program::Value;
 
@@ -37,39 +34,4 @@ impl DecimalMark {
 
 pub(super) fn is_number(text: &str) -> bool {
     DecimalMark::Point.number(text).or_else(|| DecimalMark::Comma.number(text)).is_some()
-}
-
-impl Table<'_> {
-    /// The first number that reads only one way decides for all.
-    pub(super) fn decimal_mark(&self, columns: &[usize]) -> Result<DecimalMark> {
-        if let Some(said) = self.options.decimal {
-            return Ok(said);
-        }
-        let field = |row, col| self.field(row, col);
-        let mut doubtful = None;
-        for (row, col) in
-            self.places(columns).filter(|&(row, col)| field(row, col).contains(['.', ',']))
-        {
-            let reads = |mark: DecimalMark| mark.number(field(row, col)).is_some();
-            match (reads(DecimalMark::Point), reads(DecimalMark::Comma)) {
-                (true, false) => return Ok(DecimalMark::Point),
-                (false, true) => return Ok(DecimalMark::Comma),
-                (true, true) => doubtful = doubtful.or(Some((row, col))),
-                (false, false) => {}
-            }
-        }
-        let Some((row, col)) = doubtful else { return Ok(DecimalMark::Point) };
-        // Semicolons go with decimal commas, and all else with points.
-        match (field(row, col).contains(','), self.delimiter == b';') {
-            (true, true) => Ok(DecimalMark::Comma),
-            (false, false) => Ok(DecimalMark::Point),
-            _ => {
-                let message =
-                    format!("{} may be a fraction, or thousands", quoted(field(row, col)));
-                Err(self.fault(AMBIGUOUS_TABLE, row, col, &message).help(
-                    "say which mark starts a fraction: `--decimal point` or `--decimal comma`",
-                ))
-            }
-        }
-    }
 }

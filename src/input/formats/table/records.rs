@@ -1,8 +1,9 @@
 //! Splits a table's text into records, whatever divides their fields.
 
-use csv::ReaderBuilder;
+use csv::{ReaderBuilder, StringRecord as Row};
 
-use super::{DecimalMark, Row, one_char};
+use super::DecimalMark;
+use crate::input::UNDECODED;
 
 /// The records, without the blank lines.
 pub(super) fn split(body: &str, delimiter: u8, wants_chars: bool) -> csv::Result<Vec<Row>> {
@@ -70,4 +71,10 @@ pub(super) fn file_offset(body: &str, row: &Row) -> usize {
 pub(super) fn line_of<'a>(body: &'a str, row: &Row) -> &'a str {
     let rest = &body[file_offset(body, row)..];
     rest.lines().next().unwrap_or(rest)
+}
+
+/// A spreadsheet keeps `=` or `+` from being a formula by an apostrophe before it.
+pub(super) fn one_char(text: &str) -> Option<char> {
+    let c = text.parse().ok().or_else(|| text.strip_prefix('\'')?.parse().ok());
+    c.filter(|&c| c != UNDECODED)
 }

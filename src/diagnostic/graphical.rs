@@ -8,21 +8,7 @@ use miette::{
 };
 
 use super::snippets::Snippets;
-use super::{Class, Diagnostic, printable};
-
-/// What a diagnostic's places refer to.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Sources<'a> {
-    pub rules_name: &'a str,
-    pub rules: &'a str,
-    pub input_name: &'a str,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Style {
-    Plain,
-    Colored,
-}
+use super::{Diagnostic, Sources, Style, plain, printable};
 
 /// The message, the marked lines and the help, ending in a line end.
 pub(crate) fn render(diagnostic: &Diagnostic, sources: &Sources, style: Style) -> String {
@@ -40,22 +26,7 @@ pub(crate) fn render(diagnostic: &Diagnostic, sources: &Sources, style: Style) -
     let mut drawn = String::new();
     match handler.render_report(&mut drawn, &report) {
         Ok(()) => drawn.trim().lines().flat_map(|line| [line.trim_end(), "\n"]).collect(),
-        Err(_) => format!("{}: {report}\n", diagnostic.severity()),
-    }
-}
-
-impl Diagnostic {
-    pub fn is_warning(&self) -> bool {
-        self.code.class == Class::Warning
-    }
-
-    /// Whether `# allow:` lifts it. A file with no other diagnostics is well formed.
-    pub fn is_lint(&self) -> bool {
-        super::codes::lints().any(|lint| lint.name == self.code.name)
-    }
-
-    pub(super) fn severity(&self) -> &'static str {
-        if self.is_warning() { "warning" } else { "error" }
+        Err(_) => plain::render(diagnostic, sources, style),
     }
 }
 
