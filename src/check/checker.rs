@@ -46,6 +46,9 @@ pub(super) struct Checker<'t> {
     pub symbols: Vec<Symbol<'t>>,
     pub values: FxHashMap<&'t str, SymbolId>,
     pub ranges: FxHashMap<&'t str, SymbolId>,
+    /// The local names, by the place of their declaration and by each use.
+    pub declared_locals: FxHashMap<Span, SymbolId>,
+    pub locals: FxHashMap<ExprId, SymbolId>,
     pub references: Vec<(Span, SymbolId)>,
     /// The symbols whose definitions are being checked, outermost first.
     pub open: Vec<SymbolId>,
@@ -79,6 +82,8 @@ impl<'t> Checker<'t> {
             symbols: Vec::new(),
             values: FxHashMap::default(),
             ranges: FxHashMap::default(),
+            declared_locals: FxHashMap::default(),
+            locals: FxHashMap::default(),
             references: Vec::new(),
             open: Vec::new(),
             resolved: Vec::new(),

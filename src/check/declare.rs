@@ -40,6 +40,7 @@ impl<'t> Checker<'t> {
                 self.ranges.entry(&name.text).or_insert(id);
             }
         }
+        self.declare_locals();
         self.settings();
     }
 
@@ -66,14 +67,25 @@ impl<'t> Checker<'t> {
                 let ty = format.ty().list().expect("a list holds what a format reads");
                 self.declare_read(name, ty, statement);
             }
-            ReadValues(targets) => {
-                targets.iter().for_each(|(name, ty)| self.declare_read(name, *ty, statement));
+            Read(record) => {
+                for (name, ty) in record.names() {
+                    self.declare_read(name, ty, statement);
+                }
+            }
+            ReadTable { record, .. } => {
+                for (name, ty) in record.names() {
+                    self.declare_read(
+                        name,
+                        ty.list().expect("a list holds what is read"),
+                        statement,
+                    );
+                }
             }
             _ => {}
         }
     }
 
-    fn new_symbol(
+    pub(super) fn new_symbol(
         &mut self,
         name: &'t Name,
         statement: &'t Statement,
@@ -85,7 +97,15 @@ impl<'t> Checker<'t> {
             (_, Some(_)) => State::Waiting,
             (_, None) => State::Sound,
         };
-        self.symbols.push(Symbol { name, statement, meaning, definition, state, is_used: false });
+        self.symbols.push(Symbol {
+            name,
+            statement,
+            meaning,
+            definition,
+            state,
+            is_used: false,
+            is_local: false,
+        });
         SymbolId(self.symbols.len() - 1)
     }
 

@@ -110,14 +110,12 @@ impl Checker<'_> {
                 .iter()
                 .find(|effect| matches!(&effect.0, Effect::Write(write) if write.name.text == name))
         };
-        let clash = self.tree.within(id).find_map(|part| {
-            let name = self.tree.name(part).filter(|_| !self.headings.contains(&part))?;
-            matches!(self.meaning(name)?, Meaning::Field(_)).then_some((
-                name,
-                part,
-                writes(name)?.1,
-            ))
-        });
+        let clash =
+            self.tree.within(id).find_map(|part| {
+                let name = self.tree.name(part).filter(|_| !self.headings.contains(&part))?;
+                matches!(self.symbol(self.symbol_named(part)?).meaning, Meaning::Field(_))
+                    .then_some((name, part, writes(name)?.1))
+            });
         let Some((name, part, write)) = clash else { return Some(direction) };
         self.fail(
             bad_effect(
@@ -139,7 +137,7 @@ impl Checker<'_> {
         place: Place,
     ) -> Option<(Meaning, NodeId)> {
         let Assignment { name, update, value: id } = assignment;
-        let (target, value) = (self.target(name, place == Place::SET), self.value(*id));
+        let (target, value) = (self.target(name, place.is_set()), self.value(*id));
         let ((symbol, old), value) = (target?, value?);
         self.placed(*id, place)?;
         let (ty, span) = (self.ty(old), name.span.to(self.span(*id)));

@@ -23,6 +23,7 @@ mod query;
 mod range;
 mod readiness;
 mod rules;
+mod scopes;
 mod setup;
 mod symbol;
 mod types;

@@ -110,7 +110,7 @@ impl<'t> Checker<'t> {
 
     pub(super) fn named_value(&mut self, id: ExprId, name: &str) -> Option<NodeId> {
         let span = self.span(id);
-        let Some(&symbol) = self.values.get(name).filter(|_| !self.headings.contains(&id)) else {
+        let Some(symbol) = self.symbol_named(id).filter(|_| !self.headings.contains(&id)) else {
             return self.builtin_value(name, span);
         };
         self.symbol_node(symbol, span)
@@ -194,7 +194,7 @@ impl<'t> Checker<'t> {
 
     /// The kind that an expression is the name of, if it is.
     pub(super) fn kind_of(&self, id: ExprId) -> Option<KindId> {
-        match self.meaning(self.tree.name(id)?)? {
+        match self.symbol(self.symbol_named(id)?).meaning {
             Meaning::Kind(kind) => Some(kind),
             _ => None,
         }

@@ -27,13 +27,16 @@ impl Place {
         Self { name, allows: all, takes_text }
     }
 
-    pub const FIELD: Self = Self::new("a field's first value", &[Uses::CELL, Uses::DRAW], false);
+    pub const FIELD: Self =
+        Self::new("a field's first value", &[Uses::CELL, Uses::DRAW, Uses::VARS], false);
     pub const VAR: Self = Self::new("a var", &[Uses::VARS], false);
-    pub const START: Self = Self::new("a `start`", &[Uses::CELL, Uses::DRAW], false);
-    pub const SIZE: Self = Self::new("a size", &[], false);
-    pub const REPEAT: Self = Self::new("a `repeat`", &[], false);
+    pub const START: Self = Self::new("a `start`", &[Uses::CELL, Uses::DRAW, Uses::VARS], false);
+    pub const SIZE: Self = Self::new("a size", &[Uses::VARS], false);
+    pub const REPEAT: Self = Self::new("a `repeat`", &[Uses::VARS], false);
     pub const CASES: Self = Self::new("`cases until`", &[], false);
-    pub const REQUIRE: Self = Self::new("a `require`", &[], true);
+    pub const REQUIRE: Self = Self::new("a `require`", &[Uses::VARS], true);
+    pub const ASSUME: Self = Self::new("an `assume`", &[Uses::VARS], false);
+    pub const SET_AT_ONCE: Self = Self::new("a `set` of the set-up", &[Uses::VARS], false);
     pub const RULE: Self = Self::new("a rule", &[Uses::CELL, Uses::DRAW, Uses::VARS], false);
     pub const SET: Self = Self::new("a `set`", &[Uses::DRAW, Uses::VARS], false);
     pub const PHASE: Self = Self::new("a phase's `when`", &[Uses::DRAW, Uses::VARS], false);
@@ -43,6 +46,10 @@ impl Place {
         Self::new("a `print`", &[Uses::CELL, Uses::VARS, Uses::PERIOD], true);
     pub const PROBE: Self =
         Self::new("an expression outside the file", &[Uses::CELL, Uses::VARS], true);
+
+    pub fn is_set(self) -> bool {
+        self == Self::SET || self == Self::SET_AT_ONCE
+    }
 }
 
 /// A place at which no range is open.
@@ -108,12 +115,10 @@ impl Checker<'_> {
 
     /// The definition of the `let` or the range that an expression names.
     pub(super) fn stands_for(&self, id: ExprId) -> Option<ExprId> {
-        let set = if matches!(self.lowered[id.0], Lowered::Range(_)) {
-            &self.ranges
-        } else {
-            &self.values
-        };
-        let symbol = self.symbol(*set.get(self.tree.name(id)?)?);
+        let symbol = self.symbol(match self.lowered[id.0] {
+            Lowered::Range(_) => *self.ranges.get(self.tree.name(id)?)?,
+            Lowered::Node(_) | Lowered::Nothing => self.symbol_named(id)?,
+        });
         symbol.definition.filter(|_| matches!(symbol.meaning, Meaning::Let | Meaning::Range))
     }
 
@@ -192,9 +197,8 @@ impl Checker<'_> {
         if !allows.contains(Uses::CELL) && self.carries(id, Uses::CELL.into()) {
             return self.fail(self.per_cell(id, place));
         }
-        let message = |var: &str| format!("the var `{var}` has no value during set-up");
-        let help =
-            "vars take their first values after everything else; use a `param` or a `let` here";
+        let message = |var: &str| format!("the var `{var}` has no value yet in {name}");
+        let help = "it is tested right after a case's first `read`; use a `param` or a `let` here";
         self.refuse(id, Uses::VARS - allows, code::NOT_YET_READ, message, help)?;
         let help = "it is known only when `stop when repeated` has ended the run";
         self.refuse(

@@ -1,47 +1,40 @@
-//! The order of the set-up: when fields take their first values, and that nothing is used early.
+//! The order of the set-up: when fields and vars take their first values, and that nothing is used
+//! early.
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::checker::Checker;
 use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Action, Cases, FieldId, NodeId, Op, Seen, Setup, Uses};
+use crate::program::{Action, Cases, FieldId, NodeId, Op, Seen, Setup, Uses, VarId};
+
+/// What takes a first value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Store {
+    Field(FieldId),
+    Var(VarId),
+}
 
 /// What has a value at one point of the set-up.
 struct Known {
     grid: bool,
     reads: Vec<bool>,
-    fields: Vec<bool>,
-    /// For each field, its place in the order of first values.
-    ranks: Vec<usize>,
+    stores: FxHashSet<Store>,
+    /// The place of each in the order of first values.
+    ranks: FxHashMap<Store, usize>,
     /// What was ready once stays ready, so no node is looked at twice.
     checked: Seen,
     searched: Seen,
     awaits_first_read: bool,
 }
 
-/// The expressions that a step evaluates itself.
-fn own_nodes(action: &Action) -> Vec<NodeId> {
+/// What a statement writes itself.
+fn written(action: &Action) -> Vec<Store> {
     match action {
-        Action::ReadValues(_) | Action::FirstValue(_) => Vec::new(),
-        Action::ReadList { length: size, .. } | Action::Repeat { count: size, .. } => {
-            size.iter().copied().collect()
-        }
-        Action::ReadGrid { size, .. } => size.iter().flatten().copied().collect(),
-        Action::Fill { size, .. } => size.to_vec(),
-        Action::Start(rule) => rule.nodes().collect(),
-        Action::Require { condition, message } => vec![*condition, *message],
-    }
-}
-
-/// Every expression in a step and its body, and every field that it writes.
-fn mentions(action: &Action, nodes: &mut Vec<NodeId>, fields: &mut Vec<FieldId>) {
-    nodes.extend(own_nodes(action));
-    match action {
-        Action::Start(rule) => fields.extend(rule.writes().map(|write| write.0)),
-        Action::Repeat { body, .. } => {
-            body.iter().for_each(|step| mentions(&step.action, nodes, fields))
-        }
-        _ => {}
+        Action::Start(rule) => rule.writes().map(|write| Store::Field(write.0)).collect(),
+        Action::Set(set) => vec![Store::Var(set.var)],
+        _ => Vec::new(),
     }
 }
 
@@ -50,33 +43,39 @@ fn too_early(message: String, span: Span) -> Box<Diagnostic> {
 }
 
 impl Checker<'_> {
-    /// The steps, with the fields' first values among them.
+    /// The steps, with the first values among them.
     pub(super) fn schedule(&mut self, steps: Vec<Setup>) -> Vec<Setup> {
-        let field_count = self.program.fields.len();
+        let store = |(rank, &symbol)| match self.symbol(symbol).meaning {
+            Meaning::Field(field) => Some((Store::Field(field), rank)),
+            Meaning::Var(var) if !self.has_failed(symbol) => Some((Store::Var(var), rank)),
+            _ => None,
+        };
         let mut known = Known {
             grid: false,
             reads: vec![false; self.program.reads.len()],
-            fields: vec![false; field_count],
-            ranks: vec![0; field_count],
+            stores: FxHashSet::default(),
+            ranks: self.resolved.iter().enumerate().filter_map(store).collect(),
             checked: Seen::default(),
             searched: Seen::default(),
             awaits_first_read: true,
         };
-        for (rank, &symbol) in self.resolved.iter().enumerate() {
-            if let Meaning::Field(field) = self.symbol(symbol).meaning {
-                known.ranks[field.index()] = rank;
-            }
-        }
         let mut scheduled = Vec::new();
-        for step in steps {
-            let (mut nodes, mut fields) = (Vec::new(), Vec::new());
-            mentions(&step.action, &mut nodes, &mut fields);
-            self.first_values(nodes, fields, step.span, &mut known, &mut scheduled);
-            self.take(&step, &mut known, false);
+        for mut step in steps {
+            let actions = || step.with_inner().map(|inner| &inner.action);
+            let counted = actions().filter(|action| !matches!(action, Action::Assume { .. }));
+            let (nodes, stores) = (counted.flat_map(Action::nodes), actions().flat_map(written));
+            scheduled.extend(self.first_values(
+                nodes.collect(),
+                stores.collect(),
+                step.span,
+                &mut known,
+            ));
+            self.take(&mut step, &mut known, false);
             scheduled.push(step);
         }
-        let rest = (0..field_count).map(FieldId::new).collect();
-        self.first_values(Vec::new(), rest, Span::default(), &mut known, &mut scheduled);
+        let rest = (0..self.program.fields.len()).map(FieldId::new).map(Store::Field).collect();
+        scheduled.extend(self.first_values(Vec::new(), rest, Span::default(), &mut known));
+        self.program.var_order.retain(|&var| !known.stores.contains(&Store::Var(var)));
         if let (Cases::Until(_, span), true) = (self.program.cases, known.awaits_first_read) {
             self.report.add(
                 Diagnostic::new(
@@ -90,67 +89,105 @@ impl Checker<'_> {
         scheduled
     }
 
-    /// Gives a first value to these fields, to those that the nodes use, and so on.
+    /// Gives a first value to these stores, to those that the nodes use, and so on.
     fn first_values(
         &mut self,
         mut nodes: Vec<NodeId>,
-        mut fields: Vec<FieldId>,
+        mut stores: Vec<Store>,
         needed_at: Span,
         known: &mut Known,
-        scheduled: &mut Vec<Setup>,
-    ) {
-        let mut due = Vec::new();
-        while known.grid && (!nodes.is_empty() || !fields.is_empty()) {
-            for node in self.program.graph.newly_below(nodes.drain(..), &mut known.searched) {
-                if let Op::Field(field) = self.program.graph[node].op {
-                    fields.push(field);
+    ) -> Vec<Setup> {
+        let (program, mut due) = (&self.program, Vec::new());
+        while !nodes.is_empty() || !stores.is_empty() {
+            for node in program.graph.newly_below(nodes.drain(..), &mut known.searched) {
+                match program.graph[node].op {
+                    Op::Field(field) => stores.push(Store::Field(field)),
+                    Op::Var(var) => stores.push(Store::Var(var)),
+                    _ => {}
                 }
             }
-            for field in fields.drain(..) {
-                if let Some(first) = self.program.fields[field.index()].first
-                    && !std::mem::replace(&mut known.fields[field.index()], true)
-                {
-                    due.push((field, first));
+            for store in stores.drain(..).filter(|store| known.ranks.contains_key(store)) {
+                let first = match store {
+                    Store::Field(field) => {
+                        program.fields[field.index()].first.filter(|_| known.grid)
+                    }
+                    Store::Var(var) => Some(program.vars[var.index()].first),
+                };
+                if let Some(first) = first.filter(|_| known.stores.insert(store)) {
+                    due.push((store, first));
                     nodes.push(first);
                 }
             }
         }
-        due.sort_by_key(|(field, _)| known.ranks[field.index()]);
-        for (field, first) in due {
+        due.sort_by_key(|(store, _)| known.ranks[store]);
+        let step = |(store, first)| {
             self.ready(vec![first], needed_at, known);
-            let span = self.program.fields[field.index()].span;
-            scheduled.push(Setup { action: Action::FirstValue(field), span });
-        }
+            let (action, span) = match store {
+                Store::Field(id) => (Action::FirstValue(id), self.program.fields[id.index()].span),
+                Store::Var(id) => (Action::FirstOfVar(id), self.program.vars[id.index()].span),
+            };
+            Setup { action, span }
+        };
+        due.into_iter().map(step).collect()
     }
 
-    fn take(&mut self, step: &Setup, known: &mut Known, is_repeated: bool) {
-        if let (Action::Start(_), false) = (&step.action, known.grid) {
-            return self.report.add(self.no_grid("a `start` needs a grid", step.span));
+    /// Checks an `assume`, and gives the first values that it needs before they are due.
+    fn assumed(&mut self, condition: NodeId, span: Span, known: &mut Known) -> Vec<Setup> {
+        let kept = [&mut known.searched, &mut known.checked].map(std::mem::take);
+        let needs = self.first_values(vec![condition], Vec::new(), span, known);
+        self.ready(vec![condition], span, known);
+        for need in &needs {
+            match need.action {
+                Action::FirstValue(field) => known.stores.remove(&Store::Field(field)),
+                Action::FirstOfVar(var) => known.stores.remove(&Store::Var(var)),
+                _ => false,
+            };
         }
-        self.ready(own_nodes(&step.action), step.span, known);
-        match &step.action {
-            Action::ReadValues(names) => {
-                names.iter().for_each(|name| known.reads[name.0.index()] = true)
+        [known.searched, known.checked] = kept;
+        needs
+    }
+
+    fn take(&mut self, step: &mut Setup, known: &mut Known, is_repeated: bool) {
+        match &mut step.action {
+            Action::Start(_) if !known.grid => {
+                return self.report.add(self.no_grid("a `start` needs a grid", step.span));
+            }
+            Action::Assume { condition, needs } => {
+                return *needs = self.assumed(*condition, step.span, known);
+            }
+            action => self.ready(action.nodes(), step.span, known),
+        }
+        for store in written(&step.action).into_iter().filter(|store| !known.stores.contains(store))
+        {
+            if let Store::Field(field) = store
+                && let Some(error) = self.field_too_early(field, step.span)
+            {
+                return self.report.add(error);
+            }
+        }
+        match &mut step.action {
+            Action::Read(record) | Action::ReadTable { record, .. } => {
+                record.names().iter().for_each(|name| known.reads[name.index()] = true)
             }
             Action::ReadList { name, .. } => known.reads[name.index()] = true,
             Action::ReadGrid { field, .. } => {
                 known.grid = true;
-                field.iter().for_each(|field| known.fields[field.index()] = true);
+                known.stores.extend(field.map(Store::Field));
             }
             Action::Fill { .. } => return known.grid = true,
-            Action::Start(rule) => {
-                let early = rule.writes().find(|write| !known.fields[write.0.index()]);
-                if let Some(error) =
-                    early.and_then(|write| self.field_too_early(write.0, step.span))
-                {
-                    self.report.add(error);
+            Action::Repeat { body, .. } => {
+                return body.iter_mut().for_each(|step| self.take(step, known, true));
+            }
+            Action::On(row) => {
+                for on in row {
+                    on.text.holes().for_each(|hole| known.reads[hole.0.index()] = true);
+                    on.body.iter_mut().for_each(|step| self.take(step, known, true));
                 }
+            }
+            Action::FirstValue(_) | Action::FirstOfVar(_) | Action::Start(_) | Action::Set(_) => {
                 return;
             }
-            Action::Repeat { body, .. } => {
-                return body.iter().for_each(|step| self.take(step, known, true));
-            }
-            Action::FirstValue(_) | Action::Require { .. } => return,
+            Action::Require { .. } | Action::Assume { .. } => return,
         }
         if let Cases::Until(test, span) = self.program.cases
             && known.awaits_first_read
@@ -192,7 +229,7 @@ impl Checker<'_> {
             _ if !known.grid && graph[node].uses.intersects(Uses::CELL | Uses::OTHER_CELLS) => {
                 Some(self.no_grid("this needs a grid", place(node)))
             }
-            Op::Field(field) if !known.fields[field.index()] => {
+            Op::Field(field) if !known.stores.contains(&Store::Field(field)) => {
                 self.field_too_early(field, place(node))
             }
             _ => None,
@@ -219,12 +256,11 @@ impl Checker<'_> {
     }
 
     fn not_yet_read(&self, unread: &[NodeId], span: Span, statement: Span) -> Box<Diagnostic> {
-        let symbol = |&node: &NodeId| match self.program.graph[node].op {
-            Op::Bound(id) => self.values.get(self.program.reads[id.index()].name.as_str()),
-            _ => None,
+        let is_unread = |meaning: Meaning| {
+            unread.iter().any(|&node| matches!(self.program.graph[node].op, Op::Bound(id) if meaning == Meaning::Read(id)))
         };
         let mut symbols: Vec<_> =
-            unread.iter().filter_map(symbol).map(|&id| self.symbol(id)).collect();
+            self.symbols.iter().filter(|symbol| is_unread(symbol.meaning)).collect();
         symbols.sort_by_key(|symbol| symbol.name.span);
         let read = symbols.last().map_or(span, |symbol| symbol.statement.span);
         symbols.retain(|symbol| symbol.statement.span == read);
@@ -242,7 +278,7 @@ impl Checker<'_> {
             _ if statement.start < read.start && !self.repeats_over(statement, read) => {
                 format!("the set-up runs in file order; move this `{keyword}` below that line")
             }
-            _ => "a field takes its first value before the first statement or `repeat` that \
+            _ => "a field or a var takes its first value before the first statement or `repeat` that \
                   mentions it; read the name earlier"
                 .to_owned(),
         };
@@ -257,6 +293,6 @@ impl Checker<'_> {
     /// Whether `head` is that of a block with the statement `inner` in it.
     fn repeats_over(&self, head: Span, inner: Span) -> bool {
         let block = self.tree.statements.iter().find(|statement| statement.span == head);
-        block.and_then(|block| block.body.last()).is_some_and(|last| last.span.start >= inner.start)
+        block.is_some_and(|block| block.body_span().contains(inner))
     }
 }

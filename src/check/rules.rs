@@ -106,7 +106,7 @@ impl<'t> Checker<'t> {
                     rules.push(rule);
                 }
                 StatementKind::Set { assignment, condition } => {
-                    sets.extend(self.set(assignment, *condition, statement.span))
+                    sets.extend(self.set(assignment, *condition, statement.span, Place::SET))
                 }
                 _ => {}
             }
@@ -219,15 +219,15 @@ impl<'t> Checker<'t> {
         })
     }
 
-    fn set(
+    pub(super) fn set(
         &mut self,
         assignment: &Assignment,
         condition: Option<ExprId>,
         span: Span,
+        place: Place,
     ) -> Option<Set> {
-        let condition =
-            optional(condition.map(|id| self.root(id, Type::Truth, "`when`", Place::SET)));
-        let (Meaning::Var(var), value) = self.assignment(assignment, Place::SET)? else {
+        let condition = optional(condition.map(|id| self.root(id, Type::Truth, "`when`", place)));
+        let (Meaning::Var(var), value) = self.assignment(assignment, place)? else {
             return None;
         };
         Some(Set { var, value, condition: condition?, span })

@@ -5,8 +5,11 @@ use super::place::Place;
 use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Action, Axis, BoundId, Cases, Format, KindId, NodeId, Op, Setup, Type};
-use crate::syntax::{ExprId, ExprKind, Name, Repetition, Sizes, Statement, StatementKind};
+use crate::program::{
+    self, Action, Alternative, Axis, BoundId, Cases, Format, KindId, NodeId, Op, Rounds, Setup,
+    Type,
+};
+use crate::syntax::{ExprId, ExprKind, Name, Record, Repetition, Sizes, Statement, StatementKind};
 
 fn bad_grid(message: &str, span: Span) -> Box<Diagnostic> {
     Diagnostic::new(code::BAD_GRID, message).label(span, "")
@@ -15,14 +18,19 @@ fn bad_grid(message: &str, span: Span) -> Box<Diagnostic> {
 impl<'t> Checker<'t> {
     pub(super) fn setup(&mut self) {
         self.cases();
-        let mut steps = self.steps(&self.tree.statements);
+        let mut steps = self.steps(&self.tree.statements, &[]);
         if self.first_grid.is_none() {
             let span = Span::default();
             let size = [Some(self.int(1, span)), None, None];
             steps.insert(
                 0,
                 Setup {
-                    action: Action::ReadGrid { size, format: Format::Chars, field: None },
+                    action: Action::ReadGrid {
+                        size,
+                        format: Format::Chars,
+                        field: None,
+                        is_ragged: false,
+                    },
                     span,
                 },
             );
@@ -44,21 +52,83 @@ impl<'t> Checker<'t> {
     }
 
     /// A `read` with a mistake in it is kept, so that its names still count as read.
-    fn steps(&mut self, statements: &'t [Statement]) -> Vec<Setup> {
-        let step = |statement: &'t Statement| {
-            Some(Setup { action: self.action(statement)?, span: statement.span })
-        };
-        statements.iter().filter_map(step).collect()
+    /// `blocks` are the `repeat`s and `on`s around the statements.
+    fn steps(&mut self, statements: &'t [Statement], blocks: &[&'t Statement]) -> Vec<Setup> {
+        let (mut steps, mut is_in_row) = (Vec::<Setup>::new(), false);
+        for statement in statements.iter().filter(|each| !each.kind.is_declaration()) {
+            let was_in_row =
+                std::mem::replace(&mut is_in_row, matches!(statement.kind, StatementKind::On(_)));
+            match (self.action(statement, blocks), steps.last_mut().map(|last| &mut last.action)) {
+                (Some(Action::On(next)), Some(Action::On(row))) if was_in_row => row.extend(next),
+                (action, _) => {
+                    steps.extend(action.map(|action| Setup { action, span: statement.span }))
+                }
+            }
+        }
+        steps
     }
 
-    fn action(&mut self, statement: &'t Statement) -> Option<Action> {
-        Some(match &statement.kind {
-            StatementKind::ReadValues(targets) => Action::ReadValues(
+    fn body(&mut self, block: &'t Statement, outer: &[&'t Statement]) -> Vec<Setup> {
+        self.steps(&block.body, &[outer, &[block]].concat())
+    }
+
+    fn record(&mut self, record: &Record, blocks: &[&Statement]) -> program::Record {
+        let texts = blocks.iter().filter_map(|block| match &block.kind {
+            StatementKind::On(text) => Some(text),
+            _ => None,
+        });
+        for (hider, _) in texts.flat_map(|text| text.holes()) {
+            for (name, _) in record.names().into_iter().filter(|name| name.0.text == hider.text) {
+                let message = format!("`{}` is already a name of this `on`", name.text);
+                let error =
+                    Diagnostic::new(code::DECLARED_TWICE, message).label(name.span, "read again");
+                self.report.add(
+                    error
+                        .label(hider.span, "first read here")
+                        .help("give one of them another name"),
+                );
+            }
+        }
+        match record {
+            Record::Values(targets) => program::Record::Values(
                 targets
                     .iter()
                     .filter_map(|(name, _)| Some((self.read_id(name)?, name.span)))
                     .collect(),
             ),
+            Record::Text(text) => program::Record::Text(text.renamed(|name| self.read_id(name))),
+        }
+    }
+
+    fn action(&mut self, statement: &'t Statement, blocks: &[&'t Statement]) -> Option<Action> {
+        Some(match &statement.kind {
+            StatementKind::Read(record) => Action::Read(self.record(record, blocks)),
+            StatementKind::ReadTable { length, record } => {
+                if length.items.len() > 1 {
+                    let error = Diagnostic::new(code::DIMENSIONS, "a table has one length")
+                        .label(length.span, "");
+                    self.report.add(
+                        error.help(
+                            "give the number of records; the names after `of` are its columns",
+                        ),
+                    );
+                }
+                Action::ReadTable {
+                    length: self.extent(length.items[0]).flatten(),
+                    record: self.record(record, blocks),
+                }
+            }
+            StatementKind::On(text) => {
+                let (text, span) = (text.renamed(|name| self.read_id(name)), statement.span);
+                Action::On(vec![Alternative { text, body: self.body(statement, blocks), span }])
+            }
+            StatementKind::Set { assignment, condition } if !blocks.is_empty() => {
+                Action::Set(self.set(assignment, *condition, statement.span, Place::SET_AT_ONCE)?)
+            }
+            StatementKind::Assume(id) => Action::Assume {
+                condition: self.root(*id, Type::Truth, "`assume`", Place::ASSUME)?,
+                needs: Vec::new(),
+            },
             StatementKind::ReadList { name, length, format } => {
                 if length.items.len() > 1 {
                     let error = Diagnostic::new(code::DIMENSIONS, "a list has one length")
@@ -72,7 +142,14 @@ impl<'t> Checker<'t> {
                 let length = self.extent(length.items[0]).flatten();
                 Action::ReadList { name: self.read_id(name)?, length, format: *format }
             }
-            StatementKind::ReadGrid { sizes, format, field, .. } => {
+            StatementKind::ReadGrid { sizes, format, field, ragged, .. } => {
+                if ragged.is_some() && !self.is_first_grid(statement) {
+                    self.second_grid(
+                        statement,
+                        "only the first grid can be `ragged`",
+                        "a later grid has a value for each cell; drop `ragged`",
+                    );
+                }
                 if field.is_none() && !self.is_first_grid(statement) {
                     self.second_grid(statement, "a later grid only fills a field", "add `as NAME`");
                 }
@@ -81,7 +158,7 @@ impl<'t> Checker<'t> {
                     _ => None,
                 });
                 let size = self.grid_size(sizes.as_ref(), statement).unwrap_or_default();
-                Action::ReadGrid { size, format: *format, field }
+                Action::ReadGrid { size, format: *format, field, is_ragged: ragged.is_some() }
             }
             StatementKind::Fill { sizes, kind } => {
                 if !self.is_first_grid(statement) {
@@ -106,9 +183,15 @@ impl<'t> Checker<'t> {
                 Action::Fill { size, kind: kind.unwrap_or(KindId::new(0)) }
             }
             StatementKind::Start(change) => Action::Start(self.start(change, statement.span)?),
-            StatementKind::Repeat(count) => Action::Repeat {
-                count: count.and_then(|id| self.root(id, Type::Int, "`repeat`", Place::REPEAT)),
-                body: self.steps(&statement.body),
+            StatementKind::Repeat(rounds) => Action::Repeat {
+                rounds: match *rounds {
+                    Rounds::Count(id) => self
+                        .root(id, Type::Int, "`repeat`", Place::REPEAT)
+                        .map_or(Rounds::UntilEnd, Rounds::Count),
+                    Rounds::UntilEnd => Rounds::UntilEnd,
+                    Rounds::UntilLineEnds => Rounds::UntilLineEnds,
+                },
+                body: self.body(statement, blocks),
             },
             StatementKind::Require { condition, message } => {
                 let condition = self.root(*condition, Type::Truth, "`require`", Place::REQUIRE);
@@ -120,7 +203,9 @@ impl<'t> Checker<'t> {
     }
 
     fn read_id(&self, name: &Name) -> Option<BoundId> {
-        match self.meaning(&name.text)? {
+        let symbol =
+            self.declared_locals.get(&name.span).or_else(|| self.values.get(name.text.as_str()));
+        match self.symbol(*symbol?).meaning {
             Meaning::Read(id) => Some(id),
             _ => None,
         }

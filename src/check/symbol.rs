@@ -13,6 +13,8 @@ pub(super) struct Symbol<'t> {
     pub definition: Option<ExprId>,
     pub state: State,
     pub is_used: bool,
+    /// It is seen only in a part of the file.
+    pub is_local: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

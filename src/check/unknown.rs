@@ -110,7 +110,8 @@ impl<'t> Checker<'t> {
     /// The names to offer. Comparing with them all is worth it only for an error that is shown.
     fn declared(&self, wanted: impl Fn(Meaning) -> bool) -> impl Iterator<Item = &'t str> {
         let symbols = if self.report.is_full() { &[] } else { &self.symbols[..] };
-        let symbols = symbols.iter().filter(move |symbol| wanted(symbol.meaning));
+        let symbols =
+            symbols.iter().filter(move |symbol| !symbol.is_local && wanted(symbol.meaning));
         symbols.map(|symbol| symbol.name.text.as_str())
     }
 
@@ -147,7 +148,21 @@ impl<'t> Checker<'t> {
         }
     }
 
+    /// For a name that only some other part of the file can see.
+    fn out_of_scope(&self, name: &str, span: Span) -> Option<Box<Diagnostic>> {
+        let symbols = if self.report.is_full() { &[] } else { &self.symbols[..] };
+        let locals = symbols.iter().filter(|symbol| symbol.is_local && symbol.name.text == name);
+        let symbol = locals.min_by_key(|symbol| symbol.name.span.start.abs_diff(span.start))?;
+        let message = format!("`{name}` is seen only in the body of its `on`");
+        let help = format!("keep it in a var there, as with `set last_{name} = {name}`");
+        let error = Diagnostic::new(code::UNKNOWN_NAME, message).label(span, "");
+        Some(error.label(symbol.name.span, "declared here").help(help))
+    }
+
     pub(super) fn unknown_value(&self, name: &str, span: Span) -> Box<Diagnostic> {
+        if let Some(error) = self.out_of_scope(name, span) {
+            return error;
+        }
         let declared = self.declared(|meaning| meaning != Meaning::Range);
         let keywords =
             match self.text[..span.start].trim_end().rsplit(|c: char| !c.is_alphabetic()).next() {

@@ -213,7 +213,7 @@ fn example<'p>(program: &'p Program, nth: usize, name: &str) -> Result<&'p Examp
 /// Whether a saved grid holds all that the input does.
 fn reads_only_a_grid(program: &Program) -> bool {
     let is_read =
-        |setup: &&Setup| matches!(setup.action, Action::ReadGrid { .. } | Action::Repeat { .. });
+        |setup: &&Setup| setup.action.reads() || matches!(setup.action, Action::Repeat { .. });
     matches!(program.cases, program::Cases::One)
         && program.reads.is_empty()
         && program.setup.iter().filter(is_read).count() == 1
@@ -221,18 +221,10 @@ fn reads_only_a_grid(program: &Program) -> bool {
 
 /// The first statement that takes anything from the input.
 fn first_read(program: &Program) -> Option<Span> {
-    fn among(statements: &[Setup]) -> Option<Span> {
-        statements.iter().find_map(|statement| match &statement.action {
-            Action::ReadValues(_) | Action::ReadList { .. } | Action::ReadGrid { .. } => {
-                Some(statement.span)
-            }
-            Action::Repeat { body, .. } => among(body),
-            _ => None,
-        })
-    }
+    let first = program.all_setup().find(|setup| setup.action.reads()).map(|setup| setup.span);
     match program.cases {
         program::Cases::Counted(span) => Some(span),
-        program::Cases::UntilEnd(span) => among(&program.setup).or(Some(span)),
-        _ => among(&program.setup),
+        program::Cases::UntilEnd(span) => first.or(Some(span)),
+        _ => first,
     }
 }

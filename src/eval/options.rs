@@ -48,6 +48,8 @@ pub(crate) struct Options {
     pub fields: Vec<(FieldId, Arc<Raster>)>,
     /// The side of the raster's cells, if there is a raster, or the error that reading it gives.
     pub pixel_size: Option<Result<f64>>,
+    /// Each `assume` is tested where it stands, like a `require`.
+    pub validates: bool,
     pub monitor: Option<Arc<Monitor>>,
     pub tuning: Tuning,
 }

@@ -90,7 +90,7 @@ impl<'p> World<'p> {
             plan: options.plan,
             threads: options.threads,
             tuning,
-            reads: vec![Value::Int(0); program.reads.len()],
+            reads: program.reads.iter().map(|read| Value::from_code(0, read.ty)).collect(),
             vars: vec![Value::Int(0); program.vars.len()],
             seed: options.seed,
             time: 0,

@@ -76,22 +76,20 @@ impl<'a> Lines<'a> {
 
     /// Puts the current line into [`Lines::text`] as it is seen, straight after [`Lines::advance`].
     pub fn load(&mut self) -> Result<()> {
-        let bytes = &self.buffer[self.current.clone()];
-        // Every other byte of UTF-16 is 0, which is also a character of UTF-8.
-        let is_wide = || 3 * memchr::memchr_iter(0, bytes).count() >= bytes.len();
-        let is_text = |line: &&str| {
-            !(bytes.contains(&0) && is_wide() || !line.is_ascii() && line.contains(UNDECODED))
-        };
-        let Some(line) = str::from_utf8(bytes).ok().filter(is_text) else {
-            return Err(not_text("the input", self.number, &String::from_utf8_lossy(bytes)));
-        };
-        self.text.clear();
-        if bytes.is_ascii() {
-            self.text.push_str(line.trim_end_matches('\x1a'));
-        } else {
-            self.text.extend(line.chars().filter(|&c| !is_invisible(c)).nfc());
-        }
-        Ok(())
+        decode(&self.buffer[self.current.clone()], self.number, &mut self.text)
+    }
+
+    /// Puts the line that starts `skipped` bytes ahead into `text`, and says where the next starts.
+    /// It is not used up. `number` is its own.
+    pub fn peek(
+        &mut self,
+        skipped: usize,
+        number: usize,
+        text: &mut String,
+    ) -> Result<Option<usize>> {
+        let Some((length, with_end)) = self.measure(skipped)? else { return Ok(None) };
+        decode(&self.buffer[self.unread.start + skipped..][..length], number, text)?;
+        Ok(Some(skipped + with_end))
     }
 
     /// Moves to the next line, if there is one, and loads it.
@@ -162,6 +160,26 @@ impl<'a> Lines<'a> {
         self.has_ended = count == 0;
         Ok(())
     }
+}
+
+/// A line as it is seen.
+#[inline]
+fn decode(bytes: &[u8], number: usize, text: &mut String) -> Result<()> {
+    // Every other byte of UTF-16 is 0, which is also a character of UTF-8.
+    let is_wide = || 3 * memchr::memchr_iter(0, bytes).count() >= bytes.len();
+    let is_text = |line: &&str| {
+        !(bytes.contains(&0) && is_wide() || !line.is_ascii() && line.contains(UNDECODED))
+    };
+    let Some(line) = str::from_utf8(bytes).ok().filter(is_text) else {
+        return Err(not_text("the input", number, &String::from_utf8_lossy(bytes)));
+    };
+    text.clear();
+    if bytes.is_ascii() {
+        text.push_str(line.trim_end_matches('\x1a'));
+    } else {
+        text.extend(line.chars().filter(|&c| !is_invisible(c)).nfc());
+    }
+    Ok(())
 }
 
 fn cannot_read(error: io::Error) -> Box<Diagnostic> {

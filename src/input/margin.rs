@@ -52,10 +52,10 @@ impl Margin {
         program: &Program,
         request: &GridRequest,
     ) -> Result<Raster> {
-        let blank = match first_value(&program.kinds[0]).filter(|_| raster.kinds.is_some()) {
-            Some(value) => value.clone(),
-            None if request.format == Format::Chars => Value::Char(' '),
-            None => Value::Int(0),
+        let blank = match request.format {
+            format if raster.kinds.is_some() => blank_value(program, format),
+            Format::Chars => Value::Char(' '),
+            _ => Value::Int(0),
         };
         self.filled_with(raster, &blank, request.max_bytes)
     }
@@ -66,6 +66,17 @@ impl Margin {
         }
         let size = [0, 1, 2].map(|axis| raster.size[axis].saturating_add(2 * self.0[axis]));
         placed(raster, size, self.0.map(|side| side as i64), blank, max_bytes)
+    }
+}
+
+/// What the first grid's `as` field holds in a cell that the input leaves out.
+pub(super) fn blank_value(program: &Program, format: Format) -> Value {
+    match (first_value(&program.kinds[0]), format) {
+        (Some(value), Format::Floats) => Value::Float(value.float()),
+        (Some(Value::Float(x)), _) => Value::Int(x.ceil() as i64),
+        (Some(value), _) => value.clone(),
+        (None, Format::Chars) => Value::Char(' '),
+        (None, _) => Value::from_code(0, super::value_type(format)),
     }
 }
 

@@ -30,7 +30,9 @@ pub(crate) use values::{EXACT_FLOATS, converted};
 use crate::diagnostic::codes::input::GRID_FILE_UNFIT;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::grid::{Pos, Raster, Stretch};
-use crate::program::{Action, BoundId, Edges, FieldId, Format, NodeId, Op, Program, Type, Value};
+use crate::program::{
+    Action, BoundId, Edges, FieldId, Format, NodeId, Op, Program, Record, Template, Type, Value,
+};
 use text::TextReader;
 
 /// What one `read grid` asks for.
@@ -42,6 +44,7 @@ pub(crate) struct GridRequest {
     /// `None` for the first grid, which gives the kinds; else the size that this one must have.
     pub first_size: Option<[usize; 3]>,
     pub keep_values: bool,
+    pub is_ragged: bool,
     pub max_bytes: u64,
     pub span: Span,
 }
@@ -58,7 +61,9 @@ impl FirstGrid {
     /// `None` if the file fills its grid.
     pub fn of(program: &Program) -> Option<FirstGrid> {
         program.setup.iter().find_map(|setup| match setup.action {
-            Action::ReadGrid { size, format, field } => Some(Some(Self { size, format, field })),
+            Action::ReadGrid { size, format, field, .. } => {
+                Some(Some(Self { size, format, field }))
+            }
             Action::Fill { .. } => Some(None),
             _ => None,
         })?
@@ -68,9 +73,19 @@ impl FirstGrid {
     pub fn takes_stretches(program: &Program) -> bool {
         let is_plain = |action: &Action| match action {
             Action::ReadGrid { size: [_, None, None], field: None, .. } => true,
-            other => matches!(other, Action::FirstValue(_) | Action::Require { .. }),
+            other => matches!(
+                other,
+                Action::FirstValue(_)
+                    | Action::FirstOfVar(_)
+                    | Action::Require { .. }
+                    | Action::Assume { .. }
+            ),
         };
         has_stretches(program) && program.setup.iter().all(|setup| is_plain(&setup.action))
+    }
+
+    fn axis_sized_by(program: &Program, name: BoundId) -> Option<usize> {
+        FirstGrid::sizing_names(program).iter().position(|&id| id == Some(name))
     }
 
     /// For each axis, the name that was read to size it.
@@ -131,22 +146,84 @@ impl<'a> Input<'a> {
         self
     }
 
+    /// Reads one value. For a table, it is an item of the list with this name.
     pub fn value(&mut self, program: &Program, name: BoundId, span: Span) -> Result<Value> {
         let read = &program.reads[name.index()];
-        let axis = || FirstGrid::sizing_names(program).iter().position(|&id| id == Some(name));
+        let ty = if let Type::List(item) = read.ty { *item } else { read.ty };
         let value = match &mut self.source {
-            Source::Text(text) => text.value(&format_args!("`{}`", read.name), read.ty, span)?,
-            Source::File { file, is_used } => match axis().filter(|_| !*is_used) {
-                Some(axis) => Value::Int(file.size[axis] as i64),
-                None => return Err(only_a_grid(file, &format!("`{}`", read.name), span)),
-            },
+            Source::Text(text) => text.value(&format_args!("`{}`", read.name), ty, span)?,
+            Source::File { file, is_used } => {
+                match FirstGrid::axis_sized_by(program, name).filter(|_| !*is_used) {
+                    Some(axis) => Value::Int(file.size[axis] as i64),
+                    None => return Err(only_a_grid(file, &format!("`{}`", read.name), span)),
+                }
+            }
         };
-        Ok(match value {
+        Ok(self.with_margin_added(program, name, value))
+    }
+
+    /// The names that size the first grid count its margin.
+    fn with_margin_added(&self, program: &Program, name: BoundId, value: Value) -> Value {
+        match value {
             Value::Int(size @ 1..) if !self.margin.is_none() => {
-                Value::Int(size.saturating_add(axis().map_or(0, |axis| self.margin.across(axis))))
+                let axis = FirstGrid::axis_sized_by(program, name);
+                Value::Int(size.saturating_add(axis.map_or(0, |axis| self.margin.across(axis))))
             }
             other => other,
-        })
+        }
+    }
+
+    /// Adds the value of each of a record's names to `values`.
+    pub fn record(
+        &mut self,
+        program: &Program,
+        record: &Record,
+        span: Span,
+        values: &mut Vec<Value>,
+    ) -> Result<()> {
+        match (record, &self.source) {
+            (Record::Values(names), _) => {
+                for &(name, span) in names {
+                    values.push(self.value(program, name, span)?);
+                }
+            }
+            (Record::Text(text), Source::File { .. }) => {
+                for (&name, _) in text.holes() {
+                    values.push(self.value(program, name, span)?);
+                }
+            }
+            (Record::Text(text), Source::Text(_)) => {
+                let first = values.len();
+                self.first_match([(text, span)].into_iter(), values)?;
+                for (value, (&name, _)) in values[first..].iter_mut().zip(text.holes()) {
+                    *value = self.with_margin_added(program, name, value.clone());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the first of some texts that matches, adds its values to `values`, and gives its number.
+    pub fn first_match<'t>(
+        &mut self,
+        texts: impl Iterator<Item = (&'t Template<BoundId>, Span)> + Clone,
+        values: &mut Vec<Value>,
+    ) -> Result<usize> {
+        let span = texts.clone().next().map(|text| text.1).unwrap_or_default();
+        self.only_text("a text", span)?.first_match(texts, values)
+    }
+
+    /// Whether a table of no given length ends here.
+    pub fn at_table_end(&mut self, span: Span) -> Result<bool> {
+        self.only_text("a table", span)?.at_table_end()
+    }
+
+    /// Whether only white space and at most one comma are left on the line of the last read.
+    pub fn at_line_end(&self) -> bool {
+        match &self.source {
+            Source::Text(text) => text.at_line_end(),
+            Source::File { .. } => true,
+        }
     }
 
     /// The count that `cases counted` starts with.

@@ -10,6 +10,7 @@ mod ids;
 mod node;
 mod roots;
 mod statement;
+mod template;
 mod value;
 
 pub(crate) use colors::*;
@@ -19,6 +20,7 @@ pub(crate) use graph::*;
 pub(crate) use ids::*;
 pub(crate) use node::*;
 pub(crate) use statement::*;
+pub(crate) use template::*;
 pub(crate) use value::*;
 
 use crate::diagnostic::{Code, Span};
@@ -30,7 +32,7 @@ pub(crate) struct Program {
     pub kinds: Vec<Kind>,
     pub fields: Vec<Field>,
     pub vars: Vec<Var>,
-    /// The order in which vars take their first values: file order, each after those it uses.
+    /// The vars that take their first values as set-up ends: in file order, each after those it uses.
     pub var_order: Vec<VarId>,
     pub params: Vec<Param>,
     pub reads: Vec<ReadName>,
@@ -62,17 +64,17 @@ impl Program {
         self.phases.iter().flat_map(|phase| &phase.rules)
     }
 
-    /// The rules of the `start`s, in no particular order.
-    pub fn starts(&self) -> Vec<&Rule> {
-        let (mut open, mut starts): (Vec<&Setup>, _) = (self.setup.iter().collect(), Vec::new());
-        while let Some(statement) = open.pop() {
-            if let Action::Start(rule) = &statement.action {
-                starts.push(rule);
-            } else if let Action::Repeat { body, .. } = &statement.action {
-                open.extend(body);
-            }
-        }
-        starts
+    /// Every statement of the set-up in file order, those inside blocks too.
+    pub fn all_setup(&self) -> impl Iterator<Item = &Setup> {
+        self.setup.iter().flat_map(Setup::with_inner)
+    }
+
+    /// The rules of the `start`s.
+    pub fn starts(&self) -> impl Iterator<Item = &Rule> {
+        self.all_setup().filter_map(|statement| match &statement.action {
+            Action::Start(rule) => Some(rule),
+            _ => None,
+        })
     }
 
     pub fn sets(&self) -> impl Iterator<Item = &Set> {

@@ -1,6 +1,6 @@
 //! The expressions that a program's statements hold. A run evaluates only these and their parts.
 
-use super::{Action, Cases, NodeId, Print, Program, Rule, Setup, StopTest};
+use super::{Action, Cases, NodeId, Print, Program, Rounds, Rule, StopTest};
 
 impl Program {
     /// Those of the stops, and of the prints inside them.
@@ -18,7 +18,7 @@ impl Program {
 
     pub fn roots_besides_stops(&self) -> Vec<NodeId> {
         let mut roots = self.probes.clone();
-        add_setup(&self.setup, &mut roots);
+        roots.extend(self.all_setup().flat_map(|statement| statement.action.nodes()));
         if let Cases::Until(condition, _) = self.cases {
             roots.push(condition);
         }
@@ -34,19 +34,24 @@ impl Program {
     }
 }
 
-fn add_setup(statements: &[Setup], roots: &mut Vec<NodeId>) {
-    for statement in statements {
-        match &statement.action {
-            Action::ReadValues(_) | Action::FirstValue(_) => {}
-            Action::ReadList { length, .. } => roots.extend(length),
-            Action::ReadGrid { size, .. } => roots.extend(size.iter().flatten()),
-            Action::Fill { size, .. } => roots.extend(size),
-            Action::Start(rule) => roots.extend(rule.nodes()),
-            Action::Repeat { count, body } => {
-                roots.extend(count);
-                add_setup(body, roots);
+impl Action {
+    /// The expressions that it evaluates itself, without those of its blocks.
+    pub fn nodes(&self) -> Vec<NodeId> {
+        match self {
+            Action::Read(_) | Action::On(_) | Action::FirstValue(_) | Action::FirstOfVar(_) => {
+                Vec::new()
             }
-            Action::Require { condition, message } => roots.extend([condition, message]),
+            Action::ReadList { length, .. } | Action::ReadTable { length, .. } => {
+                length.iter().copied().collect()
+            }
+            Action::ReadGrid { size, .. } => size.iter().flatten().copied().collect(),
+            Action::Fill { size, .. } => size.to_vec(),
+            Action::Start(rule) => rule.nodes().collect(),
+            Action::Set(set) => set.condition.into_iter().chain([set.value]).collect(),
+            Action::Repeat { rounds: Rounds::Count(count), .. } => vec![*count],
+            Action::Repeat { rounds: Rounds::UntilEnd | Rounds::UntilLineEnds, .. } => Vec::new(),
+            Action::Require { condition, message } => vec![*condition, *message],
+            Action::Assume { condition, .. } => vec![*condition],
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a file does: its set-up, rules, stops and prints.
 
-use super::{BoundId, FieldId, KindId, NodeId, ParamId, Value, VarId};
+use super::{BoundId, FieldId, KindId, NodeId, ParamId, Template, Value, VarId};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,13 +17,21 @@ pub(crate) struct Setup {
     pub span: Span,
 }
 
-/// The checker spells out the implied `read grid of chars` and when each field gets its first
-/// value, so the set-up is simply these in order. Vars follow, in [`Program::var_order`].
+/// The checker spells out the implied `read grid of chars` and when each field and var gets its
+/// first value, so the set-up is simply these in order. The vars that it does not use follow, in
+/// [`Program::var_order`].
 ///
 /// [`Program::var_order`]: super::Program::var_order
 #[derive(Clone, Debug)]
 pub(crate) enum Action {
-    ReadValues(Vec<(BoundId, Span)>),
+    Read(Record),
+    /// Each of the record's names becomes a list. A length of `None` is `_`.
+    ReadTable {
+        length: Option<NodeId>,
+        record: Record,
+    },
+    /// A row of `on`s.
+    On(Vec<Alternative>),
     /// A length of `None` is `_`.
     ReadList {
         name: BoundId,
@@ -36,22 +44,92 @@ pub(crate) enum Action {
         size: [Option<NodeId>; 3],
         format: Format,
         field: Option<FieldId>,
+        is_ragged: bool,
     },
     Fill {
         size: [NodeId; 3],
         kind: KindId,
     },
     FirstValue(FieldId),
+    FirstOfVar(VarId),
     Start(Rule),
-    /// A count of `None` is `until end`.
+    Set(Set),
     Repeat {
-        count: Option<NodeId>,
+        rounds: Rounds<NodeId>,
         body: Vec<Setup>,
     },
     Require {
         condition: NodeId,
         message: NodeId,
     },
+    /// Only a run that validates its input makes it.
+    Assume {
+        condition: NodeId,
+        /// The first values that it reads before they are due. Each is made again when it is.
+        needs: Vec<Setup>,
+    },
+}
+
+/// What one `read` of single values takes from the input.
+#[derive(Clone, Debug)]
+pub(crate) enum Record {
+    Values(Vec<(BoundId, Span)>),
+    Text(Template<BoundId>),
+}
+
+/// One `on`.
+#[derive(Clone, Debug)]
+pub(crate) struct Alternative {
+    pub text: Template<BoundId>,
+    pub body: Vec<Setup>,
+    /// Its head.
+    pub span: Span,
+}
+
+/// How often a `repeat` runs its body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rounds<Count> {
+    Count(Count),
+    UntilEnd,
+    UntilLineEnds,
+}
+
+impl Record {
+    pub fn names(&self) -> Vec<BoundId> {
+        match self {
+            Record::Values(names) => names.iter().map(|name| name.0).collect(),
+            Record::Text(text) => text.holes().map(|hole| *hole.0).collect(),
+        }
+    }
+}
+
+impl Action {
+    /// Whether it takes something from the input itself, and not through a block.
+    pub fn reads(&self) -> bool {
+        match self {
+            Action::Read(_) | Action::ReadTable { .. } | Action::On(_) => true,
+            Action::ReadList { .. } | Action::ReadGrid { .. } => true,
+            Action::Fill { .. } | Action::FirstValue(_) | Action::FirstOfVar(_) => false,
+            Action::Start(_) | Action::Set(_) | Action::Repeat { .. } => false,
+            Action::Require { .. } | Action::Assume { .. } => false,
+        }
+    }
+}
+
+impl Setup {
+    /// Itself, and then every statement in its blocks, in file order.
+    pub fn with_inner(&self) -> impl Iterator<Item = &Setup> {
+        let (mut first, mut open) = (Some(self), Vec::new());
+        std::iter::from_fn(move || {
+            let statement = first.take().or_else(|| open.pop())?;
+            if let Action::Repeat { body, .. } = &statement.action {
+                open.extend(body.iter().rev());
+            } else if let Action::On(row) = &statement.action {
+                open.extend(row.iter().flat_map(|on| &on.body).rev());
+            }
+            Some(statement)
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -126,7 +126,10 @@ fn declared(kind: StatementKind) -> Vec<super::tree::Name> {
     match kind {
         Cell { name, .. } | Define { name, .. } | ReadList { name, .. } => vec![name],
         ReadGrid { field, .. } => field.into_iter().collect(),
-        ReadValues(targets) => targets.into_iter().map(|target| target.0).collect(),
+        Read(record) | ReadTable { record, .. } => {
+            record.names().into_iter().map(|name| name.0.clone()).collect()
+        }
+        On(text) => text.holes().map(|hole| hole.0.clone()).collect(),
         _ => Vec::new(),
     }
 }
@@ -148,9 +151,16 @@ fn refusal(block: Option<&StatementKind>, statement: &StatementKind) -> Option<&
             matches!(statement, Rule(_) | Set { .. }),
             "a `phase` holds only `rule`s and `set`s; move this out of it",
         ),
-        Some(Repeat(_)) => (
-            matches!(statement, ReadValues(_) | Start(_) | Require { .. } | Repeat(_)),
-            "a `repeat` holds only `read`s of single values, `start`s, `require`s and `repeat`s",
+        Some(Repeat(_) | On(_)) if matches!(statement, ReadTable { .. }) => (
+            false,
+            "`read table` stands only at the top level, and reads many records by itself: `read table[N] of x, y`",
+        ),
+        Some(Repeat(_) | On(_)) => (
+            matches!(
+                statement,
+                Read(_) | On(_) | Start(_) | Set { .. } | Require { .. } | Assume(_) | Repeat(_)
+            ),
+            "this block holds only `read`s of single values or of a text, `on`, `start`, `set`, `require`, `assume` and `repeat`",
         ),
         Some(_) => (matches!(statement, Print { .. }), "this block holds only `print`s"),
     };

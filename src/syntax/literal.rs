@@ -56,7 +56,7 @@ impl<'t> Parser<'t> {
         built
     }
 
-    fn bad_quoted(&self, inner: Span, failure: Failure) -> Box<Diagnostic> {
+    pub(super) fn bad_quoted(&self, inner: Span, failure: Failure) -> Box<Diagnostic> {
         let Failure::Unexpected { offset, expected } = &failure else {
             return super::limits::too_nested(Span::new(inner.start, inner.start));
         };
@@ -66,9 +66,9 @@ impl<'t> Parser<'t> {
             |count| Span::new(at, at + rest.chars().take(count).map(char::len_utf8).sum::<usize>());
         let brace = inner.start + self.text[inner.start..at].rfind('{').unwrap_or(0);
         let error = |message: &str| Diagnostic::new(code::BAD_LITERAL, message);
-        let in_hole = !expected
-            .iter()
-            .any(|rule| matches!(rule, Rule::escape | Rule::text_body | Rule::char_body));
+        let in_hole = !expected.iter().any(|rule| {
+            matches!(rule, Rule::escape | Rule::text_body | Rule::char_body | Rule::template_body)
+        });
         if rest.starts_with('\\') && !in_hole {
             error(&format!("`{}` is not an escape", self.quote(first(2))))
                 .label(first(2), "")
@@ -94,7 +94,7 @@ impl<'t> Parser<'t> {
     }
 
     /// The characters that a piece of quoted text stands for.
-    fn piece(&self, pair: &Pair<'t>, into: &mut String) -> Result<()> {
+    pub(super) fn piece(&self, pair: &Pair<'t>, into: &mut String) -> Result<()> {
         let written = pair.as_str();
         match (pair.as_rule(), written) {
             (Rule::doubled_brace, _) => into.push_str(&written[1..]),

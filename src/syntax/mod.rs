@@ -13,6 +13,7 @@ mod parser;
 mod precedence;
 mod recover;
 mod statement;
+mod template;
 mod text;
 mod token;
 mod tree;

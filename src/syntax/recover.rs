@@ -171,5 +171,11 @@ fn declared(tokens: &[Token]) -> Vec<Name> {
     let is_declaring = |word| matches!(word, "cell" | "field" | "let" | "param" | "var" | "range");
     let later = tokens.windows(2).filter(|pair| is_declaring(pair[0].text)).map(|pair| &pair[1]);
     let words = names.iter().chain(later).filter(|token| token.kind == TokenKind::Word);
-    words.map(|token| Name { text: normalized(token.text), span: token.span }).collect()
+    let is_read =
+        |token: &&Token| token.kind == TokenKind::Text && matches!(keyword, Some("read" | "on"));
+    let holes = tokens.iter().filter(is_read).flat_map(|text| {
+        text.text.split(|c: char| !c.is_alphanumeric() && c != '_').map(|word| (word, text.span))
+    });
+    let words = words.map(|token| (token.text, token.span)).chain(holes);
+    words.map(|(word, span)| Name { text: normalized(word), span }).collect()
 }

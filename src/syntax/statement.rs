@@ -3,12 +3,12 @@
 use super::grammar::{Pair, Parts, Rule};
 use super::parser::Parser;
 use super::tree::{
-    Assignment, Border, Change, Clause, Effect, Ending, ExprId, Repetition, Shown, Sizes, Sort,
-    Statement, StatementKind,
+    Assignment, Border, Change, Clause, Effect, Ending, ExprId, Name, Record, Repetition, Shown,
+    Sizes, Sort, Statement, StatementKind,
 };
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::rules as code;
-use crate::program::{Binary, Format, Type};
+use crate::program::{Binary, Format, Rounds, Type};
 
 impl<'t> Parser<'t> {
     pub(super) fn statement(&mut self, pair: Pair<'t>) -> Statement {
@@ -54,18 +54,31 @@ impl<'t> Parser<'t> {
                 format: format(parts),
                 field,
                 carried: parts.has(Rule::kw_carried),
+                ragged: parts.find(Rule::kw_ragged).map(|word| self.span(&word)),
             },
             (Rule::read, Some(name)) => {
                 let length = self.sizes(parts.get(Rule::sizes));
                 Kind::ReadList { name, length, format: format(parts) }
             }
-            (Rule::read, None) => Kind::ReadValues(
-                parts.all(Rule::target).map(|target| self.target(&Parts::of(target))).collect(),
-            ),
+            (Rule::read, None) => match (self.record(parts), parts.find(Rule::sizes)) {
+                (Ok(record), Some(length)) => {
+                    Kind::ReadTable { length: self.sizes(length), record }
+                }
+                (Ok(record), None) => Kind::Read(record),
+                (Err(names), _) => Kind::Broken(names),
+            },
+            (Rule::on, _) => {
+                self.template(parts.get(Rule::text)).map_or_else(Kind::Broken, Kind::On)
+            }
+            (Rule::assume, _) => Kind::Assume(self.demanded(parts, Rule::kw_assume)),
             (Rule::fill, kind) => Kind::Fill { sizes: self.sizes(parts.get(Rule::sizes)), kind },
             (Rule::start, _) => Kind::Start(self.change(parts)),
             (Rule::rule_, name) => Kind::Rule(Change { name, ..self.change(parts) }),
-            (Rule::repeat, _) => Kind::Repeat(self.optional(parts)),
+            (Rule::repeat, _) => Kind::Repeat(match self.optional(parts) {
+                Some(count) => Rounds::Count(count),
+                None if parts.has(Rule::kw_line) => Rounds::UntilLineEnds,
+                None => Rounds::UntilEnd,
+            }),
             (Rule::require, _) => Kind::Require {
                 condition: self.demanded(parts, Rule::kw_require),
                 message: self.demanded(parts, Rule::comma),
@@ -116,13 +129,12 @@ impl<'t> Parser<'t> {
         Sizes { span: self.span(&pair), items: self.expressions(&Parts::of(pair)) }
     }
 
-    fn target(&self, parts: &Parts<'t>) -> (super::tree::Name, Type) {
-        let ty = match (parts.has(Rule::kw_char), parts.has(Rule::kw_float)) {
-            (true, _) => Type::Char,
-            (_, true) => Type::Float,
-            _ => Type::Int,
-        };
-        (self.name(parts.get(Rule::name)), ty)
+    fn record(&mut self, parts: &Parts<'t>) -> Result<Record, Vec<Name>> {
+        if let Some(text) = parts.find(Rule::text) {
+            return self.template(text).map(Record::Text);
+        }
+        let target = |parts: Parts<'t>| (self.name(parts.get(Rule::name)), read_type(&parts));
+        Ok(Record::Values(parts.all(Rule::target).map(Parts::of).map(target).collect()))
     }
 
     fn change(&mut self, parts: &Parts<'t>) -> Change {
@@ -214,6 +226,15 @@ impl<'t> Parser<'t> {
             Some(list) => Shown::Each(list),
             None => Shown::Line(self.expressions(parts)),
         }
+    }
+}
+
+/// The type of a value that is read.
+pub(super) fn read_type(parts: &Parts<'_>) -> Type {
+    match (parts.has(Rule::kw_char), parts.has(Rule::kw_float)) {
+        (true, _) => Type::Char,
+        (_, true) => Type::Float,
+        _ => Type::Int,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use crate::diagnostic::Span;
-use crate::program::{Binary, Format, Type, Value};
+use crate::program::{Binary, Format, Rounds, Template, Type, Value};
 
 #[derive(Debug, Default)]
 pub(crate) struct Tree {
@@ -194,7 +194,12 @@ pub(crate) enum StatementKind {
     Edges(Border),
     Origin(u64),
     Cases(Repetition),
-    ReadValues(Vec<(Name, Type)>),
+    Read(Record),
+    ReadTable {
+        length: Sizes,
+        record: Record,
+    },
+    On(Template<Name>),
     ReadList {
         name: Name,
         length: Sizes,
@@ -205,14 +210,15 @@ pub(crate) enum StatementKind {
         format: Format,
         field: Option<Name>,
         carried: bool,
+        ragged: Option<Span>,
     },
     Fill {
         sizes: Sizes,
         kind: Option<Name>,
     },
     Start(Change),
-    /// `None` is `until end`.
-    Repeat(Option<ExprId>),
+    Repeat(Rounds<ExprId>),
+    Assume(ExprId),
     Require {
         condition: ExprId,
         message: ExprId,
@@ -238,6 +244,22 @@ pub(crate) enum StatementKind {
     Input(String),
     Output(String),
     Seed(u64),
+}
+
+/// What one `read` of single values takes from the input.
+#[derive(Debug)]
+pub(crate) enum Record {
+    Values(Vec<(Name, Type)>),
+    Text(Template<Name>),
+}
+
+impl Record {
+    pub fn names(&self) -> Vec<(&Name, Type)> {
+        match self {
+            Record::Values(targets) => targets.iter().map(|(name, ty)| (name, *ty)).collect(),
+            Record::Text(text) => text.holes().collect(),
+        }
+    }
 }
 
 /// The declarations of the form `KEYWORD NAME = EXPR`.
@@ -319,7 +341,20 @@ pub(crate) enum Shown {
     Grid { of: Option<ExprId>, crop: Option<ExprId>, separator: Option<ExprId> },
 }
 
+impl Statement {
+    /// From the end of its head to the end of the last statement in its block.
+    pub fn body_span(&self) -> Span {
+        let last = std::iter::successors(Some(self), |statement| statement.body.last()).last();
+        Span::new(self.span.end, last.unwrap_or(self).span.end)
+    }
+}
+
 impl StatementKind {
+    pub fn is_read(&self) -> bool {
+        use StatementKind::*;
+        matches!(self, Read(_) | ReadTable { .. } | On(_) | ReadList { .. } | ReadGrid { .. })
+    }
+
     pub fn is_declaration(&self) -> bool {
         use StatementKind::*;
         matches!(self, Cell { .. } | Define { .. } | Edges(_) | Origin(_) | Cases(_))

@@ -22,13 +22,13 @@ statements! {
     "rule" "rule [NAME:] SUBJECT -> EFFECT, ... [after N] [with chance P] [when CONDITION]" "In each step, a cell follows the first rule that matches it."
     "print" "print VALUE, ... [when CONDITION]` or `print grid [of VALUE]" "Prints when the run ends, or with the `stop` or `every` that holds it."
     "let" "let NAME = VALUE" "A name for an expression, which is evaluated where it is used."
-    "read" "read NAME, ...` or `read grid[ROWS, COLS] of chars [as FIELD]" "Takes values, a list or a grid from the input."
+    "read" "read NAME, ...`, `read \"TEXT\"` or `read grid[ROWS, COLS] of chars [as FIELD]" "Takes values, a list, a table or a grid from the input."
     "stop" "stop when CONDITION`, `stop when stable` or `stop after N" "Ends the run. Stops are checked after set-up and after every step."
     "field" "field NAME = VALUE [carried]" "A value that every cell has, and its first value."
     "param" "param NAME = LITERAL" "A constant that `--set NAME=VALUE` overrides."
     "var" "var NAME = VALUE" "One value for the whole grid, changed by `set`."
     "range" "range NAME = RANGE" "A name for the cells that a cell can feel."
-    "set" "set VAR = VALUE [when CONDITION]" "Changes a var in each pass; in an example, gives a param a value."
+    "set" "set VAR = VALUE [when CONDITION]" "Changes a var in each pass, or at once in a `repeat` or an `on`; in an example, gives a param a value."
     "start" "start SUBJECT -> EFFECT, ... [with chance P] [when CONDITION]" "A rule that is applied once, during set-up."
     "edges" "edges wrap`, `edges KIND` or `edges grow KIND" "What lies past the border."
     "origin" "origin 0` or `origin 1" "The number of the first row, column, layer and list item."
@@ -37,7 +37,9 @@ statements! {
     "require" "require CONDITION, \"message\"" "Refuses an input for which the condition does not hold."
     "phase" "phase [NAME] [until stable] [when CONDITION] { ... }" "Rules that make one pass together. A step runs the phases in order."
     "every" "every step { print ... }` or `every N steps { print ... }" "Prints after set-up and after each Nth step."
-    "repeat" "repeat N { ... }` or `repeat until end { ... }" "Repeats a part of the set-up."
+    "repeat" "repeat N { ... }`, `repeat until end { ... }` or `repeat until line ends { ... }" "Repeats a part of the set-up."
+    "on" "on \"TEXT\" { ... }" "Of several in a row, reads the first text that the input matches, and runs its block."
+    "assume" "assume CONDITION" "What the problem promises of its input. A plain run does not test it."
     "example" "example \"a name\" { ... }" "An input and its output, which `gridrule test` runs."
     "input" "input \"\"\" ... \"\"\"" "An example's input."
     "output" "output \"\"\" ... \"\"\"" "What an example must print."
@@ -50,11 +52,11 @@ pub(crate) const INNER: &[&str] = &[
     "where", "after", "with", "chance", "per", "move", "into", "alone", "stable", "repeated",
     "until", "glyph", "color", "carried", "chars", "digits", "numbers", "floats", "char", "float",
     "blocked", "by", "wrap", "grow", "counted", "end", "step", "steps", "each", "cropped", "to",
-    "joined",
+    "joined", "table", "ragged", "line", "ends",
 ];
 
 /// The statements that may be followed by a block.
-pub(super) const HEADS: &[&str] = &["phase", "every", "repeat", "example", "stop"];
+pub(super) const HEADS: &[&str] = &["phase", "every", "repeat", "on", "example", "stop"];
 
 pub(crate) fn statement(word: &str) -> Option<&'static Keyword> {
     STATEMENTS.iter().find(|keyword| keyword.word == word)

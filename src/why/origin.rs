@@ -25,8 +25,7 @@ pub(super) fn origin(
     if !world.is_inside(cell) {
         return (format!("{}, past the edge", words.value(&start.eval().kind(cell))), Vec::new());
     }
-    let mut starts = Vec::new();
-    find_starts(&words.program.setup, &mut starts);
+    let starts: Vec<Span> = words.program.starts().map(|rule| rule.span).collect();
     // The set-up is made again with none of them, then with the first, and so on.
     let with_first = |count: usize| {
         let mut program = words.program.clone();
@@ -48,16 +47,6 @@ pub(super) fn origin(
     (format!("{} {source}", words.state(&states[0])), lines)
 }
 
-fn find_starts(statements: &[Setup], found: &mut Vec<Span>) {
-    for statement in statements {
-        match &statement.action {
-            Action::Start(_) => found.push(statement.span),
-            Action::Repeat { body, .. } => find_starts(body, found),
-            _ => {}
-        }
-    }
-}
-
 /// Also drops each `require`, which may count on the others.
 fn keep_starts(statements: &mut Vec<Setup>, kept: &[Span]) {
     statements.retain_mut(|statement| match &mut statement.action {
@@ -65,6 +54,10 @@ fn keep_starts(statements: &mut Vec<Setup>, kept: &[Span]) {
         Action::Require { .. } => false,
         Action::Repeat { body, .. } => {
             keep_starts(body, kept);
+            true
+        }
+        Action::On(row) => {
+            row.iter_mut().for_each(|on| keep_starts(&mut on.body, kept));
             true
         }
         _ => true,

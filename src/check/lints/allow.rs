@@ -33,7 +33,10 @@ impl Item {
 
 fn add_items(statements: &[Statement], parent: Option<usize>, items: &mut Vec<Item>) {
     for Statement { kind, span, body } in statements {
-        let may_start = matches!(kind, StatementKind::Start(_) | StatementKind::Repeat(_));
+        let may_start = matches!(
+            kind,
+            StatementKind::Start(_) | StatementKind::Repeat(_) | StatementKind::On(_)
+        );
         items.push(Item { span: *span, parent, may_start, allowed: Vec::new() });
         add_items(body, Some(items.len() - 1), items);
     }

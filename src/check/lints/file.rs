@@ -6,7 +6,7 @@ use crate::check::symbol::Meaning;
 use crate::diagnostic::Span;
 use crate::diagnostic::codes::rules as code;
 use crate::program::{Print, Printed, StopTest, Uses, Value};
-use crate::syntax::{Repetition, Statement, StatementKind};
+use crate::syntax::{Repetition, StatementKind};
 
 impl<'c> Search<'c, '_> {
     pub(super) fn in_file(&mut self) {
@@ -54,12 +54,13 @@ impl<'c> Search<'c, '_> {
         });
         let Some((repetition, cases)) = cases else { return };
         let (above, below): (Vec<_>, Vec<_>) =
-            all().filter(|each| is_read(each)).partition(|read| read.span < cases);
+            all().filter(|each| each.kind.is_read()).partition(|read| read.span < cases);
         for (index, read) in above.into_iter().enumerate() {
             let is_natural = match (repetition, &read.kind) {
                 // The test may well follow the `read` that it tests.
-                (Repetition::Until(_), StatementKind::ReadValues(_)) if index == 0 => true,
-                (Repetition::Counted, _) | (_, StatementKind::ReadList { .. }) => false,
+                (Repetition::Until(_), StatementKind::Read(_)) if index == 0 => true,
+                (Repetition::Counted, _)
+                | (_, StatementKind::ReadList { .. } | StatementKind::ReadTable { .. }) => false,
                 _ => below.is_empty(),
             };
             if is_natural {
@@ -84,7 +85,7 @@ impl<'c> Search<'c, '_> {
     fn sizes_without_grid(&mut self) {
         let mut statements = self.checker.tree.statements.iter();
         let read = statements.find_map(|statement| match &statement.kind {
-            StatementKind::ReadValues(names) => Some((names, statement.span)),
+            StatementKind::Read(record) => Some((record.names(), statement.span)),
             _ => None,
         });
         let (Some((names, span)), None) = (read, self.first_grid) else { return };
@@ -165,9 +166,4 @@ impl<'c> Search<'c, '_> {
             }
         }
     }
-}
-
-fn is_read(statement: &Statement) -> bool {
-    use StatementKind::{ReadGrid, ReadList, ReadValues};
-    matches!(statement.kind, ReadValues(_) | ReadList { .. } | ReadGrid { .. })
 }

@@ -12,6 +12,7 @@ mod kinds;
 mod places;
 mod rules;
 mod search;
+mod setup;
 
 use super::checker::Checker;
 use search::Search;
@@ -24,6 +25,7 @@ impl Checker<'_> {
         let report = std::mem::take(&mut self.report);
         let mut search = Search { checker: self, report };
         search.in_file();
+        search.in_setup();
         search.in_patterns();
         search.in_rules();
         search.in_conjunctions();

@@ -4,6 +4,7 @@ codes! {
     Input INPUT_ENDS = "input-ends";
     Input INPUT_LEFT_OVER = "input-left-over";
     Input BAD_VALUE = "bad-value";
+    Input TEXT_MISMATCH = "text-mismatch";
     Input GRID_MID_LINE = "grid-mid-line";
     Input ROW_LENGTH = "row-length";
     Input GRIDS_DIFFER = "grids-differ";

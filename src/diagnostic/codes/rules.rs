@@ -43,6 +43,8 @@ codes! {
     Warning NO_PRINT = "no-print";
     Warning NO_RULE = "no-rule";
     Warning EARLY_PRINT = "early-print";
+    Warning EARLY_SET = "early-set";
+    Warning HIDDEN_ON = "hidden-on";
     Warning SIZES_WITHOUT_GRID = "sizes-without-grid";
     Warning READ_ABOVE_CASES = "read-above-cases";
     Warning UNREACHABLE_KIND = "unreachable-kind";

@@ -7,7 +7,7 @@ use super::generate::generate;
 use crate::check::check_without_lints;
 use crate::diagnostic::Class;
 use crate::diagnostic::codes::rules::UNREACHABLE_RULE;
-use crate::program::{Action, Op, Program, Setup, Update};
+use crate::program::{Op, Program, Update};
 
 const FILES: u64 = 1500;
 
@@ -27,7 +27,7 @@ const CONSTRUCTS: &str = "
     field: Truth Int Float Char Direction
     edges: Nothing Wrap Kind Grow
     cases: One Counted Until UntilEnd
-    setup: ReadValues ReadList ReadGrid Fill FirstValue Start Repeat Require
+    setup: Read ReadList ReadGrid Fill FirstValue Start Repeat Require
     stop: When After Stable Repeated
     print: Line Each Grid
     has: 3d origin every carried set until-stable phase-when after chance move alone clock";
@@ -38,20 +38,9 @@ fn variant(family: &str, value: &impl Debug) -> String {
     format!("{family}: {name}")
 }
 
-fn actions(setup: &[Setup]) -> Vec<String> {
-    let inner = |setup: &Setup| match &setup.action {
-        Action::Repeat { body, .. } => actions(body),
-        _ => Vec::new(),
-    };
-    setup
-        .iter()
-        .map(|setup| variant("setup", &setup.action))
-        .chain(setup.iter().flat_map(inner))
-        .collect()
-}
-
 fn constructs(program: &Program) -> Vec<String> {
-    let (graph, mut found) = (&program.graph, actions(&program.setup));
+    let actions = program.all_setup().map(|setup| variant("setup", &setup.action));
+    let (graph, mut found) = (&program.graph, actions.collect::<Vec<_>>());
     for (_, node) in graph.nodes() {
         found.push(match &node.op {
             Op::Unary(op, _) => variant("unary", op),

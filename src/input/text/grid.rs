@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use super::clean_rows::CleanRows;
 use super::doubts::{Layout, empty_cell, may_be_cells, split_number};
+use super::ragged::Ragged;
 use super::rows::RowShape;
 use super::{Last, TextReader, word_from};
 use crate::diagnostic::codes::input::GRIDS_DIFFER;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::grid::Raster;
 use crate::input::builder::{GridBuilder, size_in_words};
-use crate::input::lines::{is_attached, is_space};
+use crate::input::lines::{is_attached, is_blank, is_space};
 use crate::input::{GridRequest, number};
 use crate::program::{Format, Program, Value};
 
@@ -27,6 +28,7 @@ pub(super) struct Reading<'r> {
     pub header_line: Option<usize>,
     /// The bytes of each cell of the loaded line.
     pub cells: Vec<Range<usize>>,
+    pub ragged: Ragged,
     builder: GridBuilder,
     clean: CleanRows,
     layout: Layout,
@@ -53,7 +55,7 @@ impl TextReader<'_> {
         }
         let shape = RowShape::new(request.format, &builder.finder, builder.sets_kinds(), width);
         let clean = CleanRows::new(&shape, &builder);
-        let has_no_guide = width.is_none() && request.format == Format::Chars;
+        let has_no_guide = !request.is_ragged && width.is_none() && request.format == Format::Chars;
         let layout = if has_no_guide { Layout::new(&builder.finder) } else { Layout::default() };
         let (header_line, cells) = (None, Vec::new());
         let mut grid = Reading {
@@ -64,6 +66,7 @@ impl TextReader<'_> {
             rows: 0,
             header_line,
             cells,
+            ragged: Ragged::default(),
             builder,
             clean,
             layout,
@@ -76,7 +79,7 @@ impl TextReader<'_> {
         if let Some(doubt) = grid.layout.doubt() {
             return Err(doubt.label(request.span, "read here"));
         }
-        let size = [layers, height, grid.width.unwrap_or(0)];
+        let size = [layers, height, grid.width.unwrap_or_else(|| grid.ragged.longest())];
         if let Some(first) = request.first_size.filter(|&first| first != size) {
             let (this, first) = (size_in_words(size), size_in_words(first));
             let message = format!("this grid is {this}, but the first is {first}");
@@ -89,7 +92,8 @@ impl TextReader<'_> {
         self.lines.text.clear();
         (self.cursor, self.last_span) = (0, request.span);
         self.last = Last::Grid { is_open: rows.is_none() };
-        Ok(grid.builder.finish(size))
+        let raster = grid.builder.finish(size);
+        if request.is_ragged { grid.ragged.padded(raster, program, request) } else { Ok(raster) }
     }
 
     fn sizes(&self, request: &GridRequest) -> Result<[Option<usize>; 3]> {
@@ -149,6 +153,15 @@ impl TextReader<'_> {
         if !self.lines.advance()? {
             return Ok(Found::End);
         }
+        if grid.request.is_ragged {
+            self.lines.load()?;
+            if is_blank(&self.lines.text) {
+                return Ok(Found::Gap);
+            }
+            self.ragged_row(grid)?;
+            grid.rows += 1;
+            return Ok(Found::Row);
+        }
         let is_clean = self.clean_row(grid)?;
         if !is_clean || grid.layout.is_in_doubt() {
             self.lines.load()?;
@@ -205,6 +218,12 @@ impl TextReader<'_> {
                 .map_or(Ok(()), |doubt| Err(doubt.label(grid.request.span, "read here")))?;
         }
         let width = *grid.width.get_or_insert(grid.cells.len().max(1));
+        self.add_cells(grid, width)
+    }
+
+    /// Adds the cells that have been found in the loaded line. They must be `width` in number.
+    pub(super) fn add_cells(&self, grid: &mut Reading, width: usize) -> Result<()> {
+        let line = &self.lines.text;
         let words = grid.cells.iter().map(|cell| &line[cell.clone()]);
         let bad_cell = |index| self.bad_cell(grid, index);
         let format = grid.shape.format;

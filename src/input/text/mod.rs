@@ -5,7 +5,9 @@ mod clean_numbers;
 mod clean_rows;
 mod doubts;
 mod grid;
+mod ragged;
 mod rows;
+mod template;
 
 use std::fmt::Display;
 use std::io::Read;
@@ -51,6 +53,8 @@ pub(super) struct TextReader<'a> {
     pub lines: Lines<'a>,
     /// How many bytes of the loaded line are used up.
     cursor: usize,
+    /// A later line, which is not used up.
+    ahead: String,
     last: Last,
     last_span: Span,
     /// The length of the first line that values came from, to tell a header from a row.
@@ -64,6 +68,7 @@ impl<'a> TextReader<'a> {
         Self {
             lines: Lines::new(source),
             cursor: 0,
+            ahead: String::new(),
             last: Last::Nothing,
             last_span: Span::default(),
             header_length: None,

@@ -181,6 +181,7 @@ impl Lossless {
     ) -> Option<Loss> {
         let (kinds, ty) = (grid.kinds.as_ref()?, value_type(self.format));
         let request = GridRequest {
+            is_ragged: false,
             size: [None; 3],
             format: self.format,
             first_size: None,

@@ -146,7 +146,7 @@ impl Site<'_> {
             }
             (_, _, "{") if self.expects(Rule::end) => error(
                 &format!("a `{}` takes no block", self.keyword()),
-                "only `phase`, `stop`, `every`, `repeat` and `example` do",
+                "only `phase`, `stop`, `every`, `repeat`, `on` and `example` do",
             ),
             _ => None,
         }

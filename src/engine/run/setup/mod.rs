@@ -1,6 +1,7 @@
 //! The statements that run before the first step.
 
 mod planes;
+mod records;
 mod start;
 
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::machine::Machine;
 use crate::eval::Options;
 use crate::input::Input;
-use crate::program::{Action, Cases, NodeId, Setup, Value};
+use crate::program::{Action, Cases, NodeId, Rounds, Setup, Value, VarId};
 use crate::stack::deep;
 
 const MOST_REPEATS_WITHOUT_READING: u64 = 100_000_000;
@@ -22,17 +23,15 @@ pub(super) struct SetUp<'s, 'p, 'i> {
     options: &'s Options,
     /// By their places in the file.
     starts: FxHashMap<Span, start::Start>,
+    /// What has just been read, on its way to its names.
+    values: Vec<Value>,
     has_grid: bool,
     /// A name has been read since the layout was last fitted to the ranges.
     may_need_fitting: bool,
 }
 
 fn reads(statement: &Setup) -> bool {
-    match &statement.action {
-        Action::ReadValues(_) | Action::ReadList { .. } | Action::ReadGrid { .. } => true,
-        Action::Repeat { body, .. } => deep(|| body.iter().any(reads)),
-        _ => false,
-    }
+    statement.with_inner().any(|inner| inner.action.reads())
 }
 
 impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
@@ -43,6 +42,7 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
             input,
             options,
             starts: FxHashMap::default(),
+            values: Vec::new(),
             has_grid: false,
             may_need_fitting: true,
         }
@@ -62,12 +62,15 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
             }
         }
         self.fit_layout()?;
-        for &var in &program.var_order {
-            let declared = &program.vars[var.index()];
-            let value = self.whole(declared.first, declared.span)?;
-            self.machine.world.set_var(var, value);
-        }
+        program.var_order.iter().try_for_each(|&var| self.first_of_var(var))?;
         Ok(true)
+    }
+
+    fn first_of_var(&mut self, var: VarId) -> Result<()> {
+        let declared = &self.machine.world.program.vars[var.index()];
+        let value = self.whole(declared.first, declared.span)?;
+        self.machine.world.set_var(var, value);
+        Ok(())
     }
 
     fn whole(&self, node: NodeId, statement: Span) -> Result<Value> {
@@ -96,12 +99,9 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
             self.fit_layout()?;
         }
         match &statement.action {
-            Action::ReadValues(names) => {
-                for &(name, span) in names {
-                    let value = self.input.value(program, name, span)?;
-                    self.machine.world.bind(name, value);
-                }
-            }
+            Action::Read(record) => self.read(record, span)?,
+            Action::ReadTable { length, record } => self.read_table(*length, record, span)?,
+            Action::On(row) => self.on(row)?,
             Action::ReadList { name, length, format } => {
                 let length = length.map(|length| self.whole(length, span)).transpose()?;
                 let list = self.input.list(
@@ -113,17 +113,30 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
                 )?;
                 self.machine.world.bind(*name, list);
             }
-            Action::ReadGrid { size, format, field } => {
-                self.read_grid(*size, *format, *field, span)?
+            Action::ReadGrid { size, format, field, is_ragged } => {
+                self.read_grid(*size, *format, *field, *is_ragged, span)?
             }
             Action::Fill { size, kind } => return self.fill(*size, *kind, span),
             Action::FirstValue(field) => return self.first_value(*field),
             Action::Start(rule) => return self.start(rule),
-            Action::Repeat { count, body } => {
-                return deep(|| self.repeat(*count, body, times, span));
+            Action::FirstOfVar(var) => return self.first_of_var(*var),
+            Action::Set(set) => {
+                if self.machine.allows(set.condition, span)? {
+                    let value = self.whole(set.value, span)?;
+                    self.machine.world.set_var(set.var, value);
+                }
+                return Ok(());
+            }
+            Action::Repeat { rounds, body } => {
+                return deep(|| self.repeat(*rounds, body, times, span));
+            }
+            Action::Assume { .. } if !self.options.validates => return Ok(()),
+            Action::Assume { condition, needs } => {
+                needs.iter().try_for_each(|need| self.statement(need, times))?;
+                return self.require(*condition, None, span);
             }
             Action::Require { condition, message } => {
-                return self.require(*condition, *message, span);
+                return self.require(*condition, Some(*message), span);
             }
         }
         self.reads_made += 1;
@@ -131,7 +144,8 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
         Ok(())
     }
 
-    fn require(&self, condition: NodeId, message: NodeId, span: Span) -> Result<()> {
+    /// An `assume` has no message.
+    fn require(&self, condition: NodeId, message: Option<NodeId>, span: Span) -> Result<()> {
         if self.whole(condition, span)?.is_true() {
             return Ok(());
         }
@@ -141,18 +155,23 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
         } else {
             "this does not hold for the input".to_owned()
         };
-        Err(Diagnostic::new(codes::REQUIREMENT, self.whole(message, span)?.to_string())
+        let (message, keyword) = match message {
+            Some(message) => (self.whole(message, span)?.to_string(), "require"),
+            None => ("the input breaks what the file assumes".to_owned(), "assume"),
+        };
+        Err(Diagnostic::new(codes::REQUIREMENT, message)
             .label(self.span(condition, span), label)
-            .help("mend the input, or loosen this `require`"))
+            .help(format!("mend the input, or loosen this `{keyword}`")))
     }
 
     fn repeat(
         &mut self,
-        count: Option<NodeId>,
+        rounds: Rounds<NodeId>,
         body: &'p [Setup],
         times: u64,
         span: Span,
     ) -> Result<()> {
+        let count = if let Rounds::Count(count) = rounds { Some(count) } else { None };
         let limit = match count {
             Some(count) => self.at_least(0, count, "the count of a `repeat`", span)?,
             None => u64::MAX,
@@ -160,12 +179,15 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
         let in_all = times.saturating_mul(limit);
         let inner_times = if body.iter().any(reads) { 1 } else { in_all };
         for _ in 0..limit {
-            if count.is_none() && self.input.at_end()? {
+            if rounds == Rounds::UntilEnd && self.input.at_end()? {
                 break;
             }
             let reads_before = self.reads_made;
             body.iter().try_for_each(|statement| self.statement(statement, inner_times))?;
             self.machine.world.spend(1)?;
+            if rounds == Rounds::UntilLineEnds && self.input.at_line_end() {
+                break;
+            }
             if self.reads_made == reads_before
                 && in_all > MOST_REPEATS_WITHOUT_READING
                 && (inner_times > 1 || count.is_none() || limit > MOST_REPEATS_WITHOUT_READING)

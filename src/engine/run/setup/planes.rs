@@ -27,6 +27,7 @@ impl SetUp<'_, '_, '_> {
         nodes: [Option<NodeId>; 3],
         format: Format,
         field: Option<FieldId>,
+        is_ragged: bool,
         span: Span,
     ) -> Result<()> {
         let world = &self.machine.world;
@@ -42,6 +43,7 @@ impl SetUp<'_, '_, '_> {
             format,
             first_size: self.has_grid.then_some(world.grid.size),
             keep_values: field.is_some(),
+            is_ragged,
             max_bytes: world.guard.max_bytes.saturating_sub(world.grid.bytes()),
             span,
         };
