@@ -8,7 +8,7 @@ use super::{account, ending};
 /// From this size on, a block has a mapping of its own and asks for huge pages.
 const LARGE: usize = 4 << 20;
 
-/// The system's allocator, with each block entered in the [`account`]. Where the standard library
+/// The system's allocator, with each block entered in the `account`. Where the standard library
 /// would abort for lack of memory, it ends the process with an error.
 pub struct CountingAllocator;
 
