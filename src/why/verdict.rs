@@ -6,8 +6,8 @@ use super::phrasing::{Phrasing, roughly};
 use super::terms::{Terms, some_of};
 use crate::diagnostic::Result;
 use crate::engine::Run;
-use crate::eval::reference::Eval;
 use crate::eval::reference::rule::{Choice, Verdict};
+use crate::eval::reference::{Cells, Eval};
 use crate::eval::{PassReport, Place};
 use crate::grid::{Pos, minus};
 use crate::output::Unprinted;
@@ -50,34 +50,24 @@ impl<'a> Scene<'a> {
         self.words.program.holds_its_cell(&self.phase.rules[choice.rule])
     }
 
-    /// The cells that would move into this one, with their rules, the earliest rule first.
-    fn movers(&self, target: Pos) -> Vec<(usize, Pos)> {
-        if self.phase.rules.iter().all(|rule| rule.movement().is_none()) {
-            return Vec::new();
+    /// The cell that moves into this one. The reference settles the claims of those that would.
+    fn arrival(&self, target: Pos) -> Option<Actor<'a>> {
+        let (world, rules) = (self.eval.world, &self.phase.rules);
+        if rules.iter().all(|rule| rule.movement().is_none()) {
+            return None;
         }
-        let world = self.eval.world;
         let around =
             Direction::ALL.iter().filter_map(|way| world.cell_at(minus(target, way.offset())));
-        let around = around
-            .filter(|&cell| world.is_inside(cell) && (self.words.program.is_3d || cell[0] == 0));
-        let mut movers: Vec<(usize, Pos)> = around
-            .filter_map(|cell| {
-                Some((self.choice(cell).filter(|c| c.target == Some(target))?.rule, cell))
-            })
+        let mut cells: Vec<Pos> = around
+            .filter(|&cell| world.is_inside(cell) && (self.words.program.is_3d || cell[0] == 0))
+            .filter(|&cell| self.choice(cell).is_some_and(|choice| choice.target == Some(target)))
+            .chain([target])
             .collect();
-        movers.sort_unstable();
-        movers.dedup();
-        movers
-    }
-
-    /// The one of them that gets there.
-    fn arrival(&self, target: Pos) -> Option<Actor<'a>> {
-        let (movers, rules) = (self.movers(target), &self.phase.rules);
-        let is_shy =
-            |rule: usize| movers.len() > 1 && rules[rule].movement().is_some_and(|m| m.alone);
-        let &(rule, cell) = movers.iter().find(|mover| !is_shy(mover.0))?;
-        let is_taken = self.choice(target).is_some_and(|choice| self.holds_its_cell(&choice));
-        (!is_taken).then_some(Actor { cell, rule: &rules[rule], target: Some(target) })
+        cells.sort_unstable();
+        cells.dedup();
+        let moves = self.eval.draft(rules, Cells::Listed(&cells)).ok()?.moves;
+        let (cell, _, rule) = moves.into_iter().find(|made| made.1 == target)?;
+        Some(Actor { cell, rule: &rules[rule], target: Some(target) })
     }
 
     /// Who changes a cell in this pass: one that moves in, or the cell itself.

@@ -30,6 +30,8 @@ pub(crate) struct PendingWrites {
     writes: Vec<(Pos, usize, Value)>,
     /// For each rule, the first cell that it changes.
     pub first_change: BTreeMap<usize, Pos>,
+    /// The moves that are made: from, to, and the rule.
+    pub moves: Vec<(Pos, Pos, usize)>,
     pub report: PassReport,
 }
 
@@ -132,6 +134,7 @@ impl Eval<'_> {
 
     fn swap(&self, draft: &mut PendingWrites, cell: Pos, target: Pos, mut choice: Choice) {
         let (world, grid) = (self.world, &self.world.grid);
+        draft.moves.push((cell, target, choice.rule));
         for (plane, ty) in world.carried_planes() {
             let written = choice.writes.iter().position(|write| write.0 == plane);
             let leaving = written
