@@ -130,9 +130,12 @@ impl<'p> Machine<'p> {
     }
 
     /// Whether a whole-grid condition holds, or is left out.
-    #[inline]
+    #[inline(always)]
     pub fn allows(&self, condition: Option<NodeId>, statement: Span) -> Result<bool> {
-        condition.map_or(Ok(true), |condition| Ok(self.whole(condition, statement)?.is_true()))
+        match condition {
+            None => Ok(true),
+            Some(condition) => Ok(self.whole(condition, statement)?.is_true()),
+        }
     }
 
     pub fn value(&self, node: NodeId, cell: Pos, statement: Span) -> Result<Value> {
@@ -183,7 +186,7 @@ impl<'p> Machine<'p> {
     }
 
     /// One pass of a phase's rules.
-    #[inline]
+    #[inline(always)]
     pub fn pass(&mut self, phase: usize) -> Result<PassReport> {
         let rules = &self.world.program.phases[phase].rules;
         if rules.is_empty() {
@@ -193,12 +196,17 @@ impl<'p> Machine<'p> {
         }
         match self.scheduler.pass(&mut self.world, &self.caches, &mut self.stats, phase) {
             Ok(report) => Ok(report),
-            Err(Failure::Limit(error)) => Err(error),
-            Err(Failure::Error | Failure::Missing(_)) => {
-                let culprits = std::mem::take(&mut self.scheduler).culprits(phase).to_vec();
-                self.by_reference(rules, &culprits, Cells::All)
-            }
+            Err(failure) => self.word_failure(failure, phase),
         }
+    }
+
+    #[cold]
+    fn word_failure(&mut self, failure: Failure, phase: usize) -> Result<PassReport> {
+        if let Failure::Limit(error) = failure {
+            return Err(error);
+        }
+        let culprits = std::mem::take(&mut self.scheduler).culprits(phase).to_vec();
+        self.by_reference(&self.world.program.phases[phase].rules, &culprits, Cells::All)
     }
 
     /// It first tries the `culprits`, at which an error is expected.
@@ -266,13 +274,13 @@ impl<'p> Machine<'p> {
         let cells: i64 = (0..3).map(|axis| high[axis] - low[axis] + 1).product();
         scalar.begin();
         if let Some(cell) = world.grid.layout.address(low).filter(|_| cells == 1) {
-            scalar.visit(&context, cell)?;
+            scalar.visit(&context, &cell)?;
         } else if repays_simd(world, scalar, cells as u64) && !world.is_endless() {
             return Simd::new(false).pass(&mut self.world, &self.caches, scalar, rules).map(drop);
         } else {
             for cell in positions(low, high).filter_map(|pos| world.grid.layout.address(pos)) {
                 world.spend(1)?;
-                scalar.visit(&context, cell)?;
+                scalar.visit(&context, &cell)?;
             }
         }
         scalar.resolve(&context)?;

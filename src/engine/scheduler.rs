@@ -52,8 +52,30 @@ impl Scheduler {
     }
 
     /// One pass of a phase, by SIMD code or bytecode.
-    #[inline]
+    #[inline(always)]
     pub fn pass(
+        &mut self,
+        world: &mut World,
+        caches: &Caches,
+        stats: &mut Stats,
+        phase: usize,
+    ) -> Try<PassReport> {
+        // No executor beats bytecode on a few cells, and weighing that would take as long as the pass.
+        if let Some(cells) = self.active.waiting(world, phase)
+            && let Some(Some(general)) = self.phases.get_mut(phase)
+            && cells < general.few_cells
+        {
+            stats.count_short(cells);
+            if cells == 0 && !world.is_endless() {
+                return Ok(PassReport::default());
+            }
+            return self.active.pass_over_list(world, caches, &mut general.scalar, phase);
+        }
+        self.weighed_pass(world, caches, stats, phase)
+    }
+
+    #[inline(never)]
+    fn weighed_pass(
         &mut self,
         world: &mut World,
         caches: &Caches,
@@ -74,11 +96,17 @@ impl Scheduler {
         if general.weigh(world, &made) {
             self.active.forget(phase);
         }
-        let first = if self.kernels.first().is_some_and(takes_steps) { 0 } else { phase };
+        let (first, instructions) = (
+            if self.kernels.first().is_some_and(takes_steps) { 0 } else { phase },
+            general.scalar.routine().cost,
+        );
+        general.few_cells =
+            (world.tuning.thresholds.simd_pass / cost::of_bytecode(1, instructions)) as usize;
         if let Some(Some(kernels)) = self.kernels.get_mut(first)
             && kernels.is_resting
         {
             kernels.weigh(world, &made);
+            general.few_cells = general.few_cells.min(2);
         }
         Ok(made.report)
     }
@@ -150,6 +178,8 @@ struct General {
     /// `None` if it is switched off.
     simd: Option<Simd>,
     is_on_simd: bool,
+    /// A pass over a shorter list is not weighed.
+    few_cells: usize,
     regret: Regret,
 }
 
@@ -166,6 +196,7 @@ impl General {
         General {
             simd: SimdPass::suits(world).then(|| Simd::new(is_busy)),
             is_on_simd: repays_simd(world, &scalar, world.grid.layout.cells() as u64),
+            few_cells: 0,
             scalar,
             regret: Regret::default(),
         }

@@ -29,6 +29,13 @@ impl Stats {
         self.cells = self.cells.saturating_add(cells);
     }
 
+    /// A pass over an active list.
+    #[inline(always)]
+    pub fn count_short(&mut self, cells: usize) {
+        self.passes[Method::ActiveList as usize] += 1;
+        self.cells = self.cells.saturating_add(cells as u64);
+    }
+
     #[inline]
     pub fn passes(&self, method: Method) -> u64 {
         self.passes[method as usize]

@@ -34,6 +34,10 @@ pub(crate) fn finite(n: Option<i64>) -> Outcome<i64> {
 
 #[inline(always)]
 pub(crate) fn add(a: i64, b: i64) -> Outcome<i64> {
+    // Two numbers of 62 bits have a finite sum, and this one test finds them.
+    if (a.wrapping_add(1 << 61) | b.wrapping_add(1 << 61)) >> 62 == 0 {
+        return Ok(a + b);
+    }
     match (is_infinite(a), is_infinite(b)) {
         (false, false) => finite(a.checked_add(b)),
         (true, true) if a != b => Err(Fault::Infinity),

@@ -7,7 +7,8 @@ use super::limits::{Guard, during};
 use super::{FastPaths, Options, PlanChoice, Tuning, is_far};
 use crate::diagnostic::Result;
 use crate::grid::{
-    Address, Border, Bounds, CellSet, Grid, KINDS, Layout, PlaneSet, Pos, SINCE, TooLarge, plane_of,
+    Address, Border, Bounds, CellSet, Grid, KINDS, Layout, PlaneSet, Pos, SINCE, TooLarge, Writes,
+    plane_of, plus,
 };
 use crate::program::{BoundId, Edges, FieldId, Program, Type, Uses, Value, VarId};
 
@@ -19,6 +20,8 @@ pub(crate) type Moment = u64;
 struct Changed {
     now: Moment,
     layout: Moment,
+    /// The latest of `layout`, `kinds`, `fields` and `ages`.
+    cells: Moment,
     bound: Moment,
     kinds: Moment,
     fields: Moment,
@@ -148,16 +151,19 @@ impl<'p> World<'p> {
                 && holds(Uses::CLOCK | Uses::PERIOD, changed.clock)
     }
 
+    #[inline(always)]
     fn tick(&mut self) -> Moment {
         self.changed.now += 1;
         self.changed.now
     }
 
+    #[inline]
     pub fn bind(&mut self, name: BoundId, value: Value) {
         self.reads[name.index()] = value;
         self.changed.bound = self.tick();
     }
 
+    #[inline]
     pub fn set_var(&mut self, var: VarId, value: Value) {
         if self.vars[var.index()] != value {
             self.vars[var.index()] = value;
@@ -182,6 +188,7 @@ impl<'p> World<'p> {
         self.changed.clock = self.tick();
     }
 
+    #[inline]
     pub fn set_round(&mut self, round: u64) {
         self.round = round;
         self.changed.clock = self.tick();
@@ -190,13 +197,13 @@ impl<'p> World<'p> {
     /// When a cell was last written, or the cells last moved in memory.
     #[inline]
     pub fn grid_version(&self) -> Moment {
-        let Changed { layout, kinds, fields, ages, .. } = self.changed;
-        layout.max(kinds).max(fields).max(ages)
+        self.changed.cells
     }
 
-    #[inline]
+    #[inline(always)]
     fn stamp(&mut self, planes: PlaneSet) {
         let (now, changed) = (self.tick(), &mut self.changed);
+        changed.cells = now;
         if planes.has(KINDS) {
             changed.kinds = now;
         }
@@ -208,8 +215,16 @@ impl<'p> World<'p> {
         }
     }
 
+    #[inline(always)]
+    pub fn apply(&mut self, writes: &Writes) -> Result<()> {
+        self.stamp(writes.planes);
+        match self.grid.0.apply(writes) {
+            Ok(()) => Ok(()),
+            too_large => self.within_memory(too_large),
+        }
+    }
+
     /// Writes one value, as [`Value::bits`] gives it.
-    #[inline]
     pub fn set(&mut self, plane: usize, at: Address, bits: i64) -> Result<()> {
         self.stamp(PlaneSet::of(plane));
         let grown = self.grid.0.set(plane, at, bits);
@@ -244,6 +259,7 @@ impl<'p> World<'p> {
         edit: impl FnOnce(&mut Grid) -> std::result::Result<(), TooLarge>,
     ) -> Result<()> {
         self.changed.layout = self.tick();
+        self.changed.cells = self.changed.layout;
         let edited = edit(&mut self.grid.0);
         self.within_memory(edited)
     }
@@ -251,6 +267,7 @@ impl<'p> World<'p> {
     /// Replaces the grid with an earlier copy of it.
     pub fn put_back(&mut self, grid: Grid) {
         (self.grid.0, self.changed.layout) = (grid, self.tick());
+        self.changed.cells = self.changed.layout;
     }
 
     /// Makes room in a plane for values within these bounds, and changes none.
@@ -311,13 +328,33 @@ impl<'p> World<'p> {
     }
 
     /// As [`World::cell_at`], with where the cell lies in memory.
-    #[inline(always)]
+    #[inline(never)]
     pub fn locate(&self, pos: Pos) -> Option<Address> {
-        self.grid.layout.address(pos).or_else(|| match self.program.edges {
-            Edges::Nothing => None,
-            Edges::Wrap => self.grid.layout.address(self.grid.layout.wrapped(pos)),
-            Edges::Kind(_) | Edges::Grow(_) => Some(Address::unstored(pos)),
-        })
+        let layout = &self.grid.layout;
+        match (layout.address(pos), self.program.edges) {
+            (Some(cell), _) => Some(cell),
+            (None, Edges::Nothing) => None,
+            (None, Edges::Wrap) => layout.address(layout.wrapped(pos)),
+            (None, Edges::Kind(_) | Edges::Grow(_)) => Some(Address::unstored(pos)),
+        }
+    }
+
+    /// Puts the cell at an offset from another in `to`, and says whether there is one.
+    #[inline(always)]
+    pub fn step(&self, from: &Address, by: &Pos, to: &mut Address) -> bool {
+        match self.grid.layout.nearby(from, by) {
+            Some(cell) => *to = cell,
+            None if matches!(self.program.edges, Edges::Nothing) && from.is_stored() => {
+                return false;
+            }
+            None => return self.step_across(from, by, to),
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn step_across(&self, from: &Address, by: &Pos, to: &mut Address) -> bool {
+        self.locate(plus(from.pos, *by)).map(|cell| *to = cell).is_some()
     }
 
     /// Whether this is one of the outermost cells.

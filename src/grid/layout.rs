@@ -14,12 +14,14 @@ pub(crate) type Pos = [i64; 3];
 /// Vector code and change tracking work in whole blocks of this many cells.
 pub(crate) const BLOCK: usize = 64;
 
+#[inline(always)]
 pub(crate) fn plus(a: Pos, b: Pos) -> Pos {
-    std::array::from_fn(|axis| a[axis].saturating_add(b[axis]))
+    [a[0].saturating_add(b[0]), a[1].saturating_add(b[1]), a[2].saturating_add(b[2])]
 }
 
+#[inline(always)]
 pub(crate) fn minus(a: Pos, b: Pos) -> Pos {
-    std::array::from_fn(|axis| a[axis].saturating_sub(b[axis]))
+    [a[0].saturating_sub(b[0]), a[1].saturating_sub(b[1]), a[2].saturating_sub(b[2])]
 }
 
 /// The positions from one corner of a box to the other, in reading order.
@@ -91,6 +93,8 @@ pub(crate) struct Layout {
     row_stride: usize,
     layer_stride: usize,
     slab_stride: usize,
+    /// The bits of a coordinate that count within a slab.
+    masks: Pos,
     /// The position of each slab's first cell.
     corners: Vec<Pos>,
     tiles: FxHashMap<Pos, usize>,
@@ -104,7 +108,8 @@ impl Layout {
         let slab_stride = (layer_stride * (slab[0] + 2 * halo[0])).next_multiple_of(BLOCK);
         let corners = if border == Border::Tiled { Vec::new() } else { vec![[0; 3]] };
         let tiles = FxHashMap::default();
-        Layout { border, slab, halo, row_stride, layer_stride, slab_stride, corners, tiles }
+        let masks = slab.map(|side| if border == Border::Tiled { side as i64 - 1 } else { -1 });
+        Layout { border, slab, halo, row_stride, layer_stride, slab_stride, masks, corners, tiles }
     }
 
     /// The length of a column. A spare block at each end lets whole blocks be read at any offset.
@@ -141,7 +146,8 @@ impl Layout {
     /// Where a slab's cell lies. It may be one of the halo.
     #[inline]
     pub fn local_index(&self, slab: usize, local: Pos) -> usize {
-        let padded = std::array::from_fn(|axis| local[axis] + self.halo[axis] as i64);
+        let [layers, rows, cols] = self.halo;
+        let padded = [local[0] + layers as i64, local[1] + rows as i64, local[2] + cols as i64];
         BLOCK + slab * self.slab_stride + self.shift(padded) as usize
     }
 
@@ -151,8 +157,35 @@ impl Layout {
         if self.border == Border::Tiled {
             return self.index_in_tile(pos);
         }
-        let inside = (0..3).all(|axis| (pos[axis] as u64) < self.slab[axis] as u64);
-        inside.then(|| self.local_index(0, pos))
+        if self.is_in_slab(pos) { Some(self.local_index(0, pos)) } else { None }
+    }
+
+    #[inline(always)]
+    fn is_in_slab(&self, [layer, row, col]: Pos) -> bool {
+        let [layers, rows, cols] = self.slab;
+        ((layer as u64) < layers as u64)
+            & ((row as u64) < rows as u64)
+            & ((col as u64) < cols as u64)
+    }
+
+    /// A cell's position, counted from the first cell of its slab.
+    #[inline(always)]
+    pub fn within_slab(&self, pos: &Pos) -> Pos {
+        [pos[0] & self.masks[0], pos[1] & self.masks[1], pos[2] & self.masks[2]]
+    }
+
+    /// The cell at an offset from a stored one, if it is in the same slab. That needs no search.
+    #[inline(always)]
+    pub fn nearby(&self, from: &Address, by: &Pos) -> Option<Address> {
+        let moved = |pos: Pos| {
+            [pos[0].wrapping_add(by[0]), pos[1].wrapping_add(by[1]), pos[2].wrapping_add(by[2])]
+        };
+        if from.is_stored() & self.is_in_slab(moved(self.within_slab(&from.pos))) {
+            let index = from.index.wrapping_add_signed(self.shift(*by));
+            Some(Address { pos: moved(from.pos), index })
+        } else {
+            None
+        }
     }
 
     #[inline(never)]

@@ -42,26 +42,32 @@ pub(crate) struct PlaneSet(u64);
 impl PlaneSet {
     pub const ALL: PlaneSet = PlaneSet(u64::MAX);
 
+    #[inline(always)]
     pub const fn of(plane: usize) -> PlaneSet {
         PlaneSet(1 << if plane < 63 { plane } else { 63 })
     }
 
+    #[inline(always)]
     pub fn with(self, plane: usize) -> PlaneSet {
         PlaneSet(self.0 | PlaneSet::of(plane).0)
     }
 
+    #[inline(always)]
     pub fn union(self, other: PlaneSet) -> PlaneSet {
         PlaneSet(self.0 | other.0)
     }
 
+    #[inline(always)]
     pub const fn without(self, plane: usize) -> PlaneSet {
         PlaneSet(self.0 & !PlaneSet::of(plane).0)
     }
 
+    #[inline(always)]
     pub fn meets(self, other: PlaneSet) -> bool {
         self.0 & other.0 != 0
     }
 
+    #[inline(always)]
     pub fn has(self, plane: usize) -> bool {
         self.meets(PlaneSet::of(plane))
     }
@@ -79,6 +85,8 @@ pub(crate) struct Log {
     weight: usize,
     /// No reader has seen the last entry, so single writes may still be added to it.
     is_open: Cell<bool>,
+    /// The memory of a dropped entry, so that a step need allocate none.
+    spare: Vec<u32>,
 }
 
 const ENTRY_WEIGHT: usize = 16;
@@ -89,7 +97,13 @@ fn most_weight(cells: usize) -> usize {
 
 impl Default for Log {
     fn default() -> Log {
-        Log { entries: VecDeque::new(), first: 1, weight: 0, is_open: Cell::new(false) }
+        Log {
+            entries: VecDeque::new(),
+            first: 1,
+            weight: 0,
+            is_open: Cell::new(false),
+            spare: Vec::new(),
+        }
     }
 }
 
@@ -107,38 +121,53 @@ impl Log {
         {
             self.weight -= old.weight() + ENTRY_WEIGHT;
             self.first += 1;
+            if let CellSet::Cells(listed) = old {
+                self.spare = listed;
+            }
         }
         self.weight += places.weight() + ENTRY_WEIGHT;
         self.entries.push_back((planes, places));
     }
 
-    /// Logs a write to one cell. While nobody reads the log, that soon takes no memory at all.
+    /// Logs writes to these planes without their places, if nobody has read the log for so long
+    /// that it lists none.
     #[inline(always)]
-    pub fn note(&mut self, plane: usize, index: usize, layout: &Layout) {
+    pub fn covers_all(&mut self, written: PlaneSet) -> bool {
         match self.entries.back_mut() {
             Some((planes, CellSet::Everywhere)) if self.is_open.get() => {
-                *planes = planes.with(plane)
+                *planes = planes.union(written);
+                true
             }
-            _ => match u32::try_from(index) {
-                Ok(cell) => self.note_all(plane, &[cell], layout),
-                Err(_) => self.push(PlaneSet::of(plane), CellSet::Everywhere, layout.cells()),
-            },
+            _ => false,
         }
     }
 
-    #[inline(never)]
-    pub fn note_all(&mut self, plane: usize, cells: &[u32], layout: &Layout) {
+    #[inline]
+    pub fn note(&mut self, written: PlaneSet, index: usize, layout: &Layout) {
+        match u32::try_from(index) {
+            Ok(cell) => self.note_all(written, &[cell], layout),
+            Err(_) => self.push(written, CellSet::Everywhere, layout.cells()),
+        }
+    }
+
+    #[inline]
+    pub fn note_all(&mut self, written: PlaneSet, cells: &[u32], layout: &Layout) {
         if !self.is_open.get() {
-            self.push(PlaneSet::default(), CellSet::Cells(Vec::new()), layout.cells());
+            let mut listed = std::mem::take(&mut self.spare);
+            listed.clear();
+            self.push(PlaneSet::default(), CellSet::Cells(listed), layout.cells());
             self.is_open.set(true);
         }
         let Some((planes, places)) = self.entries.back_mut() else { return };
-        *planes = planes.with(plane);
+        *planes = planes.union(written);
         let CellSet::Cells(listed) = places else { return };
         if listed.len() + cells.len() > most_weight(layout.cells()) {
             self.weight = self.weight + 1 - listed.len();
             *places = CellSet::Everywhere;
-        } else if !listed.ends_with(cells) {
+        } else if let &[cell] = cells {
+            listed.push(cell);
+            self.weight += 1;
+        } else {
             listed.extend_from_slice(cells);
             self.weight += cells.len();
         }

@@ -9,6 +9,7 @@ mod simd;
 mod store;
 mod stretch;
 mod translate;
+mod writes;
 
 pub(crate) use column::*;
 pub(crate) use layout::*;
@@ -19,3 +20,4 @@ pub(crate) use simd::*;
 pub(crate) use store::*;
 pub(crate) use stretch::Stretch;
 pub(crate) use translate::translate;
+pub(crate) use writes::{Write, Writes};

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    Address, BLOCK, Border, Bounds, CellSet, Column, Lane, Layout, Log, Plane, PlaneSet, Pos,
-    Strip, each_word, minus, plus, span_of, with_cells,
+    BLOCK, Border, Bounds, CellSet, Column, Lane, Layout, Log, Plane, PlaneSet, Pos, Strip,
+    each_word, minus, plus, span_of, with_cells,
 };
 use crate::program::{FieldId, Type, Value};
 
@@ -128,17 +128,6 @@ impl Grid {
         })
     }
 
-    /// Writes one value, and logs that.
-    #[inline(always)]
-    pub fn set(&mut self, plane: usize, at: Address, bits: i64) -> Result<(), TooLarge> {
-        self.planes[plane].set_bits(at.index, bits);
-        self.log.note(plane, at.index, &self.layout);
-        if self.layout.border == Border::Closed || self.is_interior(at.pos) {
-            return Ok(());
-        }
-        self.follow_one(plane, at)
-    }
-
     /// Writes one value to some cells of a grid that does not grow, and logs that.
     #[inline]
     pub fn fill(&mut self, plane: usize, cells: &[u32], value: &Value) {
@@ -147,12 +136,14 @@ impl Grid {
         with_cells!(&mut target.cells, values => {
             cells.iter().for_each(|&cell| values[cell as usize] = Lane::from_bits(bits))
         });
-        self.log.note_all(plane, cells, &self.layout);
+        self.log.note_all(PlaneSet::of(plane), cells, &self.layout);
         for &cell in cells.iter().take_while(|_| self.layout.border == Border::Wrap) {
             let strip =
                 Strip { index: cell as usize, len: 1, pos: self.layout.position(cell as usize) };
-            if !self.is_interior(strip.pos) {
-                let note = |image: Range<usize>| self.log.note(plane, image.start, &self.layout);
+            if !self.is_interior(&strip.pos) {
+                let note = |image: Range<usize>| {
+                    self.log.note(PlaneSet::of(plane), image.start, &self.layout)
+                };
                 self.planes[plane].mirror(&self.layout, strip, note);
             }
         }
@@ -160,24 +151,13 @@ impl Grid {
 
     /// Whether no halo repeats this cell, and it needs no tile but its own.
     #[inline(always)]
-    fn is_interior(&self, pos: Pos) -> bool {
-        let is_tiled = self.layout.border == Border::Tiled;
-        (0..3).fold(true, |is_interior, axis| {
+    pub(super) fn is_interior(&self, pos: &Pos) -> bool {
+        let mut is_interior = true;
+        for (axis, local) in self.layout.within_slab(pos).into_iter().enumerate() {
             let (side, reach) = (self.layout.slab[axis] as i64, self.reach[axis]);
-            let local = if is_tiled { pos[axis] & (side - 1) } else { pos[axis] };
-            is_interior & (local >= reach) & (local < side - reach)
-        })
-    }
-
-    #[inline(never)]
-    fn follow_one(&mut self, plane: usize, at: Address) -> Result<(), TooLarge> {
-        let strip = Strip { index: at.index, len: 1, pos: at.pos };
-        if self.layout.border == Border::Tiled && self.marked(strip).is_some() {
-            self.surround(strip)?;
+            is_interior &= (local >= reach) & (local < side - reach);
         }
-        let note = |image: Range<usize>| self.log.note(plane, image.start, &self.layout);
-        self.planes[plane].mirror(&self.layout, strip, note);
-        Ok(())
+        is_interior
     }
 
     /// Follows up writes to these planes: adds tiles, refreshes halos and logs the change.
@@ -282,7 +262,7 @@ impl Grid {
         )
     }
 
-    fn surround(&mut self, strip: Strip) -> Result<(), TooLarge> {
+    pub(super) fn surround(&mut self, strip: Strip) -> Result<(), TooLarge> {
         let last = plus(strip.pos, [0, 0, strip.len as i64 - 1]);
         self.cover(minus(strip.pos, self.reach), plus(last, self.reach))
     }

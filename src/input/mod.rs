@@ -147,7 +147,19 @@ impl<'a> Input<'a> {
     }
 
     /// Reads one value. For a table, it is an item of the list with this name.
+    #[inline]
     pub fn value(&mut self, program: &Program, name: BoundId, span: Span) -> Result<Value> {
+        if let Source::Text(text) = &mut self.source
+            && program.reads[name.index()].ty == Type::Int
+            && self.margin.is_none()
+            && let Some(number) = text.clean_integer(span)?
+        {
+            return Ok(Value::Int(number));
+        }
+        self.any_value(program, name, span)
+    }
+
+    fn any_value(&mut self, program: &Program, name: BoundId, span: Span) -> Result<Value> {
         let read = &program.reads[name.index()];
         let ty = if let Type::List(item) = read.ty { *item } else { read.ty };
         let value = match &mut self.source {

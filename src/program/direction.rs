@@ -41,7 +41,7 @@ impl Direction {
     }
 
     /// One step this way: layers, rows, columns.
-    pub fn offset(self) -> [i64; 3] {
+    pub const fn offset(self) -> [i64; 3] {
         match self {
             Up => [0, -1, 0],
             UpRight => [0, -1, 1],

@@ -11,15 +11,15 @@ use crate::engine::context::{Caches, Context, Try};
 use crate::engine::cost::{self, Made};
 use crate::engine::stepwise;
 use crate::eval::world::Moment;
-use crate::eval::{FastPaths, PlanChoice, World};
-use crate::grid::{Address, BLOCK, CellSet, Cursor, KINDS, PlaneSet, minus, ones};
+use crate::eval::{FastPaths, PassReport, PlanChoice, World};
+use crate::grid::{Address, BLOCK, CellSet, Cursor, KINDS, PlaneSet, ones};
 use crate::plan::{KindSet, Method};
 
 /// One for each phase that is on bytecode.
 #[derive(Default)]
 pub(crate) struct ActiveLists {
     /// By phase.
-    lists: Vec<Option<ActiveList>>,
+    lists: Vec<ActiveList>,
     /// The grid's version when they last took in every change, and how far they have read its log.
     version: Moment,
     cursor: Cursor,
@@ -27,16 +27,20 @@ pub(crate) struct ActiveLists {
     epoch: u64,
 }
 
+#[derive(Default)]
 struct ActiveList {
     cells: Vec<Address>,
     /// By the index of a cell.
     is_listed: Vec<bool>,
     most_cells: usize,
-    /// Cells may be lacking, so the next pass must be a sweep.
-    is_stale: bool,
-    /// `None` if every pass is a sweep.
-    stencil: Option<Stencil>,
-    subjects: KindSet,
+    /// How many stayed after the last pass.
+    staying: usize,
+    /// No cell is lacking, so the next pass need not be a sweep.
+    is_whole: bool,
+    /// Its planes are empty if every pass is a sweep.
+    stencil: Stencil,
+    /// `None` until the phase's first pass.
+    subjects: Option<KindSet>,
 }
 
 impl ActiveLists {
@@ -46,10 +50,36 @@ impl ActiveLists {
 
     /// For a phase that has gone over to another executor.
     pub fn forget(&mut self, phase: usize) {
-        self.lists.get_mut(phase).map(Option::take);
+        self.lists.get_mut(phase).map(std::mem::take);
     }
 
+    /// How many cells the next pass of a phase visits, if its list is up to date.
     #[inline(always)]
+    pub fn waiting(&self, world: &World, phase: usize) -> Option<usize> {
+        match self.lists.get(phase) {
+            Some(list) if list.is_whole && self.version == world.grid_version() => {
+                Some(list.cells.len())
+            }
+            _ => None,
+        }
+    }
+
+    /// A pass over a list that is up to date.
+    #[inline(always)]
+    pub fn pass_over_list(
+        &mut self,
+        world: &mut World,
+        caches: &Caches,
+        scalar: &mut ScalarPass,
+        phase: usize,
+    ) -> Try<PassReport> {
+        let context = caches.on(world);
+        scalar.begin_everywhere(&context)?;
+        self.lists[phase].visit(&context, scalar)?;
+        self.finish(world, caches, scalar)
+    }
+
+    /// A pass over the list, or else a sweep that finds it again.
     pub fn pass(
         &mut self,
         world: &mut World,
@@ -61,65 +91,73 @@ impl ActiveLists {
         if self.version != world.grid_version() {
             self.catch_up(world);
         }
-        let list = match self.lists.get_mut(phase) {
-            Some(Some(list)) => list,
-            _ => self.add(&context, scalar, phase),
+        if self.lists.get(phase).is_none_or(|list| list.subjects.is_none()) {
+            self.add(&context, scalar, phase);
+        }
+        let (method, cells, report) = match self.waiting(world, phase) {
+            Some(cells) => (
+                Method::ActiveList,
+                cells as u64,
+                self.pass_over_list(world, caches, scalar, phase)?,
+            ),
+            None => {
+                scalar.begin_everywhere(&context)?;
+                let cells = self.lists[phase].rebuild(&context, scalar)?;
+                (Method::BytecodeSweep, cells, self.finish(world, caches, scalar)?)
+            }
         };
-        scalar.begin_everywhere(&context)?;
-        let (method, cells) = match list.is_stale {
-            false => (Method::ActiveList, list.visit(&context, scalar)?),
-            true => (Method::BytecodeSweep, list.rebuild(&context, scalar)?),
-        };
-        scalar.resolve(&context)?;
-        let (staying, len) = (list.cells.len(), world.grid.layout.len());
+        let cost = cost::of_bytecode(cells, scalar.routine().cost);
+        let busy_cells = (self.lists[phase].staying + scalar.writes().cells.len()) as u64;
+        Ok(Made { report, method, cells, busy_cells, cost })
+    }
+
+    /// Makes the writes, and wakes their readers in every list.
+    #[inline(always)]
+    fn finish(
+        &mut self,
+        world: &mut World,
+        caches: &Caches,
+        scalar: &mut ScalarPass,
+    ) -> Try<PassReport> {
+        scalar.resolve(&caches.on(world))?;
+        let slabs = world.grid.layout.slabs();
         let report = scalar.commit(world)?;
-        if !scalar.writes().is_empty() && len == world.grid.layout.len() {
-            for list in self.lists.iter_mut().flatten() {
-                for write in scalar.writes() {
-                    list.wake_readers(world, write.cell, PlaneSet::of(write.plane));
+        // New tiles are taken in from the log.
+        if !scalar.writes().is_empty() && slabs == world.grid.layout.slabs() {
+            for (cell, planes) in &scalar.writes().cells {
+                let kind = world.grid.planes[KINDS].cells.bits(cell.index);
+                for list in &mut self.lists {
+                    list.wake_readers(world, (cell, kind), *planes);
                 }
             }
             self.version = world.grid_version();
         }
-        let cost = cost::of_bytecode(cells, scalar.routine().cost);
-        Ok(Made {
-            report,
-            method,
-            cells,
-            busy_cells: (staying + scalar.writes().len()) as u64,
-            cost,
-        })
+        Ok(report)
     }
 
     #[cold]
-    fn add(&mut self, context: &Context, scalar: &ScalarPass, phase: usize) -> &mut ActiveList {
+    fn add(&mut self, context: &Context, scalar: &ScalarPass, phase: usize) {
         let (world, rules) = (context.world, &context.world.program.phases[phase].rules);
         let stencil = Self::are_kept(world).then(|| Stencil::new(context, rules, scalar.routine()));
-        self.lists.resize_with(self.lists.len().max(phase + 1), || None);
-        self.lists[phase].insert(ActiveList {
-            cells: Vec::new(),
-            is_listed: Vec::new(),
-            most_cells: 0,
-            is_stale: true,
-            stencil: stencil.flatten(),
-            subjects: scalar.subjects,
-        })
+        self.lists.resize_with(self.lists.len().max(phase + 1), ActiveList::default);
+        self.lists[phase].stencil = stencil.flatten().unwrap_or_default();
+        self.lists[phase].subjects = Some(scalar.subjects);
     }
 
     /// Takes in what other executors have written, and the tiles that have been added.
     #[inline(never)]
     fn catch_up(&mut self, world: &World) {
         let (grid, layout) = (&world.grid, &world.grid.layout);
-        for list in self.lists.iter_mut().flatten().filter(|list| !list.is_stale) {
-            list.is_stale = self.epoch != grid.epoch;
+        for list in self.lists.iter_mut().filter(|list| list.is_whole) {
+            list.is_whole = self.epoch == grid.epoch;
             list.is_listed.resize(list.is_listed.len().max(layout.len()), false);
-            let planes = list.stencil.as_ref().map(|stencil| stencil.own.union(stencil.near));
-            for places in grid.log.since(self.cursor, planes.unwrap_or_default()) {
+            for places in grid.log.since(self.cursor, list.stencil.own.union(list.stencil.near)) {
                 let wake = |list: &mut ActiveList, index: usize| {
                     // The log also names the places in halos, which are no cells.
                     let is_cell = || layout.index(layout.position(index)) == Some(index);
-                    if !list.is_stale && layout.blocks().contains(&index) && is_cell() {
-                        list.wake_readers(world, layout.address_at(index), PlaneSet::ALL);
+                    if list.is_whole && layout.blocks().contains(&index) && is_cell() {
+                        let kind = grid.planes[KINDS].cells.bits(index);
+                        list.wake_readers(world, (&layout.address_at(index), kind), PlaneSet::ALL);
                     }
                 };
                 match places {
@@ -129,7 +167,7 @@ impl ActiveLists {
                     CellSet::Blocks(blocks) => blocks.iter().for_each(|&(block, bits)| {
                         ones(bits).for_each(|bit| wake(list, block as usize * BLOCK + bit))
                     }),
-                    CellSet::Everywhere => list.is_stale = true,
+                    CellSet::Everywhere => list.is_whole = false,
                 }
             }
         }
@@ -139,23 +177,23 @@ impl ActiveLists {
 }
 
 impl ActiveList {
-    /// Evaluates the listed cells, and says how many.
     #[inline(always)]
-    fn visit(&mut self, context: &Context, scalar: &mut ScalarPass) -> Try<u64> {
-        let (kinds, listed) = (&context.world.grid.planes[KINDS].cells, self.cells.len());
+    fn visit(&mut self, context: &Context, scalar: &mut ScalarPass) -> Try<()> {
+        let (kinds, cells) = (&context.world.grid.planes[KINDS].cells, &mut self.cells[..]);
         let mut staying = 0;
-        for nth in 0..listed {
-            let cell = self.cells[nth];
-            if self.subjects.has(kinds.bits(cell.index)) && scalar.visit(context, cell)? {
-                self.cells[staying] = cell;
+        for nth in 0..cells.len() {
+            let cell = &cells[nth];
+            if scalar.subjects.has(kinds.bits(cell.index)) && scalar.visit_inline(context, cell)? {
+                cells[staying] = cells[nth];
                 staying += 1;
             } else {
                 self.is_listed[cell.index] = false;
             }
         }
+        context.world.spend(cells.len())?;
         self.cells.truncate(staying);
-        context.world.spend(listed)?;
-        Ok(listed as u64)
+        self.staying = staying;
+        Ok(())
     }
 
     /// Evaluates every cell, lists those that stay active, and says how many it evaluated.
@@ -163,54 +201,57 @@ impl ActiveList {
     fn rebuild(&mut self, context: &Context, scalar: &mut ScalarPass) -> Try<u64> {
         let layout = &context.world.grid.layout;
         self.cells.drain(..).for_each(|cell| self.is_listed[cell.index] = false);
-        (self.is_stale, self.most_cells) = (self.stencil.is_none(), layout.cells() / 4 + 64);
-        if !self.is_stale {
+        self.is_whole = self.stencil.own != PlaneSet::default();
+        self.most_cells = layout.cells() / 4 + 64;
+        if self.is_whole {
             self.is_listed.resize(layout.len(), false);
         }
-        stepwise::by_bytecode(context, scalar, |cell| {
-            if !self.is_stale {
-                self.insert(cell)
+        let visited = stepwise::by_bytecode(context, scalar, |cell| {
+            if self.is_whole {
+                self.insert(&cell)
             }
-        })
+        });
+        self.staying = self.cells.len();
+        visited
     }
 
     #[inline(always)]
-    fn insert(&mut self, cell: Address) {
+    fn insert(&mut self, cell: &Address) {
         if !std::mem::replace(&mut self.is_listed[cell.index], true) {
-            self.cells.push(cell);
-            self.is_stale |= self.cells.len() > self.most_cells;
+            self.cells.push(*cell);
+            if self.cells.len() > self.most_cells {
+                self.is_whole = false;
+            }
         }
     }
 
     #[inline(always)]
-    fn wake(&mut self, world: &World, cell: Address) {
-        if self.subjects.has(world.grid.planes[KINDS].cells.bits(cell.index)) {
+    fn wake(&mut self, cell: &Address, kind: i64) {
+        if matches!(&self.subjects, Some(subjects) if subjects.has(kind)) {
             self.insert(cell);
         }
     }
 
+    /// The changed cell comes with its new kind.
     #[inline(always)]
-    fn wake_readers(&mut self, world: &World, changed: Address, planes: PlaneSet) {
-        let Some(stencil) = self.stencil.as_ref().filter(|_| !self.is_stale) else { return };
-        let (is_own, is_near) = (stencil.own.meets(planes), stencil.near.meets(planes));
-        if is_own {
-            self.wake(world, changed);
-        }
-        if is_near {
-            self.wake_neighbours(world, changed);
+    fn wake_readers(&mut self, world: &World, (cell, kind): (&Address, i64), planes: PlaneSet) {
+        if self.is_whole {
+            if self.stencil.own.meets(planes) {
+                self.wake(cell, kind);
+            }
+            if self.stencil.near.meets(planes) {
+                self.wake_neighbours(world, cell);
+            }
         }
     }
 
     #[inline(never)]
-    fn wake_neighbours(&mut self, world: &World, changed: Address) {
-        let stencil = self.stencil.take();
-        for &offset in stencil.iter().flat_map(|stencil| &stencil.offsets) {
-            if let Some(reader) =
-                world.locate(minus(changed.pos, offset)).filter(|at| at.is_stored())
-            {
-                self.wake(world, reader);
+    fn wake_neighbours(&mut self, world: &World, changed: &Address) {
+        let (kinds, mut reader) = (&world.grid.planes[KINDS].cells, Address::default());
+        for nth in 0..self.stencil.readers.len() {
+            if world.step(changed, &self.stencil.readers[nth], &mut reader) && reader.is_stored() {
+                self.wake(&reader, kinds.bits(reader.index));
             }
         }
-        self.stencil = stencil;
     }
 }

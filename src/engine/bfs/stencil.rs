@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::engine::bytecode::Routine;
 use crate::engine::context::Context;
 use crate::eval::shape::Part;
-use crate::grid::{KINDS, PlaneSet, Pos, SINCE, plane_of, plus};
+use crate::grid::{KINDS, PlaneSet, Pos, SINCE, minus, plane_of, plus};
 use crate::program::{Direction, Effect, FieldId, NodeId, Op, Rule, Toward};
 
 /// With more than this, waking the readers of a change would take longer than a sweep is worth.
@@ -14,10 +14,11 @@ const MOST_VISITS: usize = 1 << 14;
 
 #[derive(Default)]
 pub(super) struct Stencil {
-    /// The planes that are read at the cell itself, and those that are read at the offsets.
+    /// The planes that are read at the cell itself, and those that are read at others.
     pub own: PlaneSet,
     pub near: PlaneSet,
-    pub offsets: Vec<Pos>,
+    /// Where the cells that read a value lie, as seen from it.
+    pub readers: Vec<Pos>,
 }
 
 impl Stencil {
@@ -41,7 +42,7 @@ impl Stencil {
             if !context.node(id).is_whole_grid() && seen.insert((id, cell, owner)) {
                 stencil.visit(context, (id, cell, owner), &mut open)?;
             }
-            (seen.len() + open.len() < MOST_VISITS && stencil.offsets.len() <= MOST_OFFSETS)
+            (seen.len() + open.len() < MOST_VISITS && stencil.readers.len() <= MOST_OFFSETS)
                 .then_some(())?;
         }
         Some(stencil)
@@ -52,7 +53,8 @@ impl Stencil {
             self.own = self.own.with(plane);
         } else {
             self.near = self.near.with(plane);
-            self.offsets.extend((!self.offsets.contains(&offset)).then_some(offset));
+            let reader = minus([0; 3], offset);
+            self.readers.extend((!self.readers.contains(&reader)).then_some(reader));
         }
     }
 

@@ -32,6 +32,9 @@ registers! {
     FoldReg,
 }
 
+/// It holds 0, unless the routine is a formula.
+pub(super) const ZERO: Reg = Reg(0);
+
 /// The cell at which a routine is run, and the owner of the range around it.
 pub(super) const CELL: CellReg = CellReg(0);
 pub(super) const OWNER: CellReg = CellReg(1);
@@ -96,8 +99,9 @@ pub(super) enum Opcode {
     JumpIfNotLess(Reg, Reg),
     JumpIfLessFloat(Reg, Reg),
     JumpIfNotLessFloat(Reg, Reg),
-    JumpIfKind(CellReg, u32),
-    JumpIfNotKind(CellReg, u32),
+    /// These two test whether the plane with this number holds this code at a cell.
+    JumpIfHolds(CellReg, u32, u32),
+    JumpIfLacks(CellReg, u32, u32),
     JumpIfMissing(CellReg, FieldId),
     JumpIfOutside(CellReg),
 

@@ -3,29 +3,20 @@
 
 use std::ops::Range;
 
-use super::instruction::{CELL, CellReg, Entry, Reg, Routine};
+use super::instruction::{CELL, CellReg, Entry, Reg, Routine, ZERO};
 use super::vm::Frame;
 use crate::engine::context::{Context, Failure, Try};
 use crate::eval::{FAR_BLANK, PassReport, World};
-use crate::grid::{Address, KINDS, PlaneSet, Pos, SINCE, plane_of};
+use crate::grid::{Address, KINDS, PlaneSet, Pos, SINCE, Write, Writes, plane_of};
 use crate::plan::KindSet;
 use crate::program::Rule;
 
-/// Memory is checked each time that so many more writes are held back.
-const WRITES_BETWEEN_CHECKS: usize = 1 << 16;
-
-/// A value that differs from the cell's old one.
-#[derive(Clone, Copy)]
-pub(crate) struct Write {
-    pub cell: Address,
-    pub plane: usize,
-    pub bits: i64,
-}
+/// Memory is checked each time that the writes of so many more cells are held back.
+const CELLS_BETWEEN_CHECKS: usize = 1 << 16;
 
 /// What a rule does, in terms of planes.
 struct Action {
-    /// A register of `None` is the 0 that clears a field's mask.
-    writes: Vec<(usize, Option<Reg>)>,
+    writes: Vec<(usize, Reg)>,
     /// The new kind, if ages are kept.
     timed_kind: Option<Reg>,
     target: Option<CellReg>,
@@ -49,7 +40,7 @@ pub(crate) struct ScalarPass {
     /// The kinds that some rule may match.
     pub subjects: KindSet,
     carried: Vec<usize>,
-    writes: Vec<Write>,
+    writes: Writes,
     movers: Vec<Mover>,
     /// Planes and values that are written only if a move succeeds.
     staged: Vec<(usize, i64)>,
@@ -64,10 +55,10 @@ impl ScalarPass {
         let (world, frame) = (context.world, context.frame(Entry::Rules(rules[0].span), rules));
         let grid = &world.grid;
         let actions = rules.iter().zip(&frame.routine.effects).map(|(rule, effects)| {
-            let mut writes: Vec<_> = effects.kind.iter().map(|&kind| (KINDS, Some(kind))).collect();
+            let mut writes: Vec<_> = effects.kind.iter().map(|&kind| (KINDS, kind)).collect();
             for &(field, value) in &effects.writes {
-                writes.push((plane_of(field), Some(value)));
-                writes.extend(grid.mask_of(field).map(|mask| (mask, None)));
+                writes.push((plane_of(field), value));
+                writes.extend(grid.mask_of(field).map(|mask| (mask, ZERO)));
             }
             Action {
                 writes,
@@ -85,7 +76,7 @@ impl ScalarPass {
             frame,
             subjects: context.plan().kinds.subjects_of(rules),
             carried: carried.into_iter().map(|plane| plane.0).collect(),
-            writes: Vec::new(),
+            writes: Writes::default(),
             movers: Vec::new(),
             staged: Vec::new(),
             claims: Vec::new(),
@@ -99,11 +90,11 @@ impl ScalarPass {
 
     /// The writes that are held back, or that were last committed.
     #[inline]
-    pub fn writes(&self) -> &[Write] {
+    pub fn writes(&self) -> &Writes {
         &self.writes
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn begin(&mut self) {
         self.frame.report = PassReport::default();
         self.writes.clear();
@@ -114,64 +105,97 @@ impl ScalarPass {
 
     /// As [`ScalarPass::begin`] for a pass of the whole grid. If that is endless, it checks that
     /// the rules leave a blank among blanks alone.
-    #[inline]
+    #[inline(always)]
     pub fn begin_everywhere(&mut self, context: &Context) -> Try<()> {
         self.begin();
-        if context.world.is_endless() {
-            self.visit(context, Address::unstored(FAR_BLANK))?;
-            if !(self.writes.is_empty() && self.movers.is_empty() && self.culprits.is_empty()) {
-                self.culprits.clear();
-                return Err(Failure::Error);
-            }
-            self.begin();
-        }
-        Ok(())
+        if context.world.is_endless() { self.try_a_blank(context) } else { Ok(()) }
     }
 
-    /// The number of the rule that a cell follows.
+    #[inline(never)]
+    fn try_a_blank(&mut self, context: &Context) -> Try<()> {
+        self.visit(context, &Address::unstored(FAR_BLANK))?;
+        let is_left_alone =
+            self.writes.is_empty() && self.movers.is_empty() && self.culprits.is_empty();
+        self.begin();
+        if is_left_alone { Ok(()) } else { Err(Failure::Error) }
+    }
+
+    /// The number, from 1, of the rule that a cell follows, or 0.
     #[inline(always)]
-    fn choose(&mut self, context: &Context, cell: Address) -> Try<Option<usize>> {
-        self.frame.sites[CELL.at()].at = cell;
-        Ok((self.frame.run_from(0, context)? as usize).checked_sub(1))
+    fn choose(&mut self, context: &Context, cell: &Address) -> Try<u32> {
+        self.frame.sites[CELL.at()].at = *cell;
+        self.frame.run_inline(0, context)
     }
 
     /// Evaluates the rules at a cell, and says whether it stays active. A run error is only noted,
     /// since a cell that comes earlier in reading order may have one too.
     #[inline(always)]
-    pub fn visit(&mut self, context: &Context, cell: Address) -> Try<bool> {
+    pub fn visit_inline(&mut self, context: &Context, cell: &Address) -> Try<bool> {
         self.frame.stays_active = false;
         match self.choose(context, cell) {
-            Ok(None) => {}
-            Ok(Some(rule)) => self.follow(context.world, rule, cell)?,
-            Err(failure @ Failure::Limit(_)) => return Err(failure),
-            Err(_) if self.culprits.first().is_some_and(|&first| first < cell.pos) => {}
-            Err(_) => self.culprits = vec![cell.pos],
+            Ok(0) => {}
+            Ok(rule) => self.follow(context.world, rule as usize - 1, cell)?,
+            Err(failure) => self.note_failure(failure, cell)?,
         }
         Ok(self.frame.stays_active)
     }
 
-    #[inline(always)]
-    fn follow(&mut self, world: &World, rule: usize, cell: Address) -> Try<()> {
-        let (action, numbers) = (&self.actions[rule], &self.frame.values.numbers);
-        let is_new =
-            |kind: Reg| world.grid.planes[KINDS].cells.bits(cell.index) != numbers[kind.at()];
-        let since = action.timed_kind.is_some_and(is_new).then(|| (SINCE, world.time()));
-        let value = |&(plane, register): &(usize, Option<Reg>)| {
-            (plane, register.map_or(0, |register| numbers[register.at()]))
-        };
-        let effects = action.writes.iter().map(value).chain(since);
-        if let Some(target) = action.target {
-            let (first, to) = (self.staged.len(), self.frame.sites[target.at()].at);
-            effects.for_each(|effect| self.staged.push(effect));
-            self.movers.push(Mover { from: cell, to, rule, effects: first..self.staged.len() });
-        } else {
-            effects.for_each(|(plane, bits)| hold_back(&mut self.writes, world, cell, plane, bits));
-        }
-        let held = self.writes.len() + self.movers.len();
-        if held > WRITES_BETWEEN_CHECKS && held % WRITES_BETWEEN_CHECKS < 8 {
-            world.guard.allow((2 * held * size_of::<Write>()) as u64, "a pass, cell by cell,")?;
+    /// As [`ScalarPass::visit_inline`], for callers that are not worth a copy of the VM.
+    #[inline(never)]
+    pub fn visit(&mut self, context: &Context, cell: &Address) -> Try<bool> {
+        self.visit_inline(context, cell)
+    }
+
+    #[cold]
+    fn note_failure(&mut self, failure: Failure, cell: &Address) -> Try<()> {
+        if let Failure::Limit(_) = failure {
+            return Err(failure);
+        } else if self.culprits.first().is_none_or(|&first| cell.pos <= first) {
+            self.culprits = vec![cell.pos];
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, world: &World, rule: usize, cell: &Address) -> Try<()> {
+        let (action, numbers) = (&self.actions[rule], &self.frame.values.numbers[..]);
+        let planes = &world.grid.planes[..];
+        let is_new = |kind: Reg| planes[KINDS].cells.bits(cell.index) != numbers[kind.at()];
+        let is_renewed = matches!(action.timed_kind, Some(kind) if is_new(kind));
+        if let Some(target) = action.target {
+            let (first, to) = (self.staged.len(), self.frame.sites[target.at()].at);
+            for &(plane, register) in &action.writes {
+                self.staged.push((plane, numbers[register.at()]));
+            }
+            if is_renewed {
+                self.staged.push((SINCE, world.time()));
+            }
+            self.movers.push(Mover { from: *cell, to, rule, effects: first..self.staged.len() });
+        } else {
+            let mut changed = PlaneSet::default();
+            for &(plane, register) in &action.writes {
+                if planes[plane].cells.bits(cell.index) != numbers[register.at()] {
+                    self.writes.hold(cell.index, plane, numbers[register.at()], &mut changed);
+                }
+            }
+            if is_renewed && planes[SINCE].cells.bits(cell.index) != world.time() {
+                self.writes.hold(cell.index, SINCE, world.time(), &mut changed);
+            }
+            self.writes.name_cell(cell, changed);
+        }
+        match self.writes.cells.len() + self.movers.len() {
+            held @ CELLS_BETWEEN_CHECKS.. if held % CELLS_BETWEEN_CHECKS == 0 => {
+                self.check_memory(world)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn check_memory(&self, world: &World) -> Try<()> {
+        let bytes = self.writes.values.len() * size_of::<Write>()
+            + (self.writes.cells.len() + self.movers.len()) * size_of::<Mover>();
+        Ok(world.guard.allow(2 * bytes as u64, "a pass, cell by cell,")?)
     }
 
     /// Ends the reading: settles the moves, and fails if any cell did.
@@ -190,12 +214,12 @@ impl ScalarPass {
     /// Makes the writes.
     #[inline(always)]
     pub fn commit(&mut self, world: &mut World) -> Try<PassReport> {
-        let mut changed = PlaneSet::default();
-        for write in &self.writes {
-            world.set(write.plane, write.cell, write.bits)?;
-            changed = changed.with(write.plane);
+        if !self.writes.is_empty() {
+            world.apply(&self.writes)?;
         }
-        Ok(PassReport { changed, ..self.frame.report })
+        let mut report = self.frame.report;
+        report.changed = self.writes.planes;
+        Ok(report)
     }
 
     #[inline(never)]
@@ -225,7 +249,7 @@ impl ScalarPass {
             let second = rivals[1..count].first().map(|&nth| &self.movers[nth]);
             match second.filter(|second| second.rule == rule).map(|second| second.from) {
                 None => self.try_move(context, first)?,
-                Some(_) if self.is_held(context, to)? => {}
+                Some(_) if self.is_held(context, &to)? => {}
                 Some(other) => {
                     self.culprits = vec![from.pos, other.pos];
                     return Err(Failure::Error);
@@ -238,42 +262,48 @@ impl ScalarPass {
 
     /// Whether a cell's own rule keeps others from moving into it.
     #[inline(always)]
-    fn is_held(&mut self, context: &Context, cell: Address) -> Try<bool> {
+    fn is_held(&mut self, context: &Context, cell: &Address) -> Try<bool> {
         if !self.subjects.has(context.world.grid.planes[KINDS].cells.bits(cell.index)) {
             return Ok(false);
         }
-        Ok(self.choose(context, cell)?.is_some_and(|rule| self.actions[rule].holds_its_cell))
+        self.frame.sites[CELL.at()].at = *cell;
+        let rule = self.frame.run_from(0, context)? as usize;
+        Ok(rule > 0 && self.actions[rule - 1].holds_its_cell)
     }
 
     #[inline(always)]
     fn try_move(&mut self, context: &Context, nth: usize) -> Try<()> {
-        let (world, Mover { from, to, effects, .. }) = (context.world, self.movers[nth].clone());
-        if self.is_held(context, to)? {
+        let to = self.movers[nth].to;
+        if self.is_held(context, &to)? {
             return Ok(());
         }
-        let (effects, writes) = (&self.staged[effects], &mut self.writes);
+        let (planes, Mover { from, effects, .. }) =
+            (&context.world.grid.planes[..], &self.movers[nth]);
+        let (effects, writes) = (&self.staged[effects.clone()], &mut self.writes);
+        let [mut left, mut entered] = [PlaneSet::default(); 2];
         for &plane in &self.carried {
-            let cells = &world.grid.planes[plane].cells;
+            let cells = &planes[plane].cells;
             let (mover, target) = (cells.bits(from.index), cells.bits(to.index));
-            let leaving =
-                effects.iter().find(|effect| effect.0 == plane).map_or(mover, |new| new.1);
+            let mut leaving = mover;
+            for effect in effects {
+                leaving = if effect.0 == plane { effect.1 } else { leaving };
+            }
             if leaving != target && to.is_stored() {
-                writes.push(Write { cell: to, plane, bits: leaving });
+                writes.hold(to.index, plane, leaving, &mut entered);
             }
             if mover != target {
-                writes.push(Write { cell: from, plane, bits: target });
+                writes.hold(from.index, plane, target, &mut left);
             }
         }
-        for &(plane, bits) in effects.iter().filter(|effect| !self.carried.contains(&effect.0)) {
-            hold_back(writes, world, from, plane, bits);
+        for &(plane, bits) in effects {
+            if self.carried.iter().all(|&carried| carried != plane)
+                && planes[plane].cells.bits(from.index) != bits
+            {
+                writes.hold(from.index, plane, bits, &mut left);
+            }
         }
+        writes.name_cell(&to, entered);
+        writes.name_cell(from, left);
         Ok(())
-    }
-}
-
-#[inline(always)]
-fn hold_back(writes: &mut Vec<Write>, world: &World, cell: Address, plane: usize, bits: i64) {
-    if world.grid.planes[plane].cells.bits(cell.index) != bits {
-        writes.push(Write { cell, plane, bits });
     }
 }

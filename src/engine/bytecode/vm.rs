@@ -1,14 +1,15 @@
-//! The virtual machine: one loop that dispatches on the opcode.
+//! The virtual machine. A tight loop takes the common opcodes, and leaves the rest to a second
+//! function, so that its own state stays in registers.
 
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::instruction::{CELL, Instruction, OWNER, Opcode, Reg, Routine};
+use super::instruction::{CELL, CellReg, Instruction, OWNER, Opcode, Reg, Routine};
 use super::walk::Walk;
 use crate::engine::context::{Context, Failure, Try};
 use crate::eval::fold::{Accumulator, Adding};
 use crate::eval::{PassReport, World, arithmetic, is_far, shape};
-use crate::grid::{Address, KINDS, Pos, SINCE, minus, plus};
+use crate::grid::{Address, Pos, SINCE, minus, plus};
 use crate::program::{Direction, Fold, NodeId, Op, Type, Value};
 
 /// A cell, and its offset from the owner of the range that it is in.
@@ -89,10 +90,116 @@ impl Frame {
         self.run_from(self.resume_at, context)
     }
 
-    pub fn run_from(&mut self, mut next: usize, context: &Context) -> Try<u32> {
+    #[inline(never)]
+    pub fn run_from(&mut self, next: usize, context: &Context) -> Try<u32> {
+        self.run_inline(next, context)
+    }
+
+    #[inline(always)]
+    pub fn run_inline(&mut self, mut next: usize, context: &Context) -> Try<u32> {
+        loop {
+            let Frame { routine, values, sites, walks, stays_active, .. } = self;
+            let (code, numbers, sites) =
+                (&routine.code[..], &mut values.numbers[..], &mut sites[..]);
+            let (world, planes) = (context.world, &context.world.grid.planes[..]);
+            macro_rules! number {
+                ($register:expr) => {
+                    numbers[$register.at()]
+                };
+            }
+            macro_rules! value {
+                ($cell:expr, $plane:expr) => {
+                    planes[$plane as usize].cells.bits(sites[$cell.at()].at.index)
+                };
+            }
+            // Whatever is unusual, a failure too, breaks out to be done again by `run_rare`.
+            loop {
+                let instruction = &code[next];
+                macro_rules! jump_if {
+                    ($test:expr) => {
+                        if $test {
+                            next = instruction.to as usize;
+                            continue;
+                        }
+                    };
+                }
+                macro_rules! or_break {
+                    ($to:expr, $result:expr) => {
+                        match $result {
+                            Ok(result) => number!($to) = result,
+                            Err(_) => break,
+                        }
+                    };
+                }
+                match instruction.opcode {
+                    Opcode::Copy(to, from) => number!(to) = number!(from),
+                    Opcode::Param(to, param) => number!(to) = world.params[param.index()].bits(),
+                    Opcode::Bound(to, name) => number!(to) = world.read(name).bits(),
+                    Opcode::Var(to, var) => number!(to) = world.vars()[var.index()].bits(),
+                    Opcode::Time(to) => number!(to) = world.time(),
+                    Opcode::Load(to, cell, plane) => number!(to) = value!(cell, plane),
+                    Opcode::Coordinate(to, cell, axis) => match &sites[cell.at()].at {
+                        at if at.is_stored() => {
+                            number!(to) = at.pos[axis as usize] + world.program.origin
+                        }
+                        _ => break,
+                    },
+                    Opcode::Add(to, a, b) => or_break!(to, arithmetic::add(number!(a), number!(b))),
+                    Opcode::Subtract(to, a, b) => {
+                        or_break!(to, arithmetic::add(number!(a), number!(b).wrapping_neg()))
+                    }
+                    Opcode::Integers(to, op, a, b) => {
+                        or_break!(to, arithmetic::on_integers(op, number!(a), number!(b)))
+                    }
+                    Opcode::Turn(to, a, quarters) => match number!(a) {
+                        flat @ 0..8 => number!(to) = (flat + 2 * i64::from(quarters)) & 7,
+                        _ => break,
+                    },
+
+                    Opcode::Jump => jump_if!(true),
+                    Opcode::JumpIfEqual(a, b) => jump_if!(number!(a) == number!(b)),
+                    Opcode::JumpIfNotEqual(a, b) => jump_if!(number!(a) != number!(b)),
+                    Opcode::JumpIfLess(a, b) => jump_if!(number!(a) < number!(b)),
+                    Opcode::JumpIfNotLess(a, b) => jump_if!(number!(a) >= number!(b)),
+                    Opcode::JumpIfHolds(cell, plane, code) => {
+                        jump_if!(value!(cell, plane) == i64::from(code))
+                    }
+                    Opcode::JumpIfLacks(cell, plane, code) => {
+                        jump_if!(value!(cell, plane) != i64::from(code))
+                    }
+
+                    Opcode::StepBy(to, from, by) => {
+                        let by = [number!(by[0]), number!(by[1]), number!(by[2])];
+                        jump_if!(!step(world, sites, [to, from], &by))
+                    }
+                    Opcode::StepToward(to, from, way) => match STEPS.get(number!(way) as usize) {
+                        Some(by) => jump_if!(!step(world, sites, [to, from], by)),
+                        None => break,
+                    },
+                    Opcode::Next(to, walk, owner) => {
+                        let owner = sites[owner.at()].at;
+                        jump_if!(!walks[walk.at()].next(world, &owner, &mut sites[to.at()]))
+                    }
+
+                    Opcode::StayActive => *stays_active = true,
+                    Opcode::Exit(number) => {
+                        self.resume_at = next + 1;
+                        return Ok(number);
+                    }
+                    _ => break,
+                }
+                next += 1;
+            }
+            next = self.run_rare(next, context)?;
+        }
+    }
+
+    /// Runs one instruction, and says which comes next.
+    #[inline(never)]
+    fn run_rare(&mut self, at: usize, context: &Context) -> Try<usize> {
         let Frame { routine, values, sites, walks, folds, report, .. } = self;
-        let (code, world) = (&routine.code[..], context.world);
-        let planes = &world.grid.planes[..];
+        let (Instruction { ref opcode, to: target }, mut next) = (routine.code[at], at + 1);
+        let (world, planes) = (context.world, &context.world.grid.planes[..]);
         macro_rules! number {
             ($register:expr) => {
                 values.numbers[$register.at()]
@@ -108,188 +215,182 @@ impl Frame {
                 sites[$register.at()].at
             };
         }
-        loop {
-            let Instruction { ref opcode, to: target } = code[next];
-            next += 1;
-            macro_rules! jump_if {
-                ($test:expr) => {
-                    if $test {
-                        next = target as usize
-                    }
-                };
-            }
-            // Stores a cell with its offset, or jumps if there is none.
-            macro_rules! visit {
-                ($to:expr, $found:expr) => {
-                    match $found {
-                        Some((at, offset)) => sites[$to.at()] = Site { at, offset },
-                        None => next = target as usize,
-                    }
-                };
-            }
-            match *opcode {
-                Opcode::Copy(to, from) => number!(to) = number!(from),
-                Opcode::CopyBoxed(to, from) => {
-                    values.boxes[to.at()] = values.boxes[from.at()].clone()
+        macro_rules! jump_if {
+            ($test:expr) => {
+                if $test {
+                    next = target as usize
                 }
-                Opcode::Param(to, param) => number!(to) = world.params[param.index()].bits(),
-                Opcode::Bound(to, name) => number!(to) = world.read(name).bits(),
-                Opcode::Var(to, var) => number!(to) = world.vars()[var.index()].bits(),
-                Opcode::Time(to) => number!(to) = world.time(),
-
-                Opcode::Load(to, cell, plane) => {
-                    number!(to) = planes[plane as usize].cells.bits(cell!(cell).index)
-                }
-                Opcode::Coordinate(to, cell, axis) => {
-                    let coordinate = near(cell!(cell))?[axis as usize];
-                    number!(to) = coordinate.saturating_add(world.program.origin);
-                }
-                Opcode::Offset(to, cell, axis) => {
-                    number!(to) = sites[cell.at()].offset[axis as usize]
-                }
-                Opcode::Dist(to, cell) => {
-                    number!(to) = bits(shape::length(sites[cell.at()].offset))
-                }
-                Opcode::Edge(to, cell) => number!(to) = world.is_edge(cell!(cell).pos).into(),
-                Opcode::Age(to, cell) => {
-                    number!(to) = world.time() - planes[SINCE].cells.bits(cell!(cell).index)
-                }
-                Opcode::Draw(to, cell, site) => {
-                    number!(to) = bits(world.dice().draw(site, near(cell!(cell))?))
-                }
-
-                Opcode::Add(to, a, b) => number!(to) = arithmetic::add(number!(a), number!(b))?,
-                Opcode::Subtract(to, a, b) => {
-                    number!(to) = arithmetic::add(number!(a), number!(b).wrapping_neg())?
-                }
-                Opcode::Integers(to, op, a, b) => {
-                    number!(to) = arithmetic::on_integers(op, number!(a), number!(b))?
-                }
-                Opcode::Floats(to, op, a, b) => {
-                    number!(to) = bits(arithmetic::on_floats(op, float!(a), float!(b))?)
-                }
-                Opcode::Widen(to, a) => number!(to) = bits(Value::Int(number!(a)).float()),
-                Opcode::Function(to, op, a) => {
-                    number!(to) = bits(arithmetic::of_float(op, float!(a))?)
-                }
-                Opcode::Round(to, op, a) => number!(to) = arithmetic::to_integer(op, float!(a))?,
-                Opcode::Turn(to, a, quarters) => {
-                    let way = Direction::ALL[number!(a) as usize];
-                    let turned = way.turned(quarters.into());
-                    let turned = turned.or_else(|| (quarters == 2).then(|| way.reversed()));
-                    number!(to) = turned.ok_or(Failure::Error)? as i64;
-                }
-                Opcode::Generic(to, node, a, b) => generic(world, values, to, node, [a, b])?,
-                Opcode::Text(to, number) => {
-                    values.boxes[to.at()] = text(world, values, &routine.texts[number as usize])?
-                }
-                Opcode::Item(to, list, index) => {
-                    let item = item(world, &values.boxes[list.at()], number!(index))?.clone();
-                    values.put(to, &item);
-                }
-                Opcode::ItemOfBound(to, name, index) => {
-                    values.put(to, item(world, world.read(name), number!(index))?)
-                }
-
-                Opcode::Jump => next = target as usize,
-                Opcode::JumpIfEqual(a, b) => jump_if!(number!(a) == number!(b)),
-                Opcode::JumpIfNotEqual(a, b) => jump_if!(number!(a) != number!(b)),
-                Opcode::JumpIfLess(a, b) => jump_if!(number!(a) < number!(b)),
-                Opcode::JumpIfNotLess(a, b) => jump_if!(number!(a) >= number!(b)),
-                Opcode::JumpIfLessFloat(a, b) => jump_if!(float!(a) < float!(b)),
-                Opcode::JumpIfNotLessFloat(a, b) => jump_if!(float!(a) >= float!(b)),
-                Opcode::JumpIfKind(cell, kind) => {
-                    jump_if!(planes[KINDS].cells.bits(cell!(cell).index) == i64::from(kind))
-                }
-                Opcode::JumpIfNotKind(cell, kind) => {
-                    jump_if!(planes[KINDS].cells.bits(cell!(cell).index) != i64::from(kind))
-                }
-                Opcode::JumpIfMissing(cell, field) => {
-                    let is_set = |mask: usize| planes[mask].cells.bits(cell!(cell).index) != 0;
-                    jump_if!(world.grid.mask_of(field).is_some_and(is_set))
-                }
-                Opcode::JumpIfOutside(cell) => {
-                    jump_if!(!cell!(cell).is_stored() && !world.is_endless())
-                }
-
-                Opcode::StepBy(to, from, by) => {
-                    visit!(to, step(world, &sites[from.at()], by.map(|n| number!(n))))
-                }
-                Opcode::StepToward(to, from, way) => {
-                    let way = Direction::ALL[number!(way) as usize];
-                    if way.crosses_layers() && !world.program.is_3d {
-                        return Err(Failure::Error);
-                    }
-                    visit!(to, step(world, &sites[from.at()], way.offset()))
-                }
-                Opcode::Locate(to, position) => {
-                    let pos = minus(position.map(|n| number!(n)), [world.program.origin; 3]);
-                    visit!(to, world.locate(pos).map(|at| (at, [0; 3])))
-                }
-
-                Opcode::Open(walk, range) => jump_if!(walks[walk.at()].open(context, range)?),
-                Opcode::NextInParts(to, walk, owner) => {
-                    visit!(to, walks[walk.at()].next_in_parts(world, cell!(owner).pos))
-                }
-                Opcode::JumpIfRayEnded(walk) => jump_if!(!walks[walk.at()].is_on_ray),
-                Opcode::EndRay(walk) => {
-                    walks[walk.at()].end_part();
-                    next = target as usize;
-                }
-                Opcode::Keep(walk, cell) => walks[walk.at()].kept.push(sites[cell.at()].offset),
-                Opcode::Sort(walk) => walks[walk.at()].sort(),
-                Opcode::Next(to, walk, owner) => {
-                    visit!(to, walks[walk.at()].next(world, cell!(owner).pos))
-                }
-
-                Opcode::BeginFold(total) => {
-                    let (fold, ty) = routine.folds[total.at()];
-                    folds[total.at()] = Accumulator::new(fold, ty, Adding::InOrder);
-                }
-                Opcode::Fold(total, term) => {
-                    folds[total.at()].push(&values.get(term, routine.folds[total.at()].1))?
-                }
-                Opcode::EndFold(to, total) => match routine.folds[total.at()].0 {
-                    Fold::Mean if folds[total.at()].is_empty() => next = target as usize,
-                    _ => number!(to) = folds[total.at()].finish()?.bits(),
-                },
-
-                Opcode::Call { result, node, cell, owner, memoises } => {
-                    match context.call(node, sites[cell.at()], cell!(owner), memoises) {
-                        Ok(value) => values.put(result, &value),
-                        Err(Failure::Missing(gap)) => next = target as usize + gap as usize,
-                        Err(failure) => return Err(failure),
-                    }
-                }
-
-                Opcode::StayActive => self.stays_active = true,
-                Opcode::Wait(cell, steps) => {
-                    let since = planes[SINCE].cells.bits(cell!(cell).index);
-                    let due = since.saturating_add(number!(steps));
-                    if world.time() < due {
-                        report.wait_until(due);
-                        (self.stays_active, next) = (true, target as usize);
-                    }
-                }
-                Opcode::Chance(cell, chance, site) => {
-                    let chance = float!(chance);
-                    if 0.0 < chance && chance < 1.0 {
-                        (report.drew, self.stays_active) = (true, true);
-                        jump_if!(world.dice().draw(site, near(cell!(cell))?) >= chance)
-                    } else {
-                        jump_if!(chance <= 0.0)
-                    }
-                }
-
-                Opcode::Exit(number) => {
-                    self.resume_at = next;
-                    return Ok(number);
-                }
-                Opcode::Missing(gap) => return Err(Failure::Missing(gap)),
-                Opcode::Fail => return Err(Failure::Error),
-            }
+            };
         }
+        // Stores a cell with its offset, or jumps if there is none.
+        macro_rules! visit {
+            ($to:expr, $found:expr) => {
+                match $found {
+                    Some((at, offset)) => sites[$to.at()] = Site { at, offset },
+                    None => next = target as usize,
+                }
+            };
+        }
+        match *opcode {
+            // The loop sends these here only if they fail.
+            Opcode::Add(..) | Opcode::Subtract(..) | Opcode::Integers(..) | Opcode::Fail => {
+                return Err(Failure::Error);
+            }
+            Opcode::Copy(..)
+            | Opcode::Param(..)
+            | Opcode::Bound(..)
+            | Opcode::Var(..)
+            | Opcode::Time(_)
+            | Opcode::Load(..)
+            | Opcode::Jump
+            | Opcode::JumpIfEqual(..)
+            | Opcode::JumpIfNotEqual(..)
+            | Opcode::JumpIfLess(..)
+            | Opcode::JumpIfNotLess(..)
+            | Opcode::JumpIfHolds(..)
+            | Opcode::JumpIfLacks(..)
+            | Opcode::StepBy(..)
+            | Opcode::Next(..)
+            | Opcode::StayActive
+            | Opcode::Exit(_) => unreachable!("the loop takes these"),
+
+            Opcode::CopyBoxed(to, from) => values.boxes[to.at()] = values.boxes[from.at()].clone(),
+            Opcode::Coordinate(to, cell, axis) => {
+                let coordinate = near(cell!(cell))?[axis as usize];
+                number!(to) = coordinate.saturating_add(world.program.origin);
+            }
+            Opcode::Offset(to, cell, axis) => number!(to) = sites[cell.at()].offset[axis as usize],
+            Opcode::Dist(to, cell) => number!(to) = bits(shape::length(sites[cell.at()].offset)),
+            Opcode::Edge(to, cell) => number!(to) = world.is_edge(cell!(cell).pos).into(),
+            Opcode::Age(to, cell) => {
+                number!(to) = world.time() - planes[SINCE].cells.bits(cell!(cell).index)
+            }
+            Opcode::Draw(to, cell, site) => {
+                number!(to) = bits(world.dice().draw(site, near(cell!(cell))?))
+            }
+
+            Opcode::Floats(to, op, a, b) => {
+                number!(to) = bits(arithmetic::on_floats(op, float!(a), float!(b))?)
+            }
+            Opcode::Widen(to, a) => number!(to) = bits(Value::Int(number!(a)).float()),
+            Opcode::Function(to, op, a) => number!(to) = bits(arithmetic::of_float(op, float!(a))?),
+            Opcode::Round(to, op, a) => number!(to) = arithmetic::to_integer(op, float!(a))?,
+            Opcode::Turn(to, a, quarters) => {
+                let way = Direction::ALL[number!(a) as usize];
+                let turned = way.turned(quarters.into());
+                let turned = turned.or_else(|| (quarters == 2).then(|| way.reversed()));
+                number!(to) = turned.ok_or(Failure::Error)? as i64;
+            }
+            Opcode::Generic(to, node, a, b) => generic(world, values, to, node, [a, b])?,
+            Opcode::Text(to, number) => {
+                values.boxes[to.at()] = text(world, values, &routine.texts[number as usize])?
+            }
+            Opcode::Item(to, list, index) => {
+                let item = item(world, &values.boxes[list.at()], number!(index))?.clone();
+                values.put(to, &item);
+            }
+            Opcode::ItemOfBound(to, name, index) => {
+                values.put(to, item(world, world.read(name), number!(index))?)
+            }
+
+            Opcode::JumpIfLessFloat(a, b) => jump_if!(float!(a) < float!(b)),
+            Opcode::JumpIfNotLessFloat(a, b) => jump_if!(float!(a) >= float!(b)),
+            Opcode::JumpIfMissing(cell, field) => {
+                let is_set = |mask: usize| planes[mask].cells.bits(cell!(cell).index) != 0;
+                jump_if!(world.grid.mask_of(field).is_some_and(is_set))
+            }
+            Opcode::JumpIfOutside(cell) => {
+                jump_if!(!cell!(cell).is_stored() && !world.is_endless())
+            }
+
+            Opcode::StepToward(to, from, way) if world.program.is_3d => {
+                jump_if!(!step(
+                    world,
+                    sites,
+                    [to, from],
+                    &Direction::ALL[number!(way) as usize].offset()
+                ))
+            }
+            Opcode::StepToward(..) => return Err(Failure::Error),
+            Opcode::Locate(to, position) => {
+                let pos = minus(position.map(|n| number!(n)), [world.program.origin; 3]);
+                visit!(to, world.locate(pos).map(|at| (at, [0; 3])))
+            }
+
+            Opcode::Open(walk, range) => jump_if!(walks[walk.at()].open(context, range)?),
+            Opcode::NextInParts(to, walk, owner) => {
+                visit!(to, walks[walk.at()].next_in_parts(world, cell!(owner).pos))
+            }
+            Opcode::JumpIfRayEnded(walk) => jump_if!(!walks[walk.at()].is_on_ray),
+            Opcode::EndRay(walk) => {
+                walks[walk.at()].end_part();
+                next = target as usize;
+            }
+            Opcode::Keep(walk, cell) => walks[walk.at()].kept.push(sites[cell.at()].offset),
+            Opcode::Sort(walk) => walks[walk.at()].sort(),
+            Opcode::BeginFold(total) => {
+                let (fold, ty) = routine.folds[total.at()];
+                folds[total.at()] = Accumulator::new(fold, ty, Adding::InOrder);
+            }
+            Opcode::Fold(total, term) => {
+                folds[total.at()].push(&values.get(term, routine.folds[total.at()].1))?
+            }
+            Opcode::EndFold(to, total) => match routine.folds[total.at()].0 {
+                Fold::Mean if folds[total.at()].is_empty() => next = target as usize,
+                _ => number!(to) = folds[total.at()].finish()?.bits(),
+            },
+
+            Opcode::Call { result, node, cell, owner, memoises } => {
+                match context.call(node, sites[cell.at()], cell!(owner), memoises) {
+                    Ok(value) => values.put(result, &value),
+                    Err(Failure::Missing(gap)) => next = target as usize + gap as usize,
+                    Err(failure) => return Err(failure),
+                }
+            }
+
+            Opcode::Wait(cell, steps) => {
+                let since = planes[SINCE].cells.bits(cell!(cell).index);
+                let due = since.saturating_add(number!(steps));
+                if world.time() < due {
+                    report.wait_until(due);
+                    (self.stays_active, next) = (true, target as usize);
+                }
+            }
+            Opcode::Chance(cell, chance, site) => {
+                let chance = float!(chance);
+                if 0.0 < chance && chance < 1.0 {
+                    report.note_draw(true);
+                    self.stays_active = true;
+                    jump_if!(world.dice().draw(site, near(cell!(cell))?) >= chance)
+                } else {
+                    jump_if!(chance <= 0.0)
+                }
+            }
+
+            Opcode::Missing(gap) => return Err(Failure::Missing(gap)),
+        }
+        Ok(next)
     }
+}
+
+/// The offset of each direction within a layer.
+const STEPS: [Pos; 8] = {
+    let (mut steps, mut way) = ([[0; 3]; 8], 0);
+    while way < 8 {
+        steps[way] = Direction::ALL[way].offset();
+        way += 1;
+    }
+    steps
+};
+
+/// Fills one cell register from another, and says whether there is such a cell.
+#[inline(always)]
+fn step(world: &World, sites: &mut [Site], [to, from]: [CellReg; 2], by: &Pos) -> bool {
+    let Site { at, offset } = sites[from.at()];
+    let to = &mut sites[to.at()];
+    // Only within a range is there an offset to add to.
+    to.offset = if offset[0] | offset[1] | offset[2] == 0 { *by } else { plus(offset, *by) };
+    world.step(&at, by, &mut to.at)
 }
 
 #[inline(always)]
@@ -301,11 +402,6 @@ fn bits(x: f64) -> i64 {
 #[inline(always)]
 fn near(cell: Address) -> Try<Pos> {
     if is_far(cell.pos) { Err(Failure::Error) } else { Ok(cell.pos) }
-}
-
-#[inline(always)]
-fn step(world: &World, from: &Site, by: Pos) -> Option<(Address, Pos)> {
-    Some((world.locate(plus(from.at.pos, by))?, plus(from.offset, by)))
 }
 
 #[inline]

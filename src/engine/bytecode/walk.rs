@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::vm::Site;
 use crate::engine::context::{Context, Try};
 use crate::eval::World;
 use crate::eval::shape::{Cells, Shape};
@@ -42,17 +43,19 @@ impl Walk {
         self.kept.dedup();
     }
 
-    /// The next cell in reading order, with its offset.
+    /// Puts the next cell in reading order in `to`, and says whether there is one.
     #[inline(always)]
-    pub fn next(&mut self, world: &World, owner: Pos) -> Option<(Address, Pos)> {
-        let offsets = self.shape.as_ref()?.1.offsets.as_ref().unwrap_or(&self.kept);
-        loop {
-            let offset = *offsets.get(self.taken)?;
+    pub fn next(&mut self, world: &World, owner: &Address, to: &mut Site) -> bool {
+        let Some((_, shape)) = &self.shape else { return false };
+        let offsets = shape.offsets.as_ref().unwrap_or(&self.kept);
+        while let Some(offset) = offsets.get(self.taken) {
             self.taken += 1;
-            if let Some(cell) = world.locate(plus(owner, offset)) {
-                return Some((cell, offset));
+            if world.step(owner, offset, &mut to.at) {
+                to.offset = *offset;
+                return true;
             }
         }
+        false
     }
 
     pub fn end_part(&mut self) {

@@ -163,8 +163,9 @@ impl SimdPass {
         let (are_many, mut checked) = (self.fallback.len() > FALLBACKS_WORTH_A_REBUILD, 0);
         for index in self.fallback.places() {
             context.world.spend(1)?;
-            scalar.visit(&context, context.world.grid.layout.address_at(index))?;
-            let writes = &scalar.writes()[std::mem::replace(&mut checked, scalar.writes().len())..];
+            scalar.visit(&context, &context.world.grid.layout.address_at(index))?;
+            let writes = &scalar.writes().values;
+            let writes = &writes[std::mem::replace(&mut checked, writes.len())..];
             for write in writes.iter().filter(|_| are_many) {
                 let plane = &context.world.grid.planes[write.plane];
                 let bounds = plane.bounds_of(write.bits);
@@ -226,7 +227,7 @@ impl SimdPass {
         self.always_active.clone_from(&self.fallback);
         let mut changes = 0;
         for found in &self.found {
-            report.drew |= found.drew;
+            report.note_draw(found.drew);
             match found.wait.filter(|_| found.changed.is_empty()) {
                 Some(wait) => report.wait_until(world.time().saturating_add(wait)),
                 None if found.waited => report.wait(),

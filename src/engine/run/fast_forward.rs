@@ -29,7 +29,7 @@ impl Run<'_> {
         let (program, time) = (self.program(), self.time());
         let may_skip = may_skip && self.machine.world.tuning.allows(FastPaths::SKIP_STEPS);
         self.tidy()?;
-        if program.clocked.is_some() || outcome.report.drew {
+        if program.clocked.is_some() || outcome.report.drew() {
             self.cycle_finder.last = None;
             return Ok(());
         }
@@ -42,7 +42,7 @@ impl Run<'_> {
             && self.skipping.sets_repeat
             && self.skipping.vars_repeat(&self.vars_before, self.machine.world.vars())
         {
-            let due = outcome.report.due.unwrap_or(INF);
+            let due = outcome.report.due().unwrap_or(INF);
             let stop_time = self.next_stop_time();
             if due == INF && stop_time.is_none() && self.history.is_none() {
                 return Err(self

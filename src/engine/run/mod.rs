@@ -76,7 +76,7 @@ struct StepOutcome {
 
 impl StepOutcome {
     fn proves_stable(&self) -> bool {
-        self.is_idle && self.report.due.is_none() && !self.report.drew
+        self.is_idle && self.report.due().is_none() && !self.report.drew()
     }
 }
 
@@ -244,7 +244,7 @@ impl<'p> Run<'p> {
                 || self.open_stops.iter().any(|&test| self.may_hold(test))
             {
                 return Ok(outcome);
-            } else if outcome.report.drew {
+            } else if outcome.report.drew() {
                 self.cycle_finder.last = None;
             }
         }

@@ -87,7 +87,7 @@ pub(super) fn by_bytecode(
             if scalar.subjects.has(kinds.bits(cell.index)) {
                 world.spend(1)?;
                 visited += 1;
-                if scalar.visit(context, cell)? {
+                if scalar.visit(context, &cell)? {
                     stays_active(cell);
                 }
             }

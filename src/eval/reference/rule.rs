@@ -92,9 +92,9 @@ impl Eval<'_> {
             let blame = |error| eval.blame(error, rule, cell);
             match eval.test(rule, cell).map_err(blame)? {
                 Verdict::Waits(due) => report.wait_until(due),
-                Verdict::Draw { chance, .. } => report.drew |= chance > 0.0,
+                Verdict::Draw { chance, .. } => report.note_draw(chance > 0.0),
                 Verdict::Matches { target, chance } => {
-                    report.drew |= chance < 1.0;
+                    report.note_draw(chance < 1.0);
                     let writes = eval.writes(rule, cell).map_err(blame)?;
                     return Ok(Some(Choice { rule: number, target, writes }));
                 }

@@ -99,6 +99,28 @@ impl<'a> TextReader<'a> {
         }
     }
 
+    /// The next value if it is a short run of digits before a space or the end of a line.
+    #[inline]
+    pub fn clean_integer(&mut self, span: Span) -> Result<Option<i64>> {
+        if !self.takes_clean_rows || self.header_length.is_none() {
+            return Ok(None);
+        }
+        if self.cursor == self.lines.text.len() && !self.next_line()? {
+            return Ok(None);
+        }
+        let bytes = self.lines.text.as_bytes();
+        let start = self.cursor + usize::from(bytes.get(self.cursor) == Some(&b' '));
+        let (mut end, mut number) = (start, 0);
+        while let Some(digit @ b'0'..=b'9') = bytes.get(end).filter(|_| end - start < 18) {
+            (end, number) = (end + 1, 10 * number + i64::from(digit - b'0'));
+        }
+        if end == start || bytes.get(end).is_some_and(|&byte| byte != b' ') {
+            return Ok(None);
+        }
+        (self.cursor, self.last, self.last_span) = (end, Last::Value, span);
+        Ok(Some(number))
+    }
+
     pub fn value(&mut self, what: &dyn Display, ty: Type, span: Span) -> Result<Value> {
         let Some(word) = self.next_word()? else {
             return Err(self.ends(format!("before {what}"), span));
@@ -164,6 +186,15 @@ impl<'a> TextReader<'a> {
         span: Span,
     ) -> Result<()> {
         let takes_commas = format == Format::Chars && !self.commas_divide(wanted - items.len());
+        if format == Format::Chars && self.takes_clean_rows {
+            let plain = self.rest().bytes().take(wanted - items.len());
+            let plain = plain.take_while(|&byte| byte.is_ascii_graphic() && byte != b',');
+            let before = items.len();
+            items.extend(plain.map(|byte| Value::Char(byte.into())));
+            if items.len() > before {
+                (self.cursor, self.last) = (self.cursor + items.len() - before, Last::Value);
+            }
+        }
         while items.len() < wanted {
             let is_value = |c| !is_separator(c) || c == ',' && takes_commas;
             let Some((skipped, c)) = self.rest().char_indices().find(|&(_, c)| is_value(c)) else {

@@ -2,7 +2,8 @@
 
 use super::{Compiler, KIND, Label, Scope};
 use crate::engine::bytecode::instruction::Opcode;
-use crate::program::{Binary, Fold, NodeId, Op, Type, Unary, Value};
+use crate::grid::{KINDS, plane_of};
+use crate::program::{Binary, FieldId, Fold, NodeId, Op, Type, Unary, Value};
 use crate::stack::deep;
 
 impl Compiler<'_> {
@@ -39,10 +40,8 @@ impl Compiler<'_> {
                 let jump = if when { Opcode::JumpIfEqual } else { Opcode::JumpIfNotEqual };
                 self.jump(jump(KIND, kind), to);
             }
-            Op::IsKind(kind) => {
-                let jump = if when { Opcode::JumpIfKind } else { Opcode::JumpIfNotKind };
-                self.jump(jump(scope.cell, kind.index() as u32), to);
-            }
+            Op::IsKind(kind) => self.test_plane(scope, (KINDS, kind.index() as u32), when, to),
+            Op::Field(field) => self.test_field(scope, (field, 1), when, to),
             Op::Outside if when => self.jump(Opcode::JumpIfOutside(scope.cell), to),
             Op::Outside => self.past(|this, past| {
                 this.jump(Opcode::JumpIfOutside(scope.cell), past);
@@ -75,8 +74,26 @@ impl Compiler<'_> {
         self.place(past);
     }
 
+    fn test_plane(&mut self, scope: Scope, (plane, code): (usize, u32), when: bool, to: Label) {
+        let jump = if when { Opcode::JumpIfHolds } else { Opcode::JumpIfLacks };
+        self.jump(jump(scope.cell, plane as u32, code), to);
+    }
+
+    fn test_field(&mut self, scope: Scope, (field, code): (FieldId, u32), when: bool, to: Label) {
+        self.require_value(field, scope);
+        self.test_plane(scope, (plane_of(field), code), when, to);
+    }
+
     fn compare(&mut self, op: Binary, operands: [NodeId; 2], scope: Scope, when: bool, to: Label) {
-        let is_float = self.program.graph[operands[0]].ty == Type::Float;
+        let graph = &self.program.graph;
+        let is_float = graph[operands[0]].ty == Type::Float;
+        if let (Binary::Equal | Binary::NotEqual, &Op::Field(field), Some(value)) =
+            (op, &graph[operands[0]].op, graph.literal(operands[1]))
+            && let Ok(code) = u32::try_from(value.bits())
+            && self.is_inlined(operands[0], scope)
+        {
+            return self.test_field(scope, (field, code), (op == Binary::Equal) == when, to);
+        }
         let [a, b] = self.operands(operands, scope);
         // No float is NaN or `-0.0`, so two are equal if their bits are, and `>=` is not `<`.
         let (a, b, if_less) = match op {

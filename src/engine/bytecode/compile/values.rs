@@ -4,7 +4,7 @@ use super::{Compiler, Handlers, KIND, Key, LONGEST_FORMULA, Label, Scope};
 use crate::engine::bytecode::analysis::is_query;
 use crate::engine::bytecode::instruction::{Gap, Opcode, Reg};
 use crate::grid::{KINDS, plane_of};
-use crate::program::{Binary, Edges, INF, NodeId, Op, Toward, Type, Unary, Uses, Value};
+use crate::program::{Binary, Edges, FieldId, INF, NodeId, Op, Toward, Type, Unary, Uses, Value};
 use crate::stack::deep;
 
 /// A whole-grid value that costs no more than this is quicker to compute than to look up.
@@ -119,12 +119,7 @@ impl Compiler<'_> {
             Op::Kind if self.detached.is_some() => KIND,
             Op::Kind => self.compute(ty, |to| Opcode::Load(to, cell, KINDS as u32)),
             Op::Field(field) => {
-                if self.program.fields[field.index()].outside.is_none() {
-                    self.require_inside(scope);
-                }
-                if self.checks_missing {
-                    self.jump(Opcode::JumpIfMissing(cell, field), scope.handlers.of(Gap::Own));
-                }
+                self.require_value(field, scope);
                 self.compute(ty, |to| Opcode::Load(to, cell, plane_of(field) as u32))
             }
             Op::Coordinate(axis) => self.compute(ty, |to| Opcode::Coordinate(to, cell, axis)),
@@ -179,6 +174,15 @@ impl Compiler<'_> {
         let number = self.routine.texts.len() as u32;
         self.routine.texts.push(parts);
         self.compute(Type::Text, |to| Opcode::Text(to, number))
+    }
+
+    pub(super) fn require_value(&mut self, field: FieldId, scope: Scope) {
+        if self.program.fields[field.index()].outside.is_none() {
+            self.require_inside(scope);
+        }
+        if self.checks_missing {
+            self.jump(Opcode::JumpIfMissing(scope.cell, field), scope.handlers.of(Gap::Own));
+        }
     }
 
     pub(super) fn require_inside(&mut self, scope: Scope) {

@@ -127,7 +127,7 @@ impl BitSlices {
         }
         let (progress, changed) =
             self.make_passes(world, caches, (&tables, &circuit), (frame, &split), (most, enough))?;
-        let mut report = PassReport { changed, ..PassReport::default() };
+        let mut report = PassReport::changing(changed);
         if progress.waited {
             report.wait();
         }
