@@ -17,7 +17,7 @@ use crate::diagnostic::{Result, Span};
 use crate::eval::limits::Guard;
 use crate::eval::reference::{Cells, Eval, Memo};
 use crate::eval::{Options, PassReport, Place, PlanChoice, World};
-use crate::grid::{Column, Plane, Pos, plus, positions};
+use crate::grid::{Address, Column, Plane, Pos, plus, positions};
 use crate::plan::Method;
 use crate::program::{NodeId, Program, Rule, Value, VarId};
 
@@ -188,6 +188,15 @@ impl<'p> Machine<'p> {
     /// One pass of a phase's rules.
     #[inline(always)]
     pub fn pass(&mut self, phase: usize) -> Result<PassReport> {
+        match self.scheduler.short_pass(&mut self.world, &self.caches, &mut self.stats, phase) {
+            Some(Ok(report)) => Ok(report),
+            Some(Err(failure)) => self.word_failure(failure, phase),
+            None => self.long_pass(phase),
+        }
+    }
+
+    #[inline(never)]
+    fn long_pass(&mut self, phase: usize) -> Result<PassReport> {
         let rules = &self.world.program.phases[phase].rules;
         if rules.is_empty() {
             return Ok(PassReport::default());
@@ -227,7 +236,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Makes the passes asked for, or the first few of them, if it is a kernel's turn.
-    #[inline]
+    #[inline(always)]
     pub fn burst(&mut self, request: Request) -> Result<Option<Burst>> {
         self.scheduler.burst(&mut self.world, &self.caches, &mut self.stats, request)
     }
@@ -235,6 +244,21 @@ impl<'p> Machine<'p> {
     #[inline]
     pub fn awaits_a_kernel(&self) -> bool {
         self.scheduler.awaits_a_kernel()
+    }
+
+    /// Applies a `start` whose only tests name this cell, and says whether that went well.
+    #[inline(always)]
+    pub fn start_at(
+        &mut self,
+        rule: &Rule,
+        scalar: &mut Option<ScalarPass>,
+        cell: &Address,
+    ) -> bool {
+        let scalar = match scalar {
+            Some(scalar) => scalar,
+            none => none.insert(ScalarPass::untested(&self.context(), rule)),
+        };
+        scalar.visit_and_write((&mut self.world, &self.caches), cell, |_, _, _| ()).is_ok()
     }
 
     /// Applies a `start`, which can match only from `low` to `high`. `scalar` is its own.
@@ -263,7 +287,6 @@ impl<'p> Machine<'p> {
         }
     }
 
-    #[inline]
     fn start_by_executors(
         &mut self,
         rules: &[Rule],
@@ -273,9 +296,7 @@ impl<'p> Machine<'p> {
         let (world, context) = (&self.world, self.context());
         let cells: i64 = (0..3).map(|axis| high[axis] - low[axis] + 1).product();
         scalar.begin();
-        if let Some(cell) = world.grid.layout.address(low).filter(|_| cells == 1) {
-            scalar.visit(&context, &cell)?;
-        } else if repays_simd(world, scalar, cells as u64) && !world.is_endless() {
+        if repays_simd(world, scalar, cells as u64) && !world.is_endless() {
             return Simd::new(false).pass(&mut self.world, &self.caches, scalar, rules).map(drop);
         } else {
             for cell in positions(low, high).filter_map(|pos| world.grid.layout.address(pos)) {

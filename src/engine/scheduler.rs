@@ -28,7 +28,7 @@ pub(super) struct Scheduler {
 
 impl Scheduler {
     /// Makes the passes asked for, or the first few of them, if it is a kernel's turn.
-    #[inline]
+    #[inline(always)]
     pub fn burst(
         &mut self,
         world: &mut World,
@@ -51,31 +51,31 @@ impl Scheduler {
         matches!(self.kernels.first(), Some(Some(kernels)) if kernels.are_steps && kernels.current.is_some())
     }
 
-    /// One pass of a phase, by SIMD code or bytecode.
+    /// A pass over a few cells. No executor beats bytecode there, and weighing that would take as
+    /// long as the pass. `None` if there are more.
     #[inline(always)]
-    pub fn pass(
+    pub fn short_pass(
         &mut self,
         world: &mut World,
         caches: &Caches,
         stats: &mut Stats,
         phase: usize,
-    ) -> Try<PassReport> {
-        // No executor beats bytecode on a few cells, and weighing that would take as long as the pass.
-        if let Some(cells) = self.active.waiting(world, phase)
-            && let Some(Some(general)) = self.phases.get_mut(phase)
-            && cells < general.few_cells
-        {
-            stats.count_short(cells);
-            if cells == 0 && !world.is_endless() {
-                return Ok(PassReport::default());
-            }
-            return self.active.pass_over_list(world, caches, &mut general.scalar, phase);
+    ) -> Option<Try<PassReport>> {
+        let cells = self.active.few_waiting(world, phase)?;
+        stats.count_short(cells);
+        if cells == 0 && !world.is_endless() {
+            return Some(Ok(PassReport::default()));
         }
-        self.weighed_pass(world, caches, stats, phase)
+        Some(self.active.pass_over_list(
+            world,
+            caches,
+            &mut self.phases[phase].as_mut()?.scalar,
+            phase,
+        ))
     }
 
-    #[inline(never)]
-    fn weighed_pass(
+    /// One pass of a phase, by SIMD code or bytecode.
+    pub fn pass(
         &mut self,
         world: &mut World,
         caches: &Caches,
@@ -100,14 +100,15 @@ impl Scheduler {
             if self.kernels.first().is_some_and(takes_steps) { 0 } else { phase },
             general.scalar.routine().cost,
         );
-        general.few_cells =
+        let mut few_cells =
             (world.tuning.thresholds.simd_pass / cost::of_bytecode(1, instructions)) as usize;
         if let Some(Some(kernels)) = self.kernels.get_mut(first)
             && kernels.is_resting
         {
             kernels.weigh(world, &made);
-            general.few_cells = general.few_cells.min(2);
+            few_cells = few_cells.min(2);
         }
+        self.active.set_few(phase, few_cells);
         Ok(made.report)
     }
 
@@ -178,8 +179,6 @@ struct General {
     /// `None` if it is switched off.
     simd: Option<Simd>,
     is_on_simd: bool,
-    /// A pass over a shorter list is not weighed.
-    few_cells: usize,
     regret: Regret,
 }
 
@@ -196,7 +195,6 @@ impl General {
         General {
             simd: SimdPass::suits(world).then(|| Simd::new(is_busy)),
             is_on_simd: repays_simd(world, &scalar, world.grid.layout.cells() as u64),
-            few_cells: 0,
             scalar,
             regret: Regret::default(),
         }
@@ -285,6 +283,7 @@ impl Kernels {
         world.tuning.thresholds.handover + world.grid.layout.cells() as u64
     }
 
+    #[inline(never)]
     fn burst(
         &mut self,
         world: &mut World,

@@ -7,8 +7,8 @@ use super::limits::{Guard, during};
 use super::{FastPaths, Options, PlanChoice, Tuning, is_far};
 use crate::diagnostic::Result;
 use crate::grid::{
-    Address, Border, Bounds, CellSet, Grid, KINDS, Layout, PlaneSet, Pos, SINCE, TooLarge, Writes,
-    plane_of, plus,
+    Address, Border, Bounds, CellSet, Grid, KINDS, Layout, Plane, PlaneSet, Pos, SINCE, TooLarge,
+    Writes, plane_of, plus,
 };
 use crate::program::{BoundId, Edges, FieldId, Program, Type, Uses, Value, VarId};
 
@@ -224,11 +224,37 @@ impl<'p> World<'p> {
         }
     }
 
+    /// Lends the planes for writes to a few cells. `edit` must say which it changed at each.
+    #[inline(always)]
+    pub fn edit<const N: usize>(
+        &mut self,
+        cells: [&Address; N],
+        edit: impl FnOnce(&mut [Plane]) -> [PlaneSet; N],
+    ) -> Result<[PlaneSet; N]> {
+        let changed = edit(&mut self.grid.0.planes);
+        let all = changed[0].union(changed[N - 1]);
+        const { assert!(N <= 2) };
+        if all != PlaneSet::default() {
+            self.stamp(all);
+            let is_logged = self.grid.0.log.covers_all(all);
+            for nth in 0..N {
+                if let too_large @ Err(_) =
+                    self.grid.0.follow_up(cells[nth], changed[nth], is_logged)
+                {
+                    self.within_memory(too_large)?;
+                }
+            }
+        }
+        Ok(changed)
+    }
+
     /// Writes one value, as [`Value::bits`] gives it.
     pub fn set(&mut self, plane: usize, at: Address, bits: i64) -> Result<()> {
-        self.stamp(PlaneSet::of(plane));
-        let grown = self.grid.0.set(plane, at, bits);
-        self.within_memory(grown)
+        let set = |planes: &mut [Plane]| {
+            planes[plane].set_bits(at.index, bits);
+            [PlaneSet::of(plane)]
+        };
+        self.edit([&at], set).map(drop)
     }
 
     /// Writes one value to some cells of a grid that does not grow.

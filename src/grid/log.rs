@@ -87,6 +87,9 @@ pub(crate) struct Log {
     is_open: Cell<bool>,
     /// The memory of a dropped entry, so that a step need allocate none.
     spare: Vec<u32>,
+    /// The last entry has grown too long to list its cells, and these planes belong to it too.
+    lists_none: bool,
+    unlisted: PlaneSet,
 }
 
 const ENTRY_WEIGHT: usize = 16;
@@ -103,6 +106,8 @@ impl Default for Log {
             weight: 0,
             is_open: Cell::new(false),
             spare: Vec::new(),
+            lists_none: false,
+            unlisted: PlaneSet::default(),
         }
     }
 }
@@ -116,6 +121,10 @@ impl Log {
     /// Old entries go once catching up on them would cost as much as starting afresh.
     pub fn push(&mut self, planes: PlaneSet, places: CellSet, cells: usize) {
         self.is_open.set(false);
+        if let Some(last) = self.entries.back_mut().filter(|_| std::mem::take(&mut self.lists_none))
+        {
+            last.0 = last.0.union(std::mem::take(&mut self.unlisted));
+        }
         while self.weight > most_weight(cells)
             && let Some((_, old)) = self.entries.pop_front()
         {
@@ -133,16 +142,14 @@ impl Log {
     /// that it lists none.
     #[inline(always)]
     pub fn covers_all(&mut self, written: PlaneSet) -> bool {
-        match self.entries.back_mut() {
-            Some((planes, CellSet::Everywhere)) if self.is_open.get() => {
-                *planes = planes.union(written);
-                true
-            }
-            _ => false,
+        let is_unread = self.is_open.get() & self.lists_none;
+        if is_unread {
+            self.unlisted = self.unlisted.union(written);
         }
+        is_unread
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn note(&mut self, written: PlaneSet, index: usize, layout: &Layout) {
         match u32::try_from(index) {
             Ok(cell) => self.note_all(written, &[cell], layout),
@@ -163,7 +170,7 @@ impl Log {
         let CellSet::Cells(listed) = places else { return };
         if listed.len() + cells.len() > most_weight(layout.cells()) {
             self.weight = self.weight + 1 - listed.len();
-            *places = CellSet::Everywhere;
+            (*places, self.lists_none) = (CellSet::Everywhere, true);
         } else if let &[cell] = cells {
             listed.push(cell);
             self.weight += 1;
@@ -179,7 +186,9 @@ impl Log {
         cursor: Cursor,
         planes: PlaneSet,
     ) -> impl Iterator<Item = &CellSet> + Clone {
-        let lost = (cursor.0 < self.first).then_some(&CellSet::Everywhere);
+        let is_unlisted =
+            self.unlisted.meets(planes) && cursor.0 < self.first + self.entries.len() as u64;
+        let lost = (cursor.0 < self.first || is_unlisted).then_some(&CellSet::Everywhere);
         let kept = self.entries.range(cursor.0.saturating_sub(self.first) as usize..);
         lost.into_iter()
             .chain(kept.filter(move |entry| entry.0.meets(planes)).map(|entry| &entry.1))

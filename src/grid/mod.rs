@@ -20,4 +20,4 @@ pub(crate) use simd::*;
 pub(crate) use store::*;
 pub(crate) use stretch::Stretch;
 pub(crate) use translate::translate;
-pub(crate) use writes::{Write, Writes};
+pub(crate) use writes::{HeldBack, Sink, Write, Writes};

@@ -33,6 +33,8 @@ pub(crate) struct Grid {
     pub epoch: u64,
     /// An endless grid stores every cell this near to one that is not blank.
     reach: Pos,
+    /// Along each axis of a slab: the first place that is as far from its border, and how many are.
+    interior: [(i64, u64); 3],
     max_bytes: u64,
 }
 
@@ -41,7 +43,7 @@ impl Grid {
     pub fn new(size: [usize; 3], layout: Layout, fields: usize, max_bytes: u64) -> Grid {
         let planes = vec![Plane::unused(); 2 + 2 * fields];
         let reach = layout.halo.map(|halo| halo as i64);
-        Grid {
+        let mut grid = Grid {
             size,
             corner: [0; 3],
             layout,
@@ -49,8 +51,11 @@ impl Grid {
             log: Log::default(),
             epoch: 0,
             reach,
+            interior: [(0, 0); 3],
             max_bytes,
-        }
+        };
+        grid.set_reach(reach);
+        grid
     }
 
     /// Where a field's mask lies: a plane of truths that says which of its values are missing.
@@ -152,12 +157,22 @@ impl Grid {
     /// Whether no halo repeats this cell, and it needs no tile but its own.
     #[inline(always)]
     pub(super) fn is_interior(&self, pos: &Pos) -> bool {
-        let mut is_interior = true;
-        for (axis, local) in self.layout.within_slab(pos).into_iter().enumerate() {
-            let (side, reach) = (self.layout.slab[axis] as i64, self.reach[axis]);
-            is_interior &= (local >= reach) & (local < side - reach);
+        let (local, mut is_interior) = (self.layout.within_slab(pos), true);
+        for (axis, (first, count)) in self.interior.into_iter().enumerate() {
+            is_interior &= ((local[axis] - first) as u64) < count;
         }
         is_interior
+    }
+
+    fn set_reach(&mut self, reach: Pos) {
+        let along = |axis: usize| {
+            (
+                reach[axis],
+                (self.layout.slab[axis] as u64)
+                    .saturating_sub((reach[axis] as u64).saturating_mul(2)),
+            )
+        };
+        (self.reach, self.interior) = (reach, std::array::from_fn(along));
     }
 
     /// Follows up writes to these planes: adds tiles, refreshes halos and logs the change.
@@ -306,7 +321,7 @@ impl Grid {
         {
             return Ok(());
         }
-        self.reach = std::array::from_fn(|axis| reach[axis].max(self.reach[axis]));
+        self.set_reach(std::array::from_fn(|axis| reach[axis].max(self.reach[axis])));
         self.changed(PlaneSet::ALL, CellSet::Everywhere)
     }
 
@@ -316,7 +331,7 @@ impl Grid {
         let kept = |strip| if tiled { self.marked(strip) } else { Some(strip) };
         let strips: Vec<Strip> = self.layout.all_strips().filter_map(kept).collect();
         self.layout = Layout::new(self.layout.border, self.layout.slab, halo);
-        self.reach = std::array::from_fn(|axis| self.reach[axis].max(halo[axis] as i64));
+        self.set_reach(std::array::from_fn(|axis| self.reach[axis].max(halo[axis] as i64)));
         let unused = vec![Plane::unused(); self.planes.len()];
         let old = std::mem::replace(&mut self.planes, unused);
         if tiled {

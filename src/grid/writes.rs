@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Address, Border, Grid, PlaneSet, Strip, TooLarge};
+use super::{Address, Border, Grid, Plane, PlaneSet, Strip, TooLarge};
 
 /// A value as [`Value::bits`](crate::program::Value::bits) gives it, and where it goes.
 #[derive(Clone, Copy)]
@@ -33,18 +33,51 @@ impl Writes {
         self.planes == PlaneSet::default()
     }
 
-    /// Holds a value back, and adds its plane to those that [`Writes::name_cell`] is to be given.
-    #[inline(always)]
-    pub fn hold(&mut self, index: usize, plane: usize, bits: i64, planes: &mut PlaneSet) {
-        self.values.push(Write { index, plane, bits });
-        *planes = planes.with(plane);
-    }
-
     #[inline(always)]
     pub fn name_cell(&mut self, cell: &Address, planes: PlaneSet) {
         if planes != PlaneSet::default() {
             self.cells.push((*cell, planes));
             self.planes = self.planes.union(planes);
+        }
+    }
+}
+
+/// Where single writes go.
+pub(crate) trait Sink {
+    fn get(&self, plane: usize, index: usize) -> i64;
+
+    /// Adds the plane to those `changed`, unless it has this value there already.
+    fn put(&mut self, plane: usize, index: usize, bits: i64, changed: &mut PlaneSet);
+}
+
+impl Sink for [Plane] {
+    #[inline(always)]
+    fn get(&self, plane: usize, index: usize) -> i64 {
+        self[plane].cells.bits(index)
+    }
+
+    #[inline(always)]
+    fn put(&mut self, plane: usize, index: usize, bits: i64, changed: &mut PlaneSet) {
+        if self[plane].cells.bits(index) != bits {
+            self[plane].set_bits(index, bits);
+            *changed = changed.with(plane);
+        }
+    }
+}
+
+pub(crate) struct HeldBack<'a>(pub &'a [Plane], pub &'a mut Vec<Write>);
+
+impl Sink for HeldBack<'_> {
+    #[inline(always)]
+    fn get(&self, plane: usize, index: usize) -> i64 {
+        self.0[plane].cells.bits(index)
+    }
+
+    #[inline(always)]
+    fn put(&mut self, plane: usize, index: usize, bits: i64, changed: &mut PlaneSet) {
+        if self.get(plane, index) != bits {
+            self.1.push(Write { index, plane, bits });
+            *changed = changed.with(plane);
         }
     }
 }
@@ -56,39 +89,33 @@ impl Grid {
         for write in &writes.values {
             self.planes[write.plane].set_bits(write.index, write.bits);
         }
-        if !self.log.covers_all(writes.planes) {
-            self.log_each(writes);
-        }
-        if self.layout.border != Border::Closed {
-            for (cell, planes) in &writes.cells {
-                if !self.is_interior(&cell.pos) {
-                    self.follow_one(*planes, cell)?;
-                }
-            }
+        let is_logged = self.log.covers_all(writes.planes);
+        for (cell, planes) in &writes.cells {
+            self.follow_up(cell, *planes, is_logged)?;
         }
         Ok(())
     }
 
-    /// Writes one value, and logs that.
-    pub fn set(&mut self, plane: usize, at: Address, bits: i64) -> Result<(), TooLarge> {
-        self.planes[plane].set_bits(at.index, bits);
-        self.log.note(PlaneSet::of(plane), at.index, &self.layout);
-        if self.layout.border == Border::Closed || self.is_interior(&at.pos) {
+    /// Logs the writes to one cell, unless that is done, and follows them into halos.
+    #[inline(always)]
+    pub fn follow_up(
+        &mut self,
+        cell: &Address,
+        planes: PlaneSet,
+        is_logged: bool,
+    ) -> Result<(), TooLarge> {
+        if !is_logged {
+            self.log.note(planes, cell.index, &self.layout);
+        }
+        if self.layout.border == Border::Closed || self.is_interior(&cell.pos) {
             return Ok(());
         }
-        self.follow_one(PlaneSet::of(plane), &at)
-    }
-
-    #[inline(never)]
-    fn log_each(&mut self, writes: &Writes) {
-        for (cell, planes) in &writes.cells {
-            self.log.note(*planes, cell.index, &self.layout);
-        }
+        self.follow_one(planes, cell)
     }
 
     /// Adds the tiles that a cell needs, and refreshes the halos that repeat it.
     #[inline(never)]
-    pub(super) fn follow_one(&mut self, planes: PlaneSet, at: &Address) -> Result<(), TooLarge> {
+    fn follow_one(&mut self, planes: PlaneSet, at: &Address) -> Result<(), TooLarge> {
         let strip = Strip { index: at.index, len: 1, pos: at.pos };
         if self.layout.border == Border::Tiled && self.marked(strip).is_some() {
             self.surround(strip)?;

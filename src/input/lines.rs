@@ -94,6 +94,17 @@ impl<'a> Lines<'a> {
 
     /// Moves to the next line, if there is one, and loads it.
     pub fn read(&mut self) -> Result<bool> {
+        // On a short, plain line, the general checks would take longer than all the rest.
+        let ahead = &self.buffer[self.unread.clone()];
+        if let Some(length) = ahead.iter().take(16).position(|byte| !(b' '..=b'~').contains(byte))
+            && ahead[length] == b'\n'
+        {
+            self.text.clear();
+            self.text.extend(ahead[..length].iter().map(|&byte| char::from(byte & 0x7f)));
+            self.current = self.unread.start..self.unread.start + length;
+            (self.unread.start, self.number) = (self.current.end + 1, self.number + 1);
+            return Ok(true);
+        }
         Ok(self.advance()? && self.load().map(|()| true)?)
     }
 

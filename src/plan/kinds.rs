@@ -6,13 +6,16 @@ use crate::program::{Effect, KindId, NodeId, Op, Program, Rule, Unary, Value};
 const MOST_KINDS: usize = 128;
 
 /// Some kinds, a bit for each. It holds all that are too many to tell apart.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct KindSet([u64; 2]);
 
 impl KindSet {
     #[inline(always)]
     pub fn has(&self, kind: i64) -> bool {
-        self.0.get(kind as usize / 64).is_none_or(|word| word >> (kind as usize % 64) & 1 == 1)
+        match kind as u64 {
+            kind @ ..64 => self.0[0] >> kind & 1 == 1,
+            kind => kind >= 128 || self.0[1] >> (kind % 64) & 1 == 1,
+        }
     }
 
     /// `None` if it holds every kind.

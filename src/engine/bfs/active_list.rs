@@ -33,14 +33,15 @@ struct ActiveList {
     /// By the index of a cell.
     is_listed: Vec<bool>,
     most_cells: usize,
-    /// How many stayed after the last pass.
-    staying: usize,
+    /// A pass over a shorter list is not weighed. It is 0 unless the list is whole.
+    few_cells: usize,
     /// No cell is lacking, so the next pass need not be a sweep.
     is_whole: bool,
     /// Its planes are empty if every pass is a sweep.
     stencil: Stencil,
-    /// `None` until the phase's first pass.
-    subjects: Option<KindSet>,
+    subjects: KindSet,
+    has_begun: bool,
+    are_blanks_active: bool,
 }
 
 impl ActiveLists {
@@ -53,19 +54,28 @@ impl ActiveLists {
         self.lists.get_mut(phase).map(std::mem::take);
     }
 
-    /// How many cells the next pass of a phase visits, if its list is up to date.
+    /// How many cells the next pass of a phase visits, if its list is up to date and so short that
+    /// no other executor could be faster.
     #[inline(always)]
-    pub fn waiting(&self, world: &World, phase: usize) -> Option<usize> {
+    pub fn few_waiting(&self, world: &World, phase: usize) -> Option<usize> {
         match self.lists.get(phase) {
-            Some(list) if list.is_whole && self.version == world.grid_version() => {
+            Some(list)
+                if list.cells.len() < list.few_cells && self.version == world.grid_version() =>
+            {
                 Some(list.cells.len())
             }
             _ => None,
         }
     }
 
+    pub fn set_few(&mut self, phase: usize, cells: usize) {
+        if let Some(list) = self.lists.get_mut(phase).filter(|list| list.is_whole) {
+            list.few_cells = cells;
+        }
+    }
+
     /// A pass over a list that is up to date.
-    #[inline(always)]
+    #[inline(never)]
     pub fn pass_over_list(
         &mut self,
         world: &mut World,
@@ -73,10 +83,44 @@ impl ActiveLists {
         scalar: &mut ScalarPass,
         phase: usize,
     ) -> Try<PassReport> {
-        let context = caches.on(world);
+        let (context, list) = (caches.on(world), &mut self.lists[phase]);
         scalar.begin_everywhere(&context)?;
-        self.lists[phase].visit(&context, scalar)?;
-        self.finish(world, caches, scalar)
+        // The first cell is visited last. If no other has done anything, it can write at once.
+        let (kinds, mut staying) = (&world.grid.planes[KINDS].cells, 0);
+        let mut last: Option<Address> = None;
+        for nth in 0..list.cells.len() {
+            let cell = &list.cells[nth];
+            if !scalar.subjects.has(kinds.bits(cell.index)) {
+                list.is_listed[cell.index] = false;
+            } else if last.is_none() {
+                last = Some(*cell);
+            } else if scalar.visit(&context, cell)? {
+                list.cells[staying] = list.cells[nth];
+                staying += 1;
+            } else {
+                list.is_listed[cell.index] = false;
+            }
+        }
+        list.cells.truncate(staying);
+        let Some(last) = &last else { return Ok(PassReport::default()) };
+        list.is_listed[last.index] = false;
+        if !scalar.holds_nothing() {
+            if scalar.visit(&context, last)? {
+                list.insert(last);
+            }
+            return self.finish(world, caches, scalar);
+        }
+        let lists = &mut self.lists[..];
+        if scalar.visit_and_write(
+            (world, caches),
+            last,
+            #[inline(always)]
+            |world, cell, planes| wake_all(lists, world, cell, planes),
+        )? {
+            self.lists[phase].wake(last, world.grid.planes[KINDS].cells.bits(last.index));
+        }
+        self.version = world.grid_version();
+        Ok(scalar.report())
     }
 
     /// A pass over the list, or else a sweep that finds it again.
@@ -91,28 +135,26 @@ impl ActiveLists {
         if self.version != world.grid_version() {
             self.catch_up(world);
         }
-        if self.lists.get(phase).is_none_or(|list| list.subjects.is_none()) {
+        if self.lists.get(phase).is_none_or(|list| !list.has_begun) {
             self.add(&context, scalar, phase);
         }
-        let (method, cells, report) = match self.waiting(world, phase) {
-            Some(cells) => (
-                Method::ActiveList,
-                cells as u64,
-                self.pass_over_list(world, caches, scalar, phase)?,
-            ),
-            None => {
-                scalar.begin_everywhere(&context)?;
-                let cells = self.lists[phase].rebuild(&context, scalar)?;
-                (Method::BytecodeSweep, cells, self.finish(world, caches, scalar)?)
-            }
+        let (method, cells, report) = if self.lists[phase].is_whole {
+            let cells = self.lists[phase].cells.len();
+            world.spend(cells)?;
+            (Method::ActiveList, cells as u64, self.pass_over_list(world, caches, scalar, phase)?)
+        } else {
+            scalar.begin_everywhere(&context)?;
+            let cells = self.lists[phase].rebuild(&context, scalar)?;
+            (Method::BytecodeSweep, cells, self.finish(world, caches, scalar)?)
         };
         let cost = cost::of_bytecode(cells, scalar.routine().cost);
-        let busy_cells = (self.lists[phase].staying + scalar.writes().cells.len()) as u64;
+        let busy_cells =
+            (self.lists[phase].cells.len() / 4).max(scalar.writes().cells.len()) as u64;
         Ok(Made { report, method, cells, busy_cells, cost })
     }
 
     /// Makes the writes, and wakes their readers in every list.
-    #[inline(always)]
+    #[inline(never)]
     fn finish(
         &mut self,
         world: &mut World,
@@ -120,18 +162,11 @@ impl ActiveLists {
         scalar: &mut ScalarPass,
     ) -> Try<PassReport> {
         scalar.resolve(&caches.on(world))?;
-        let slabs = world.grid.layout.slabs();
         let report = scalar.commit(world)?;
-        // New tiles are taken in from the log.
-        if !scalar.writes().is_empty() && slabs == world.grid.layout.slabs() {
-            for (cell, planes) in &scalar.writes().cells {
-                let kind = world.grid.planes[KINDS].cells.bits(cell.index);
-                for list in &mut self.lists {
-                    list.wake_readers(world, (cell, kind), *planes);
-                }
-            }
-            self.version = world.grid_version();
+        for (cell, planes) in &scalar.writes().cells {
+            wake_all(&mut self.lists, world, cell, *planes);
         }
+        self.version = world.grid_version();
         Ok(report)
     }
 
@@ -141,7 +176,7 @@ impl ActiveLists {
         let stencil = Self::are_kept(world).then(|| Stencil::new(context, rules, scalar.routine()));
         self.lists.resize_with(self.lists.len().max(phase + 1), ActiveList::default);
         self.lists[phase].stencil = stencil.flatten().unwrap_or_default();
-        self.lists[phase].subjects = Some(scalar.subjects);
+        (self.lists[phase].subjects, self.lists[phase].has_begun) = (scalar.subjects, true);
     }
 
     /// Takes in what other executors have written, and the tiles that have been added.
@@ -149,7 +184,9 @@ impl ActiveLists {
     fn catch_up(&mut self, world: &World) {
         let (grid, layout) = (&world.grid, &world.grid.layout);
         for list in self.lists.iter_mut().filter(|list| list.is_whole) {
-            list.is_whole = self.epoch == grid.epoch;
+            if self.epoch != grid.epoch {
+                list.give_up();
+            }
             list.is_listed.resize(list.is_listed.len().max(layout.len()), false);
             for places in grid.log.since(self.cursor, list.stencil.own.union(list.stencil.near)) {
                 let wake = |list: &mut ActiveList, index: usize| {
@@ -167,7 +204,7 @@ impl ActiveLists {
                     CellSet::Blocks(blocks) => blocks.iter().for_each(|&(block, bits)| {
                         ones(bits).for_each(|bit| wake(list, block as usize * BLOCK + bit))
                     }),
-                    CellSet::Everywhere => list.is_whole = false,
+                    CellSet::Everywhere => list.give_up(),
                 }
             }
         }
@@ -176,24 +213,32 @@ impl ActiveLists {
     }
 }
 
+#[inline(always)]
+fn wake_all(lists: &mut [ActiveList], world: &World, cell: &Address, planes: PlaneSet) {
+    if world.is_endless() {
+        lists.iter_mut().for_each(|list| list.take_in_tiles(world));
+    }
+    let kind = world.grid.planes[KINDS].cells.bits(cell.index);
+    for list in lists {
+        list.wake_readers(world, (cell, kind), planes);
+    }
+}
+
 impl ActiveList {
-    #[inline(always)]
-    fn visit(&mut self, context: &Context, scalar: &mut ScalarPass) -> Try<()> {
-        let (kinds, cells) = (&context.world.grid.planes[KINDS].cells, &mut self.cells[..]);
-        let mut staying = 0;
-        for nth in 0..cells.len() {
-            let cell = &cells[nth];
-            if scalar.subjects.has(kinds.bits(cell.index)) && scalar.visit_inline(context, cell)? {
-                cells[staying] = cells[nth];
-                staying += 1;
-            } else {
-                self.is_listed[cell.index] = false;
+    /// The cells of a new tile are blanks among blanks, which mostly need no visit.
+    #[inline(never)]
+    fn take_in_tiles(&mut self, world: &World) {
+        if self.is_whole && self.is_listed.len() < world.grid.layout.len() {
+            self.is_listed.resize(world.grid.layout.len(), false);
+            if self.are_blanks_active {
+                self.give_up();
             }
         }
-        context.world.spend(cells.len())?;
-        self.cells.truncate(staying);
-        self.staying = staying;
-        Ok(())
+    }
+
+    #[cold]
+    fn give_up(&mut self) {
+        (self.is_whole, self.few_cells) = (false, 0);
     }
 
     /// Evaluates every cell, lists those that stay active, and says how many it evaluated.
@@ -202,17 +247,19 @@ impl ActiveList {
         let layout = &context.world.grid.layout;
         self.cells.drain(..).for_each(|cell| self.is_listed[cell.index] = false);
         self.is_whole = self.stencil.own != PlaneSet::default();
+        self.are_blanks_active = scalar.are_blanks_active;
         self.most_cells = layout.cells() / 4 + 64;
+        for (offset, shift) in &mut self.stencil.readers {
+            *shift = layout.within_halo(*offset).then(|| layout.shift(*offset));
+        }
         if self.is_whole {
             self.is_listed.resize(layout.len(), false);
         }
-        let visited = stepwise::by_bytecode(context, scalar, |cell| {
+        stepwise::by_bytecode(context, scalar, |cell| {
             if self.is_whole {
                 self.insert(&cell)
             }
-        });
-        self.staying = self.cells.len();
-        visited
+        })
     }
 
     #[inline(always)]
@@ -220,14 +267,14 @@ impl ActiveList {
         if !std::mem::replace(&mut self.is_listed[cell.index], true) {
             self.cells.push(*cell);
             if self.cells.len() > self.most_cells {
-                self.is_whole = false;
+                self.give_up();
             }
         }
     }
 
     #[inline(always)]
     fn wake(&mut self, cell: &Address, kind: i64) {
-        if matches!(&self.subjects, Some(subjects) if subjects.has(kind)) {
+        if self.subjects.has(kind) {
             self.insert(cell);
         }
     }
@@ -247,9 +294,16 @@ impl ActiveList {
 
     #[inline(never)]
     fn wake_neighbours(&mut self, world: &World, changed: &Address) {
-        let (kinds, mut reader) = (&world.grid.planes[KINDS].cells, Address::default());
+        let kinds = &world.grid.planes[KINDS].cells;
         for nth in 0..self.stencil.readers.len() {
-            if world.step(changed, &self.stencil.readers[nth], &mut reader) && reader.is_stored() {
+            let mut reader = Address::default();
+            let (offset, shift) = &self.stencil.readers[nth];
+            // A halo shows the kind that lies there, and most neighbours are no subjects.
+            let seen = shift.map(|shift| kinds.bits(changed.index.wrapping_add_signed(shift)));
+            if seen.is_none_or(|kind| self.subjects.has(kind))
+                && world.step(changed, offset, &mut reader)
+                && reader.is_stored()
+            {
                 self.wake(&reader, kinds.bits(reader.index));
             }
         }

@@ -17,8 +17,9 @@ pub(super) struct Stencil {
     /// The planes that are read at the cell itself, and those that are read at others.
     pub own: PlaneSet,
     pub near: PlaneSet,
-    /// Where the cells that read a value lie, as seen from it.
-    pub readers: Vec<Pos>,
+    /// Where the cells that read a value lie, as seen from it, and how far along in memory
+    /// if that is within the halo.
+    pub readers: Vec<(Pos, Option<isize>)>,
 }
 
 impl Stencil {
@@ -53,7 +54,7 @@ impl Stencil {
             self.own = self.own.with(plane);
         } else {
             self.near = self.near.with(plane);
-            let reader = minus([0; 3], offset);
+            let reader = (minus([0; 3], offset), None);
             self.readers.extend((!self.readers.contains(&reader)).then_some(reader));
         }
     }

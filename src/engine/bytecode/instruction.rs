@@ -102,6 +102,8 @@ pub(super) enum Opcode {
     /// These two test whether the plane with this number holds this code at a cell.
     JumpIfHolds(CellReg, u32, u32),
     JumpIfLacks(CellReg, u32, u32),
+    /// Jumps if no neighbour holds it, in the directions whose bits are set. It may err by not jumping.
+    JumpIfNoneHolds(CellReg, u32, u32, u8),
     JumpIfMissing(CellReg, FieldId),
     JumpIfOutside(CellReg),
 
@@ -169,6 +171,8 @@ pub(crate) enum Entry {
     /// It exits with the number, from 1, of the rule that the cell follows, or with 0.
     /// The rules are known by the span of the first.
     Rules(Span),
+    /// The same for one rule, without its subject and its condition.
+    Untested(Span),
 }
 
 /// Where a rule leaves what it does.
@@ -187,6 +191,8 @@ pub(crate) struct Routine {
     pub(super) boxes: Vec<Value>,
     pub(super) cells: u32,
     pub(super) walks: u32,
+    /// Some instruction asks for a cell's offset from its owner.
+    pub(super) reads_offsets: bool,
     pub(super) folds: Vec<(Fold, Type)>,
     /// The parts of each text, with their decimals.
     pub(super) texts: Vec<Vec<(Reg, Type, Option<u16>)>>,

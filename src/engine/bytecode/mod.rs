@@ -9,6 +9,7 @@
 //! passes with so few active cells that setting up anything else would take longer. It words no
 //! error: it only says that evaluating failed, and a [`pass`] says at which cells.
 
+mod action;
 mod analysis;
 mod compile;
 mod formula;

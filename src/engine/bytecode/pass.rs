@@ -3,26 +3,17 @@
 
 use std::ops::Range;
 
-use super::instruction::{CELL, CellReg, Entry, Reg, Routine, ZERO};
+use super::action::{Action, exchange};
+use super::instruction::{CELL, Entry, Routine};
 use super::vm::Frame;
-use crate::engine::context::{Context, Failure, Try};
+use crate::engine::context::{Caches, Context, Failure, Try};
 use crate::eval::{FAR_BLANK, PassReport, World};
-use crate::grid::{Address, KINDS, PlaneSet, Pos, SINCE, Write, Writes, plane_of};
+use crate::grid::{Address, HeldBack, KINDS, PlaneSet, Pos, Write, Writes};
 use crate::plan::KindSet;
 use crate::program::Rule;
 
 /// Memory is checked each time that the writes of so many more cells are held back.
 const CELLS_BETWEEN_CHECKS: usize = 1 << 16;
-
-/// What a rule does, in terms of planes.
-struct Action {
-    writes: Vec<(usize, Reg)>,
-    /// The new kind, if ages are kept.
-    timed_kind: Option<Reg>,
-    target: Option<CellReg>,
-    is_alone: bool,
-    holds_its_cell: bool,
-}
 
 #[derive(Clone)]
 struct Mover {
@@ -48,27 +39,25 @@ pub(crate) struct ScalarPass {
     claims: Vec<u8>,
     /// After a failure, the cells in reading order at which the reference will meet it.
     pub culprits: Vec<Pos>,
+    /// On an endless grid: a blank among blanks stays active.
+    pub are_blanks_active: bool,
 }
 
 impl ScalarPass {
     pub fn new(context: &Context, rules: &[Rule]) -> ScalarPass {
-        let (world, frame) = (context.world, context.frame(Entry::Rules(rules[0].span), rules));
-        let grid = &world.grid;
-        let actions = rules.iter().zip(&frame.routine.effects).map(|(rule, effects)| {
-            let mut writes: Vec<_> = effects.kind.iter().map(|&kind| (KINDS, kind)).collect();
-            for &(field, value) in &effects.writes {
-                writes.push((plane_of(field), value));
-                writes.extend(grid.mask_of(field).map(|mask| (mask, ZERO)));
-            }
-            Action {
-                writes,
-                timed_kind: effects.kind.filter(|_| grid.planes[SINCE].is_used()),
-                target: effects.target,
-                is_alone: rule.movement().is_some_and(|movement| movement.alone),
-                holds_its_cell: world.program.holds_its_cell(rule),
-            }
-        });
-        let actions: Vec<Action> = actions.collect();
+        ScalarPass::entering(context, rules, Entry::Rules(rules[0].span))
+    }
+
+    /// For a rule whose subject and condition are known to hold wherever it is run.
+    pub fn untested(context: &Context, rule: &Rule) -> ScalarPass {
+        ScalarPass::entering(context, std::slice::from_ref(rule), Entry::Untested(rule.span))
+    }
+
+    fn entering(context: &Context, rules: &[Rule], entry: Entry) -> ScalarPass {
+        let (world, frame) = (context.world, context.frame(entry, rules));
+        let effects = rules.iter().zip(&frame.routine.effects);
+        let actions: Vec<Action> =
+            effects.map(|(rule, effects)| Action::new(world, rule, effects)).collect();
         let has_moves = actions.iter().any(|action| action.target.is_some());
         let carried = if has_moves { world.carried_planes() } else { Vec::new() };
         ScalarPass {
@@ -81,6 +70,7 @@ impl ScalarPass {
             staged: Vec::new(),
             claims: Vec::new(),
             culprits: Vec::new(),
+            are_blanks_active: false,
         }
     }
 
@@ -113,9 +103,8 @@ impl ScalarPass {
 
     #[inline(never)]
     fn try_a_blank(&mut self, context: &Context) -> Try<()> {
-        self.visit(context, &Address::unstored(FAR_BLANK))?;
-        let is_left_alone =
-            self.writes.is_empty() && self.movers.is_empty() && self.culprits.is_empty();
+        self.are_blanks_active = self.visit(context, &Address::unstored(FAR_BLANK))?;
+        let is_left_alone = self.holds_nothing();
         self.begin();
         if is_left_alone { Ok(()) } else { Err(Failure::Error) }
     }
@@ -123,15 +112,14 @@ impl ScalarPass {
     /// The number, from 1, of the rule that a cell follows, or 0.
     #[inline(always)]
     fn choose(&mut self, context: &Context, cell: &Address) -> Try<u32> {
-        self.frame.sites[CELL.at()].at = *cell;
+        (self.frame.sites[CELL.at()].at, self.frame.stays_active) = (*cell, false);
         self.frame.run_inline(0, context)
     }
 
     /// Evaluates the rules at a cell, and says whether it stays active. A run error is only noted,
     /// since a cell that comes earlier in reading order may have one too.
-    #[inline(always)]
-    pub fn visit_inline(&mut self, context: &Context, cell: &Address) -> Try<bool> {
-        self.frame.stays_active = false;
+    #[inline(never)]
+    pub fn visit(&mut self, context: &Context, cell: &Address) -> Try<bool> {
         match self.choose(context, cell) {
             Ok(0) => {}
             Ok(rule) => self.follow(context.world, rule as usize - 1, cell)?,
@@ -140,10 +128,54 @@ impl ScalarPass {
         Ok(self.frame.stays_active)
     }
 
-    /// As [`ScalarPass::visit_inline`], for callers that are not worth a copy of the VM.
-    #[inline(never)]
-    pub fn visit(&mut self, context: &Context, cell: &Address) -> Try<bool> {
-        self.visit_inline(context, cell)
+    /// Whether the cells visited so far have left nothing to be written, settled or reported.
+    #[inline(always)]
+    pub fn holds_nothing(&self) -> bool {
+        self.writes.cells.len() | self.movers.len() | self.culprits.len() == 0
+    }
+
+    /// Evaluates a cell that no other competes with, writes at once, and tells `changed` of each
+    /// cell that it changes. Says whether the cell stays active.
+    #[inline(always)]
+    pub fn visit_and_write(
+        &mut self,
+        (world, caches): (&mut World, &Caches),
+        cell: &Address,
+        mut changed: impl FnMut(&World, &Address, PlaneSet),
+    ) -> Try<bool> {
+        let rule = match self.choose(&caches.on(world), cell) {
+            Ok(0) => return Ok(self.frame.stays_active),
+            Ok(rule) => rule as usize - 1,
+            Err(failure) => return self.note_failure(failure, cell).and(Err(Failure::Error)),
+        };
+        let (action, stays_active) = (&self.actions[rule], self.frame.stays_active);
+        let (numbers, since) =
+            (&self.frame.values.numbers[..], action.since(world, &self.frame, cell));
+        let Some(target) = action.target else {
+            let [planes] =
+                world.edit([cell], |planes| [action.write(planes, numbers, cell, since)])?;
+            self.frame.report.changed = self.frame.report.changed.union(planes);
+            changed(world, cell, planes);
+            return Ok(stays_active);
+        };
+        let to = self.frame.sites[target.at()].at;
+        self.staged.clear();
+        action.stage(&mut self.staged, numbers, since);
+        if !self.is_held(&caches.on(world), &to)? {
+            let (carried, effects) = (&self.carried[..], &self.staged[..]);
+            let [left, entered] = world
+                .edit([cell, &to], |planes| exchange(planes, carried, effects, [cell, &to]))?;
+            self.frame.report.changed = self.frame.report.changed.union(left.union(entered));
+            changed(world, cell, left);
+            changed(world, &to, entered);
+        }
+        Ok(stays_active)
+    }
+
+    /// What the pass has come to, if nothing was held back.
+    #[inline(always)]
+    pub fn report(&self) -> PassReport {
+        self.frame.report
     }
 
     #[cold]
@@ -159,28 +191,14 @@ impl ScalarPass {
     #[inline(always)]
     fn follow(&mut self, world: &World, rule: usize, cell: &Address) -> Try<()> {
         let (action, numbers) = (&self.actions[rule], &self.frame.values.numbers[..]);
-        let planes = &world.grid.planes[..];
-        let is_new = |kind: Reg| planes[KINDS].cells.bits(cell.index) != numbers[kind.at()];
-        let is_renewed = matches!(action.timed_kind, Some(kind) if is_new(kind));
+        let since = action.since(world, &self.frame, cell);
         if let Some(target) = action.target {
             let (first, to) = (self.staged.len(), self.frame.sites[target.at()].at);
-            for &(plane, register) in &action.writes {
-                self.staged.push((plane, numbers[register.at()]));
-            }
-            if is_renewed {
-                self.staged.push((SINCE, world.time()));
-            }
+            action.stage(&mut self.staged, numbers, since);
             self.movers.push(Mover { from: *cell, to, rule, effects: first..self.staged.len() });
         } else {
-            let mut changed = PlaneSet::default();
-            for &(plane, register) in &action.writes {
-                if planes[plane].cells.bits(cell.index) != numbers[register.at()] {
-                    self.writes.hold(cell.index, plane, numbers[register.at()], &mut changed);
-                }
-            }
-            if is_renewed && planes[SINCE].cells.bits(cell.index) != world.time() {
-                self.writes.hold(cell.index, SINCE, world.time(), &mut changed);
-            }
+            let mut held = HeldBack(&world.grid.planes, &mut self.writes.values);
+            let changed = action.write(&mut held, numbers, cell, since);
             self.writes.name_cell(cell, changed);
         }
         match self.writes.cells.len() + self.movers.len() {
@@ -277,33 +295,12 @@ impl ScalarPass {
         if self.is_held(context, &to)? {
             return Ok(());
         }
-        let (planes, Mover { from, effects, .. }) =
-            (&context.world.grid.planes[..], &self.movers[nth]);
-        let (effects, writes) = (&self.staged[effects.clone()], &mut self.writes);
-        let [mut left, mut entered] = [PlaneSet::default(); 2];
-        for &plane in &self.carried {
-            let cells = &planes[plane].cells;
-            let (mover, target) = (cells.bits(from.index), cells.bits(to.index));
-            let mut leaving = mover;
-            for effect in effects {
-                leaving = if effect.0 == plane { effect.1 } else { leaving };
-            }
-            if leaving != target && to.is_stored() {
-                writes.hold(to.index, plane, leaving, &mut entered);
-            }
-            if mover != target {
-                writes.hold(from.index, plane, target, &mut left);
-            }
-        }
-        for &(plane, bits) in effects {
-            if self.carried.iter().all(|&carried| carried != plane)
-                && planes[plane].cells.bits(from.index) != bits
-            {
-                writes.hold(from.index, plane, bits, &mut left);
-            }
-        }
-        writes.name_cell(&to, entered);
-        writes.name_cell(from, left);
+        let Mover { from, effects, .. } = &self.movers[nth];
+        let mut held = HeldBack(&context.world.grid.planes, &mut self.writes.values);
+        let [left, entered] =
+            exchange(&mut held, &self.carried, &self.staged[effects.clone()], [from, &to]);
+        self.writes.name_cell(&to, entered);
+        self.writes.name_cell(from, left);
         Ok(())
     }
 }

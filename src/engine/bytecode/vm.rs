@@ -9,7 +9,7 @@ use super::walk::Walk;
 use crate::engine::context::{Context, Failure, Try};
 use crate::eval::fold::{Accumulator, Adding};
 use crate::eval::{PassReport, World, arithmetic, is_far, shape};
-use crate::grid::{Address, Pos, SINCE, minus, plus};
+use crate::grid::{Address, Pos, SINCE, minus, ones, plus};
 use crate::program::{Direction, Fold, NodeId, Op, Type, Value};
 
 /// A cell, and its offset from the owner of the range that it is in.
@@ -168,12 +168,15 @@ impl Frame {
                         jump_if!(value!(cell, plane) != i64::from(code))
                     }
 
+                    Opcode::JumpIfNoneHolds(cell, plane, code, ways) => {
+                        jump_if!(none_holds(world, &sites[cell.at()].at, (plane, code), ways))
+                    }
                     Opcode::StepBy(to, from, by) => {
                         let by = [number!(by[0]), number!(by[1]), number!(by[2])];
-                        jump_if!(!step(world, sites, [to, from], &by))
+                        jump_if!(!step(world, routine, sites, [to, from], &by))
                     }
                     Opcode::StepToward(to, from, way) => match STEPS.get(number!(way) as usize) {
-                        Some(by) => jump_if!(!step(world, sites, [to, from], by)),
+                        Some(by) => jump_if!(!step(world, routine, sites, [to, from], by)),
                         None => break,
                     },
                     Opcode::Next(to, walk, owner) => {
@@ -249,6 +252,7 @@ impl Frame {
             | Opcode::JumpIfNotLess(..)
             | Opcode::JumpIfHolds(..)
             | Opcode::JumpIfLacks(..)
+            | Opcode::JumpIfNoneHolds(..)
             | Opcode::StepBy(..)
             | Opcode::Next(..)
             | Opcode::StayActive
@@ -306,6 +310,7 @@ impl Frame {
             Opcode::StepToward(to, from, way) if world.program.is_3d => {
                 jump_if!(!step(
                     world,
+                    routine,
                     sites,
                     [to, from],
                     &Direction::ALL[number!(way) as usize].offset()
@@ -383,14 +388,33 @@ const STEPS: [Pos; 8] = {
     steps
 };
 
+/// It reads the halo, and without one says no.
+#[inline(never)]
+fn none_holds(world: &World, cell: &Address, (plane, code): (u32, u32), ways: u8) -> bool {
+    let (layout, cells) = (&world.grid.layout, &world.grid.planes[plane as usize].cells);
+    let mut lacks = cell.is_stored() && layout.halo[1] > 0 && layout.halo[2] > 0;
+    for way in ones(if lacks { ways.into() } else { 0 }) {
+        let [_, rows, cols] = STEPS[way % 8];
+        lacks &= cells.bits(cell.index.wrapping_add_signed(layout.shift([0, rows, cols])))
+            != i64::from(code);
+    }
+    lacks
+}
+
 /// Fills one cell register from another, and says whether there is such a cell.
 #[inline(always)]
-fn step(world: &World, sites: &mut [Site], [to, from]: [CellReg; 2], by: &Pos) -> bool {
-    let Site { at, offset } = sites[from.at()];
-    let to = &mut sites[to.at()];
-    // Only within a range is there an offset to add to.
-    to.offset = if offset[0] | offset[1] | offset[2] == 0 { *by } else { plus(offset, *by) };
-    world.step(&at, by, &mut to.at)
+fn step(
+    world: &World,
+    routine: &Routine,
+    sites: &mut [Site],
+    [to, from]: [CellReg; 2],
+    by: &Pos,
+) -> bool {
+    let at = sites[from.at()].at;
+    if routine.reads_offsets {
+        sites[to.at()].offset = plus(sites[from.at()].offset, *by);
+    }
+    world.step(&at, by, &mut sites[to.at()].at)
 }
 
 #[inline(always)]

@@ -263,9 +263,11 @@ impl<'p> Run<'p> {
 
     #[inline(always)]
     fn one_step(&mut self, watcher: Option<Watcher>) -> Result<StepOutcome> {
-        self.vars_before.clone_from_slice(self.machine.world.vars());
+        if !self.vars_before.is_empty() {
+            self.vars_before.clone_from_slice(self.machine.world.vars());
+        }
         self.machine.world.set_time(self.time() + 1);
-        self.machine.world.spend(4)?;
+        self.machine.world.spend(4 + 4 * self.program().phases.len())?;
         let step = self.machine.run_phases(watcher)?;
         let world = &self.machine.world;
         let hash = self.history.is_some().then_some(&mut self.hash);

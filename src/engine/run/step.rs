@@ -35,7 +35,7 @@ impl Machine<'_> {
                 continue;
             }
             let (report, steered) = match phase.update {
-                Update::Once => self.pass_with_sets(number, &mut watcher)?,
+                Update::Once => self.pass_with_sets((number, phase), &mut watcher)?,
                 Update::UntilStable => self.run_to_fixpoint(number, &mut watcher)?,
             };
             step.steered |= steered;
@@ -49,23 +49,22 @@ impl Machine<'_> {
     #[inline(always)]
     fn pass_with_sets(
         &mut self,
-        number: usize,
+        (number, phase): (usize, &Phase),
         watcher: &mut Option<Watcher>,
     ) -> Result<(PassReport, bool)> {
-        let phase = &self.world.program.phases[number];
         if let Some(watcher) = watcher {
             watcher(self.reference(), phase);
         }
-        if !phase.sets.is_empty() {
-            self.evaluate_sets(phase)?;
+        if phase.sets.is_empty() {
+            return Ok((self.pass(number)?, false));
         }
+        self.evaluate_sets(phase)?;
         let (report, mut steered) = (self.pass(number)?, false);
         while let Some((var, value)) = self.pending.pop() {
             steered |= self.world.program.vars[var.index()].steers
                 && self.world.vars()[var.index()] != value;
             self.world.set_var(var, value);
         }
-        self.world.spend(4)?;
         Ok((report, steered))
     }
 
@@ -88,18 +87,19 @@ impl Machine<'_> {
         phase: usize,
         watcher: &mut Option<Watcher>,
     ) -> Result<(PassReport, bool)> {
+        let (declared, is_watched) = (&self.world.program.phases[phase], watcher.is_some());
         let limit = (16 * self.world.grid.size.iter().product::<usize>() as i64).max(1_000_000);
         let (mut report, mut steered) = (PassReport::default(), false);
         let (mut cycle_finder, mut passes) = (None, 0);
         loop {
             let request = Request { phase, most: limit - passes, as_steps: false };
-            let burst = if watcher.is_none() { self.burst(request)? } else { None };
+            let burst = if is_watched { None } else { self.burst(request)? };
             let is_busy = if let Some(burst) = burst {
                 passes += burst.passes;
                 report.absorb(burst.report);
                 burst.last_busy == burst.passes
             } else {
-                let (pass, steers) = self.pass_with_sets(phase, watcher)?;
+                let (pass, steers) = self.pass_with_sets((phase, declared), watcher)?;
                 (passes, steered) = (passes + 1, steered | steers);
                 report.absorb(pass);
                 pass.changed_state() || steers
@@ -109,6 +109,7 @@ impl Machine<'_> {
             } else if passes < PASSES_BEFORE_A_LOOK {
                 continue;
             }
+            self.world.spend(4)?;
             if cycle_finder.get_or_insert_with(|| CycleFinder::starting(self)).has_come_back(self) {
                 return Err(self.endless_phase(phase, "its passes go round in a cycle"));
             } else if passes >= limit {
@@ -130,7 +131,7 @@ impl Machine<'_> {
             .label(phase.span, "it runs until a pass changes nothing")
             .help("make one of these stop matching, or drop `until stable`");
         self.name_what_fires(error, |machine, watcher| {
-            machine.pass_with_sets(number, &mut Some(watcher)).map(|_| ())
+            machine.pass_with_sets((number, phase), &mut Some(watcher)).map(|_| ())
         })
     }
 

@@ -123,7 +123,8 @@ pub(super) fn compile(
             compiler.routine.result = compiler.value(node, scope);
         }
         Entry::Range(range) => compiler.yield_each(range, scope),
-        Entry::Rules(_) => compiler.rules(rules, scope),
+        Entry::Rules(_) => compiler.rules(rules, scope, true),
+        Entry::Untested(_) => compiler.rules(rules, scope, false),
     }
     compiler.finish()
 }
@@ -177,6 +178,10 @@ impl<'c> Compiler<'c> {
         }
         for instruction in &mut self.routine.code {
             instruction.to = self.labels[instruction.to as usize];
+            self.routine.reads_offsets |= matches!(
+                instruction.opcode,
+                Opcode::Offset(..) | Opcode::Dist(..) | Opcode::Call { .. }
+            );
         }
         self.routine
     }

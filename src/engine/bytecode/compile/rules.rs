@@ -5,24 +5,26 @@
 
 use super::{Compiler, Label, Scope};
 use crate::engine::bytecode::instruction::{Effects, Gap, Opcode};
-use crate::program::{Effect, NodeId, Op, Rule, Toward, Type, Uses};
+use crate::grid::{KINDS, plane_of};
+use crate::program::{Effect, NodeId, Op, Rule, Toward, Uses};
 
 impl Compiler<'_> {
-    pub(super) fn rules(&mut self, rules: &[Rule], scope: Scope) {
+    pub(super) fn rules(&mut self, rules: &[Rule], scope: Scope, has_tests: bool) {
         let scope = Scope { owner: scope.cell, ..scope };
         for (number, rule) in (1..).zip(rules) {
             self.past(|this, next| {
-                let effects = this.rule(rule, scope, next);
+                let effects = this.rule(rule, scope, next, has_tests);
                 this.routine.effects.push(effects);
                 this.emit(Opcode::Exit(number));
             });
         }
     }
 
-    fn rule(&mut self, rule: &Rule, scope: Scope, next: Label) -> Effects {
+    fn rule(&mut self, rule: &Rule, scope: Scope, next: Label, has_tests: bool) -> Effects {
         let (mut is_active, mut effects) = (false, Effects::default());
         let tolerant = scope.catching(scope.handlers.with(Gap::Own, next));
-        for test in self.program.graph.conjuncts([rule.subject].into_iter().chain(rule.condition)) {
+        let tests = [rule.subject].into_iter().chain(rule.condition).filter(|_| has_tests);
+        for test in self.program.graph.conjuncts(tests) {
             if is_active || !self.gate_on_neighbours(test, scope, next) {
                 self.note_read(test, &mut is_active);
             }
@@ -84,33 +86,28 @@ impl Compiler<'_> {
     fn gate_on_neighbours(&mut self, test: NodeId, scope: Scope, next: Label) -> bool {
         let (program, graph) = (self.program, &self.program.graph);
         let Op::At(inner, Toward::Direction(way)) = graph[test].op else { return false };
-        let is_plain = |id: NodeId| match graph[id].op {
-            Op::IsKind(_) => true,
-            Op::Field(field) => {
-                let declared = &program.fields[field.index()];
-                let has_value =
-                    declared.outside.is_some() || program.edges.outside_cells().is_none();
-                declared.ty == Type::Truth && has_value && !self.checks_missing
+        let (plane, code) = match graph[inner].op {
+            Op::IsKind(kind) => (KINDS, kind.index() as u32),
+            Op::Field(field)
+                if !self.checks_missing
+                    && (program.fields[field.index()].outside.is_some()
+                        || program.edges.outside_cells().is_none()) =>
+            {
+                (plane_of(field), 1)
             }
-            _ => false,
+            _ => return false,
         };
-        if graph[way].uses != Uses::VARS || program.is_3d || !is_plain(inner) {
+        if graph[way].uses != Uses::VARS || program.is_3d {
             return false;
         }
-        let (found, mut ways) = (self.label(), program.directions_of(way, &|_| true));
-        ways.retain(|direction| !direction.crosses_layers());
-        self.conditionally(|this| {
-            for direction in ways {
-                this.routine.stencil.push((inner, Some(direction)));
-                this.past(|this, past| {
-                    let (there, way) = (this.cell(), this.constant(direction as i64));
-                    this.jump(Opcode::StepToward(there, scope.cell, way), past);
-                    this.branch(inner, scope.at(there), true, found);
-                });
-            }
-        });
-        self.jump(Opcode::Jump, next);
-        self.place(found);
+        let mut ways = 0;
+        for direction in
+            program.directions_of(way, &|_| true).into_iter().filter(|way| !way.crosses_layers())
+        {
+            self.routine.stencil.push((inner, Some(direction)));
+            ways |= 1 << direction as u8;
+        }
+        self.jump(Opcode::JumpIfNoneHolds(scope.cell, plane as u32, code, ways), next);
         self.emit(Opcode::StayActive);
         true
     }

@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::machine::Machine;
 use crate::eval::Options;
 use crate::input::Input;
-use crate::program::{Action, Cases, NodeId, Rounds, Setup, Value, VarId};
+use crate::program::{Action, BoundId, Cases, NodeId, Record, Rounds, Setup, Value, VarId};
 use crate::stack::deep;
 
 const MOST_REPEATS_WITHOUT_READING: u64 = 100_000_000;
@@ -22,7 +22,7 @@ pub(super) struct SetUp<'s, 'p, 'i> {
     input: &'s mut Input<'i>,
     options: &'s Options,
     /// By their places in the file.
-    starts: FxHashMap<Span, start::Start>,
+    starts: FxHashMap<usize, start::Start>,
     /// What has just been read, on its way to its names.
     values: Vec<Value>,
     has_grid: bool,
@@ -144,6 +144,16 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
         Ok(())
     }
 
+    #[inline(always)]
+    fn read_values(&mut self, names: &[(BoundId, Span)]) -> Result<()> {
+        for &(name, span) in names {
+            let value = self.input.value(self.machine.world.program, name, span)?;
+            self.machine.world.bind(name, value);
+        }
+        (self.reads_made, self.may_need_fitting) = (self.reads_made + 1, true);
+        Ok(())
+    }
+
     /// An `assume` has no message.
     fn require(&self, condition: NodeId, message: Option<NodeId>, span: Span) -> Result<()> {
         if self.whole(condition, span)?.is_true() {
@@ -176,6 +186,7 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
             Some(count) => self.at_least(0, count, "the count of a `repeat`", span)?,
             None => u64::MAX,
         };
+        let is_bounded = !self.machine.world.is_endless();
         let in_all = times.saturating_mul(limit);
         let inner_times = if body.iter().any(reads) { 1 } else { in_all };
         for _ in 0..limit {
@@ -183,8 +194,15 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
                 break;
             }
             let reads_before = self.reads_made;
-            body.iter().try_for_each(|statement| self.statement(statement, inner_times))?;
-            self.machine.world.spend(1)?;
+            for statement in body {
+                // These two are what a long list of cells is made of.
+                match &statement.action {
+                    Action::Read(Record::Values(names)) if is_bounded => self.read_values(names)?,
+                    Action::Start(rule) if is_bounded => self.start(rule)?,
+                    _ => self.statement(statement, inner_times)?,
+                }
+            }
+            self.machine.world.spend(1 + 8 * body.len())?;
             if rounds == Rounds::UntilLineEnds && self.input.at_line_end() {
                 break;
             }

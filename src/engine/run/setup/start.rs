@@ -5,8 +5,9 @@ use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::bytecode::ScalarPass;
 use crate::engine::machine::Machine;
-use crate::grid::{Pos, plus};
-use crate::program::{Binary, NodeId, Op, Program, Rule, Type};
+use crate::eval::World;
+use crate::grid::{Address, Pos, plus};
+use crate::program::{Binary, BoundId, NodeId, Op, Program, Rule, Type};
 
 /// What a `start` keeps from one round of a `repeat` to the next.
 pub(super) struct Start {
@@ -14,6 +15,9 @@ pub(super) struct Start {
     /// Its tests that compare an axis, on the left, with a whole-grid integer.
     limits: Vec<(usize, Binary, NodeId)>,
     scalar: Option<ScalarPass>,
+    /// If its only tests compare each axis with a name that was read: those names.
+    point: Option<[Option<BoundId>; 3]>,
+    at_point: Option<ScalarPass>,
 }
 
 fn tests_of(program: &Program, rule: &Rule) -> Vec<NodeId> {
@@ -33,8 +37,29 @@ impl Start {
             (graph[bound].ty == Type::Int && graph[bound].is_whole_grid())
                 .then_some((axis, op, bound))
         };
-        let limits = tests_of(program, rule).into_iter().filter_map(limit).collect();
-        Start { rounds: 0, limits, scalar: None }
+        let tests = tests_of(program, rule);
+        let limits: Vec<_> = tests.iter().copied().filter_map(limit).collect();
+        let mut names = [None; 3];
+        for &(axis, op, bound) in &limits {
+            if let (Binary::Equal, &Op::Bound(name)) = (op, &graph[bound].op) {
+                names[axis] = Some(name);
+            }
+        }
+        let axes = 2 + usize::from(program.is_3d);
+        let is_point = tests.len() == axes && names[3 - axes..].iter().all(Option::is_some);
+        Start { rounds: 0, limits, scalar: None, point: is_point.then_some(names), at_point: None }
+    }
+
+    /// The one cell that it names, if that is on a bounded grid.
+    #[inline(always)]
+    fn named_cell(&self, world: &World) -> Option<Address> {
+        let mut position = [0; 3];
+        for (axis, name) in self.point.as_ref()?.iter().enumerate() {
+            if let Some(name) = name {
+                position[axis] = world.read(*name).code() - world.program.origin;
+            }
+        }
+        if world.is_endless() { None } else { world.grid.layout.address(position) }
     }
 
     /// The corners of a box outside which the rule's tests of `row`, `col` and `layer` fail.
@@ -59,25 +84,48 @@ impl Start {
 }
 
 impl SetUp<'_, '_, '_> {
+    #[inline(never)]
     pub(super) fn start(&mut self, rule: &Rule) -> Result<()> {
         let machine = &mut self.machine;
-        let start =
-            self.starts.entry(rule.span).or_insert_with(|| Start::new(machine.world.program, rule));
+        let start = match self.starts.get_mut(&rule.span.start) {
+            Some(start) => start,
+            None => self
+                .starts
+                .entry(rule.span.start)
+                .or_insert(Start::new(machine.world.program, rule)),
+        };
         machine.world.set_round(start.rounds);
         start.rounds += 1;
-        let ((low, high), grid) = (start.named_box(machine), &machine.world.grid);
+        // If that fails, the general way fails too, and has the error worded.
+        let is_done = match start.named_cell(&machine.world) {
+            Some(cell) if !machine.is_reference() => {
+                machine.start_at(rule, &mut start.at_point, &cell)
+            }
+            _ => false,
+        };
+        if !is_done {
+            start.apply(machine, rule)?;
+        }
+        machine.world.set_round(0);
+        Ok(())
+    }
+}
+
+impl Start {
+    #[inline(never)]
+    fn apply(&mut self, machine: &mut Machine, rule: &Rule) -> Result<()> {
+        let ((low, high), grid) = (self.named_box(machine), &machine.world.grid);
         let (first, last) = (grid.corner, plus(grid.corner, grid.size.map(|side| side as i64 - 1)));
         let inside: [Pos; 2] = [
             std::array::from_fn(|axis| low[axis].max(first[axis])),
             std::array::from_fn(|axis| high[axis].min(last[axis])),
         ];
         if (0..3).all(|axis| inside[0][axis] <= inside[1][axis]) {
-            machine.start(rule, &mut start.scalar, inside)?;
+            machine.start(rule, &mut self.scalar, inside)?;
         } else if (usize::from(!machine.world.program.is_3d)..3).all(|axis| low[axis] == high[axis])
         {
             refuse_off_the_grid(machine, rule, low, [first, last])?;
         }
-        machine.world.set_round(0);
         Ok(())
     }
 }
