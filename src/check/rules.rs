@@ -171,7 +171,11 @@ impl<'t> Checker<'t> {
         let single = self.add(Op::Unary(Unary::Chance, given), Type::Float, span);
         let site = self.site(clause.span);
         let Some(per) = per else {
-            return self.placed(id, place).map(|()| Chance { probability: single, site });
+            return self.placed(id, place).map(|()| Chance {
+                probability: single,
+                site,
+                is_tried: None,
+            });
         };
         let Some((tries, cells)) = self.split(per, Infix::In) else {
             let error =
@@ -189,7 +193,11 @@ impl<'t> Checker<'t> {
         let term = self.binary(Binary::Subtract, one, single, clause.span);
         let misses =
             self.add(Op::Around { fold: Fold::Product, term, range }, Type::Float, clause.span);
-        Some(Chance { probability: self.binary(Binary::Subtract, one, misses, clause.span), site })
+        let term = self.add(Op::Literal(Value::Truth(true)), Type::Truth, clause.span);
+        let is_tried =
+            self.add(Op::Around { fold: Fold::Any, term, range }, Type::Truth, clause.span);
+        let probability = self.binary(Binary::Subtract, one, misses, clause.span);
+        Some(Chance { probability, site, is_tried: Some(is_tried) })
     }
 
     fn between_0_and_1(&mut self, id: ExprId, node: NodeId) -> Option<()> {

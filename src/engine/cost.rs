@@ -9,15 +9,16 @@ pub(super) type Cost = u64;
 /// What one change of a cell leads to: in the automaton, and in SIMD code on a frontier.
 pub(super) const CHANGE_IN_AUTOMATON: Cost = 12;
 pub(super) const CHANGE_IN_SIMD: Cost = 60;
+pub(super) const MOVER: Cost = 6;
 /// SIMD code on whole blocks does about so many cells in a nanosecond, for simple rules.
 pub(super) const SIMD_CELLS_PER_NS: u64 = 3;
 pub(super) const CYCLES_PER_NS: u64 = 3;
-const INSTRUCTIONS_PER_NS: u64 = 2;
+const NS_PER_INSTRUCTION: u64 = 1;
 
 /// What bytecode takes for so many cells, given a routine's count of instructions.
 #[inline]
 pub(super) fn of_bytecode(cells: u64, instructions: u64) -> Cost {
-    cells.saturating_mul(4 + instructions / INSTRUCTIONS_PER_NS)
+    cells.saturating_mul(8 + instructions * NS_PER_INSTRUCTION)
 }
 
 /// One pass by SIMD code or bytecode.

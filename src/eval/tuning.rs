@@ -21,7 +21,7 @@ bitflags::bitflags! {
         const INCREMENTAL = 1 << 9;
         /// Taking compiled code over from another case or run.
         const SHARED_CODE = 1 << 10;
-        /// One instruction for a sum of four floats and a product.
+        /// One instruction for a sum of floats and a product.
         const FUSED_STENCIL = 1 << 11;
         /// One draw for two rules that no cell can both reach.
         const SHARED_DRAWS = 1 << 12;
@@ -31,6 +31,14 @@ bitflags::bitflags! {
         const DELAY_QUEUES = 1 << 14;
         /// Endless rays in bit slices, cut to the longest gap between blockers.
         const CUT_RAYS = 1 << 15;
+        /// SIMD code skips the lanes and batches whose results nothing uses.
+        const GUARDS = 1 << 16;
+        /// Floats that depend on a few small integers are looked up.
+        const TABLES = 1 << 17;
+        /// A costly value that many neighbours read is computed once, into a plane.
+        const SHARED_PLANES = 1 << 18;
+        /// SIMD code finds the movers and their targets.
+        const SIMD_MOVES = 1 << 19;
     }
 }
 

@@ -1,7 +1,7 @@
 //! One value for each cell, stored as narrowly as the values allow.
 
 use super::Lane;
-use crate::program::{Type, Value};
+use crate::program::{INF, Type, Value};
 
 /// How one value is stored. Everything but a float is stored as its [`Value::code`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -9,6 +9,8 @@ pub(crate) enum Width {
     U8,
     I16,
     I32,
+    /// From 0 to 65,534, and `inf` as the sentinel 65,535. Only values that may be `inf` take it.
+    U16,
     I64,
     F64,
 }
@@ -25,6 +27,7 @@ impl Width {
             Width::U8 => (0, 255),
             Width::I16 => (i16::MIN.into(), i16::MAX.into()),
             Width::I32 => (i32::MIN.into(), i32::MAX.into()),
+            Width::U16 => (0, 65_534),
             Width::I64 | Width::F64 => (-i64::MAX, i64::MAX),
         }
     }
@@ -32,7 +35,7 @@ impl Width {
     pub fn bytes(self) -> usize {
         match self {
             Width::U8 => 1,
-            Width::I16 => 2,
+            Width::I16 | Width::U16 => 2,
             Width::I32 => 4,
             Width::I64 | Width::F64 => 8,
         }
@@ -44,6 +47,7 @@ pub(crate) enum Column {
     U8(Vec<u8>),
     I16(Vec<i16>),
     I32(Vec<i32>),
+    U16(Vec<u16>),
     I64(Vec<i64>),
     F64(Vec<f64>),
 }
@@ -55,6 +59,7 @@ macro_rules! with_cells {
             $crate::grid::Column::U8($cells) => $body,
             $crate::grid::Column::I16($cells) => $body,
             $crate::grid::Column::I32($cells) => $body,
+            $crate::grid::Column::U16($cells) => $body,
             $crate::grid::Column::I64($cells) => $body,
             $crate::grid::Column::F64($cells) => $body,
         }
@@ -68,6 +73,7 @@ impl Column {
             Width::U8 => Column::U8(vec![0; len]),
             Width::I16 => Column::I16(vec![0; len]),
             Width::I32 => Column::I32(vec![0; len]),
+            Width::U16 => Column::U16(vec![0; len]),
             Width::I64 => Column::I64(vec![0; len]),
             Width::F64 => Column::F64(vec![0.0; len]),
         }
@@ -83,6 +89,7 @@ impl Column {
             Column::U8(_) => Width::U8,
             Column::I16(_) => Width::I16,
             Column::I32(_) => Width::I32,
+            Column::U16(_) => Width::U16,
             Column::I64(_) => Width::I64,
             Column::F64(_) => Width::F64,
         }
@@ -98,6 +105,7 @@ impl Column {
             Column::U8(cells) => cells[index].into(),
             Column::I16(cells) => cells[index].into(),
             Column::I32(cells) => cells[index].into(),
+            Column::U16(cells) => cells[index].int(),
             Column::I64(cells) => cells[index],
             Column::F64(cells) => cells[index] as i64,
         }
@@ -129,11 +137,18 @@ impl Column {
     #[inline]
     pub fn set(&mut self, index: usize, value: &Value) {
         let code = value.code();
-        self.widen(Width::holding(code, code));
+        if !(self.width() == Width::U16 && fits_sentinel(code)) {
+            self.widen(if self.width() == Width::U16 {
+                Width::I64
+            } else {
+                Width::holding(code, code)
+            });
+        }
         match self {
             Column::U8(cells) => cells[index] = code as u8,
             Column::I16(cells) => cells[index] = code as i16,
             Column::I32(cells) => cells[index] = code as i32,
+            Column::U16(cells) => cells[index] = code as u16,
             Column::I64(cells) => cells[index] = code,
             Column::F64(cells) => cells[index] = value.float(),
         }
@@ -147,8 +162,13 @@ impl Column {
     /// Makes the column at least this wide.
     #[inline]
     pub fn widen(&mut self, width: Width) {
-        if width > self.width() {
-            *self = self.converted(width);
+        // The sentinel's width has no room for all of a signed one, nor that for `inf`.
+        if matches!((self.width(), width), (Width::U16, Width::I16 | Width::I32)) {
+            *self = self.converted(Width::I64);
+        } else if width > self.width() {
+            let fits =
+                width != Width::U16 || (0..self.len()).all(|at| fits_sentinel(self.code(at)));
+            *self = self.converted(if fits { width } else { Width::I64 });
         }
     }
 
@@ -161,9 +181,14 @@ impl Column {
                 Width::U8 => Column::U8(codes.map(|code| code as u8).collect()),
                 Width::I16 => Column::I16(codes.map(|code| code as i16).collect()),
                 Width::I32 => Column::I32(codes.map(|code| code as i32).collect()),
+                Width::U16 => Column::U16(codes.map(|code| code as u16).collect()),
                 Width::I64 => Column::I64(codes.collect()),
                 Width::F64 => Column::F64(codes.map(|code| Value::Int(code).float()).collect()),
             }
         })
     }
+}
+
+fn fits_sentinel(code: i64) -> bool {
+    code == INF || (0..=Width::U16.limits().1).contains(&code)
 }

@@ -1,5 +1,6 @@
 //! How cells are stored.
 
+mod bounds;
 mod column;
 mod layout;
 mod log;
@@ -11,6 +12,7 @@ mod stretch;
 mod translate;
 mod writes;
 
+pub(crate) use bounds::Bounds;
 pub(crate) use column::*;
 pub(crate) use layout::*;
 pub(crate) use log::*;

@@ -4,67 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use super::{Column, Lane, Layout, Pos, Width, extremes, minus, with_cells};
+use super::{Bounds, Column, Lane, Layout, Pos, Width, extremes, minus, with_cells};
 use crate::program::{INF, Value};
-
-/// Integers from `low` to `high`. For floats, all that counts is whether they reach infinity.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Bounds {
-    pub low: i64,
-    pub high: i64,
-}
-
-impl Bounds {
-    pub const TRUTH: Bounds = Bounds::new(0, 1);
-    pub const ANY: Bounds = Bounds::new(-INF, INF);
-
-    pub const fn new(low: i64, high: i64) -> Bounds {
-        Bounds { low, high }
-    }
-
-    pub fn of(value: &Value) -> Bounds {
-        match value {
-            Value::Float(x) if x.is_infinite() => Bounds::ANY,
-            other => Bounds::new(other.code(), other.code()),
-        }
-    }
-
-    pub fn of_width(width: Width) -> Bounds {
-        Bounds::new(width.limits().0, width.limits().1)
-    }
-
-    pub fn hull(self, other: Bounds) -> Bounds {
-        Bounds::new(self.low.min(other.low), self.high.max(other.high))
-    }
-
-    pub fn covers(self, other: Bounds) -> bool {
-        self.low <= other.low && other.high <= self.high
-    }
-
-    pub fn is_finite(self) -> bool {
-        -INF < self.low && self.high < INF
-    }
-
-    pub fn width(self) -> Width {
-        Width::holding(self.low, self.high)
-    }
-
-    /// How many integers lie within, up to `u64::MAX`.
-    pub fn count(self) -> u64 {
-        self.high.abs_diff(self.low).saturating_add(1)
-    }
-
-    /// Widened to take in 0 and to end on one of a few rungs. Code is compiled for given bounds,
-    /// so a value that keeps growing must pass them only rarely.
-    pub fn rounded(self) -> Bounds {
-        let rung = |n: i64| {
-            let rungs =
-                [0, 1, 2, 3, 4, 5, 6, 7, 8, 11, 15, 22, 31, 46, 60].map(|bits| (1 << bits) - 1);
-            rungs.into_iter().chain([INF - 1]).find(|&rung| n <= rung).unwrap_or(INF)
-        };
-        Bounds::new(-rung(-self.low), rung(self.high))
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Plane {
@@ -104,7 +45,13 @@ impl Plane {
             Column::F64(floats) if floats.iter().any(|x| x.is_infinite()) => Some(Bounds::ANY),
             Column::F64(_) => None,
             other => with_cells!(other, codes => {
-                extremes(Level::new(), codes).map(|(low, high)| Bounds::new(low.int(), high.int()))
+                extremes(Level::new(), codes).map(|(low, high)| match high.int() {
+                    INF => {
+                        let finite = codes.iter().map(|code| code.int()).filter(|&code| code < INF);
+                        Bounds::new(low.int().min(0), finite.max().unwrap_or(0)).or_infinity()
+                    }
+                    high => Bounds::new(low.int(), high),
+                })
             }),
         };
         let bounds = found.unwrap_or_default().hull(Bounds::of(&blank)).rounded();
@@ -139,7 +86,7 @@ impl Plane {
     #[inline(always)]
     pub fn set_bits(&mut self, index: usize, bits: i64) {
         match &mut self.cells {
-            Column::U8(cells) if self.bounds.covers(Bounds::new(bits, bits)) => {
+            Column::U8(cells) if bits as u64 <= self.bounds.high as u64 => {
                 cells[index] = bits as u8
             }
             _ => self.set_wide(index, bits),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 
 use super::BLOCK;
+use crate::program::INF;
 
 /// Runs `work` with the widest vectors that `level` allows. The closure and whatever it calls must
 /// be `#[inline(always)]`, or they are compiled for the oldest CPU only.
@@ -68,7 +69,7 @@ pub(crate) trait Lane: bytemuck::Pod + PartialOrd + Default + Send + Sync {
 }
 
 macro_rules! lane {
-    ($ty:ty, $from_bits:expr, $plus:expr, $minus:expr, $times:expr, $shifted:expr) => {
+    ($ty:ty, $from_bits:expr, $int:expr, $plus:expr, $minus:expr, $times:expr, $shifted:expr) => {
         impl Lane for $ty {
             #[inline(always)]
             fn from_bits(bits: i64) -> Self {
@@ -80,7 +81,7 @@ macro_rules! lane {
             }
             #[inline(always)]
             fn int(self) -> i64 {
-                self as i64
+                $int(self)
             }
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
@@ -105,17 +106,35 @@ macro_rules! lane {
         }
     };
     ($($ty:ty),*) => {$(
-        lane!($ty, Self::from_int, <$ty>::wrapping_add, <$ty>::wrapping_sub, <$ty>::wrapping_mul, <$ty>::wrapping_shr);
+        lane!($ty, Self::from_int, i64::from, <$ty>::wrapping_add, <$ty>::wrapping_sub, <$ty>::wrapping_mul, <$ty>::wrapping_shr);
     )*};
 }
 
 lane!(u8, i16, i32, i64);
-lane!(f64, bytemuck::cast, std::ops::Add::add, std::ops::Sub::sub, std::ops::Mul::mul, |x, _| x);
+// Cutting `inf` short gives the sentinel, and a sum that saturates keeps it.
+lane!(
+    u16,
+    Self::from_int,
+    |n: u16| if n == u16::MAX { INF } else { n.into() },
+    u16::saturating_add,
+    u16::wrapping_sub,
+    u16::wrapping_mul,
+    u16::wrapping_shr
+);
+lane!(
+    f64,
+    bytemuck::cast,
+    |x: f64| x as i64,
+    std::ops::Add::add,
+    std::ops::Sub::sub,
+    std::ops::Mul::mul,
+    |x, _| x
+);
 
 /// Runs `$body` with `$lane` standing for the type that has this width.
 macro_rules! with_lane {
     ($width:expr, $lane:ident => $body:expr) => {
-        $crate::grid::with_lane!(@ $width, $lane, $body, U8 u8, I16 i16, I32 i32, I64 i64, F64 f64)
+        $crate::grid::with_lane!(@ $width, $lane, $body, U8 u8, I16 i16, I32 i32, U16 u16, I64 i64, F64 f64)
     };
     (@ $width:expr, $lane:ident, $body:expr, $($name:ident $ty:ty),*) => {
         match $width {

@@ -159,6 +159,7 @@ fn extend(column: &mut Column, codes: &[i64]) {
     match column {
         Column::U8(cells) => cells.extend(codes.iter().map(|&code| code as u8)),
         Column::I16(cells) => cells.extend(codes.iter().map(|&code| code as i16)),
+        Column::U16(cells) => cells.extend(codes.iter().map(|&code| code as u16)),
         Column::I32(cells) => cells.extend(codes.iter().map(|&code| code as i32)),
         Column::I64(cells) => cells.extend_from_slice(codes),
         Column::F64(cells) => cells.extend(codes.iter().map(|&code| code as f64)),

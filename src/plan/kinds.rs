@@ -52,8 +52,8 @@ impl KindTests {
     }
 
     /// The kinds that any of these rules may match.
-    pub fn subjects_of(&self, rules: &[Rule]) -> KindSet {
-        let kinds = rules.iter().flat_map(|rule| self.subjects(rule));
+    pub fn subjects_of<'r>(&self, rules: impl IntoIterator<Item = &'r Rule>) -> KindSet {
+        let kinds = rules.into_iter().flat_map(|rule| self.subjects(rule));
         let bits = kinds.fold(0_u128, |bits, kind| bits | 1 << kind.index());
         let bits = if self.kinds <= MOST_KINDS { bits } else { u128::MAX };
         KindSet([bits as u64, (bits >> 64) as u64])

@@ -167,6 +167,8 @@ pub(crate) struct Chance {
     /// A float in 0..1: `Chance(P)`, or with `per`, `1 - product(1 - Chance(P) in RANGE where C)`.
     pub probability: NodeId,
     pub site: u32,
+    /// With `per`: whether any cell tries. Where none does, the chance is 0 and needs no working out.
+    pub is_tried: Option<NodeId>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,17 +1,21 @@
 //! What the compiler knows of each node before it begins.
 
-use crate::program::{Graph, NodeId, Op, Range, RangeId, Uses};
+use crate::program::{Binary, Graph, NodeId, Op, Range, RangeId, Type, Uses};
 
 /// A node that costs more than this gets a routine of its own. That bounds the code and the time
 /// for a tower of `let`s or of ranges, which would otherwise grow exponentially.
 const MOST_INLINED: u32 = 128;
 const COST_OF_A_CALL: u32 = 4;
+const WORK_OF_A_FUNCTION: u32 = 16;
+const MOST_WORK: u32 = 1 << 14;
 const CELLS_IN_A_USUAL_RANGE: u32 = 6;
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
     /// Roughly the instructions that it takes.
     cost: u32,
+    /// The same with all that it calls, and with costly functions at their weight.
+    work: u32,
     is_shared: bool,
     /// Its value can change though no cell within a fixed distance does.
     is_volatile: bool,
@@ -52,9 +56,17 @@ impl Analysis {
             let range = node.op.range().map(|range| ranges[range.index()]);
             let mut facts = joined(operands.iter().map(|part| nodes[part.index()]).chain(range));
             if is_query(graph, id) {
-                (facts.cost, facts.is_volatile) = (COST_OF_A_CALL, true);
+                (facts.cost, facts.work, facts.is_volatile) =
+                    (COST_OF_A_CALL, WORK_OF_A_FUNCTION, true);
             } else if range.is_some() {
                 facts.cost = (facts.cost + 2).saturating_mul(CELLS_IN_A_USUAL_RANGE);
+                facts.work = (facts.work + 4) * CELLS_IN_A_USUAL_RANGE;
+            } else if node.is_whole_grid() {
+                facts.work = facts.work.min(WORK_OF_A_FUNCTION);
+            } else if node.ty == Type::Float
+                && matches!(node.op, Op::Unary(..) | Op::Binary(Binary::Power | Binary::Atan2, ..))
+            {
+                facts.work += WORK_OF_A_FUNCTION;
             }
             facts.is_volatile |= node.uses.intersects(Uses::CLOCK | Uses::VARS | Uses::PERIOD)
                 || node.is_whole_grid() && !node.is_constant();
@@ -65,6 +77,10 @@ impl Analysis {
 
     pub(super) fn cost(&self, id: NodeId) -> u32 {
         self.nodes[id.index()].cost
+    }
+
+    pub(super) fn work(&self, id: NodeId) -> u32 {
+        self.nodes[id.index()].work
     }
 
     pub(super) fn is_outlined(&self, id: NodeId) -> bool {
@@ -81,10 +97,11 @@ impl Analysis {
 }
 
 fn joined(parts: impl Iterator<Item = Facts>) -> Facts {
-    parts.fold(Facts { cost: 1, ..Facts::default() }, |all, part| {
+    parts.fold(Facts { cost: 1, work: 1, ..Facts::default() }, |all, part| {
         let cost = if part.cost > MOST_INLINED { COST_OF_A_CALL } else { part.cost };
         Facts {
             cost: all.cost.saturating_add(cost),
+            work: (all.work + part.work).min(MOST_WORK),
             is_shared: false,
             is_volatile: all.is_volatile | part.is_volatile,
         }

@@ -155,6 +155,7 @@ pub(super) enum Opcode {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 pub(super) struct Instruction {
     pub opcode: Opcode,
     /// Where it jumps to. While a routine is compiled, this is the number of a label.

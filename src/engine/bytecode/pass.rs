@@ -1,10 +1,9 @@
 //! A pass of some rules over the cells that its caller names. It holds the writes back until all
 //! have read, and settles the claims of movers.
 
-use std::ops::Range;
-
 use super::action::{Action, exchange};
 use super::instruction::{CELL, Entry, Routine};
+use super::moves::{Mover, MoverList};
 use super::vm::Frame;
 use crate::engine::context::{Caches, Context, Failure, Try};
 use crate::eval::{FAR_BLANK, PassReport, World};
@@ -15,15 +14,6 @@ use crate::program::Rule;
 /// Memory is checked each time that the writes of so many more cells are held back.
 const CELLS_BETWEEN_CHECKS: usize = 1 << 16;
 
-#[derive(Clone)]
-struct Mover {
-    from: Address,
-    to: Address,
-    rule: usize,
-    /// Its other effects, among [`ScalarPass::staged`].
-    effects: Range<usize>,
-}
-
 pub(crate) struct ScalarPass {
     frame: Frame,
     /// By rule.
@@ -32,9 +22,9 @@ pub(crate) struct ScalarPass {
     pub subjects: KindSet,
     carried: Vec<usize>,
     writes: Writes,
-    movers: Vec<Mover>,
-    /// Planes and values that are written only if a move succeeds.
-    staged: Vec<(usize, i64)>,
+    pub moves: MoverList,
+    /// The kinds that a rule may match which keeps others out of its cell.
+    holders: KindSet,
     /// By the index of a cell: whether none, one or several would move there.
     claims: Vec<u8>,
     /// After a failure, the cells in reading order at which the reference will meet it.
@@ -66,8 +56,11 @@ impl ScalarPass {
             subjects: context.plan().kinds.subjects_of(rules),
             carried: carried.into_iter().map(|plane| plane.0).collect(),
             writes: Writes::default(),
-            movers: Vec::new(),
-            staged: Vec::new(),
+            moves: MoverList::default(),
+            holders: context
+                .plan()
+                .kinds
+                .subjects_of(rules.iter().filter(|rule| world.program.holds_its_cell(rule))),
             claims: Vec::new(),
             culprits: Vec::new(),
             are_blanks_active: false,
@@ -88,8 +81,7 @@ impl ScalarPass {
     pub fn begin(&mut self) {
         self.frame.report = PassReport::default();
         self.writes.clear();
-        self.movers.clear();
-        self.staged.clear();
+        self.moves.clear();
         self.culprits.clear();
     }
 
@@ -113,7 +105,7 @@ impl ScalarPass {
     #[inline(always)]
     fn choose(&mut self, context: &Context, cell: &Address) -> Try<u32> {
         (self.frame.sites[CELL.at()].at, self.frame.stays_active) = (*cell, false);
-        self.frame.run_inline(0, context)
+        self.frame.run_from(0, context)
     }
 
     /// Evaluates the rules at a cell, and says whether it stays active. A run error is only noted,
@@ -131,7 +123,7 @@ impl ScalarPass {
     /// Whether the cells visited so far have left nothing to be written, settled or reported.
     #[inline(always)]
     pub fn holds_nothing(&self) -> bool {
-        self.writes.cells.len() | self.movers.len() | self.culprits.len() == 0
+        self.writes.cells.len() | self.moves.movers.len() | self.culprits.len() == 0
     }
 
     /// Evaluates a cell that no other competes with, writes at once, and tells `changed` of each
@@ -159,10 +151,10 @@ impl ScalarPass {
             return Ok(stays_active);
         };
         let to = self.frame.sites[target.at()].at;
-        self.staged.clear();
-        action.stage(&mut self.staged, numbers, since);
+        self.moves.effects.clear();
+        action.stage(&mut self.moves.effects, numbers, since);
         if !self.is_held(&caches.on(world), &to)? {
-            let (carried, effects) = (&self.carried[..], &self.staged[..]);
+            let (carried, effects) = (&self.carried[..], &self.moves.effects[..]);
             let [left, entered] = world
                 .edit([cell, &to], |planes| exchange(planes, carried, effects, [cell, &to]))?;
             self.frame.report.changed = self.frame.report.changed.union(left.union(entered));
@@ -193,15 +185,15 @@ impl ScalarPass {
         let (action, numbers) = (&self.actions[rule], &self.frame.values.numbers[..]);
         let since = action.since(world, &self.frame, cell);
         if let Some(target) = action.target {
-            let (first, to) = (self.staged.len(), self.frame.sites[target.at()].at);
-            action.stage(&mut self.staged, numbers, since);
-            self.movers.push(Mover { from: *cell, to, rule, effects: first..self.staged.len() });
+            let (first, to) = (self.moves.effects.len(), self.frame.sites[target.at()].at);
+            action.stage(&mut self.moves.effects, numbers, since);
+            self.moves.push([cell.index, to.index], rule, first);
         } else {
             let mut held = HeldBack(&world.grid.planes, &mut self.writes.values);
             let changed = action.write(&mut held, numbers, cell, since);
             self.writes.name_cell(cell, changed);
         }
-        match self.writes.cells.len() + self.movers.len() {
+        match self.writes.cells.len() + self.moves.movers.len() {
             held @ CELLS_BETWEEN_CHECKS.. if held % CELLS_BETWEEN_CHECKS == 0 => {
                 self.check_memory(world)
             }
@@ -212,7 +204,7 @@ impl ScalarPass {
     #[cold]
     fn check_memory(&self, world: &World) -> Try<()> {
         let bytes = self.writes.values.len() * size_of::<Write>()
-            + (self.writes.cells.len() + self.movers.len()) * size_of::<Mover>();
+            + (self.writes.cells.len() + self.moves.movers.len()) * size_of::<Mover>();
         Ok(world.guard.allow(2 * bytes as u64, "a pass, cell by cell,")?)
     }
 
@@ -222,16 +214,15 @@ impl ScalarPass {
         if !self.culprits.is_empty() {
             return Err(Failure::Error);
         }
-        match self.movers.len() {
-            0 => Ok(()),
-            1 => self.try_move(context, 0),
-            _ => self.resolve_claims(context),
-        }
+        if self.moves.movers.is_empty() { Ok(()) } else { self.resolve_moves(context) }
     }
 
     /// Makes the writes.
     #[inline(always)]
     pub fn commit(&mut self, world: &mut World) -> Try<PassReport> {
+        if !self.moves.movers.is_empty() {
+            self.moves.hold_back(&world.grid, &self.carried, &mut self.writes);
+        }
         if !self.writes.is_empty() {
             world.apply(&self.writes)?;
         }
@@ -240,67 +231,54 @@ impl ScalarPass {
         Ok(report)
     }
 
+    /// As [`ScalarPass::commit`], where there may be many moves, and nobody asks for each write.
+    pub fn commit_in_bulk(&mut self, world: &mut World) -> Try<PassReport> {
+        let mut moved = PlaneSet::default();
+        if !self.moves.movers.is_empty() {
+            moved = world.write(|grid| Ok(self.moves.make(grid, &self.carried)))?;
+            self.moves.clear();
+        }
+        let mut report = self.commit(world)?;
+        report.changed = report.changed.union(moved);
+        Ok(report)
+    }
+
+    /// Leaves only the movers that do move.
     #[inline(never)]
-    fn resolve_claims(&mut self, context: &Context) -> Try<()> {
-        self.claims.resize(context.world.grid.layout.len(), 0);
-        for mover in &self.movers {
-            self.claims[mover.to.index] = 2.min(self.claims[mover.to.index] + 1);
-        }
-        let mut rivals: Vec<usize> = Vec::new();
-        for nth in 0..self.movers.len() {
-            let mover = &self.movers[nth];
-            if self.claims[mover.to.index] == 1 {
-                self.try_move(context, nth)?;
-            } else if !self.actions[mover.rule].is_alone {
-                rivals.push(nth);
-            }
-        }
-        self.movers.iter().for_each(|mover| self.claims[mover.to.index] = 0);
-        let movers = &self.movers;
-        rivals.sort_unstable_by_key(|&nth| {
-            (movers[nth].to.pos, movers[nth].rule, movers[nth].from.pos)
-        });
-        let mut rivals = &rivals[..];
-        while let Some(&first) = rivals.first() {
-            let Mover { to, rule, from, .. } = self.movers[first];
-            let count = rivals.iter().take_while(|&&nth| self.movers[nth].to == to).count();
-            let second = rivals[1..count].first().map(|&nth| &self.movers[nth]);
-            match second.filter(|second| second.rule == rule).map(|second| second.from) {
-                None => self.try_move(context, first)?,
-                Some(_) if self.is_held(context, &to)? => {}
-                Some(other) => {
-                    self.culprits = vec![from.pos, other.pos];
+    fn resolve_moves(&mut self, context: &Context) -> Try<()> {
+        let (layout, kinds) = (&context.world.grid.layout, &context.world.grid.planes[KINDS].cells);
+        if self.moves.movers.len() > 1 {
+            self.claims.resize(layout.len(), 0);
+            let mut ties = self.moves.settle_claims(&mut self.claims, &self.actions);
+            ties.sort_unstable_by_key(|tie| layout.position(tie[0].to));
+            for tie in ties {
+                if !self.is_held(context, &layout.address_at(tie[0].to))? {
+                    self.culprits = tie.iter().map(|mover| layout.position(mover.from)).collect();
+                    self.culprits.sort_unstable();
                     return Err(Failure::Error);
                 }
             }
-            rivals = &rivals[count..];
         }
+        let mut kept = 0;
+        for nth in 0..self.moves.movers.len() {
+            let mover = self.moves.movers[nth];
+            let may_hold = self.holders.has(kinds.bits(mover.to));
+            self.moves.movers[kept] = mover;
+            kept +=
+                usize::from(!(may_hold && self.is_held(context, &layout.address_at(mover.to))?));
+        }
+        self.moves.movers.truncate(kept);
         Ok(())
     }
 
     /// Whether a cell's own rule keeps others from moving into it.
     #[inline(always)]
     fn is_held(&mut self, context: &Context, cell: &Address) -> Try<bool> {
-        if !self.subjects.has(context.world.grid.planes[KINDS].cells.bits(cell.index)) {
+        if !self.holders.has(context.world.grid.planes[KINDS].cells.bits(cell.index)) {
             return Ok(false);
         }
         self.frame.sites[CELL.at()].at = *cell;
         let rule = self.frame.run_from(0, context)? as usize;
         Ok(rule > 0 && self.actions[rule - 1].holds_its_cell)
-    }
-
-    #[inline(always)]
-    fn try_move(&mut self, context: &Context, nth: usize) -> Try<()> {
-        let to = self.movers[nth].to;
-        if self.is_held(context, &to)? {
-            return Ok(());
-        }
-        let Mover { from, effects, .. } = &self.movers[nth];
-        let mut held = HeldBack(&context.world.grid.planes, &mut self.writes.values);
-        let [left, entered] =
-            exchange(&mut held, &self.carried, &self.staged[effects.clone()], [from, &to]);
-        self.writes.name_cell(&to, entered);
-        self.writes.name_cell(from, left);
-        Ok(())
     }
 }

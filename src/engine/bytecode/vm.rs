@@ -14,6 +14,7 @@ use crate::program::{Direction, Fold, NodeId, Op, Type, Value};
 
 /// A cell, and its offset from the owner of the range that it is in.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
 pub(super) struct Site {
     pub at: Address,
     pub offset: Pos,
@@ -91,12 +92,7 @@ impl Frame {
     }
 
     #[inline(never)]
-    pub fn run_from(&mut self, next: usize, context: &Context) -> Try<u32> {
-        self.run_inline(next, context)
-    }
-
-    #[inline(always)]
-    pub fn run_inline(&mut self, mut next: usize, context: &Context) -> Try<u32> {
+    pub fn run_from(&mut self, mut next: usize, context: &Context) -> Try<u32> {
         loop {
             let Frame { routine, values, sites, walks, stays_active, .. } = self;
             let (code, numbers, sites) =
@@ -184,6 +180,14 @@ impl Frame {
                         jump_if!(!walks[walk.at()].next(world, &owner, &mut sites[to.at()]))
                     }
 
+                    Opcode::NextInParts(to, walk, owner) => {
+                        let owner = sites[owner.at()].at;
+                        if !walks[walk.at()].next_on_ray(world, &owner, &mut sites[to.at()]) {
+                            break;
+                        }
+                    }
+                    Opcode::JumpIfRayEnded(walk) => jump_if!(!walks[walk.at()].is_on_ray),
+
                     Opcode::StayActive => *stays_active = true,
                     Opcode::Exit(number) => {
                         self.resume_at = next + 1;
@@ -255,6 +259,7 @@ impl Frame {
             | Opcode::JumpIfNoneHolds(..)
             | Opcode::StepBy(..)
             | Opcode::Next(..)
+            | Opcode::JumpIfRayEnded(_)
             | Opcode::StayActive
             | Opcode::Exit(_) => unreachable!("the loop takes these"),
 
@@ -326,7 +331,6 @@ impl Frame {
             Opcode::NextInParts(to, walk, owner) => {
                 visit!(to, walks[walk.at()].next_in_parts(world, cell!(owner).pos))
             }
-            Opcode::JumpIfRayEnded(walk) => jump_if!(!walks[walk.at()].is_on_ray),
             Opcode::EndRay(walk) => {
                 walks[walk.at()].end_part();
                 next = target as usize;

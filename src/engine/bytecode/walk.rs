@@ -58,6 +58,22 @@ impl Walk {
         false
     }
 
+    /// The common case of [`Walk::next_in_parts`]: one more cell of a ray, in the owner's slab.
+    #[inline(always)]
+    pub fn next_on_ray(&mut self, world: &World, owner: &Address, to: &mut Site) -> bool {
+        let part = self.shape.as_ref().and_then(|shape| shape.1.parts.get(self.part));
+        let Some(&Cells::Ray { step, cells, .. }) = part.map(|part| &part.cells) else {
+            return false;
+        };
+        let length = self.taken as i64 + 1;
+        let offset = [step[0] * length, step[1] * length, step[2] * length];
+        let Some(at) = world.grid.layout.nearby(owner, &offset).filter(|_| length <= cells) else {
+            return false;
+        };
+        (*to, self.taken, self.is_on_ray) = (Site { at, offset }, self.taken + 1, true);
+        true
+    }
+
     pub fn end_part(&mut self) {
         (self.part, self.taken, self.is_on_ray) = (self.part + 1, 0, false);
     }

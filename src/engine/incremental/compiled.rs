@@ -143,7 +143,9 @@ impl Compiled {
         self.schedules[mode as usize].get_or_init(|| {
             let (pass, mut outputs) = (&self.pass, vec![Code::FALSE]);
             if mode == Mode::Direct {
-                outputs.extend([pass.fallback, pass.drew, pass.waits]);
+                outputs.extend(
+                    [pass.fallback, pass.drew, pass.waits].into_iter().chain(pass.of_moves()),
+                );
                 let targets: Vec<Reg> = pass.writes.iter().map(|write| write.value).collect();
                 return Schedule::new(&self.code, &outputs, &targets, false, self.most_lanes);
             }

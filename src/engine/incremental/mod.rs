@@ -51,6 +51,8 @@ pub(crate) struct Incremental {
     bitmaps: Store<CellTerm, bitmap::Bitmap>,
     views: Store<CellTerm, planes::View>,
     derived: Store<DerivedPlane, Plane>,
+    /// The code behind each shared plane.
+    shared: RefCell<FxHashMap<NodeId, formula::TermCode>>,
     totals: Store<NodeId, totals::Partials>,
     regions: Store<RangeId, regions::Regions>,
     answers: Store<NodeId, regions::Answers>,

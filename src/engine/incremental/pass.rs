@@ -17,7 +17,7 @@ use crate::engine::simd::PassOutputs;
 use crate::engine::threads;
 use crate::eval::world::Moment;
 use crate::eval::{FastPaths, World};
-use crate::grid::{Bounds, CellSet, KINDS, PlaneSet, SINCE};
+use crate::grid::{Border, Bounds, CellSet, KINDS, PlaneSet, SINCE};
 use crate::plan::{KindSet, Method};
 use crate::program::{Rule, Uses};
 
@@ -39,6 +39,8 @@ pub(crate) struct SimdPass {
     fallback: CellList,
     lanes: usize,
     cycles: usize,
+    movers: u64,
+    may_repeat_cells: bool,
 }
 
 impl SimdPass {
@@ -105,6 +107,7 @@ impl SimdPass {
         let (world, share, compiled) = (context.world, context.share(work), simd.compiled.clone());
         (self.lanes, self.cycles) =
             (share.lanes().min(world.grid.layout.cells()), compiled.cycles(&share));
+        self.may_repeat_cells = matches!(work, Work::Cells(_)) && simd.waker.may_have_repeated;
         let worthwhile = self.cycles / world.tuning.thresholds.cycles_per_thread;
         let parts = if worthwhile > 1 { worthwhile.min(threads::count(world.threads)) } else { 1 };
         self.found.resize_with(parts, ThreadOutput::default);
@@ -142,6 +145,23 @@ impl SimdPass {
         self.found.iter().map(|found| found.changed.blocks.len()).sum()
     }
 
+    fn hand_over_movers(&mut self, context: &Context, scalar: &mut ScalarPass) {
+        self.found.iter_mut().for_each(|found| scalar.moves.append(&mut found.movers));
+        let (layout, movers) = (&context.world.grid.layout, &mut scalar.moves.movers);
+        self.movers = movers.len() as u64;
+        if self.may_repeat_cells {
+            movers.sort_unstable_by_key(|mover| mover.from);
+            movers.dedup_by_key(|mover| mover.from);
+        }
+        if layout.border != Border::Closed && !movers.is_empty() {
+            let cells = context.cells();
+            for mover in movers.iter_mut().filter(|mover| !cells.has(mover.to)) {
+                mover.to =
+                    layout.index(layout.wrapped(layout.position(mover.to))).unwrap_or(mover.from);
+            }
+        }
+    }
+
     /// Evaluates the fallback lanes by bytecode. `false` if better code should be built instead.
     pub fn fall_back(
         &mut self,
@@ -149,10 +169,11 @@ impl SimdPass {
         caches: &Caches,
         scalar: &mut ScalarPass,
     ) -> Try<bool> {
-        if self.fallback.is_empty() {
-            return Ok(true);
-        }
         let context = caches.on(world);
+        self.hand_over_movers(&context, scalar);
+        if self.fallback.is_empty() {
+            return scalar.resolve(&context).map(|()| true);
+        }
         if self.simd.as_ref().is_some_and(|simd| is_worth_a_plane(&context, simd, &self.fallback)) {
             (self.simd, self.wants_planes) = (None, true);
             return Ok(false);
@@ -222,10 +243,10 @@ impl SimdPass {
         method: Method,
         changed: PlaneSet,
     ) -> Try<Made> {
-        let mut report = scalar.commit(world)?;
+        let mut report = scalar.commit_in_bulk(world)?;
         report.changed = report.changed.union(changed);
         self.always_active.clone_from(&self.fallback);
-        let mut changes = 0;
+        let mut changes = self.movers;
         for found in &self.found {
             report.note_draw(found.drew);
             match found.wait.filter(|_| found.changed.is_empty()) {
@@ -237,6 +258,7 @@ impl SimdPass {
             changes += found.changed.estimate();
         }
         let cost = world.tuning.thresholds.simd_pass
+            + self.movers * cost::MOVER
             + self.cycles as u64 / cost::CYCLES_PER_NS
             + cost::of_bytecode(self.fallback.estimate(), scalar.routine().cost);
         let busy_cells = changes + self.always_active.estimate();

@@ -2,12 +2,14 @@
 
 use std::cell::Ref;
 
+use super::bitset::stretches;
 use super::cached::Cached;
 use super::formula::{CellTerm, TermCode};
+use super::wake::Grain;
 use crate::engine::context::Context;
 use crate::engine::simd::DerivedPlane;
 use crate::grid::{BLOCK, Border, Bounds, CellSet, Column, Plane};
-use crate::program::{Op, Value};
+use crate::program::{NodeId, Op, Value};
 
 /// A formula's value at every cell.
 #[derive(Default)]
@@ -67,7 +69,7 @@ impl<'a> Context<'a> {
     pub(super) fn derived(&self, recipe: &DerivedPlane) -> Option<Ref<'a, Cached<Plane>>> {
         let program = self.world.program;
         let uses = match recipe {
-            DerivedPlane::Node(node) => program.graph[*node].uses,
+            DerivedPlane::Node(node) | DerivedPlane::Shared(node) => program.graph[*node].uses,
             DerivedPlane::ColumnSums(term, _) | DerivedPlane::AreaSums(term, _) => {
                 CellTerm::Term(term.clone()).uses(program)
             }
@@ -79,11 +81,56 @@ impl<'a> Context<'a> {
             DerivedPlane::ColumnSums(ref term, width) => self.column_sums(term, width, plane),
             DerivedPlane::AreaSums(ref term, width) => self.area_sums(term, width, plane),
             DerivedPlane::Ray { ref term, step, blocker } => self.sweep(term, step, blocker, plane),
+            DerivedPlane::Shared(node) => self.update_shared(node, plane),
             DerivedPlane::Node(node) => match program.graph[node].op {
                 Op::Distance(..) | Op::Reached(_) => self.update_distances(node, plane),
                 _ => Some(self.replace(plane, self.region_query_plane(node)?)),
             },
         })
+    }
+
+    /// Computes a node again in the blocks where it may have changed.
+    fn update_shared(&self, node: NodeId, plane: &mut Plane) -> Option<CellSet> {
+        let (layout, term, ty) = (&self.world.grid.layout, CellTerm::of(node), self.node(node).ty);
+        let kept = self.caches.incremental.shared.borrow_mut().remove(&node);
+        let (mut code, mut blocks) =
+            (kept.filter(|_| plane.is_used()).unwrap_or_default(), Vec::new());
+        loop {
+            let (simd, reg) = code.current(self, &term);
+            let (width, bounds) = (simd.compiled.code.width(reg), simd.compiled.code.bounds(reg));
+            if !plane.is_used() || plane.cells.width() != width {
+                self.has_room(width.bytes())?;
+                let (cells, blank) = (Column::zeros(width, layout.len()), Value::from_code(0, ty));
+                (*plane, simd.waker.is_stale) =
+                    (Plane { cells, bounds: Bounds::default(), blank }, true);
+            }
+            plane.bounds = plane.bounds.hull(bounds);
+            let (cells, size) = (plane.cells.bytes_mut(), width.bytes());
+            let is_done = code.run(self, Some(Grain::Blocks), |chunk, valid| {
+                for (word, values) in
+                    chunk.results.bytes(reg).chunks_exact(BLOCK * size).enumerate()
+                {
+                    let first = chunk.batch.index(word * BLOCK);
+                    for lanes in stretches(valid[word]) {
+                        let bytes = lanes.start * size..lanes.end * size;
+                        cells[first * size..][bytes.clone()].copy_from_slice(&values[bytes]);
+                    }
+                    blocks.push(((first / BLOCK) as u32, chunk.cells[word]));
+                }
+            })?;
+            if is_done {
+                break;
+            }
+        }
+        for cell in code.fallback.places() {
+            plane.set(cell, &term.eval_fallback(self, cell)?);
+        }
+        self.caches.incremental.shared.borrow_mut().insert(node, code);
+        if layout.border == Border::Wrap && !blocks.is_empty() {
+            plane.mirror_all(layout);
+            return Some(CellSet::Everywhere);
+        }
+        Some(CellSet::Blocks(blocks))
     }
 
     /// Puts a new plane in an old one's place, no narrower, and says where the two differ.

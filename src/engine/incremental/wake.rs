@@ -50,6 +50,8 @@ pub(super) struct Waker {
     acting_share: f32,
     /// How many runs in a row were on single cells.
     frontier_runs: usize,
+    /// The last list of cells may name one twice.
+    pub may_have_repeated: bool,
 }
 
 type Changes<'a> = [(&'a CellSet, &'a Subscription)];
@@ -67,7 +69,13 @@ impl Waker {
         };
         let subscriptions = footprint.chunk_by(|a, b| a.0 == b.0).map(subscription).collect();
         // The share starts low, so that it gets measured.
-        Waker { subscriptions, is_stale: true, acting_share: 0.25, frontier_runs: 0 }
+        Waker {
+            subscriptions,
+            is_stale: true,
+            acting_share: 0.25,
+            frontier_runs: 0,
+            may_have_repeated: false,
+        }
     }
 
     pub fn wake(
@@ -123,7 +131,7 @@ impl Waker {
     /// Goes from lists of changed cells straight to the list of their readers, while that is likely
     /// to be the quickest way.
     fn next_frontier(
-        &self,
+        &mut self,
         context: &Context,
         changes: &Changes,
         always_active: &CellList,
@@ -163,7 +171,8 @@ impl Waker {
         let is_closed = grid.layout.border == Border::Closed;
         // A cell that comes twice only costs time, unless each pass would double it again.
         let may_repeat = matches!(grain, Grain::AnyCells) || changes.len() == 1;
-        if !(is_closed && are_own_cells && may_repeat) {
+        self.may_have_repeated = is_closed && are_own_cells && may_repeat;
+        if !self.may_have_repeated {
             let (mut dirty, cells) =
                 (context.caches.incremental.dirty.borrow_mut(), context.cells());
             dirty.begin(grid.layout.len(), 0);

@@ -2,8 +2,10 @@
 
 use super::batches::{Chunk, Words, push_lanes};
 use super::bitset::{CellList, stretches};
-use crate::engine::simd::{Batch, Code, PassOutputs};
+use crate::engine::bytecode::MoverList;
+use crate::engine::simd::{Batch, Code, Movers, PassOutputs};
 use crate::grid::{BLOCK, Column, Grid, KINDS, Lane, PlaneSet, SINCE, ones, with_cells, with_lane};
+use crate::program::Direction;
 
 #[derive(Default)]
 pub(super) struct ThreadOutput {
@@ -12,6 +14,7 @@ pub(super) struct ThreadOutput {
     pub changed_kind: CellList,
     pub fallback: CellList,
     pub always_active: CellList,
+    pub movers: MoverList,
     pub planes: PlaneSet,
     pub drew: bool,
     pub waited: bool,
@@ -34,6 +37,7 @@ impl ThreadOutput {
             .for_each(CellList::clear);
         (self.planes, self.drew, self.waited, self.wait) = Default::default();
         self.valid.clear();
+        self.movers.clear();
         self.values.resize(outputs.writes.len(), Column::U8(Vec::new()));
         for (values, write) in self.values.iter_mut().zip(&outputs.writes) {
             if values.width() != code.width(write.value) {
@@ -62,6 +66,13 @@ impl ThreadOutput {
         };
         self.drew = self.drew || is_anywhere(outputs.drew);
         self.waited = self.waited || is_anywhere(outputs.waits);
+        let first = chunk.batch.index(0) / BLOCK;
+        for movers in &outputs.moves {
+            let blocks = chunk.blocks_holding(movers.follows);
+            let words =
+                blocks.map(|(block, holds)| (block as usize - first, holds & !fallbacks(block)));
+            note_movers(&mut self.movers, chunk, movers, words);
+        }
     }
 
     pub fn take_in(&mut self, chunk: &Chunk, outputs: &PassOutputs) {
@@ -83,6 +94,11 @@ impl ThreadOutput {
         if let Some(changed) = &changed {
             chunk.record(changed, &mut self.changed);
             self.hold_back(chunk, outputs, changed, &valid);
+        }
+        for movers in &outputs.moves {
+            if let Some(words) = chunk.holding(movers.follows, &valid) {
+                note_movers(&mut self.movers, chunk, movers, words.into_iter().enumerate());
+            }
         }
         if let Some(always_active) = chunk.holding(outputs.always_active, &valid) {
             chunk.record(&always_active, &mut self.always_active);
@@ -151,6 +167,27 @@ impl ThreadOutput {
                 _ => stretches(valid)
                     .for_each(|lanes| block[lanes.clone()].copy_from_slice(&values[lanes])),
             }
+        }
+    }
+}
+
+/// `words` are the lanes that follow the rule, each word with its number.
+fn note_movers(
+    list: &mut MoverList,
+    chunk: &Chunk,
+    movers: &Movers,
+    words: impl Iterator<Item = (usize, u64)>,
+) {
+    let (layout, directions) = (chunk.frame.layout, chunk.results.lanes::<u8>(movers.direction));
+    let shifts = Direction::ALL.map(|direction| layout.shift(direction.offset()));
+    for (word, bits) in words {
+        for lane in ones(bits).map(|bit| word * BLOCK + bit) {
+            let (from, first) = (chunk.batch.index(lane), list.effects.len());
+            for &(plane, value) in &movers.effects {
+                list.effects.push((plane, chunk.results.bits(value, lane)));
+            }
+            let to = from.wrapping_add_signed(shifts[usize::from(directions[lane])]);
+            list.push([from, to], movers.rule, first);
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Builds SIMD code. It shares equal instructions, folds what bounds settle, and keeps every
 //! integer as narrow as its bounds allow, since a byte lane is eight times as fast as a word.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instruction::{ByteRange, ByteTerm, Instruction, Pair, Reg, Slot};
+use crate::eval::{FastPaths, Tuning};
 use crate::grid::{Bounds, Column, Width};
 use crate::program::{Binary, INF, Value};
 
@@ -13,6 +14,7 @@ pub(crate) struct Code {
     pub(super) tables: Vec<Column>,
     known: FxHashMap<Slot, Reg>,
     fuses_stencils: bool,
+    pub(super) has_guards: bool,
 }
 
 /// The exact bounds of a result, if it surely is a finite integer.
@@ -26,12 +28,13 @@ impl Code {
     pub const FALSE: Reg = Reg(0);
     pub const TRUE: Reg = Reg(1);
 
-    pub fn new(fuses_stencils: bool) -> Code {
+    pub fn new(tuning: &Tuning) -> Code {
         let mut code = Code {
             slots: Vec::new(),
             tables: Vec::new(),
             known: FxHashMap::default(),
-            fuses_stencils,
+            fuses_stencils: tuning.allows(FastPaths::FUSED_STENCIL),
+            has_guards: tuning.allows(FastPaths::GUARDS),
         };
         code.int(0);
         code.int(1);
@@ -52,6 +55,38 @@ impl Code {
 
     pub fn bounds(&self, reg: Reg) -> Bounds {
         self.slot(reg).bounds
+    }
+
+    /// Roughly the processor cycles that one instruction takes for a block.
+    pub(super) fn cost(&self, reg: Reg) -> usize {
+        let Slot { instruction, width, .. } = self.slot(reg);
+        match instruction {
+            Instruction::Constant(_) | Instruction::Uniform(_) | Instruction::Load(..) => 0,
+            Instruction::Draw { .. } | Instruction::EitherDraw { .. } => 64,
+            Instruction::Checked(..) if *width == Width::I64 => 256,
+            costly if costly.goes_lane_by_lane(false) => 2048,
+            Instruction::Table(..) if *width != Width::U8 => 64,
+            Instruction::Function(..) | Instruction::Pair(Pair::Divide, ..) => 48,
+            other => other
+                .operands()
+                .into_iter()
+                .map(|reg| self.width(reg).bytes())
+                .sum::<usize>()
+                .max(1),
+        }
+    }
+
+    /// Whether a value and all that it is made from cost more than this.
+    pub(super) fn costs_over(&self, reg: Reg, mut budget: usize) -> bool {
+        let (mut open, mut seen) = (vec![reg], FxHashSet::default());
+        while let Some(reg) = open.pop() {
+            if seen.insert(reg) {
+                let Some(left) = budget.checked_sub(self.cost(reg)) else { return true };
+                budget = left;
+                open.extend(self.slot(reg).instruction.operands());
+            }
+        }
+        false
     }
 
     /// Whether it is the same in every lane.
@@ -87,7 +122,7 @@ impl Code {
     pub fn int(&mut self, n: i64) -> Reg {
         self.intern(Slot {
             instruction: Instruction::Constant(n),
-            width: Width::holding(n, n),
+            width: Bounds::new(n, n).width(),
             bounds: Bounds::new(n, n),
         })
     }
@@ -124,12 +159,21 @@ impl Code {
         self.add(Instruction::Cast(reg), bounds.width(), bounds)
     }
 
+    /// The width in which to combine two values, for a result within `bounds`.
+    fn common_width(&self, a: Reg, b: Reg, bounds: Bounds) -> Width {
+        match self.width(a).max(self.width(b)).max(bounds.width()) {
+            Width::U16 => self.bounds(a).hull(self.bounds(b)).hull(bounds).width(),
+            width => width,
+        }
+    }
+
     pub(super) fn pair(&mut self, op: Pair, a: Reg, b: Reg, bounds: Bounds) -> Reg {
-        let width = self.width(a).max(self.width(b)).max(bounds.width());
+        let width = self.common_width(a, b, bounds);
         let (a, b) = (self.cast(a, width), self.cast(b, width));
         let (a, b) =
             if matches!(op, Pair::Subtract | Pair::Divide) { (a, b) } else { (a.min(b), a.max(b)) };
-        self.add(Instruction::Pair(op, a, b), width, bounds)
+        let result = self.add(Instruction::Pair(op, a, b), width, bounds);
+        if width == Width::U16 { self.narrow(result, bounds) } else { result }
     }
 
     /// `+`, `-` or `*` of integers, if it surely neither overflows nor meets an infinity.
@@ -178,6 +222,11 @@ impl Code {
                 } else {
                     a
                 }
+            }
+            _ if pick(x.high, y.high) == INF => {
+                let finite = x.finite().hull(y.finite());
+                let low = pick(x.low, y.low).min(finite.high);
+                self.pair(op, a, b, Bounds::new(low, finite.high).or_infinity())
             }
             _ => self.pair(op, a, b, Bounds::new(pick(x.low, y.low), pick(x.high, y.high))),
         }
@@ -259,7 +308,16 @@ impl Code {
             self.compare_with(Binary::Less, a, bounds.low),
             self.compare_with(Binary::Greater, a, bounds.high),
         );
-        self.or(below, above)
+        let (mut escapes, top) = (self.or(below, above), bounds.finite().high);
+        if bounds.high == INF && self.bounds(a).finite().high > top {
+            let (is_past, is_infinite) = (
+                self.compare_with(Binary::Greater, a, top),
+                self.compare_with(Binary::Equal, a, INF),
+            );
+            let is_between = self.and_not(is_past, is_infinite);
+            escapes = self.or(escapes, is_between);
+        }
+        escapes
     }
 
     pub fn compare(&mut self, op: Binary, a: Reg, b: Reg) -> Reg {
@@ -272,7 +330,8 @@ impl Code {
         if matches!(op, Binary::Greater | Binary::GreaterOrEqual) {
             return self.compare(op.mirrored(), b, a);
         }
-        let (x, y, width) = (self.bounds(a), self.bounds(b), self.width(a).max(self.width(b)));
+        let (x, y, width) =
+            (self.bounds(a), self.bounds(b), self.common_width(a, b, Bounds::default()));
         let is_ordering = matches!(op, Binary::Less | Binary::LessOrEqual);
         let is_settled = if is_ordering {
             holds(x.low, y.high) == holds(x.high, y.low)
@@ -303,8 +362,10 @@ impl Code {
             (_, Code::FALSE, Code::TRUE) => self.not(test),
             _ if a == b => a,
             _ => {
-                let (width, bounds) =
-                    (self.width(a).max(self.width(b)), self.bounds(a).hull(self.bounds(b)));
+                let (width, bounds) = (
+                    self.common_width(a, b, Bounds::default()),
+                    self.bounds(a).hull(self.bounds(b)),
+                );
                 let (a, b) = (self.cast(a, width), self.cast(b, width));
                 self.add(Instruction::Select(test, a, b), width, bounds)
             }
@@ -371,14 +432,11 @@ impl Code {
         }
         let [first, x, y] = fused;
         let instruction = match &self.slot(first).instruction {
-            Instruction::Sum(terms)
-                if let [a, b, c, d] = terms[..]
-                    && self.is_fixed(y)
-                    && self.fuses_stencils =>
-            {
-                Instruction::SumWithProduct(op, [a, b, c, d, x, y])
+            _ if !self.is_fixed(y) => Instruction::WithProduct(op, fused),
+            Instruction::Sum(terms) if self.fuses_stencils => {
+                Instruction::ScaledSum(op, [&terms[..], &[x]].concat(), y)
             }
-            _ => Instruction::WithProduct(op, fused),
+            _ => Instruction::ScaledSum(op, vec![first, x], y),
         };
         self.add(instruction, Width::F64, Bounds::default())
     }
@@ -388,7 +446,11 @@ impl Code {
         let Some((&first, mut rest)) = terms.split_first() else { return Code::FALSE };
         let mut total = self.cast(first, width);
         while !rest.is_empty() {
-            let (group, later) = rest.split_at(if rest.len() >= 7 { 7 } else { rest.len().min(3) });
+            let (group, later) = rest.split_at(match rest.len() {
+                7.. => 7,
+                5.. if width == Width::F64 => 5,
+                fewer => fewer.min(3),
+            });
             let group = [total]
                 .into_iter()
                 .chain(group.iter().map(|&term| self.cast(term, width)))
@@ -412,8 +474,7 @@ impl Code {
         }
         let bounds = values.iter().map(Bounds::of).reduce(Bounds::hull).unwrap_or_default();
         let is_float = matches!(values.first(), Some(Value::Float(_)));
-        let is_bytewise =
-            !is_float && bounds.width() == Width::U8 && self.width(index) == Width::U8;
+        let is_bytewise = self.width(index) == Width::U8;
         let mut table = Column::zeros(
             if is_float { Width::F64 } else { bounds.width() },
             if is_bytewise { values.len().max(256) } else { values.len() },
@@ -434,7 +495,11 @@ impl Code {
         match self.width(a) {
             _ if self.bounds(a).is_finite() => Code::FALSE,
             Width::F64 => self.test(Instruction::NotFinite(a)),
-            _ => self.escapes(a, Bounds::new(1 - INF, INF - 1)),
+            _ => {
+                let [above, below] =
+                    [INF, -INF].map(|end| self.compare_with(Binary::Equal, a, end));
+                self.or(above, below)
+            }
         }
     }
 }

@@ -73,14 +73,14 @@ pub(super) enum Instruction {
     Within(Reg, ByteRange),
     NotFinite(Reg),
     Select(Reg, Reg, Reg),
-    /// 2, 3, 4 or 8 values, added from the left.
+    /// 2, 3, 4 or 8 values, or 6 floats, added from the left.
     Sum(Vec<Reg>),
     /// The total that 2, 3, 4 or 8 bytes add.
     Tally(Vec<Reg>, ByteTerm),
     /// Of floats, the first plus or minus the product of the other two, which is rounded first.
     WithProduct(Pair, [Reg; 3]),
-    /// The same for a sum of four and a fixed factor, which is how diffusion is written.
-    SumWithProduct(Pair, [Reg; 6]),
+    /// The same for a sum of floats whose last term has a fixed factor, as in a stencil.
+    ScaledSum(Pair, Vec<Reg>, Reg),
     /// An entry of one of the code's tables.
     Table(Reg, usize),
     /// A function of a float. It gives NaN where it fails.
@@ -105,7 +105,18 @@ impl Instruction {
             Select(test, a, b) => vec![*test, *a, *b],
             Sum(terms) | Tally(terms, _) => terms.clone(),
             WithProduct(_, operands) => operands.to_vec(),
-            SumWithProduct(_, operands) => operands.to_vec(),
+            ScaledSum(_, terms, factor) => [&terms[..], &[*factor]].concat(),
+        }
+    }
+
+    /// Whether it costs so much for each lane that it skips those whose value nothing uses.
+    pub fn goes_lane_by_lane(&self, gathers: bool) -> bool {
+        use Unary::{Abs, Ceil, Floor, Round, Sqrt};
+        match self {
+            Instruction::Function(op, _) => !matches!(op, Abs | Sqrt | Floor | Ceil | Round),
+            Instruction::Checked(..) => true,
+            Instruction::Draw { .. } => gathers,
+            _ => false,
         }
     }
 }

@@ -4,11 +4,11 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Level;
 
 use super::instruction::{ByteRange, ByteTerm, FAILED, Instruction, Pair, Reg, Slot};
-use super::positional::{coordinates, draw, either_draw};
+use super::positional::{coordinates, draw, draw_at_cells, either_draw};
 use super::schedule::Home;
 use super::{Batch, Code, Frame};
 use crate::eval::arithmetic;
-use crate::grid::{BLOCK, Column, Lane, Width, translate, vectorized, with_cells, with_lane};
+use crate::grid::{BLOCK, Column, Lane, Width, ones, translate, vectorized, with_cells, with_lane};
 use crate::program::{Binary, Unary};
 
 /// All that an instruction may read: the sources, and the workspace on both sides of its own place.
@@ -101,8 +101,8 @@ pub(super) fn execute(
     slot: &Slot,
     out: &mut [u8],
     operands: &Operands,
-    frame: &Frame,
-    batch: &Batch,
+    (frame, batch): (&Frame, &Batch),
+    live: &[u64],
 ) {
     let (level, width_of) = (frame.level, |reg: &Reg| operands.code.width(*reg));
     match &slot.instruction {
@@ -113,7 +113,10 @@ pub(super) fn execute(
         Instruction::Coordinate(axis) => {
             with_lane!(slot.width, T => coordinates::<T>(cast_slice_mut(out), *axis, frame, batch))
         }
-        &Instruction::Draw { site, offset, below } => draw(out, site, offset, below, frame, batch),
+        &Instruction::Draw { site, offset, below } => match batch {
+            Batch::Cells(cells) => draw_at_cells(out, (site, offset, below), frame, cells, live),
+            _ => draw(out, site, offset, below, frame, batch),
+        },
         &Instruction::EitherDraw { test, offset, sites } => {
             either_draw(out, operands.get(test), offset, sites, frame, batch)
         }
@@ -152,6 +155,7 @@ pub(super) fn execute(
         Instruction::Select(test, a, b) => {
             with_lane!(slot.width, T => select::<T>(level, cast_slice_mut(out), operands.get(*test), operands.get(*a), operands.get(*b)));
         }
+        Instruction::Sum(terms) if terms.len() == 6 => sum::<6, f64>(level, out, terms, operands),
         Instruction::Sum(terms) => with_lane!(slot.width, T => match terms.len() {
             2 => sum::<2, T>(level, out, terms, operands),
             3 => sum::<3, T>(level, out, terms, operands),
@@ -165,38 +169,49 @@ pub(super) fn execute(
             _ => tally::<8>(level, out, bytes, *term, operands),
         },
         Instruction::WithProduct(op, floats) => with_product(level, out, *op, *floats, operands),
-        &Instruction::SumWithProduct(op, [a, b, c, d, x, y]) => {
-            let (inputs, factor) = (
-                [a, b, c, d, x].map(|reg| operands.get::<f64>(reg)),
-                signed_factor(op, y, operands),
-            );
-            map(level, out, inputs, move |[a, b, c, d, x]| a + b + c + d + x * factor);
+        Instruction::ScaledSum(op, terms, factor) => {
+            let scaled_sum = match terms.len() {
+                2 => scaled_sum::<2>,
+                3 => scaled_sum::<3>,
+                4 => scaled_sum::<4>,
+                5 => scaled_sum::<5>,
+                7 => scaled_sum::<7>,
+                _ => scaled_sum::<9>,
+            };
+            // To take a product away is to add that of the negated factor, bit for bit.
+            let factor = operands.get::<f64>(*factor)[0];
+            scaled_sum(level, out, terms, if *op == Pair::Add { factor } else { -factor }, operands)
         }
         Instruction::Table(index, table) => {
             look_up(out, &operands.code.tables[*table], *index, operands)
         }
-        Instruction::Function(op, a) => function(level, out, *op, &operands.get(*a)[..batch.len()]),
-        Instruction::Checked(op, a, b) if slot.width == Width::F64 => {
-            lane_by_lane(out, operands.get(*a), &operands.get(*b)[..batch.len()], |a, b| {
-                arithmetic::on_floats(*op, a, b).unwrap_or(f64::NAN)
-            });
+        Instruction::Function(op, a) => function(level, out, *op, operands.get(*a), live),
+        &Instruction::Checked(op, a, b) if slot.width == Width::F64 => {
+            let on_floats = |a, b| arithmetic::on_floats(op, a, b).unwrap_or(f64::NAN);
+            lane_by_lane(out, [operands.get(a), operands.get(b)], live, on_floats);
         }
-        Instruction::Checked(op, a, b) => {
-            lane_by_lane(
-                out,
-                operands.get(*a),
-                &operands.get(*b)[..batch.len()],
-                |a: i64, b| match (a, b) {
-                    (FAILED, _) | (_, FAILED) => FAILED,
-                    _ => arithmetic::on_integers(*op, a, b).unwrap_or(FAILED),
-                },
-            );
+        &Instruction::Checked(op, a, b) => {
+            lane_by_lane(out, [operands.get(a), operands.get(b)], live, |a: i64, b| match (a, b) {
+                (FAILED, _) | (_, FAILED) => FAILED,
+                _ => arithmetic::on_integers(op, a, b).unwrap_or(FAILED),
+            });
         }
     }
 }
 
-fn lane_by_lane<T: Lane>(out: &mut [u8], a: &[T], b: &[T], f: impl Fn(T, T) -> T) {
-    cast_slice_mut(out).iter_mut().zip(a.iter().zip(b)).for_each(|(out, (&a, &b))| *out = f(a, b));
+/// Sets the live lanes. A run of equal operands, as from a value of the whole grid, costs one call.
+#[inline(never)]
+fn lane_by_lane<T: Lane>(out: &mut [u8], [a, b]: [&[T]; 2], live: &[u64], f: impl Fn(T, T) -> T) {
+    let (out, mut last): (&mut [T], _) = (cast_slice_mut(out), None);
+    for (word, &bits) in live.iter().enumerate() {
+        for lane in ones(bits).map(|bit| word * BLOCK + bit) {
+            let operands = (a[lane], b[lane]);
+            out[lane] = match last {
+                Some((known, result)) if known == operands => result,
+                _ => last.insert((operands, f(operands.0, operands.1))).1,
+            };
+        }
+    }
 }
 
 #[inline(never)]
@@ -320,20 +335,31 @@ fn tally<const N: usize>(
     }
 }
 
-/// To take a product away is to add that of the negated factor, bit for bit.
-fn signed_factor(op: Pair, fixed: Reg, operands: &Operands) -> f64 {
-    let factor = operands.get::<f64>(fixed)[0];
-    if op == Pair::Add { factor } else { -factor }
+#[inline(never)]
+fn scaled_sum<const N: usize>(
+    level: Level,
+    out: &mut [u8],
+    terms: &[Reg],
+    factor: f64,
+    operands: &Operands,
+) {
+    let inputs: [&[f64]; N] = std::array::from_fn(|n| operands.get(terms[n]));
+    map(
+        level,
+        out,
+        inputs,
+        #[inline(always)]
+        move |mut terms| {
+            terms[N - 1] *= factor;
+            total(terms, |term| term)
+        },
+    );
 }
 
 #[inline(never)]
 fn with_product(level: Level, out: &mut [u8], op: Pair, [a, x, y]: [Reg; 3], operands: &Operands) {
     let (inputs, factors): ([&[f64]; 2], &[f64]) =
         ([operands.get(a), operands.get(x)], operands.get(y));
-    if operands.code.is_fixed(y) {
-        let factor = signed_factor(op, y, operands);
-        return map(level, out, inputs, move |[a, x]| a + x * factor);
-    }
     match op {
         Pair::Add => map(level, out, [inputs[0], inputs[1], factors], |[a, x, y]| a + x * y),
         _ => map(level, out, [inputs[0], inputs[1], factors], |[a, x, y]| a - x * y),
@@ -342,8 +368,19 @@ fn with_product(level: Level, out: &mut [u8], op: Pair, [a, x, y]: [Reg; 3], ope
 
 #[inline(never)]
 fn look_up(out: &mut [u8], table: &Column, index: Reg, operands: &Operands) {
-    if let (Width::U8, Some(table)) = (operands.code.width(index), table.bytes().first_chunk()) {
-        return translate(table, operands.get(index), out);
+    match (operands.code.width(index), table) {
+        (Width::U8, Column::U8(entries)) if let Some(entries) = entries.first_chunk() => {
+            return translate(entries, operands.get(index), out);
+        }
+        (Width::U8, _) => {
+            return with_cells!(table, entries => {
+                let entries = &entries[..256];
+                for (out, &index) in cast_slice_mut(out).iter_mut().zip(operands.get::<u8>(index)) {
+                    *out = entries[usize::from(index)];
+                }
+            });
+        }
+        _ => {}
     }
     with_cells!(table, entries => {
         for (out, &index) in cast_slice_mut(out).iter_mut().zip(operands.get::<i64>(index)) {
@@ -353,14 +390,15 @@ fn look_up(out: &mut [u8], table: &Column, index: Reg, operands: &Operands) {
 }
 
 #[inline(never)]
-fn function(level: Level, out: &mut [u8], op: Unary, a: &[f64]) {
-    let out = &mut out[..size_of_val(a)];
+fn function(level: Level, out: &mut [u8], op: Unary, a: &[f64], live: &[u64]) {
     match op {
         Unary::Abs => map(level, out, [a], |[a]| a.abs()),
         Unary::Sqrt => map(level, out, [a], |[a]| a.sqrt()),
         Unary::Floor => map(level, out, [a], |[a]| a.floor()),
         Unary::Ceil => map(level, out, [a], |[a]| a.ceil()),
         Unary::Round => map(level, out, [a], |[a]| a.round()),
-        _ => lane_by_lane(out, a, a, |a, _| arithmetic::of_float(op, a).unwrap_or(f64::NAN)),
+        _ => {
+            lane_by_lane(out, [a, a], live, |a, _| arithmetic::of_float(op, a).unwrap_or(f64::NAN))
+        }
     }
 }

@@ -11,6 +11,7 @@
 //! evaluates those lanes again.
 
 mod code;
+mod guards;
 mod instruction;
 mod loops;
 mod lower;
@@ -19,5 +20,7 @@ mod schedule;
 
 pub(super) use code::Code;
 pub(super) use instruction::Reg;
-pub(super) use lower::{DerivedPlane, Lanes, Lowering, Needs, PassOutputs, Source, Term, Uniform};
+pub(super) use lower::{
+    DerivedPlane, Lanes, Lowering, Movers, Needs, PassOutputs, Source, Term, Uniform,
+};
 pub(super) use schedule::{Batch, Frame, Results, Schedule};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::cast_slice_mut;
 
 use super::{Batch, Frame};
-use crate::grid::{BLOCK, Border, Lane, Pos, Strip, plus, vectorized};
+use crate::grid::{BLOCK, Border, Lane, Pos, Strip, ones, plus, vectorized};
 
 /// Draws are made this many at a time.
 const GROUP: usize = 32;
@@ -150,4 +150,27 @@ pub(super) fn either_draw(
             },
         );
     });
+}
+
+/// Draws for the live ones of some single cells.
+#[inline(never)]
+pub(super) fn draw_at_cells(
+    out: &mut [u8],
+    (site, offset, below): (u32, Pos, Option<u64>),
+    frame: &Frame,
+    cells: &[u32],
+    live: &[u64],
+) {
+    for (word, &bits) in live.iter().enumerate() {
+        for lane in ones(bits).map(|bit| word * BLOCK + bit) {
+            let own = frame.layout.position(cells[lane] as usize);
+            let [layer, row, col] =
+                if offset == [0; 3] { own } else { frame.layout.wrapped(plus(own, offset)) };
+            let dice = frame.dice.row(site, layer, row);
+            match below {
+                Some(threshold) => out[lane] = dice.is_below(col, threshold).into(),
+                None => cast_slice_mut::<u8, f64>(out)[lane] = dice.draw(col),
+            }
+        }
+    }
 }

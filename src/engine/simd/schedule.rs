@@ -1,14 +1,20 @@
 //! Gives each live instruction a place in one small block of memory, and runs them in order.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use fearless_simd::Level;
+use rustc_hash::FxHashMap;
 
 use super::Code;
+use super::guards::{Guard, guards};
 use super::instruction::{Instruction, Reg};
 use super::loops::{self, Operands};
 use crate::eval::draw::Dice;
-use crate::grid::{BLOCK, Lane, Layout, Width, prefetch, with_lane};
+use crate::grid::{
+    BLOCK, Lane, Layout, Width, any_set, each_word, extremes, ones, pack_blocks, prefetch,
+    with_lane,
+};
 
 /// What one batch may keep and load: about the size of the fastest cache. Shorter batches spend
 /// more on starting each loop.
@@ -17,6 +23,12 @@ const FEWEST_LANES: usize = 512;
 /// A plane up to this size stays in the cache from one pass to the next.
 const CACHED_BYTES: usize = 2 << 20;
 const WORKSPACE_BYTES: usize = 1 << 20;
+/// A guard is tested in each batch if what it could skip takes so many cycles for a block.
+const WORTH_A_TEST: usize = 96;
+/// No batch is longer if it has an instruction that goes lane by lane.
+const MOST_GUARDED_LANES: usize = 4096;
+/// About one lane in so many is live under a guard.
+const LIVE_SHARE: usize = 8;
 
 /// The cells of one run of the code.
 #[derive(Clone, Debug)]
@@ -68,6 +80,70 @@ pub(super) enum Home {
 }
 
 #[derive(Debug)]
+struct Step {
+    reg: Reg,
+    home: Home,
+    /// The bytes of one lane.
+    size: usize,
+    /// Among [`Schedule::tests`], those that let a batch skip it, as bits.
+    tests: u64,
+    /// If it goes lane by lane, its guards.
+    live: Option<Vec<Guard>>,
+}
+
+/// What all schedules of some code have in common, whatever their lanes.
+struct Liveness {
+    /// By instruction, as [`Step`] has them.
+    steps: Vec<(u64, Option<Vec<Guard>>)>,
+    tests: Vec<Guard>,
+    last_use: Vec<Option<usize>>,
+}
+
+impl Liveness {
+    fn new(
+        code: &Code,
+        outputs: impl Iterator<Item = Reg> + Clone,
+        gathers: bool,
+        has_guards: bool,
+    ) -> Liveness {
+        let mut demands = guards(code, outputs.clone());
+        let mut savings: FxHashMap<Guard, usize> = FxHashMap::default();
+        for (number, guards) in (0..).zip(&mut demands) {
+            guards.iter_mut().filter(|_| !has_guards).for_each(Vec::clear);
+            for guard in guards.iter().flatten() {
+                *savings.entry(*guard).or_default() += code.cost(Reg(number));
+            }
+        }
+        let mut tests: Vec<Guard> = savings
+            .iter()
+            .filter(|saving| *saving.1 >= WORTH_A_TEST)
+            .map(|saving| *saving.0)
+            .collect();
+        tests.sort_unstable_by_key(|guard| (Reverse(savings[guard]), *guard));
+        tests.truncate(u64::BITS as usize);
+        tests.sort_unstable();
+
+        let (mut last_use, mut steps) = (vec![None; code.len()], vec![(0, None); code.len()]);
+        outputs.for_each(|output| last_use[output.0 as usize] = Some(usize::MAX));
+        for (number, guards) in demands.into_iter().enumerate().rev() {
+            let (Some(mut guards), instruction) = (guards, &code.slots[number].instruction) else {
+                continue;
+            };
+            let bits = guards.iter().filter_map(|guard| tests.binary_search(guard).ok());
+            let (bits, by_lane) =
+                (bits.fold(0, |bits, nth| bits | 1 << nth), instruction.goes_lane_by_lane(gathers));
+            guards.retain(|guard| by_lane || tests.contains(guard));
+            for used in instruction.operands().into_iter().chain(guards.iter().map(|guard| guard.0))
+            {
+                last_use[used.0 as usize].get_or_insert(number);
+            }
+            steps[number] = (bits, by_lane.then_some(guards));
+        }
+        Liveness { steps, tests, last_use }
+    }
+}
+
+#[derive(Debug)]
 pub(crate) struct Schedule {
     /// The most lanes in a batch.
     pub lanes: usize,
@@ -76,7 +152,9 @@ pub(crate) struct Schedule {
     /// The bytes that it loads for one lane, and in how many loads.
     loads: (usize, usize),
     homes: Vec<Home>,
-    steps: Vec<Reg>,
+    steps: Vec<Step>,
+    /// The guards that each batch tests.
+    tests: Vec<Guard>,
     /// The constants and uniforms, which keep their registers.
     fixed: Vec<Reg>,
     /// For each source that is read in place: its width, and the farthest along that it is read.
@@ -96,24 +174,16 @@ impl Schedule {
         gathers: bool,
         most_lanes: usize,
     ) -> Schedule {
-        let mut last_use: Vec<Option<usize>> = vec![None; code.len()];
-        outputs
-            .iter()
-            .chain(targets)
-            .for_each(|output| last_use[output.0 as usize] = Some(usize::MAX));
-        for (number, slot) in code.slots.iter().enumerate().rev() {
-            if last_use[number].is_some() {
-                for operand in slot.instruction.operands() {
-                    last_use[operand.0 as usize].get_or_insert(number);
-                }
-            }
-        }
-        let of_one_block = Schedule::with_lanes(code, &last_use, targets, gathers, BLOCK);
+        let liveness =
+            Liveness::new(code, outputs.iter().chain(targets).copied(), gathers, code.has_guards);
+        let by_lane = liveness.steps.iter().any(|step| step.1.is_some());
+        let most_lanes = if by_lane { most_lanes.min(MOST_GUARDED_LANES) } else { most_lanes };
+        let of_one_block = Schedule::with_lanes(code, &liveness, targets, gathers, BLOCK);
         let lanes = (BATCH_BYTES / (of_one_block.lane_bytes + of_one_block.loads.0).max(2))
             .max(FEWEST_LANES);
         let mut lanes = lanes.min(most_lanes).max(BLOCK) / BLOCK * BLOCK;
         loop {
-            let schedule = Schedule::with_lanes(code, &last_use, targets, gathers, lanes);
+            let schedule = Schedule::with_lanes(code, &liveness, targets, gathers, lanes);
             if schedule.bytes <= WORKSPACE_BYTES || lanes == BLOCK {
                 return schedule;
             }
@@ -123,18 +193,19 @@ impl Schedule {
 
     fn with_lanes(
         code: &Code,
-        last_use: &[Option<usize>],
+        liveness: &Liveness,
         targets: &[Reg],
         gathers: bool,
         lanes: usize,
     ) -> Schedule {
-        let homes = vec![Home::Unused; code.len()];
+        let (homes, last_use) = (vec![Home::Unused; code.len()], &liveness.last_use);
         let mut schedule = Schedule {
             lanes,
             cost: 4,
             loads: (0, 0),
             homes,
             steps: Vec::new(),
+            tests: liveness.tests.clone(),
             fixed: Vec::new(),
             fronts: Vec::new(),
             targets: targets.to_vec(),
@@ -179,17 +250,14 @@ impl Schedule {
                 schedule.fixed.push(reg);
                 continue;
             }
-            schedule.steps.push(reg);
+            let (tests, live) = liveness.steps[number].clone();
             let mut operands = slot.instruction.operands();
-            schedule.cost += match slot.instruction {
-                Instruction::Draw { .. } | Instruction::EitherDraw { .. } => 64,
-                Instruction::Function(..) | Instruction::Checked(..) => 256,
-                _ => operands
-                    .iter()
-                    .map(|&operand| code.width(operand).bytes())
-                    .sum::<usize>()
-                    .max(1),
-            };
+            let guards = live.iter().flatten().chain(ones(tests).map(|nth| &liveness.tests[nth]));
+            operands.extend(guards.map(|guard| guard.0));
+            let is_sparse = live.as_ref().is_some_and(|guards| !guards.is_empty());
+            schedule.cost += (code.cost(reg) / if is_sparse { LIVE_SHARE } else { 1 }).max(1);
+            let (home, size) = (schedule.homes[number], slot.width.bytes());
+            schedule.steps.push(Step { reg, home, size, tests, live });
             operands.sort_unstable();
             operands.dedup();
             for operand in operands.into_iter().filter(|&operand| {
@@ -259,11 +327,32 @@ impl Schedule {
         if streams {
             targets.iter().for_each(|target| prefetch(frame.level, target));
         }
-        for (nth, &reg) in self.steps.iter().enumerate() {
+        let (mut tested, mut empty, mut words) = (0, 0, None);
+        for (nth, step) in self.steps.iter().enumerate() {
             if streams && nth == self.steps.len() / 3 {
                 self.prefetch_sources(frame, first + lanes, lanes);
             }
-            let (slot, home) = (code.slot(reg), self.homes[reg.0 as usize]);
+            while step.tests & !tested != 0 && step.tests & empty == 0 {
+                let test = (step.tests & !tested).trailing_zeros();
+                let operands = Operands { above: memory, targets, ..all };
+                let is_empty =
+                    is_empty(frame.level, &operands, self.tests[test as usize], batch.len());
+                (tested, empty) = (tested | 1 << test, empty | u64::from(is_empty) << test);
+            }
+            if step.tests & empty != 0 {
+                continue;
+            }
+            let (slot, home, mut live) = (code.slot(step.reg), step.home, &[][..]);
+            if let Some(guards) = &step.live {
+                let words = words.get_or_insert([0; MOST_GUARDED_LANES / BLOCK]);
+                live = live_lanes(
+                    frame.level,
+                    &Operands { above: memory, targets, ..all },
+                    guards,
+                    batch.len(),
+                    words,
+                );
+            }
             let mut taken: &mut [u8] = if let Home::Target(target) = home {
                 std::mem::take(&mut targets[target])
             } else {
@@ -271,13 +360,13 @@ impl Schedule {
             };
             let (out, operands) = if let Home::Register(start) = home {
                 let (below, rest) = memory.split_at_mut(start);
-                let (out, above) = rest.split_at_mut(lanes * slot.width.bytes());
+                let (out, above) = rest.split_at_mut(lanes * step.size);
                 let above_starts = start + out.len();
                 (out, Operands { below, above, above_starts, targets, ..all })
             } else {
                 (&mut *taken, Operands { above: memory, targets, ..all })
             };
-            loops::execute(slot, out, &operands, frame, batch);
+            loops::execute(slot, out, &operands, (frame, batch), live);
             if let Home::Target(target) = home {
                 targets[target] = std::mem::take(&mut taken);
             }
@@ -303,6 +392,33 @@ impl Schedule {
     }
 }
 
+#[inline(never)]
+fn is_empty(level: Level, operands: &Operands, (mask, is_set): Guard, lanes: usize) -> bool {
+    let mask = &operands.get::<u8>(mask)[..lanes];
+    if is_set { !any_set(level, mask) } else { extremes(level, mask).is_none_or(|ends| ends.0 > 0) }
+}
+
+/// A bit for each of so many lanes that passes all the guards.
+#[inline(never)]
+fn live_lanes<'w>(
+    level: Level,
+    operands: &Operands,
+    guards: &[Guard],
+    lanes: usize,
+    words: &'w mut [u64],
+) -> &'w [u64] {
+    let (words, mut set) = (&mut words[..lanes.div_ceil(BLOCK)], [0; MOST_GUARDED_LANES / BLOCK]);
+    each_word(0..lanes, |word, bits| words[word] = bits);
+    for &(mask, is_set) in guards {
+        pack_blocks(level, operands.get(mask), &mut set);
+        words
+            .iter_mut()
+            .zip(&set)
+            .for_each(|(word, set)| *word &= if is_set { *set } else { !set });
+    }
+    words
+}
+
 fn aligned(workspace: &mut [u64]) -> &mut [u8] {
     let memory: &mut [u8] = bytemuck::cast_slice_mut(workspace);
     let start = memory.as_ptr().addr().wrapping_neg() % BLOCK;
@@ -316,6 +432,15 @@ impl<'a> Results<'a> {
     #[inline]
     pub fn lanes<T: Lane>(&self, output: Reg) -> &'a [T] {
         self.0.get(output)
+    }
+
+    /// One lane, as [`Value::bits`](crate::program::Value::bits) gives it.
+    #[inline]
+    pub fn bits(&self, output: Reg, lane: usize) -> i64 {
+        match self.width(output) {
+            Width::F64 => (self.lanes::<f64>(output)[lane] + 0.0).to_bits() as i64,
+            width => with_lane!(width, T => self.lanes::<T>(output)[lane].int()),
+        }
     }
 
     pub fn width(&self, output: Reg) -> Width {

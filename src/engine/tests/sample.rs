@@ -90,7 +90,7 @@ impl Way {
         let fast = [PlanChoice::Stepwise, PlanChoice::Bfs, PlanChoice::Auto];
         let runs = fast.into_iter().flat_map(|plan| [(plan, true), (plan, false)]);
         let way = |(plan, step_by_step)| {
-            let off = if luck.percent(60) { 0 } else { luck.below(1 << 16) & luck.below(1 << 16) };
+            let off = if luck.percent(60) { 0 } else { luck.below(1 << 32) & luck.below(1 << 32) };
             let tuning = Tuning {
                 fast_paths: FastPaths::from_bits_truncate(!off as _),
                 thresholds: if luck.percent(80) {

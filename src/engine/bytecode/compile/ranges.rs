@@ -51,12 +51,12 @@ impl Compiler<'_> {
                 this.place(found);
                 this.emit(Opcode::Copy(result, settled));
             }),
-            Fold::Count => self.each(range, scope, Gaps::Skip(None), |this, there, next| {
+            Fold::Count => self.each_in_any_order(range, scope, |this, there, next| {
                 this.branch(term, there, false, next);
                 let one = this.constant(1);
                 this.emit(Opcode::Add(result, result, one));
             }),
-            Fold::Min | Fold::Max => self.each(range, scope, Gaps::Skip(None), |this, there, _| {
+            Fold::Min | Fold::Max => self.each_in_any_order(range, scope, |this, there, _| {
                 let op = if fold == Fold::Min { Binary::Min } else { Binary::Max };
                 let combine = if ty == Type::Float { Opcode::Floats } else { Opcode::Integers };
                 let value = this.value(term, there);
@@ -100,6 +100,37 @@ impl Compiler<'_> {
             this.routine.found = there.cell;
             this.emit(Opcode::Exit(1));
         });
+    }
+
+    /// As [`Compiler::each`]. The rays of one `blocked by` share no offset, so
+    /// they are walked outwards with no gathering.
+    fn each_in_any_order(
+        &mut self,
+        range: RangeId,
+        scope: Scope,
+        body: impl FnOnce(&mut Self, Scope, Label),
+    ) {
+        let (graph, gaps) = (&self.program.graph, Gaps::Skip(None));
+        let rays = match graph[range].range {
+            Range::Blocked(rays, blocker) if matches!(graph[rays].range, Range::Rays(..)) => {
+                Some((rays, blocker))
+            }
+            _ => None,
+        };
+        let Some((rays, blocker)) = rays.filter(|_| !self.checks_missing) else {
+            return self.each(range, scope, gaps, body);
+        };
+        self.require_inside(scope);
+        let (walk, cell, next, done) = (self.walk(), self.cell(), self.label(), self.label());
+        self.jump(Opcode::Open(walk, rays), next);
+        self.place(next);
+        self.jump(Opcode::NextInParts(cell, walk, scope.cell), done);
+        let there = self.inside(scope, cell, gaps, next);
+        self.past(|this, past| body(this, there, past));
+        self.jump(Opcode::JumpIfRayEnded(walk), next);
+        self.conditionally(|this| this.branch(blocker, there, false, next));
+        self.jump(Opcode::EndRay(walk), next);
+        self.place(done);
     }
 
     /// `body` is given the scope of a cell, and the label at which the next one is taken.

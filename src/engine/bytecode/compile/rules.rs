@@ -48,6 +48,10 @@ impl Compiler<'_> {
             self.jump(Opcode::Wait(scope.cell, steps), next);
         }
         if let Some(chance) = rule.chance {
+            if let Some(is_tried) = chance.is_tried.filter(|_| !self.checks_missing) {
+                self.note_read(is_tried, &mut is_active);
+                self.branch(is_tried, scope, false, next);
+            }
             self.note_read(chance.probability, &mut is_active);
             let probability = self.value(chance.probability, scope);
             self.jump(Opcode::Chance(scope.cell, probability, chance.site), next);
@@ -62,7 +66,7 @@ impl Compiler<'_> {
                 Effect::Move(_) => {}
             }
         }
-        self.routine.cost += rule.nodes().map(|id| u64::from(self.analysis.cost(id))).sum::<u64>();
+        self.routine.cost += rule.nodes().map(|id| u64::from(self.analysis.work(id))).sum::<u64>();
         effects
     }
 

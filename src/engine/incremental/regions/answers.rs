@@ -6,14 +6,18 @@ use super::Regions;
 use super::components::Components;
 use crate::engine::FastPaths;
 use crate::engine::context::Context;
-use crate::engine::incremental::bitset::stretches;
 use crate::engine::incremental::cached::Cached;
 use crate::engine::incremental::formula::CellTerm;
 use crate::engine::simd::Term;
 use crate::eval::arithmetic;
 use crate::eval::fold::{Accumulator, Adding, identity};
-use crate::grid::{BLOCK, Bounds, CellSet, Cursor, Lane, Plane, ones, vectorized, with_cells};
+use crate::grid::{
+    BLOCK, Bounds, CellSet, Cursor, Lane, Plane, Width, extremes, ones, vectorized, with_cells,
+};
 use crate::program::{Fold, INF, NodeId, Op, RangeId, Type, Uses, Value};
+
+/// It is no integer, and as a float it is `-0.0`, which no value is.
+const NO_VALUE: i64 = i64::MIN;
 
 enum Query {
     First,
@@ -28,7 +32,8 @@ enum Query {
 pub(crate) struct Answers {
     /// Its first cell, its label, or how many of its cells pass a test (for `all`, fail it).
     counts: Vec<u32>,
-    values: Vec<Option<Value>>,
+    /// The bits of its value, or [`NO_VALUE`].
+    values: Vec<i64>,
     cursors: [Cursor; 2],
     merges_seen: usize,
 }
@@ -51,7 +56,10 @@ impl Asked<'_> {
             (Query::Tally(Term { fold: Fold::Any, .. }), _) => Value::Truth(count() > 0),
             (Query::Tally(Term { fold: Fold::All, .. }), _) => Value::Truth(count() == 0),
             (Query::Label | Query::Tally(_), _) => Value::Int(count().into()),
-            (Query::Numbers(_), Some(region)) => self.answers.values[region].clone()?,
+            (Query::Numbers(_), Some(region)) => Value::from_bits(
+                Some(self.answers.values[region]).filter(|&bits| bits != NO_VALUE)?,
+                self.ty,
+            ),
             (Query::Numbers(term), None) => {
                 Some(identity(term.fold, self.ty)).filter(|_| term.fold != Fold::Mean)?
             }
@@ -120,13 +128,38 @@ impl<'a> Context<'a> {
         let answer = |region: Option<usize>| {
             asked.answer(region).or(is_mean.then(|| Value::from_code(INF, Type::Float)))
         };
-        let (mut bounds, mut bits) = (Bounds::TRUTH, vec![0; components.sets()]);
         let regions = || (0..components.sets()).filter(|&region| components.is_root(region));
-        for region in regions() {
-            let value = answer(Some(region))?;
-            (bounds, bits[region]) = (bounds.hull(Bounds::of(&value)), value.bits());
-        }
-        let blank = answer(None)?;
+        let (blank, counts) = (answer(None)?, asked.answers.counts.iter());
+        let mut bits: Vec<i64> = match &asked.query {
+            Query::Label | Query::Tally(Term { fold: Fold::Count, .. }) => {
+                counts.map(|&count| count.into()).collect()
+            }
+            Query::Numbers(_) if !asked.answers.values.contains(&NO_VALUE) => {
+                asked.answers.values.clone()
+            }
+            _ => {
+                let of = |region| {
+                    if components.is_root(region) {
+                        answer(Some(region))
+                    } else {
+                        Some(blank.clone())
+                    }
+                };
+                (0..components.sets())
+                    .map(|region| Some(of(region)?.bits()))
+                    .collect::<Option<_>>()?
+            }
+        };
+        bits.push(blank.bits());
+        let bounds = match asked.ty {
+            Type::Float if bits.iter().any(|&bits| f64::from_bits(bits as u64).is_infinite()) => {
+                Bounds::ANY
+            }
+            Type::Float => Bounds::TRUTH,
+            _ => extremes(self.world.tuning.level, &bits)
+                .map(|(low, high)| Bounds::new(low, high))?
+                .hull(Bounds::TRUTH),
+        };
         self.has_room(if asked.ty == Type::Float {
             8
         } else {
@@ -139,8 +172,10 @@ impl<'a> Context<'a> {
                 plane.set(asked.answers.counts[region] as usize, &Value::Truth(true))
             });
         } else {
-            with_cells!(&mut plane.cells, cells => components.each_piece(&asked.regions.members, |block, piece, region| {
-                stretches(piece).for_each(|stretch| cells[block * BLOCK..][stretch].fill(Lane::from_bits(bits[region])));
+            with_cells!(&mut plane.cells, cells => components.each_block(&asked.regions.members, |block, regions| {
+                for (cell, &region) in cells[block * BLOCK..][..BLOCK].iter_mut().zip(regions) {
+                    *cell = Lane::from_bits(bits[region as usize]);
+                }
             }));
         }
         Some(plane)
@@ -255,6 +290,27 @@ impl Answers {
         let values =
             context.view(&CellTerm::Term(Term { filters, ..*term }), identity(term.fold, ty))?;
         context.has_room(12)?;
+        // A cell that fails a filter holds what changes nothing, and so needs no test.
+        if ty == Type::Int
+            && Bounds::of_width(Width::I32).covers(values.plane.bounds.finite())
+            && term.fold != Fold::Product
+            && term.fold != Fold::Mean
+            && (term.fold != Fold::Sum || values.plane.bounds.is_finite())
+        {
+            let totals = &mut self.values;
+            totals.clear();
+            totals.resize(components.sets() + 1, identity(term.fold, ty).code());
+            with_cells!(&values.plane.cells, cells => components.each_block(&regions.members, |block, regions| {
+                let pairs = regions.iter().map(|&region| region as usize).zip(&cells[block * BLOCK..][..BLOCK]);
+                match term.fold {
+                    Fold::Min => pairs.for_each(|(region, x)| totals[region] = totals[region].min(x.int())),
+                    Fold::Max => pairs.for_each(|(region, x)| totals[region] = totals[region].max(x.int())),
+                    _ => pairs.for_each(|(region, x)| totals[region] += x.int()),
+                }
+            }));
+            totals.pop();
+            return Some(());
+        }
         let mut ends = vec![0; components.sets() + 1];
         components.each_piece(&regions.members, |block, piece, region| {
             ends[region + 1] += (piece & passes.bits.0[block]).count_ones() as usize
@@ -277,7 +333,11 @@ impl Answers {
                 .ok()?;
             result.finish().ok()
         };
-        self.values = ends[..components.sets()].iter().map(combine).collect();
+        self.values = ends[..components.sets()]
+            .iter()
+            .map(combine)
+            .map(|value| value.map_or(NO_VALUE, |value| value.bits()))
+            .collect();
         Some(())
     }
 }

@@ -162,6 +162,31 @@ impl Components {
         sets.root(first)
     }
 
+    /// Calls `each` with every block that has a member, and the region of each of its places. One
+    /// that is no member gets the number [`Components::sets`]. It takes no branch for a cell, so it
+    /// suits small regions.
+    #[inline(always)]
+    pub fn each_block(&self, members: &BitSet, mut each: impl FnMut(usize, &[u32; BLOCK])) {
+        let (none, mut regions) = (self.sets() as u32, [0; BLOCK]);
+        for (block, &members) in members.0.iter().enumerate().filter(|block| *block.1 != 0) {
+            if !self.numbers.is_empty() {
+                regions.fill(none);
+                ones(members)
+                    .for_each(|bit| regions[bit] = self.region(block * BLOCK + bit) as u32);
+            } else {
+                let (starts, mut run) =
+                    (self.runs.starts.0[block], self.runs.before[block] as usize);
+                let last = self.region_of_run.len() - 1;
+                for (bit, region) in regions.iter_mut().enumerate() {
+                    run += (starts >> bit & 1) as usize;
+                    let own = self.region_of_run[run.wrapping_sub(1).min(last)];
+                    *region = std::hint::select_unpredictable(members >> bit & 1 == 1, own, none);
+                }
+            }
+            each(block, &regions);
+        }
+    }
+
     /// Calls `each` with a block, some of its members and their region, in reading order.
     #[inline(always)]
     pub fn each_piece(&self, members: &BitSet, mut each: impl FnMut(usize, u64, usize)) {

@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::machine::Machine;
 use crate::eval::Options;
 use crate::input::Input;
-use crate::program::{Action, BoundId, Cases, NodeId, Record, Rounds, Setup, Value, VarId};
+use crate::program::{Action, BoundId, Cases, NodeId, Record, Rounds, Setup, Uses, Value, VarId};
 use crate::stack::deep;
 
 const MOST_REPEATS_WITHOUT_READING: u64 = 100_000_000;
@@ -94,8 +94,14 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
     fn statement(&mut self, statement: &'p Setup, times: u64) -> Result<()> {
         let (program, span) = (self.machine.world.program, statement.span);
         self.machine.world.spend(8)?;
-        // Elsewhere the layout only bears on speed, and is fitted once, at the end.
-        if self.machine.world.is_endless() {
+        // On a bounded grid the layout only bears on speed, and is otherwise fitted at the end.
+        let looks = |node: NodeId| program.graph[node].uses.contains(Uses::OTHER_CELLS);
+        let needs_halo = match &statement.action {
+            Action::FirstValue(field) => program.fields[field.index()].first.is_some_and(looks),
+            Action::Start(rule) => rule.nodes().any(looks),
+            _ => false,
+        };
+        if needs_halo || self.machine.world.is_endless() {
             self.fit_layout()?;
         }
         match &statement.action {

@@ -305,13 +305,7 @@ impl Lowering<'_> {
             Width::F64 => value.reg,
             _ if ty == Type::Float => self.code.cast(value.reg, Width::F64),
             _ if bounds.is_finite() => value.reg,
-            _ => self.code.narrow(
-                value.reg,
-                Bounds::new(
-                    bounds.low.clamp(1 - INF, INF - 1),
-                    bounds.high.clamp(1 - INF, INF - 1),
-                ),
-            ),
+            _ => self.code.narrow(value.reg, bounds.finite()),
         };
         let other = self.unchecked_value(b, place);
         let chosen = self.select(stands, Lanes::valid(finite), other);

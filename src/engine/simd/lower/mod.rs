@@ -3,19 +3,22 @@
 //! A [`Place`] here is relative: its cell and its owner are offsets from the lane's own cell.
 
 mod cells;
+mod integers;
 mod numbers;
 mod ranges;
 mod rules;
+mod shared;
 mod sums;
+mod tables;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use rules::PassOutputs;
+pub(crate) use rules::{Movers, PassOutputs};
 
 use super::Code;
 use super::instruction::{Instruction, Reg};
 use crate::engine::context::Context;
-use crate::eval::{FastPaths, Place, shape};
+use crate::eval::{Place, shape};
 use crate::grid::{Bounds, KINDS, Pos, Width, plane_of};
 use crate::program::{Binary, Fold, NodeId, Op, Type, Uses, Value};
 use crate::stack::deep;
@@ -59,6 +62,8 @@ impl Term {
 pub(crate) enum DerivedPlane {
     /// A distance, in which a negative integer is `inf`, or a query on a region.
     Node(NodeId),
+    /// Any value of a cell that is worth computing only once.
+    Shared(NodeId),
     /// The sum of the term over all rows before, wrapping round in this width.
     ColumnSums(Term, Width),
     /// The sum of those over all places before.
@@ -109,7 +114,10 @@ pub(crate) struct Lowering<'a> {
     /// Queries on regions are left invalid, which is cheaper when few cells ask.
     pub defers_regions: bool,
     context: Context<'a>,
-    known: FxHashMap<(NodeId, Place, bool), Lanes>,
+    known: FxHashMap<(NodeId, Place, bool, usize), Lanes>,
+    tables: FxHashMap<Reg, tables::Tabled>,
+    /// How many cells the range has whose term is being lowered, if that may read shared planes.
+    readers: usize,
     /// The place's cell is taken to be past a border with no `edges`, where planes are blank.
     in_void: bool,
 }
@@ -117,11 +125,13 @@ pub(crate) struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     pub fn new(context: Context<'a>) -> Lowering<'a> {
         Lowering {
-            code: Code::new(context.world.tuning.allows(FastPaths::FUSED_STENCIL)),
+            code: Code::new(&context.world.tuning),
             needs: Needs::default(),
             defers_regions: false,
             context,
             known: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            readers: 0,
             in_void: false,
         }
     }
@@ -136,7 +146,9 @@ impl<'a> Lowering<'a> {
         if !lanes.unchecked {
             return lanes;
         }
-        let failed = self.code.test(Instruction::NotFinite(lanes.reg));
+        let failed = self
+            .tabled_failures(lanes.reg)
+            .unwrap_or_else(|| self.code.test(Instruction::NotFinite(lanes.reg)));
         self.or_fallback(Lanes { unchecked: false, ..lanes }, failed)
     }
 
@@ -158,7 +170,13 @@ impl<'a> Lowering<'a> {
 
     fn unchecked_value(&mut self, id: NodeId, place: &Place) -> Lanes {
         let node = self.context.node(id);
-        let key = (id, place.as_seen_by(node.uses), self.in_void && node.uses.contains(Uses::CELL));
+        let of_cell = node.uses.contains(Uses::CELL);
+        let key = (
+            id,
+            place.as_seen_by(node.uses),
+            self.in_void && of_cell,
+            if of_cell { self.readers } else { 0 },
+        );
         if let Some(&lanes) = self.known.get(&key) {
             return lanes;
         }
@@ -166,7 +184,7 @@ impl<'a> Lowering<'a> {
             Type::Text | Type::List(_) => None,
             _ if self.is_too_long() => None,
             _ if node.is_whole_grid() => self.whole_grid(id),
-            _ => deep(|| self.per_cell(id, place)),
+            _ => deep(|| self.shared(id, place).or_else(|| self.per_cell(id, place))),
         };
         if lowered.is_none() && !self.in_void && !node.is_whole_grid() {
             self.note_unlowered(id);
@@ -287,7 +305,10 @@ impl<'a> Lowering<'a> {
             }
             Op::At(..) => self.at(id, place)?,
             Op::Around { fold, term, range } if program.graph.region_in(*range).is_none() => {
-                self.around(*fold, *term, *range, place.cell)?
+                let readers = self.readers;
+                let result = self.around(*fold, *term, *range, place.cell);
+                self.readers = readers;
+                result?
             }
             Op::Around { .. } | Op::Label(_) if self.defers_regions => {
                 self.needs.deferred_regions = true;
@@ -314,9 +335,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn at_owner<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let was_in_void = std::mem::take(&mut self.in_void);
+        let around = (std::mem::take(&mut self.in_void), std::mem::take(&mut self.readers));
         let lowered = lower(self);
-        self.in_void = was_in_void;
+        (self.in_void, self.readers) = around;
         lowered
     }
 
@@ -337,7 +358,17 @@ impl<'a> Lowering<'a> {
             .fold(first, |so_far, &test| self.and_then(so_far, |this| this.value(test, place)))
     }
 
-    pub fn select(&mut self, test: Reg, mut a: Lanes, mut b: Lanes) -> Lanes {
+    pub fn select(&mut self, test: Reg, a: Lanes, b: Lanes) -> Lanes {
+        let choose = |[test, a, b]: [Option<&Value>; 3]| {
+            if test?.code() != 0 { a.cloned() } else { b.cloned() }
+        };
+        let is_float = self.code.width(a.reg) == Width::F64 && !self.code.is_fixed(test);
+        let table = is_float.then(|| self.table_of([test, a.reg, b.reg], false, choose)).flatten();
+        let fallback = self.code.select(test, a.fallback, b.fallback);
+        self.looked_up_or(table, fallback, |this| Some(this.blend(test, a, b))).unwrap_or(a)
+    }
+
+    fn blend(&mut self, test: Reg, mut a: Lanes, mut b: Lanes) -> Lanes {
         // An infinity that is a proper value must not be taken for a failure.
         if !self.code.bounds(a.reg).is_finite() || !self.code.bounds(b.reg).is_finite() {
             (a, b) = (self.checked(a), self.checked(b));

@@ -1,14 +1,14 @@
 //! Operators and functions.
 
 use super::{Lanes, Lowering};
-use crate::engine::simd::instruction::{FAILED, Instruction, Pair};
-use crate::engine::simd::{Code, Reg};
+use crate::engine::simd::Code;
+use crate::engine::simd::instruction::{Instruction, Pair};
 use crate::eval::{Place, arithmetic};
 use crate::grid::{Bounds, Width};
 use crate::program::{Binary, INF, NodeId, Op, Type, Unary, Value};
 
 /// Floats hold these integers exactly, and the floor of a quotient of two of them.
-const EXACT_IN_FLOATS: Bounds = Bounds::new(-(1 << 46), 1 << 46);
+pub(super) const EXACT_IN_FLOATS: Bounds = Bounds::new(-(1 << 46), 1 << 46);
 /// Every code up to here is a char.
 const PLAIN_CHARS: Bounds = Bounds::new(0, 0xD7FF);
 
@@ -23,7 +23,7 @@ impl Lowering<'_> {
     }
 
     /// A function of a value that can only be one of a few, as a table of the results.
-    fn tabulated(
+    pub(super) fn tabulated(
         &mut self,
         a: Lanes,
         from: Type,
@@ -65,6 +65,13 @@ impl Lowering<'_> {
     }
 
     pub(super) fn widened(&mut self, a: Lanes) -> Lanes {
+        let is_float = self.code.width(a.reg) == Width::F64;
+        let table = self.table_of([a.reg], false, |[n]| Some(Value::Float(n?.float())));
+        self.looked_up_or(table.filter(|_| !is_float), a.fallback, |this| Some(this.converted(a)))
+            .unwrap_or(a)
+    }
+
+    fn converted(&mut self, a: Lanes) -> Lanes {
         let mut reg = self.code.cast(a.reg, Width::F64);
         if self.code.width(a.reg) != Width::F64 {
             for infinity in [INF, -INF] {
@@ -86,6 +93,15 @@ impl Lowering<'_> {
         place: &Place,
     ) -> Option<Lanes> {
         let (from, a) = (self.context.node(operand).ty, self.value(operand, place));
+        let is_costly = Instruction::Function(op, a.reg).goes_lane_by_lane(false)
+            && !matches!(op, Unary::Negate | Unary::Chance);
+        let of_float = |[x]: [Option<&Value>; 1]| arithmetic::unary(op, x?).ok();
+        let table =
+            (from == Type::Float).then(|| self.table_of([a.reg], is_costly, of_float)).flatten();
+        self.looked_up_or(table, a.fallback, |this| this.function(op, a, [from, ty]))
+    }
+
+    fn function(&mut self, op: Unary, a: Lanes, [from, ty]: [Type; 2]) -> Option<Lanes> {
         let by_table =
             |this: &mut Self| this.tabulated(a, from, ty, |a| arithmetic::unary(op, a).ok());
         let bounds = self.code.bounds(a.reg);
@@ -142,11 +158,9 @@ impl Lowering<'_> {
     }
 
     fn within_floats(&mut self, a: Lanes, low: f64, high: f64) -> Lanes {
-        let (low, high) = (self.code.float(low), self.code.float(high));
-        let (below, above) = (
-            self.code.compare(Binary::Less, a.reg, low),
-            self.code.compare(Binary::Greater, a.reg, high),
-        );
+        let [low, high] = [low, high].map(|end| Lanes::valid(self.code.float(end)));
+        let (below, above) =
+            (self.binary(Binary::Less, a, low).reg, self.binary(Binary::Greater, a, high).reg);
         let is_off = self.code.or(below, above);
         self.or_fallback(a, is_off)
     }
@@ -181,6 +195,16 @@ impl Lowering<'_> {
 
     /// Both are floats, or neither is.
     pub(super) fn binary(&mut self, op: Binary, a: Lanes, b: Lanes) -> Lanes {
+        let is_costly = matches!(op, Binary::Power | Binary::Atan2);
+        let of_floats = |[x, y]: [Option<&Value>; 2]| arithmetic::binary(op, x?, y?).ok();
+        let is_float = self.code.width(a.reg) == Width::F64;
+        let table = is_float.then(|| self.table_of([a.reg, b.reg], is_costly, of_floats)).flatten();
+        let fallback =
+            if table.is_some() { self.code.or(a.fallback, b.fallback) } else { Code::FALSE };
+        self.looked_up_or(table, fallback, |this| Some(this.operator(op, a, b))).unwrap_or(a)
+    }
+
+    fn operator(&mut self, op: Binary, a: Lanes, b: Lanes) -> Lanes {
         let ty = if self.code.width(a.reg) == Width::F64 { Type::Float } else { Type::Int };
         let result_type = if op.compares() { Type::Truth } else { ty };
         if let (Some(_), Some(y)) = (self.known_value(a, ty), self.known_value(b, ty))
@@ -259,92 +283,4 @@ impl Lowering<'_> {
         };
         Lanes { reg, fallback: self.code.any(fallbacks), unchecked: true }
     }
-
-    fn on_integers(&mut self, op: Binary, a: Lanes, b: Reg) -> Lanes {
-        let exact = match op {
-            Binary::Add => self.code.exact(Pair::Add, a.reg, b),
-            Binary::Subtract => self.code.exact(Pair::Subtract, a.reg, b),
-            Binary::Multiply => self.code.exact(Pair::Multiply, a.reg, b),
-            Binary::Power if self.code.constant_bits(b) == Some(2) => {
-                self.code.exact(Pair::Multiply, a.reg, a.reg)
-            }
-            Binary::FloorDivide | Binary::Remainder => self.by_power_of_two(op, a.reg, b),
-            _ => None,
-        };
-        if let Some(reg) = exact {
-            return Lanes { reg, ..a };
-        }
-        let by_table = self.code.constant_bits(b).and_then(|b| {
-            self.tabulated(a, Type::Int, Type::Int, |a| {
-                arithmetic::on_integers(op, a.code(), b).ok().map(Value::Int)
-            })
-        });
-        by_table.or_else(|| self.divided_as_floats(op, a, b)).unwrap_or_else(|| {
-            let (x, y) = (self.code.cast(a.reg, Width::I64), self.code.cast(b, Width::I64));
-            let raw =
-                self.code.add(Instruction::Checked(op, x, y), Width::I64, Bounds::new(FAILED, INF));
-            let bounds = match (op, self.code.bounds(a.reg).hull(self.code.bounds(b))) {
-                (Binary::Remainder, _) => remainders(self.code.bounds(b)),
-                (Binary::Add | Binary::Subtract, both) if !both.is_finite() => Bounds::ANY,
-                _ => Bounds::new(1 - INF, INF - 1),
-            };
-            let (failed, reg) =
-                (self.code.compare_with(Binary::Equal, raw, FAILED), self.code.narrow(raw, bounds));
-            self.or_fallback(Lanes { reg, ..a }, failed)
-        })
-    }
-
-    fn by_power_of_two(&mut self, op: Binary, a: Reg, b: Reg) -> Option<Reg> {
-        let (bounds, width) = (self.code.bounds(a), self.code.width(a));
-        let divisor = self
-            .code
-            .constant_bits(b)
-            .filter(|&n| n > 0 && n.count_ones() == 1 && bounds.is_finite())?;
-        let by = divisor.trailing_zeros();
-        if op == Binary::FloorDivide {
-            let fits = (by as usize) < 8 * width.bytes();
-            return fits.then(|| {
-                self.code.add(
-                    Instruction::ShiftRight(a, by),
-                    width,
-                    Bounds::new(bounds.low >> by, bounds.high >> by),
-                )
-            });
-        }
-        let (mask, bounds) = (self.code.int(divisor - 1), Bounds::new(0, divisor - 1));
-        let masked = self.code.pair(Pair::Mask, a, mask, bounds);
-        Some(self.code.narrow(masked, bounds))
-    }
-
-    fn divided_as_floats(&mut self, op: Binary, a: Lanes, b: Reg) -> Option<Lanes> {
-        let (dividends, divisors) = (self.code.bounds(a.reg), self.code.bounds(b));
-        if !matches!(op, Binary::FloorDivide | Binary::Remainder)
-            || !EXACT_IN_FLOATS.covers(dividends.hull(divisors))
-        {
-            return None;
-        }
-        let (x, y, any) =
-            (self.code.cast(a.reg, Width::F64), self.code.cast(b, Width::F64), Bounds::default());
-        let quotient = self.code.pair(Pair::Divide, x, y, any);
-        let quotient =
-            self.code.add(Instruction::Function(Unary::Floor, quotient), Width::F64, any);
-        let most = dividends.high.max(-dividends.low);
-        let reg = match op {
-            Binary::Remainder => {
-                let taken = self.code.pair(Pair::Multiply, quotient, y, any);
-                let left = self.code.pair(Pair::Subtract, x, taken, any);
-                self.code.narrow(left, remainders(divisors))
-            }
-            _ if dividends.low >= 0 && divisors.low >= 0 => {
-                self.code.narrow(quotient, Bounds::new(0, most / divisors.low.max(1)))
-            }
-            _ => self.code.narrow(quotient, Bounds::new(-most, most)),
-        };
-        let is_zero = self.code.compare_with(Binary::Equal, b, 0);
-        Some(self.or_fallback(Lanes { reg, ..a }, is_zero))
-    }
-}
-
-fn remainders(divisors: Bounds) -> Bounds {
-    Bounds::new((divisors.low + 1).min(0), (divisors.high - 1).max(0))
 }

@@ -7,9 +7,9 @@ use super::{DerivedPlane, Lanes, Lowering, Term};
 use crate::engine::FastPaths;
 use crate::engine::simd::instruction::Pair;
 use crate::engine::simd::{Code, Reg};
-use crate::eval::Place;
 use crate::eval::fold::identity;
 use crate::eval::shape::{Cells, Part, Shape};
+use crate::eval::{Place, arithmetic};
 use crate::grid::{Bounds, Pos, Width, plus};
 use crate::program::{Binary, Edges, Fold, NodeId, RangeId, Type, Uses, Value};
 
@@ -162,6 +162,7 @@ impl Lowering<'_> {
     ) -> Option<Lanes> {
         let (shape, ty) = (self.context.shape(range).ok()?, self.context.node(term).ty);
         let whole = Term { fold, value: term, filters: shape.filters.clone() };
+        self.readers = 0;
         if let Some(total) = self.prefix_sum(&whole, &shape, owner) {
             return Some(self.only_inside(Lanes::valid(total), owner));
         }
@@ -175,6 +176,12 @@ impl Lowering<'_> {
             }
         };
         let place_at = |offset: Pos| Place { cell: plus(owner, offset), owner, offset };
+        self.readers = members.len();
+        if let Some(power) =
+            self.power_of_count(&whole, &members, owner).filter(|_| cut_short == Code::FALSE)
+        {
+            return Some(power);
+        }
         let mut nothing = identity(fold, ty);
         if matches!((fold, ty), (Fold::Min | Fold::Max, Type::Int)) && rays.is_empty() {
             // An infinity would make every lane wide. An empty range is put right at the end.
@@ -217,6 +224,33 @@ impl Lowering<'_> {
             _ => cut_short,
         };
         Some(self.or_fallback(result, fallback))
+    }
+
+    /// The product of a constant, as `per` makes it, depends only on how many cells there are.
+    fn power_of_count(
+        &mut self,
+        term: &Term,
+        members: &[(Pos, Lanes)],
+        owner: Pos,
+    ) -> Option<Lanes> {
+        let node = self.context.node(term.value);
+        (term.fold == Fold::Product && node.ty == Type::Float && node.is_constant())
+            .then_some(())?;
+        let (factor, mut fallback, mut counted) =
+            (self.context.whole(term.value).ok()?, self.is_outside(owner), Vec::new());
+        for &(offset, member) in members {
+            let place = Place { cell: plus(owner, offset), owner, offset };
+            let (member, exists) =
+                (self.all_where_exists(member, &term.filters, &place), self.exists(place.cell));
+            fallback = self.code.or(fallback, member.fallback);
+            counted.push(self.code.and(member.reg, exists));
+        }
+        let count = self.code.sum(&counted)?;
+        let times = |power: Value, _| arithmetic::binary(Binary::Multiply, &power, &factor).ok();
+        let table = self.table_of([count], true, |[count]| {
+            (0..count?.code()).try_fold(Value::Float(1.0), times)
+        });
+        self.looked_up_or(table, fallback, |_| None)
     }
 
     fn take_in(&mut self, partial: &mut Partial, value: Lanes, member: Lanes) {
@@ -277,6 +311,9 @@ impl Lowering<'_> {
             (Fold::Mean, _) => {
                 let (total, count) = (self.widened(total), self.widened(Lanes::valid(count)));
                 self.binary(Binary::Divide, total, count)
+            }
+            (Fold::Min | Fold::Max, _) if partial.nothing == identity(partial.fold, partial.ty) => {
+                total
             }
             (Fold::Min | Fold::Max, Type::Int) if is_seldom_empty => {
                 self.or_fallback(total, is_empty)

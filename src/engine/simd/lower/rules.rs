@@ -1,6 +1,6 @@
 //! A whole pass: which rule each cell follows, and the new value of every plane.
 //!
-//! A cell that would move is a fallback lane, so one scalar loop settles all claims.
+//! Of a move it finds only who would go where, so that one scalar loop settles all claims.
 
 use rustc_hash::FxHashMap;
 
@@ -22,10 +22,22 @@ pub(crate) struct Write {
     pub differs: Reg,
 }
 
+/// The cells that follow a rule with a move.
+#[derive(Clone, Debug)]
+pub(crate) struct Movers {
+    pub rule: usize,
+    pub follows: Reg,
+    /// A byte.
+    pub direction: Reg,
+    /// The planes and the values of the rule's other effects.
+    pub effects: Vec<(usize, Reg)>,
+}
+
 /// The outputs of a pass. All but the values and `wait` are truths, and begin as false.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PassOutputs {
     pub writes: Vec<Write>,
+    pub moves: Vec<Movers>,
     pub fallback: Reg,
     /// The cell may do something else next time though nothing near it changes.
     pub always_active: Reg,
@@ -36,8 +48,15 @@ pub(crate) struct PassOutputs {
 }
 
 impl PassOutputs {
+    pub fn of_moves(&self) -> impl Iterator<Item = Reg> {
+        self.moves.iter().flat_map(|movers| {
+            movers.effects.iter().map(|effect| effect.1).chain([movers.follows, movers.direction])
+        })
+    }
+
     pub fn all(&self) -> Vec<Reg> {
         let writes = self.writes.iter().flat_map(|write| [write.value, write.differs]);
+        let writes = writes.chain(self.of_moves());
         writes
             .chain([self.fallback, self.always_active, self.drew, self.waits, self.wait])
             .collect()
@@ -64,7 +83,7 @@ impl Lowering<'_> {
             outputs: PassOutputs::default(),
         };
         if pass.choose().and_then(|()| pass.write()).is_none() {
-            (pass.outputs.writes, pass.outputs.fallback) = (Vec::new(), Code::TRUE);
+            pass.outputs = PassOutputs { fallback: Code::TRUE, ..PassOutputs::default() };
         }
         pass.outputs
     }
@@ -124,7 +143,7 @@ impl PassLowering<'_, '_> {
             }
             reached = self.wait(rule, reached)?;
             reached = self.draw(number, reached);
-            self.effects(rule, reached)?;
+            self.effects(number, reached)?;
             earlier.push((subject, reached));
             if earlier.len() > 16 {
                 earlier = vec![(Code::TRUE, self.code().any(earlier.iter().map(|rule| rule.1)))];
@@ -174,6 +193,8 @@ impl PassLowering<'_, '_> {
 
     fn draw(&mut self, rule: usize, reached: Reg) -> Reg {
         let Some(draw) = self.rules[rule].chance else { return reached };
+        let is_tried = draw.is_tried.filter(|_| !self.lowering.context.world.has_missing);
+        let reached = is_tried.map_or(reached, |is_tried| self.test(is_tried, HERE, reached));
         let chance = Lanes::valid(self.value(draw.probability, HERE, reached));
         let [never, always] = [0.0, 1.0].map(|x| Lanes::valid(self.code().float(x)));
         let (may, may_not) = (
@@ -219,7 +240,8 @@ impl PassLowering<'_, '_> {
         None
     }
 
-    fn effects(&mut self, rule: &Rule, follows: Reg) -> Option<()> {
+    fn effects(&mut self, number: usize, follows: Reg) -> Option<()> {
+        let rule = &self.rules[number];
         let (grid, before) = (&self.lowering.context.world.grid, self.updates.len());
         for effect in &rule.effects {
             match *effect {
@@ -231,11 +253,20 @@ impl PassLowering<'_, '_> {
                         .into_iter()
                         .for_each(|mask| self.update(mask, follows, Code::FALSE));
                 }
-                Effect::Move(_) => self.fall_back(follows, Code::TRUE),
+                Effect::Move(_) => {}
             }
         }
-        if rule.movement().is_some() {
-            self.updates.truncate(before);
+        let Some(movement) = rule.movement() else { return Some(()) };
+        let effects = self.updates.drain(before..).map(|update| (update.0, update.2)).collect();
+        if !self.lowering.context.world.tuning.allows(FastPaths::SIMD_MOVES) {
+            self.fall_back(follows, Code::TRUE);
+        } else if follows != Code::FALSE {
+            // Whether the move succeeds depends on the target and on the rivals for it.
+            self.keep_awake(follows);
+            let direction = self.value(movement.direction, HERE, follows);
+            let direction = self.code().select(follows, direction, Code::FALSE);
+            let direction = self.code().cast(direction, Width::U8);
+            self.outputs.moves.push(Movers { rule: number, follows, direction, effects });
         }
         Some(())
     }
