@@ -1,6 +1,7 @@
 //! Functions, and the arguments of anything that is called.
 
 use super::checker::{Checker, every};
+use super::comprehension::bad_for;
 use super::position::NO_LIST_LITERALS;
 use super::types::CHAR_AS_NUMBER;
 use crate::diagnostic::codes::rules as code;
@@ -42,10 +43,16 @@ impl Checker<'_> {
         arguments: &[Argument],
         span: Span,
     ) -> Option<NodeId> {
+        if let Some(&function) = self.functions.get(name.text.as_str()) {
+            return self.call_of(function, name, arguments, span);
+        }
         let Some(builtin) = builtins::find(FUNCTIONS, &name.text) else {
             return self.fail(self.unknown_function(&name.text, name.span));
         };
         let call = Call { name, arguments, span, doc: &builtin.doc };
+        if let Some(id) = self.comprehension_in(arguments) {
+            return self.over_values(builtin.lowering, id, call);
+        }
         let (op, ty) = match builtin.lowering {
             Function::Map(op, takes, gives) => {
                 (Op::Unary(op, self.mapped(op, takes, call)?), gives)
@@ -65,6 +72,22 @@ impl Checker<'_> {
                 let [a, b] = self.plain(call)?.map(|id| self.number(id, &call.who()));
                 return Some(self.binary(op, a?, b?, span));
             }
+            Function::OfTwoIntegers(op) => {
+                let [a, b] = self.plain(call)?.map(|id| self.typed(id, Type::Int, &call.who()));
+                let result = self.binary(op, a?, b?, span);
+                if op != Binary::Bit {
+                    return Some(result);
+                }
+                (Op::Binary(Binary::NotEqual, result, self.int(0, span)), Type::Truth)
+            }
+            Function::Sign => {
+                let (number, zero) = (self.one_number(call)?, self.int(0, span));
+                let [above, below] = [Binary::Greater, Binary::Less].map(|op| {
+                    let test = self.binary(op, number, zero, span);
+                    self.add(Op::Unary(Unary::Int, test), Type::Int, span)
+                });
+                (Op::Binary(Binary::Subtract, above, below), Type::Int)
+            }
             Function::OfList(op, gives) => {
                 let [argument] = self.plain(call)?;
                 let list = self.list_value(argument, &call.who())?;
@@ -83,6 +106,18 @@ impl Checker<'_> {
                 (Op::Random { site: self.site(span) }, Type::Float)
             }
             Function::Pick => return self.pick(call),
+            Function::Best => return self.best(call),
+            Function::Index => return self.index_of(call),
+            Function::Directions => return self.directions(call),
+            Function::Segment => return self.segment(call),
+            Function::Cells | Function::Subsets | Function::Assignments => {
+                let error =
+                    bad_for(format!("{} stands only after `for NAME in`", call.who()), span);
+                return self.fail(error.help(format!(
+                    "write it as in `max(... for x in {})`",
+                    self.quote_span(span)
+                )));
+            }
         };
         Some(self.add(op, ty, span))
     }
@@ -211,7 +246,8 @@ impl Checker<'_> {
             _ if self.is_position(id) => NO_LIST_LITERALS.to_owned(),
             Type::Direction => "`reverse` gives the opposite direction".to_owned(),
             _ if self.program.graph[node].is_whole_grid() => {
-                "a list comes from `read NAME[N]`, `list(...)` or `sorted(...)`".to_owned()
+                "a list comes from `read NAME[N]`, `read table`, `list(...)` or `sorted(...)`"
+                    .to_owned()
             }
             Type::Truth => format!(
                 "`count({written})` counts the cells where it holds, and `list(VALUE where \
@@ -241,21 +277,36 @@ impl Checker<'_> {
                 call.misused("`pick` takes its values without `[ ]`".to_owned(), self.span(only)),
             );
         }
-        let nodes = every(ids.iter().map(|&id| self.printable(id)))?;
-        let Some(&first) = nodes.first() else {
+        let mut nodes = every(ids.iter().map(|&id| self.value(id)))?;
+        if nodes.is_empty() {
             return self
                 .fail(call.misused("`pick` needs values to pick from".to_owned(), call.span));
-        };
-        let mut ty = self.ty(first);
-        for (&id, &node) in ids.iter().zip(&nodes) {
+        }
+        self.match_kinds(&mut nodes);
+        let ty = self.one_type(&ids, &nodes, "a `pick`")?;
+        let items = nodes.into_iter().map(|node| self.convert(node, ty, call.span)).collect();
+        Some(self.add(Op::Pick { site: self.site(call.span), items }, ty, call.span))
+    }
+
+    /// The type that all the values of a `pick` or a list can have.
+    pub(super) fn one_type(
+        &mut self,
+        ids: &[ExprId],
+        nodes: &[NodeId],
+        whose: &str,
+    ) -> Option<Type> {
+        let (first, mut ty) = (nodes[0], self.ty(nodes[0]));
+        for (&id, &node) in ids.iter().zip(nodes) {
             let Some(shared) = ty.shared(self.ty(node)) else {
                 let help = match ty {
-                    Type::Direction => "to stay put some of the time, give the rule `with chance`",
+                    Type::Direction if whose == "a `pick`" => {
+                        "to stay put some of the time, give the rule `with chance`"
+                    }
                     _ => "give them all the same type",
                 };
                 return self.fail(
                     self.unlike(
-                        "the values of a `pick` need one type",
+                        &format!("the values of {whose} need one type"),
                         (ids[0], first),
                         (id, node),
                     )
@@ -264,7 +315,6 @@ impl Checker<'_> {
             };
             ty = shared;
         }
-        let items = nodes.into_iter().map(|node| self.convert(node, ty, call.span)).collect();
-        Some(self.add(Op::Pick { site: self.site(call.span), items }, ty, call.span))
+        Some(ty)
     }
 }

@@ -2,11 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::function::Calls;
 use super::symbol::{Symbol, SymbolId};
 
 use crate::diagnostic::report::Report;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Cases, Edges, Graph, NodeId, Op, Program, Range, RangeId, Type, Value};
+use crate::program::{
+    Cases, Cover, Edges, Graph, NodeId, Op, Program, Range, RangeId, Type, Value,
+};
 use crate::stack::deep;
 use crate::syntax::{self, ExprId, ExprKind, MAX_DEPTH, Statement, StatementKind, Tree};
 
@@ -20,6 +23,8 @@ bitflags::bitflags! {
         const HEX = 1 << 2;
         const NOT_RAYS = 1 << 3;
         const REGION = 1 << 4;
+        /// The name of a `for` whose source is no constant.
+        const VARIES = 1 << 5;
     }
 }
 
@@ -46,6 +51,8 @@ pub(super) struct Checker<'t> {
     pub symbols: Vec<Symbol<'t>>,
     pub values: FxHashMap<&'t str, SymbolId>,
     pub ranges: FxHashMap<&'t str, SymbolId>,
+    pub functions: FxHashMap<&'t str, SymbolId>,
+    pub calls: Calls,
     /// The local names, by the place of their declaration and by each use.
     pub declared_locals: FxHashMap<Span, SymbolId>,
     pub locals: FxHashMap<ExprId, SymbolId>,
@@ -60,6 +67,10 @@ pub(super) struct Checker<'t> {
     pub own_directions: Vec<&'static str>,
 
     pub lowered: Vec<Lowered>,
+    /// The cells that a position or a segment names, by its node.
+    pub covers: FxHashMap<NodeId, Cover>,
+    /// Truths that are made of kinds' names, and the kinds that they then stand for.
+    pub as_kinds: FxHashMap<NodeId, Option<NodeId>>,
     pub facts: Vec<Facts>,
     pub range_facts: Vec<Facts>,
     depth: usize,
@@ -82,6 +93,8 @@ impl<'t> Checker<'t> {
             symbols: Vec::new(),
             values: FxHashMap::default(),
             ranges: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            calls: Calls::default(),
             declared_locals: FxHashMap::default(),
             locals: FxHashMap::default(),
             references: Vec::new(),
@@ -90,6 +103,8 @@ impl<'t> Checker<'t> {
             headings: FxHashSet::default(),
             own_directions: Vec::new(),
             lowered: vec![Lowered::Nothing; tree.expressions.len()],
+            covers: FxHashMap::default(),
+            as_kinds: FxHashMap::default(),
             facts: Vec::new(),
             range_facts: Vec::new(),
             depth: 0,
@@ -97,7 +112,7 @@ impl<'t> Checker<'t> {
     }
 
     pub fn fail<T>(&mut self, error: Box<Diagnostic>) -> Option<T> {
-        self.report.add(self.reconsidered(error));
+        self.report.add(self.calls.shown_in(self.reconsidered(error)));
         None
     }
 
@@ -133,7 +148,9 @@ impl<'t> Checker<'t> {
         if id.index() == self.facts.len() {
             let op = &self.program.graph[id].op;
             let mut facts = self.facts_of(op.operands(), op.range());
-            facts &= if op.range().is_some() { Facts::TEXT } else { Facts::TEXT | Facts::DIST };
+            facts &= Facts::TEXT
+                | Facts::VARIES
+                | if op.range().is_some() { Facts::empty() } else { Facts::DIST };
             facts.set(Facts::DIST, facts.contains(Facts::DIST) || *op == Op::Dist);
             facts.set(Facts::TEXT, facts.contains(Facts::TEXT) || ty == Type::Text);
             self.facts.push(facts);
@@ -183,17 +200,23 @@ impl<'t> Checker<'t> {
         self.tree[id].span
     }
 
+    pub fn lowered(&self, id: ExprId) -> Lowered {
+        self.calls.viewed(id).unwrap_or(self.lowered[id.0])
+    }
+
     /// The node that an expression became, if it did.
     pub fn node(&self, id: ExprId) -> Option<NodeId> {
-        match self.lowered[id.0] {
+        match self.lowered(id) {
             Lowered::Node(node) => Some(node),
             _ => None,
         }
     }
 
-    /// Every expression that became a node.
+    /// Every expression that became a node, and the same one in every call.
     pub fn values_written(&self) -> impl Iterator<Item = (ExprId, NodeId)> {
-        (0..self.lowered.len()).map(ExprId).filter_map(|id| Some((id, self.node(id)?)))
+        let all =
+            (0..self.lowered.len()).map(ExprId).filter(|id| !self.calls.parametric.contains(id));
+        all.filter_map(|id| Some((id, self.node(id)?)))
     }
 
     /// An expression for a message, in parentheses unless it binds tighter than any operator.
@@ -234,6 +257,8 @@ fn empty_program() -> Program {
         params: Vec::new(),
         reads: Vec::new(),
         lets: Vec::new(),
+        locals: 0,
+        calls: Vec::new(),
         edges: Edges::Nothing,
         origin: 0,
         is_3d: false,

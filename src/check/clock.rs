@@ -17,8 +17,9 @@ impl<'t> Checker<'t> {
         let mut clause: Option<(&str, Span)> = None;
         for statement in &self.tree.statements {
             let (body, until_stable) = match &statement.kind {
-                StatementKind::Phase { until_stable, condition, .. } => {
-                    first = first.or_else(|| self.reading(*condition));
+                StatementKind::Phase { in_turn, until_stable, condition, .. } => {
+                    first = first
+                        .or_else(|| self.reading(in_turn.flatten().into_iter().chain(*condition)));
                     (&statement.body[..], *until_stable)
                 }
                 _ => (std::slice::from_ref(statement), None),
@@ -74,7 +75,7 @@ impl<'t> Checker<'t> {
             StopTest::When(node) | StopTest::After(node) => Some(node),
             _ => None,
         });
-        let conditions = program.phases.iter().filter_map(|phase| phase.condition);
+        let conditions = program.phases.iter().flat_map(|phase| phase.head());
         let mut open: Vec<NodeId> =
             program.rules().flat_map(|rule| rule.nodes()).chain(conditions).chain(stops).collect();
         let mut seen = Seen::default();
@@ -115,6 +116,13 @@ impl<'t> Checker<'t> {
     fn surely_changes_kind(&self, change: &Change) -> bool {
         let new = change.effects.iter().find_map(|effect| match effect.0 {
             Effect::Kind(id) => Some(self.kind_of(id)),
+            Effect::Write(ref write) if self.is_to_kind(write) => {
+                match self.node(write.value).map(|node| &self.program.graph[node].op) {
+                    Some(&Op::IsKind(kind)) => Some(Some(kind)),
+                    Some(_) => None,
+                    None => Some(None),
+                }
+            }
             _ => None,
         });
         match (self.cells(change.subject), new) {

@@ -1,5 +1,7 @@
 //! The first pass: every name that the file declares, and its settings.
 
+use rustc_hash::FxHashMap;
+
 use super::checker::Checker;
 use super::symbol::{Meaning, State, Symbol, SymbolId};
 use crate::diagnostic::codes::rules as code;
@@ -8,6 +10,7 @@ use crate::program::{
     BoundId, Edges, Field, FieldId, Format, Kind, KindId, NodeId, Param, ParamId, ReadName, Type,
     Value, Var, VarId,
 };
+use crate::syntax::builtins::{self, FUNCTIONS};
 use crate::syntax::{Border, ExprId, Name, Sort, Statement, StatementKind};
 
 const MAX_KINDS: usize = 65_535;
@@ -38,6 +41,9 @@ impl<'t> Checker<'t> {
                 let id = self.new_symbol(name, statement, Meaning::Broken, None);
                 self.values.entry(&name.text).or_insert(id);
                 self.ranges.entry(&name.text).or_insert(id);
+                if builtins::find(FUNCTIONS, &name.text).is_none() {
+                    self.functions.entry(&name.text).or_insert(id);
+                }
             }
         }
         self.declare_locals();
@@ -60,6 +66,7 @@ impl<'t> Checker<'t> {
             Define { sort, name, value, carried } => {
                 self.define(*sort, name, *value, *carried, statement)
             }
+            Function { name, .. } => _ = self.introduce(name, statement, Meaning::Function, None),
             ReadGrid { field: Some(name), format, carried, .. } => {
                 self.declare_field(name, statement, format.ty(), *carried, None);
             }
@@ -105,6 +112,7 @@ impl<'t> Checker<'t> {
             state,
             is_used: false,
             is_local: false,
+            node: None,
         });
         SymbolId(self.symbols.len() - 1)
     }
@@ -117,16 +125,22 @@ impl<'t> Checker<'t> {
         meaning: Meaning,
         definition: Option<ExprId>,
     ) -> bool {
-        let is_range = meaning == Meaning::Range;
-        let set = if is_range { &self.ranges } else { &self.values };
-        if let Some(&first) = set.get(name.text.as_str()) {
+        if let Some(&first) = self.names_like(meaning).get(name.text.as_str()) {
             self.declared_twice(name, statement, first);
             return false;
         }
         let id = self.new_symbol(name, statement, meaning, definition);
-        let set = if is_range { &mut self.ranges } else { &mut self.values };
-        set.insert(&name.text, id);
+        self.names_like(meaning).insert(&name.text, id);
         true
+    }
+
+    /// Values, ranges and functions are three sets of names.
+    fn names_like(&mut self, meaning: Meaning) -> &mut FxHashMap<&'t str, SymbolId> {
+        match meaning {
+            Meaning::Range => &mut self.ranges,
+            Meaning::Function => &mut self.functions,
+            _ => &mut self.values,
+        }
     }
 
     fn declared_twice(&mut self, name: &Name, statement: &Statement, first: SymbolId) {
@@ -230,7 +244,7 @@ impl<'t> Checker<'t> {
                 self.program.params.push(Param { name, ty, default: Value::Int(0), span })
             }
             Sort::Var => {
-                self.program.vars.push(Var { ty, first: NodeId::new(0), steers: false, span })
+                self.program.vars.push(Var { name, ty, first: NodeId::new(0), steers: false, span })
             }
             _ => {}
         }

@@ -1,17 +1,16 @@
-//! What a rule or a `set` writes.
+//! What a rule does.
 
-use super::checker::{Checker, every};
-use super::literal::written;
+use rustc_hash::FxHashMap;
+
+use super::checker::{Checker, Lowered, every};
 use super::place::Place;
-use super::symbol::{Meaning, SymbolId};
-use crate::diagnostic::codes::rules as code;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{self, Direction, FieldId, KindId, Move, NodeId, Op, Type, Value, VarId};
-use crate::syntax::{Assignment, Change, Effect, ExprId, ExprKind, Name};
-
-fn bad_effect(message: impl Into<String>, span: Span) -> Box<Diagnostic> {
-    Diagnostic::new(code::BAD_EFFECT, message).label(span, "")
-}
+use super::symbol::Meaning;
+use super::target::bad_effect;
+use crate::diagnostic::Span;
+use crate::program::{
+    self, Delivery, Edges, KindId, Move, NodeId, Op, Target, Toward, Type, Value,
+};
+use crate::syntax::{Assignment, Change, Effect, ExprId, ExprKind, Infix};
 
 impl Checker<'_> {
     pub(super) fn effects(
@@ -19,36 +18,33 @@ impl Checker<'_> {
         change: &Change,
         place: Place,
     ) -> Option<Vec<program::Effect>> {
-        let mut effects = Vec::new();
-        let (mut kind_at, mut move_at, mut written) =
-            (None, None, rustc_hash::FxHashMap::default());
+        let (mut kind_at, mut move_at, mut written) = (None, None, FxHashMap::default());
         every(change.effects.iter().map(|(effect, span)| {
-            let (first, what) = match effect {
-                Effect::Kind(id) => {
-                    effects.push(program::Effect::Become(self.new_kind(*id)?));
-                    (&mut kind_at, "the new kind".to_owned())
-                }
-                Effect::Write(assignment) => {
-                    let (Meaning::Field(field), value) = self.assignment(assignment, place)? else {
-                        return None;
-                    };
-                    effects.push(program::Effect::Write(field, value));
-                    (
-                        written.entry(field).or_default(),
-                        format!("a value for `{}`", assignment.name.text),
-                    )
+            let effect = match effect {
+                Effect::Kind(id) => program::Effect::Become(self.new_kind(*id)?),
+                Effect::Write(assignment) => self.write(assignment, *span, place)?,
+                Effect::Elsewhere { place: id, assignment } => {
+                    program::Effect::Elsewhere(self.elsewhere(*id, assignment, *span, place)?)
                 }
                 &Effect::Move { direction, into, alone } => {
-                    let heading = self.move_direction(direction, change, place);
-                    let into = self.root(into, Type::Truth, "`into`", place);
-                    let movement = Move { direction: heading?, into: into?, alone };
-                    effects.push(program::Effect::Move(movement));
-                    (&mut move_at, "a `move`".to_owned())
+                    let (toward, into) =
+                        (self.move_toward(direction, change, place), self.entered(into, place));
+                    program::Effect::Move(Move { toward: toward?, into: into?, alone })
                 }
             };
-            self.only_once(first, *span, &what).then_some(())
-        }))?;
-        Some(effects)
+            let (first, what) = match effect {
+                program::Effect::Become(_) | program::Effect::BecomeAs(_) => {
+                    (&mut kind_at, "the new kind".to_owned())
+                }
+                program::Effect::Write(field, _) => (
+                    written.entry(field).or_default(),
+                    format!("a value for `{}`", self.program.fields[field.index()].name),
+                ),
+                program::Effect::Move(_) => (&mut move_at, "a `move`".to_owned()),
+                program::Effect::Elsewhere(_) => return Some(effect),
+            };
+            self.only_once(first, *span, &what).then_some(effect)
+        }))
     }
 
     fn new_kind(&mut self, id: ExprId) -> Option<KindId> {
@@ -56,22 +52,20 @@ impl Checker<'_> {
         let error = match &self.tree[id].kind {
             ExprKind::Broken => return None,
             ExprKind::Name(name) => return self.kind_named(name, span),
-            ExprKind::Call(name, items) if name.text == "pick" && !items.is_empty() => {
-                let shares = match items.len() {
-                    ..=2 => "0.5".to_owned(),
-                    n => format!("1 / {n}`, the next `with chance 1 / {}", n - 1),
-                };
-                bad_effect("`pick` gives a value, and cannot choose a kind", span).help(format!(
-                    "write a rule for each kind; each takes only the cells left over, so give the \
-                     first `with chance {shares}`, and so on to the last, which has no chance"
-                ))
+            ExprKind::Call(..)
+            | ExprKind::If(..)
+            | ExprKind::At(..)
+            | ExprKind::Index(..)
+            | ExprKind::Infix(Infix::Fallback, ..)
+                if self.value(id).is_none_or(|node| self.as_kind(node).is_some()) =>
+            {
+                self.node(id)?;
+                bad_effect("a kind that is worked out needs `kind =` before it", span)
+                    .help(format!("write `kind = {}`", self.quote(id)))
+                    .fix(Span::new(span.start, span.start), "kind = ")
             }
-            ExprKind::If(..) => bad_effect("an `if` gives a value, and cannot choose a kind", span)
-                .help("write a rule for each kind, the first with a `when`"),
-            ExprKind::Infix(crate::syntax::Infix::And, ..) => {
-                bad_effect("effects are not joined by `and`", span)
-                    .help("put a comma between effects, and `when` before a condition")
-            }
+            ExprKind::Infix(Infix::And, ..) => bad_effect("effects are not joined by `and`", span)
+                .help("put a comma between effects, and `when` before a condition"),
             ExprKind::Literal(_) => {
                 let name =
                     self.value(id).and_then(|node| self.kind_matching(node)).unwrap_or("KIND");
@@ -84,25 +78,150 @@ impl Checker<'_> {
         self.fail(error)
     }
 
-    fn move_direction(&mut self, id: ExprId, change: &Change, place: Place) -> Option<NodeId> {
-        if let ExprKind::Tuple(items) = &self.tree[id].kind {
-            let step = |&item: &ExprId| match written(self.tree, item)? {
-                Value::Int(step) => Some(step),
-                _ => None,
-            };
-            let layer = (!self.program.is_3d).then_some(Some(0));
-            let steps: Option<Vec<i64>> = layer.into_iter().chain(items.iter().map(step)).collect();
-            let same =
-                Direction::ALL.into_iter().find(|way| Some(&way.offset()[..]) == steps.as_deref());
-            let error = bad_effect("`move` takes a direction, not an offset", self.span(id));
-            return self.fail(match same {
-                Some(way) => error
-                    .help(format!("write `move {}`", way.name()))
-                    .fix(self.span(id), way.name()),
-                None => error.help("a move goes to a neighbour, as in `move down_right`"),
+    /// Whether an assignment is to the built-in `kind`.
+    pub(super) fn is_to_kind(&self, assignment: &Assignment) -> bool {
+        assignment.name.text == "kind"
+            && !matches!(
+                self.meaning("kind"),
+                Some(Meaning::Field(_) | Meaning::Var(_) | Meaning::Broken)
+            )
+    }
+
+    /// The `E` of `kind = E`.
+    fn kind_value(&mut self, assignment: &Assignment, span: Span, place: Place) -> Option<NodeId> {
+        let id = assignment.value;
+        if assignment.update.is_some() {
+            return self.fail(
+                bad_effect("a kind cannot grow or shrink", span)
+                    .help("give it a new value with `=`"),
+            );
+        }
+        let node = self.value(id)?;
+        self.placed(id, place)?;
+        let is_test = matches!(
+            self.tree[self.tree.bare(id)].kind,
+            ExprKind::Is { .. } | ExprKind::Infix(Infix::Compare(_), ..)
+        );
+        self.as_kind(node).filter(|_| !is_test).or_else(|| {
+            let help = "write a kind's name, `kind at up`, `kind[r, c]`, or an `if`, `??` or `pick` of those";
+            self.fail(self.needs(id, node, "a kind", "`kind =`").help(help))
+        })
+    }
+
+    fn write(
+        &mut self,
+        assignment: &Assignment,
+        span: Span,
+        place: Place,
+    ) -> Option<program::Effect> {
+        if self.is_to_kind(assignment) {
+            let kind = self.kind_value(assignment, span, place)?;
+            return Some(match self.program.graph.literal(kind) {
+                Some(&Value::Kind(kind)) => program::Effect::Become(kind),
+                _ => program::Effect::BecomeAs(kind),
             });
         }
-        let direction = self.heading(id, "`move`")?;
+        let (stored, old, value) = self.assignment(assignment, place)?;
+        match stored {
+            Meaning::Field(field) => {
+                Some(program::Effect::Write(field, self.updated(assignment, old, value)))
+            }
+            Meaning::Var(var) if assignment.update.is_some() || place == Place::TURN => {
+                Some(program::Effect::Elsewhere(Delivery {
+                    to: Target::Var(var),
+                    update: assignment.update,
+                    value,
+                    span,
+                }))
+            }
+            _ => {
+                let name = &assignment.name.text;
+                let sum = self.split(assignment.value, Infix::Arithmetic(program::Binary::Add));
+                let amount = sum
+                    .filter(|sum| self.node(sum.0) == Some(old))
+                    .map_or("...".to_owned(), |sum| self.quote(sum.1));
+                self.fail(bad_effect(format!("all cells act at once, so an effect can only add to the var `{name}`"), span).help(format!(
+                    "write `{name} += {amount}`; to give it a value, use a `set`, or a `phase in turn`"
+                )))
+            }
+        }
+    }
+
+    /// `id` is the assignment's name, with its `at` or its `[r, c]`.
+    fn elsewhere(
+        &mut self,
+        id: ExprId,
+        assignment: &Assignment,
+        span: Span,
+        place: Place,
+    ) -> Option<Delivery> {
+        let (name, update) = (&assignment.name, assignment.update);
+        let (field, old, value) = match self.is_to_kind(assignment) {
+            true => (
+                None,
+                self.add(Op::Kind, Type::Kind, name.span),
+                self.kind_value(assignment, span, place)?,
+            ),
+            false => match self.assignment(assignment, place)? {
+                (Meaning::Field(field), old, value) => (Some(field), old, value),
+                _ => {
+                    let error = bad_effect(
+                        format!("`{}` is a var, which has one value for the whole grid", name.text),
+                        self.span(id),
+                    );
+                    return self.fail(error.help(format!("write plain `{} += ...`", name.text)));
+                }
+            },
+        };
+        let there = self.place_of(id, old)?;
+        self.placed(id, place)?;
+        if update.is_none() && place != Place::TURN {
+            let adding = if field.is_some() { "add with `+=`, " } else { "" };
+            return self.fail(bad_effect("all cells act at once, so an effect elsewhere can only add", span).help(format!(
+                "{adding}let the other cell read this one, as in `{0} = {0} at left`, or use a `phase in turn`",
+                name.text
+            )));
+        } else if matches!(self.program.edges, Edges::Grow(_)) {
+            self.not_under_grow("effects on other cells", span)?;
+        }
+        let to = field.map_or(Target::Kind(there), |field| Target::Field(field, there));
+        Some(Delivery { to, update, value, span })
+    }
+
+    /// The node that reads `stored` at the place of an effect elsewhere.
+    fn place_of(&mut self, id: ExprId, stored: NodeId) -> Option<NodeId> {
+        let span = self.span(id);
+        let op = match &self.tree[id].kind {
+            ExprKind::At(_, toward) => Op::At(stored, self.finite_toward(*toward, "`at`")?),
+            ExprKind::Index(name, indices) => {
+                self.spans_grid(
+                    indices.len(),
+                    "a position",
+                    Span::new(self.span(*name).end, span.end),
+                )?;
+                let numbers =
+                    every(indices.iter().map(|&id| self.typed(id, Type::Int, "a position")))?;
+                let position = self.in_three(&numbers, self.program.origin, span);
+                Op::Cell(stored, position.map(|number| self.finite(number, span)))
+            }
+            _ => return None,
+        };
+        let node = self.add(op, self.ty(stored), span);
+        self.lowered[id.0] = Lowered::Node(node);
+        Some(node)
+    }
+
+    fn finite_toward(&mut self, id: ExprId, who: &str) -> Option<Toward> {
+        Some(match self.toward(id, who)? {
+            Toward::Offset(offset) => {
+                Toward::Offset(offset.map(|number| self.finite(number, self.span(id))))
+            }
+            direction @ Toward::Direction(_) => direction,
+        })
+    }
+
+    fn move_toward(&mut self, id: ExprId, change: &Change, place: Place) -> Option<Toward> {
+        let toward = self.finite_toward(id, "`move`")?;
         self.placed(id, place)?;
         let writes = |name: &str| {
             change
@@ -116,142 +235,20 @@ impl Checker<'_> {
                 matches!(self.symbol(self.symbol_named(part)?).meaning, Meaning::Field(_))
                     .then_some((name, part, writes(name)?.1))
             });
-        let Some((name, part, write)) = clash else { return Some(direction) };
+        let Some((name, part, write)) = clash else { return Some(toward) };
+        let (what, example) = match toward {
+            Toward::Direction(_) => ("direction", format!("{name} = turned, move turned")),
+            Toward::Offset(_) => ("offset", format!("{name} = next, move (0, next)")),
+        };
         self.fail(
             bad_effect(
-                format!("this direction names `{name}`, which the rule also writes"),
+                format!("this {what} names `{name}`, which the rule also writes"),
                 self.span(part),
             )
             .label(write, "is the move meant to see this, or the old value?")
             .help(format!(
-                "name the direction with a `let`, which reads the old value: `{name} = turned, \
-                 move turned into ...`"
+                "name the {what} with a `let`, which reads the old value: `{example} into ...`"
             )),
         )
-    }
-
-    /// What is written, which is a var in a `set` and else a field, and its new value.
-    pub(super) fn assignment(
-        &mut self,
-        assignment: &Assignment,
-        place: Place,
-    ) -> Option<(Meaning, NodeId)> {
-        let Assignment { name, update, value: id } = assignment;
-        let (target, value) = (self.target(name, place.is_set()), self.value(*id));
-        let ((symbol, old), value) = (target?, value?);
-        self.placed(*id, place)?;
-        let (ty, span) = (self.ty(old), name.span.to(self.span(*id)));
-        let wanted = match (update, ty) {
-            (Some(_), Type::Char) => Type::Int,
-            (Some(_), _) if !ty.is_number() => {
-                let message = format!(
-                    "`{}` is {}, and only a number or a char can grow or shrink",
-                    name.text,
-                    ty.described()
-                );
-                return self.fail(
-                    Diagnostic::new(code::WRONG_TYPE, message)
-                        .label(span, "")
-                        .help("give it a new value with `=`"),
-                );
-            }
-            _ => ty,
-        };
-        if self.ty(value).shared(wanted) != Some(wanted) {
-            return self.fail(self.does_not_fit(symbol, wanted, *id, value));
-        }
-        let value = self.convert(value, wanted, self.span(*id));
-        let value = update.map_or(value, |op| self.add(Op::Binary(op, old, value), ty, span));
-        Some((self.symbol(symbol).meaning, value))
-    }
-
-    /// The symbol that is written to, and the node of its old value.
-    fn target(&mut self, name: &Name, is_set: bool) -> Option<(SymbolId, NodeId)> {
-        let (text, span) = (&name.text, name.span);
-        let wanted =
-            if is_set { Meaning::Var(VarId::new(0)) } else { Meaning::Field(FieldId::new(0)) };
-        let Some(&symbol) = self.values.get(text.as_str()) else {
-            if text == "kind" && !is_set {
-                return self.fail(
-                    bad_effect("`kind` is not a field", span)
-                        .help("to change the kind, write only its name after `->`"),
-                );
-            }
-            return self.fail(self.unknown_target(text, span, wanted));
-        };
-        let meaning = self.refer(symbol, span)?;
-        let help = match (meaning, is_set) {
-            (Meaning::Var(id), true) => {
-                return Some((
-                    symbol,
-                    self.add(Op::Var(id), self.program.vars[id.index()].ty, span),
-                ));
-            }
-            (Meaning::Field(id), false) => {
-                return Some((
-                    symbol,
-                    self.add(Op::Field(id), self.program.fields[id.index()].ty, span),
-                ));
-            }
-            (Meaning::Var(_), _) => {
-                format!("change it on a line of its own, as in `set {text} += count(...)`")
-            }
-            (Meaning::Field(_), _) => {
-                format!("change it with a rule, as in `rule _ -> {text} = ...`")
-            }
-            (Meaning::Read(_) | Meaning::Param(_), _) => {
-                format!("it never changes; copy it, as in `{} now = {text}`", wanted.noun())
-            }
-            _ => format!("declare what changes with `{}`", wanted.noun()),
-        };
-        let writer = if is_set { "a `set`" } else { "a rule" };
-        let message = format!(
-            "`{text}` is a {}, and {writer} writes only {}s",
-            meaning.noun(),
-            wanted.noun()
-        );
-        self.fail(
-            bad_effect(message, span)
-                .label(self.symbol(symbol).name.span, "declared here")
-                .help(help),
-        )
-    }
-
-    fn does_not_fit(
-        &self,
-        symbol: SymbolId,
-        wanted: Type,
-        id: ExprId,
-        value: NodeId,
-    ) -> Box<Diagnostic> {
-        let symbol = self.symbol(symbol);
-        let (name, noun) = (&symbol.name.text, symbol.meaning.noun());
-        let error = self.wrong_type(id, value, wanted, &format!("`{name}`"));
-        let Some(first) = symbol.definition else {
-            let error = error.label(symbol.statement.span, "its type comes from here");
-            return match (wanted, self.ty(value)) {
-                (Type::Int, Type::Float) => error.help(
-                    "read the grid `of floats`, or round this with `floor`, `ceil` or `round`",
-                ),
-                _ => error,
-            };
-        };
-        let mut error = error.label(self.span(first), "its type is that of its first value");
-        if (wanted, self.ty(value)) != (Type::Int, Type::Float)
-            || self.node(first).is_none_or(|node| self.ty(node) != wanted)
-        {
-            return error;
-        }
-        error.message =
-            format!("`{name}` is an integer because its first value is, and this is a float");
-        let float = match &self.tree[first].kind {
-            ExprKind::Literal(number @ Value::Int(_)) if !number.is_infinite() => {
-                format!("{}.0", self.source(first))
-            }
-            _ => format!("float({})", self.source(first)),
-        };
-        error
-            .help(format!("write `{noun} {name} = {float}`, or round this with `floor` or `round`"))
-            .fix(self.span(first), float)
     }
 }

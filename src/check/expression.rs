@@ -84,6 +84,7 @@ impl Checker<'_> {
                 let second = self.convert(second, ty, self.span(*b));
                 Some(self.add(Op::If(condition?, first, second), ty, span))
             }
+            ExprKind::For { .. } => self.fail(self.stray_for(id)),
             ExprKind::At(value, toward) => self.at(*value, *toward, span),
             ExprKind::Index(value, indices) => self.index(*value, indices, span),
         }
@@ -96,7 +97,9 @@ impl Checker<'_> {
     /// Two expressions of which either may be the result, and the result's type.
     fn either(&mut self, a: ExprId, b: ExprId, what: &str) -> Option<(NodeId, NodeId, Type)> {
         let (first, second) = (self.value(a), self.value(b));
-        let (first, second) = (first?, second?);
+        let mut sides = [first?, second?];
+        self.match_kinds(&mut sides);
+        let [first, second] = sides;
         if let Some(ty) = self.ty(first).shared_or_text(self.ty(second)) {
             return Some((first, second, ty));
         }
@@ -164,7 +167,7 @@ impl Checker<'_> {
                  parentheses"
             ),
             false => {
-                "`print` needs no parentheses; a list cannot be written out, only `read`".to_owned()
+                format!("`print` needs no parentheses; a list is `list({inner})`")
             }
         })
     }

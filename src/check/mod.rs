@@ -3,13 +3,17 @@
 mod call;
 mod checker;
 mod clock;
+mod comprehension;
 mod declare;
 mod effects;
 mod example;
 mod expression;
+mod function;
 mod kinds;
 mod lints;
+mod lists;
 mod literal;
+mod marks;
 mod misread;
 mod names;
 mod operator;
@@ -25,7 +29,9 @@ mod readiness;
 mod rules;
 mod scopes;
 mod setup;
+mod source;
 mod symbol;
+mod target;
 mod types;
 mod unknown;
 

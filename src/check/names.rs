@@ -5,7 +5,8 @@ use super::place::Place;
 use super::symbol::{Meaning, State, Symbol, SymbolId};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Edges, KindId, NodeId, Op, Type, Value};
+use crate::program::{Edges, KindId, Node, NodeId, Op, Type, Value};
+use crate::stack::deep;
 use crate::syntax::ExprId;
 use crate::syntax::builtins::{self, Named, VALUES};
 
@@ -34,7 +35,7 @@ impl<'t> Checker<'t> {
         (self.symbol(id).state == State::Sound).then_some(self.symbol(id).meaning)
     }
 
-    fn cycle(&self, id: SymbolId, span: Span) -> Box<Diagnostic> {
+    pub(super) fn cycle(&self, id: SymbolId, span: Span) -> Box<Diagnostic> {
         let symbol = self.symbol(id);
         let name = &symbol.name.text;
         let mut error = Diagnostic::new(code::CYCLE, format!("`{name}` is defined by itself"))
@@ -44,6 +45,9 @@ impl<'t> Checker<'t> {
         }
         error.help(match symbol.meaning {
             Meaning::Range => "give the new range a name of its own",
+            Meaning::Function => {
+                "a function cannot reach itself; repeat with a `for`, as in `product(k for k in 1..n)`, or step by step in a `field`"
+            }
             Meaning::Let => {
                 "a `let` only names an expression; keep a value that changes in a `field` or a \
                  `var`"
@@ -76,7 +80,10 @@ impl<'t> Checker<'t> {
         };
         self.symbols[id.0].state = State::Open;
         self.open.push(id);
+        // A mistake in it has nothing to do with the call that happens to need it first.
+        let calls = std::mem::take(&mut self.calls.open);
         let is_sound = self.definition(meaning, value).is_some();
+        self.calls.open = calls;
         self.open.pop();
         self.symbols[id.0].state = if is_sound { State::Sound } else { State::Failed };
         self.resolved.push(id);
@@ -110,7 +117,11 @@ impl<'t> Checker<'t> {
 
     pub(super) fn named_value(&mut self, id: ExprId, name: &str) -> Option<NodeId> {
         let span = self.span(id);
-        let Some(symbol) = self.symbol_named(id).filter(|_| !self.headings.contains(&id)) else {
+        let is_seen = |&symbol: &SymbolId| {
+            !self.headings.contains(&id)
+                || self.symbol(symbol).node.is_some_and(|node| self.ty(node) == Type::Direction)
+        };
+        let Some(symbol) = self.symbol_named(id).filter(is_seen) else {
             return self.builtin_value(name, span);
         };
         self.symbol_node(symbol, span)
@@ -126,6 +137,7 @@ impl<'t> Checker<'t> {
             Meaning::Var(id) => (Op::Var(id), program.vars[id.index()].ty),
             Meaning::Param(id) => (Op::Param(id), program.params[id.index()].ty),
             Meaning::Read(id) => (Op::Bound(id), program.reads[id.index()].ty),
+            Meaning::Parameter | Meaning::Item => return self.symbol(symbol).node,
             _ => return self.node(self.symbol(symbol).definition?),
         };
         Some(self.add(op, ty, span))
@@ -190,6 +202,46 @@ impl<'t> Checker<'t> {
             return Some(kind);
         }
         self.fail(self.not_a_kind(name, span))
+    }
+
+    /// The kind that a node stands for where one is needed. Kinds' names are truths elsewhere.
+    pub(super) fn as_kind(&mut self, node: NodeId) -> Option<NodeId> {
+        match (self.ty(node), self.as_kinds.get(&node)) {
+            (Type::Kind, _) => return Some(node),
+            (_, Some(&known)) => return known,
+            (Type::Truth, None) => {}
+            _ => return None,
+        }
+        let Node { op, span, .. } = self.program.graph[node].clone();
+        let op = deep(|| {
+            Some(match op {
+                Op::IsKind(kind) => Op::Literal(Value::Kind(kind)),
+                Op::If(test, a, b) => Op::If(test, self.as_kind(a)?, self.as_kind(b)?),
+                Op::Fallback(a, b) => Op::Fallback(self.as_kind(a)?, self.as_kind(b)?),
+                Op::Pick { site, items } => Op::Pick {
+                    site,
+                    items: items
+                        .into_iter()
+                        .map(|item| self.as_kind(item))
+                        .collect::<Option<_>>()?,
+                },
+                Op::For(mut query) if query.chooses() => {
+                    query.term = self.as_kind(query.term)?;
+                    Op::For(query)
+                }
+                _ => return None,
+            })
+        });
+        let kind = op.map(|op| self.add(op, Type::Kind, span));
+        self.as_kinds.insert(node, kind);
+        kind
+    }
+
+    /// Makes kinds of kinds' names, if they stand beside a kind.
+    pub(super) fn match_kinds(&mut self, nodes: &mut [NodeId]) {
+        if nodes.iter().any(|&node| self.ty(node) == Type::Kind) {
+            nodes.iter_mut().for_each(|node| *node = self.as_kind(*node).unwrap_or(*node));
+        }
     }
 
     /// The kind that an expression is the name of, if it is.

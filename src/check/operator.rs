@@ -5,7 +5,7 @@ use super::kinds::in_single_quotes;
 use super::position::NO_LIST_LITERALS;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Binary, NodeId, Op, Type, Value};
+use crate::program::{Binary, NodeId, Op, Type};
 use crate::syntax::{Alternative, ExprId, Pattern};
 
 /// A checked operand. One that the checker made itself has no expression.
@@ -20,7 +20,8 @@ fn symbol(op: Binary) -> &'static str {
         Binary::FloorDivide => "`//`",
         Binary::Remainder => "`%`",
         Binary::Power => "`^`",
-        Binary::Min | Binary::Max | Binary::Atan2 => "this function",
+        Binary::Min | Binary::Max | Binary::Atan2 | Binary::Gcd | Binary::Index => "this function",
+        Binary::Bit | Binary::BitAnd | Binary::BitOr | Binary::BitXor => "this function",
         Binary::Equal
         | Binary::NotEqual
         | Binary::Less
@@ -37,6 +38,7 @@ impl Checker<'_> {
         let ty = match op {
             _ if self.ty(a) != self.ty(b) => Type::Float,
             Divide | Atan2 => Type::Float,
+            Bit | BitAnd | BitOr | BitXor | Gcd | Index => Type::Int,
             Add | Subtract | Multiply | FloorDivide | Remainder | Power | Min | Max => self.ty(a),
             Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual => self.ty(a),
         };
@@ -104,14 +106,15 @@ impl Checker<'_> {
 
     fn compare(&mut self, op: Binary, a: Operand, b: Operand, span: Span) -> Option<NodeId> {
         let is_equality = matches!(op, Binary::Equal | Binary::NotEqual);
-        for (kind, name) in [(a.1, b.0), (b.1, a.0)] {
-            if let (true, Type::Kind, Some(named)) =
-                (is_equality, self.ty(kind), name.and_then(|id| self.kind_of(id)))
+        for (kind, name) in [(a.1, b.1), (b.1, a.1)] {
+            if is_equality
+                && (self.ty(kind), self.ty(name)) == (Type::Kind, Type::Truth)
+                && let Some(other) = self.as_kind(name)
             {
-                if self.program.graph[kind].op != Op::Kind {
-                    let named = self.add(Op::Literal(Value::Kind(named)), Type::Kind, span);
-                    return Some(self.binary(op, kind, named, span));
-                }
+                let graph = &self.program.graph;
+                let (Op::Kind, &Op::IsKind(named)) = (&graph[kind].op, &graph[name].op) else {
+                    return Some(self.binary(op, kind, other, span));
+                };
                 let test = self.add(Op::IsKind(named), Type::Truth, span);
                 return Some(if op == Binary::Equal { test } else { self.not(test, span) });
             }

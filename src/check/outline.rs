@@ -22,6 +22,8 @@ pub(crate) struct Declaration {
     pub span: Span,
     pub statement: Span,
     pub meaning: Meaning,
+    /// For a local name, the statement that can see it.
+    pub scope: Option<Span>,
     pub sense: Option<Sense>,
 }
 
@@ -120,10 +122,19 @@ impl Checker<'_> {
             Meaning::Var(id) => Some(Sense::Value(program.vars[id.index()].ty, Uses::VARS)),
             Meaning::Param(id) => Some(Sense::Value(program.params[id.index()].ty, Uses::empty())),
             Meaning::Read(id) => Some(Sense::Value(program.reads[id.index()].ty, Uses::empty())),
+            Meaning::Item => symbol.node.and_then(|node| self.sense(Lowered::Node(node))),
             _ => symbol.definition.and_then(|id| self.sense(self.lowered[id.0])),
         };
         let (name, span) = (symbol.name.text.clone(), symbol.name.span);
-        Declaration { name, span, statement: symbol.statement.span, meaning: symbol.meaning, sense }
+        let scope = symbol.is_local.then(|| symbol.statement.span.to(symbol.statement.body_span()));
+        Declaration {
+            name,
+            span,
+            statement: symbol.statement.span,
+            meaning: symbol.meaning,
+            sense,
+            scope,
+        }
     }
 
     fn builtin(&self, expression: &Expr, lowered: Lowered) -> Option<Mention> {

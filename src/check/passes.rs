@@ -22,6 +22,7 @@ impl Checker<'_> {
             _ => self.shown(probe, Place::PROBE),
         };
         self.program.probes = probes.iter().filter_map(probe).collect();
+        self.functions_in_themselves();
         if !self.report.has_errors() {
             self.read_allows(probes);
         }

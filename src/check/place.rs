@@ -6,6 +6,7 @@ use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::program::{NodeId, Op, Type, Uses};
 use crate::stack::deep;
+use crate::syntax::builtins::Function;
 use crate::syntax::{ExprId, ExprKind, Infix};
 
 /// A place in a statement at which an expression stands.
@@ -38,6 +39,7 @@ impl Place {
     pub const ASSUME: Self = Self::new("an `assume`", &[Uses::VARS], false);
     pub const SET_AT_ONCE: Self = Self::new("a `set` of the set-up", &[Uses::VARS], false);
     pub const RULE: Self = Self::new("a rule", &[Uses::CELL, Uses::DRAW, Uses::VARS], false);
+    pub const TURN: Self = Self::new("a turn", &[Uses::CELL, Uses::DRAW, Uses::VARS], false);
     pub const SET: Self = Self::new("a `set`", &[Uses::DRAW, Uses::VARS], false);
     pub const PHASE: Self = Self::new("a phase's `when`", &[Uses::DRAW, Uses::VARS], false);
     pub const STOP: Self = Self::new("a stop", &[Uses::VARS], false);
@@ -60,6 +62,7 @@ pub(super) enum Closed {
     From,
     My,
     Position,
+    Ray,
 }
 
 /// Something to look for in an expression.
@@ -81,15 +84,18 @@ impl From<Facts> for Mark {
 impl Checker<'_> {
     pub(super) fn carries(&self, id: ExprId, mark: Mark) -> bool {
         let graph = &self.program.graph;
-        let (uses, facts) = match self.lowered[id.0] {
+        let (uses, facts) = match self.lowered(id) {
             Lowered::Node(node) => (graph[node].uses, self.facts[node.index()]),
             Lowered::Range(range) => (graph[range].uses, self.range_facts[range.index()]),
             // A phrase such as `E in R` has no node of its own. Anything else here is a mistake.
             Lowered::Nothing => {
-                let ExprKind::Infix(Infix::In | Infix::Where, a, b) = self.tree[id].kind else {
-                    return false;
-                };
-                return deep(|| self.carries(a, mark) || self.carries(b, mark));
+                let kind = &self.tree[id].kind;
+                return matches!(
+                    kind,
+                    ExprKind::Infix(Infix::In | Infix::Where, ..)
+                        | ExprKind::Tuple(_)
+                        | ExprKind::For { .. }
+                ) && deep(|| kind.parts().into_iter().any(|part| self.carries(part, mark)));
             }
         };
         uses.intersects(mark.0) || facts.intersects(mark.1)
@@ -100,13 +106,24 @@ impl Checker<'_> {
         loop {
             let is_source = self.node(id).is_some_and(|node| {
                 let op = &self.program.graph[node].op;
-                let is_per_cell = op.range().is_some() || matches!(op, Op::At(..));
+                let is_per_cell =
+                    op.range().is_some() || matches!(op, Op::At(..) | Op::Best { .. });
                 let is_group = matches!(self.tree[id].kind, ExprKind::Group(_));
                 !is_group
                     && (mark.0 == Uses::CELL && is_per_cell
                         || mark.0 == Uses::OWNER && matches!(op, Op::My(_)))
             });
-            match self.tree[id].kind.parts().into_iter().find(|&part| self.carries(part, mark)) {
+            // The `E` of `E[r, c]` is at a place of its own.
+            let is_closed = Uses::PLACE.contains(mark.0)
+                && mark.1.is_empty()
+                && matches!(self.tree[id].kind, ExprKind::Index(..));
+            match self.tree[id]
+                .kind
+                .parts()
+                .into_iter()
+                .skip(usize::from(is_closed))
+                .find(|&part| self.carries(part, mark))
+            {
                 Some(part) if !is_source => id = part,
                 _ => return id,
             }
@@ -115,23 +132,33 @@ impl Checker<'_> {
 
     /// The definition of the `let` or the range that an expression names.
     pub(super) fn stands_for(&self, id: ExprId) -> Option<ExprId> {
-        let symbol = self.symbol(match self.lowered[id.0] {
+        let symbol = self.symbol(match self.lowered(id) {
             Lowered::Range(_) => *self.ranges.get(self.tree.name(id)?)?,
             Lowered::Node(_) | Lowered::Nothing => self.symbol_named(id)?,
         });
         symbol.definition.filter(|_| matches!(symbol.meaning, Meaning::Let | Meaning::Range))
     }
 
-    /// Where the mark enters an expression, and where it comes from, through any `let`s.
+    /// Where the mark enters an expression, and where it comes from, through `let`s and calls.
     pub(super) fn trace(&self, id: ExprId, mark: Mark) -> Option<(ExprId, ExprId)> {
         let entry = self.carries(id, mark).then(|| self.culprit(id, mark))?;
         let mut source = entry;
-        while let Some(definition) =
-            self.stands_for(source).filter(|&inner| self.carries(inner, mark))
+        while let Some(definition) = self
+            .stands_for(source)
+            .or_else(|| self.view_body(source))
+            .filter(|&inner| self.carries(inner, mark))
         {
             source = self.culprit(definition, mark);
         }
+        self.calls.viewing.set(None);
         Some((entry, source))
+    }
+
+    /// The body of the function that an expression calls, which is then seen as it is in that call.
+    fn view_body(&self, id: ExprId) -> Option<ExprId> {
+        let callee = self.callee(id)?;
+        self.calls.viewing.set(Some((callee, self.node(id)?)));
+        Some(self.signature(callee)?.1)
     }
 
     /// A short name for the source of a mark: `my`, `pick`, `random()`.
@@ -159,7 +186,14 @@ impl Checker<'_> {
         Some(match entry == source {
             true => error.label(self.span(entry), ""),
             false => error
-                .label(self.span(entry), "through this name")
+                .label(
+                    self.span(entry),
+                    if self.callee(entry).is_some() {
+                        "through this call"
+                    } else {
+                        "through this name"
+                    },
+                )
                 .label(self.span(source), "it is written here"),
         })
     }
@@ -260,6 +294,14 @@ impl Checker<'_> {
                 "each cell has a draw of its own; for one draw, take one cell's: `{one}`"
             );
         }
+        if matches!(self.builtin_called(culprit), Some(Function::Best))
+            && self.tree.bare(id) == culprit
+        {
+            let best = self.quote(culprit);
+            return format!(
+                "it is true on one cell: write `row[{best}]` for its row, or `FIELD[{best}]` for a value there"
+            );
+        }
         let part = if ty(id) == Some(Type::Truth) { id } else { culprit };
         let position = if self.program.is_3d { "[l, r, c]" } else { "[r, c]" };
         let (written, one) = (self.quote(part), self.operand(part) + position);
@@ -316,14 +358,18 @@ impl Checker<'_> {
             Closed::From => (
                 "",
                 " cannot reach into `from:`",
-                "all cells share one set of sources; take one source a step, chosen with `time` \
-                 or a var",
+                "all cells share one set of sources; take each in turn with `for p in cells(...)`",
             ),
             Closed::My => (
                 "no range is open inside `my`, so ",
                 " has no meaning there",
                 "keep the outer cell's value in a field, or compare with it outside the inner \
                  range",
+            ),
+            Closed::Ray => (
+                "a ray's direction is read at the owner, so ",
+                " has no meaning in it",
+                "name the owner's own value, with no `my`, as in `ray(heading)`",
             ),
             Closed::Position => (
                 "no range is open inside `E[r, c]`, so ",
@@ -375,10 +421,13 @@ impl Checker<'_> {
         )
     }
 
-    pub(super) fn whole_grid_position(&mut self, id: ExprId) -> Option<()> {
-        let message = |_: &str| "the position in `E[r, c]` is one for the whole grid".to_owned();
-        let help = "read a neighbour with `at`, as in `E at up` or `E at (-1, 2)`";
-        self.refuse(id, Uses::PLACE, code::PER_CELL, message, help)
+    /// The `C` of `move ... into C`, in which `my` is the mover.
+    pub(super) fn entered(&mut self, id: ExprId, place: Place) -> Option<NodeId> {
+        let node = self.truth(id, "`into`")?;
+        let message = |word: &str| format!("`{word}` needs a range around it");
+        let help = "the mover's row is `my row`, so the move's offset is `row - my row` and `col - my col`";
+        self.refuse(id, Uses::OFFSET, code::NO_OPEN_RANGE, message, help)?;
+        self.placed_in_range(id, place).map(|()| node)
     }
 
     /// Demands a constant. `help` is given the part that is not one.
@@ -390,9 +439,12 @@ impl Checker<'_> {
     ) -> Option<()> {
         let message =
             |_: &str| format!("{what} is one constant for the whole grid and the whole run");
-        let Some(error) =
-            self.blame(id, (Uses::all() - Uses::BOUND).into(), code::NOT_CONSTANT, message)
-        else {
+        let Some(error) = self.blame(
+            id,
+            Mark(Uses::all() - Uses::BOUND - Uses::LOCALS, Facts::VARIES),
+            code::NOT_CONSTANT,
+            message,
+        ) else {
             return Some(());
         };
         self.fail(error.help(help(&self.quote(id))))

@@ -1,18 +1,20 @@
 //! Other cells: `[r, c]`, `E[r, c]`, `at`, and directions.
 
+use super::call::Call;
 use super::checker::{Checker, every};
 use super::literal::written;
 use super::place::Closed;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::report::Report;
 use crate::diagnostic::{Diagnostic, Span, counted};
-use crate::program::{Axis, Direction, Edges, NodeId, Op, Toward, Type, Value};
-use crate::syntax::builtins::{self, FUNCTIONS};
-use crate::syntax::{ExprId, ExprKind, Pattern};
+use crate::program::{
+    Axis, Binary, Cover, Direction, Edges, NodeId, Op, Toward, Type, Unary, Value,
+};
+use crate::syntax::builtins::Function;
+use crate::syntax::{Alternative, ExprId, ExprKind, Pattern};
 
-pub(super) const NO_LIST_LITERALS: &str = "values in `[ ]` are a position, and a list cannot be \
-    written out: `read` it, choose a value with `if`, test for some with `is 1 | 4`, or name \
-    neighbours with `offsets((0, 1), (1, 0))`";
+pub(super) const NO_LIST_LITERALS: &str = "values in `[ ]` are a position: a list is `list(1, 4)`, a test \
+    for some values `is 1 | 4`, and a set of neighbours `offsets((0, 1), (1, 0))`";
 
 impl Checker<'_> {
     pub(super) fn dimensions(&self) -> usize {
@@ -64,7 +66,7 @@ impl Checker<'_> {
 
     pub(super) fn position(&mut self, coordinates: &[Pattern], span: Span) -> Option<NodeId> {
         let is_no_integer = |id| match &self.tree[id].kind {
-            ExprKind::Name(name) if self.values.contains_key(name.as_str()) => false,
+            ExprKind::Name(_) if self.symbol_named(id).is_some() => false,
             ExprKind::Literal(Value::Text(_)) => true,
             _ => written(self.tree, id).is_some_and(|value| !matches!(value, Value::Int(_))),
         };
@@ -74,7 +76,20 @@ impl Checker<'_> {
             let message = format!("a position on this grid is `{form}`");
             let error = Diagnostic::new(code::DIMENSIONS, message)
                 .label(span, format!("this has {}", counted(count, "value")));
-            return self.fail(error.help(NO_LIST_LITERALS));
+            let inner = Span::new(span.start + 1, span.end - 1);
+            return self.fail(
+                error.help(
+                    match coordinates
+                        .iter()
+                        .all(|each| matches!(each.alternatives[..], [(Alternative::One(_), _)]))
+                    {
+                        true if count > 3 => {
+                            format!("for a list, write `list({})`", self.quote_span(inner))
+                        }
+                        _ => NO_LIST_LITERALS.to_owned(),
+                    },
+                ),
+            );
         }
         if let Some(id) = coordinates.iter().flat_map(Pattern::bounds).find(|&id| is_no_integer(id))
         {
@@ -87,16 +102,102 @@ impl Checker<'_> {
             let coordinate = self.add(Op::Coordinate(axis), Type::Int, pattern.span);
             self.matching(Some((None, coordinate)), pattern)
         }))?;
+        let node = self.inside_and(tests.into_iter().flatten(), span);
+        if let Some(cover) = self.cover_of(coordinates, span) {
+            self.covers.insert(node, cover);
+        }
+        Some(node)
+    }
+
+    /// The test that this is no outside cell, and that some others pass.
+    fn inside_and(&mut self, tests: impl IntoIterator<Item = NodeId>, span: Span) -> NodeId {
         let inside = matches!(self.program.edges, Edges::Kind(_)).then(|| {
             let outside = self.add(Op::Outside, Type::Truth, span);
             self.not(outside, span)
         });
-        let tests = inside.into_iter().chain(tests.into_iter().flatten());
-        Some(
-            tests
-                .reduce(|a, b| self.add(Op::And(a, b), Type::Truth, span))
-                .unwrap_or_else(|| self.always(span)),
-        )
+        let all = inside
+            .into_iter()
+            .chain(tests)
+            .reduce(|a, b| self.add(Op::And(a, b), Type::Truth, span));
+        all.unwrap_or_else(|| self.always(span))
+    }
+
+    /// The cells of a position on an endless grid, if it has whole-grid bounds on all sides.
+    fn cover_of(&mut self, coordinates: &[Pattern], span: Span) -> Option<Cover> {
+        matches!(self.program.edges, Edges::Grow(_)).then_some(())?;
+        let layer = self.int(self.program.origin, span);
+        let end = |id: Option<ExprId>| {
+            self.node(id?).filter(|&node| {
+                self.ty(node) == Type::Int && self.program.graph[node].is_whole_grid()
+            })
+        };
+        let ends = |alternative: &(Alternative, Span)| match alternative.0 {
+            Alternative::One(id) => Some([end(Some(id))?; 2]),
+            Alternative::Between(low, high) => Some([end(low)?, end(high)?]),
+        };
+        let axes =
+            coordinates.iter().map(|pattern| pattern.alternatives.iter().map(ends).collect());
+        let flat = (!self.program.is_3d).then(|| Some(vec![[layer; 2]]));
+        let axes: Vec<Vec<_>> = flat.into_iter().chain(axes).collect::<Option<_>>()?;
+        axes.try_into().ok().map(Cover::Position)
+    }
+
+    /// `segment(r0, c0, r1, c1)`: the cell is within the box of the ends, and the cross product is 0.
+    pub(super) fn segment(&mut self, call: Call) -> Option<NodeId> {
+        let span = call.span;
+        if self.program.is_3d {
+            let error = Diagnostic::new(code::DIMENSIONS, "`segment` needs a flat grid")
+                .label(span, "this grid has layers");
+            return self.fail(
+                error.help("for a line along one axis, write a position such as `[0, 2, 1..5]`"),
+            );
+        }
+        let [r0, c0, r1, c1] =
+            self.plain(call)?.map(|id| self.typed(id, Type::Int, "an end of a segment"));
+        let ends = [r0?, c0?, r1?, c1?].map(|end| self.finite(end, span));
+        let mut tests = Vec::new();
+        let [[down, rows], [across, cols]] =
+            [(Axis::Row, ends[0], ends[2]), (Axis::Col, ends[1], ends[3])].map(
+                |(axis, from, to)| {
+                    let own = self.add(Op::Coordinate(axis), Type::Int, span);
+                    for (end, op) in
+                        [(Binary::Min, Binary::GreaterOrEqual), (Binary::Max, Binary::LessOrEqual)]
+                    {
+                        let end = self.binary(end, from, to, span);
+                        tests.push(self.binary(op, own, end, span));
+                    }
+                    [own, to].map(|end| self.binary(Binary::Subtract, end, from, span))
+                },
+            );
+        let [a, b] =
+            [(down, cols), (across, rows)].map(|(a, b)| self.binary(Binary::Multiply, a, b, span));
+        tests.push(self.binary(Binary::Equal, a, b, span));
+        let node = self.inside_and(tests, span);
+        if ends.iter().all(|&end| self.program.graph[end].is_whole_grid()) {
+            self.covers.insert(node, Cover::Segment(ends));
+        }
+        Some(node)
+    }
+
+    /// The cells that a subject names, if it is written as one position or one segment.
+    pub(super) fn cover(&self, subject: ExprId) -> Option<Cover> {
+        let mut id = self.tree.bare(subject);
+        while let Some(inner) =
+            self.stands_for(id).or_else(|| Some(self.signature(self.callee(id)?)?.1))
+        {
+            id = self.tree.bare(inner);
+        }
+        let is_one = matches!(self.tree[id].kind, ExprKind::Position(_))
+            || matches!(self.builtin_called(id), Some(Function::Segment));
+        self.covers.get(&self.node(subject)?).filter(|_| is_one).cloned()
+    }
+
+    /// An integer that makes a run error if it is infinite.
+    pub(super) fn finite(&mut self, node: NodeId, span: Span) -> NodeId {
+        match self.program.graph.literal(node) {
+            Some(value) if !value.is_infinite() => node,
+            _ => self.add(Op::Unary(Unary::Finite, node), Type::Int, span),
+        }
     }
 
     /// Whether an expression is `[r, c]`, or a `let` for it.
@@ -106,7 +207,7 @@ impl Checker<'_> {
     }
 
     /// Three nodes from two or three; on a flat grid the first is `layer`.
-    fn in_three(&mut self, nodes: &[NodeId], layer: i64, span: Span) -> [NodeId; 3] {
+    pub(super) fn in_three(&mut self, nodes: &[NodeId], layer: i64, span: Span) -> [NodeId; 3] {
         match *nodes {
             [layer, row, col] => [layer, row, col],
             _ => [self.int(layer, span), nodes[0], nodes[1]],
@@ -120,8 +221,21 @@ impl Checker<'_> {
         span: Span,
     ) -> Option<NodeId> {
         let node = self.value(value);
-        let numbers = every(indices.iter().map(|&id| self.typed(id, Type::Int, "a position")));
-        let (node, numbers) = (node?, numbers?);
+        let numbers = every(indices.iter().map(|&id| self.value(id)));
+        let (node, mut numbers) = (node?, numbers?);
+        if let ([test], Type::Truth, false) =
+            (&numbers[..], self.ty(numbers[0]), matches!(self.ty(node), Type::List(_)))
+        {
+            self.closed(value, Closed::Position)?;
+            self.closed(indices[0], Closed::Query)?;
+            return Some(self.add(Op::Only(node, *test), self.ty(node), span));
+        }
+        every(
+            indices
+                .iter()
+                .zip(&numbers)
+                .map(|(&id, &number)| self.as_type(id, number, Type::Int, "a position")),
+        )?;
         let brackets = Span::new(self.span(value).end, span.end);
         if let Type::List(item) = self.ty(node) {
             let [index] = numbers[..] else {
@@ -139,17 +253,23 @@ impl Checker<'_> {
             let error = self.needs(value, node, "a list", "an index");
             return self.fail(error.help(match self.is_position(value) {
                 true => NO_LIST_LITERALS,
-                false => "a list is read with `read NAME[N] of numbers`",
+                false => "a list is `list(1, 4)`, or is read with `read NAME[N] of numbers`",
             }));
         }
         self.spans_grid(indices.len(), "a position", brackets)?;
         self.closed(value, Closed::Position)?;
-        indices.iter().try_for_each(|&id| self.whole_grid_position(id))?;
+        // An infinite position for the whole grid, as `min` over no cells gives, lies off the grid.
+        for (number, &id) in numbers.iter_mut().zip(indices) {
+            if !self.program.graph[*number].is_whole_grid() {
+                *number = self.finite(*number, self.span(id));
+            }
+        }
         let position = self.in_three(&numbers, self.program.origin, span);
         Some(self.add(Op::Cell(node, position), self.ty(node), span))
     }
 
-    pub(super) fn offset(&mut self, id: ExprId) -> Option<[NodeId; 3]> {
+    /// One of `offsets(...)`, which `is_fixed`, or what follows `at` or `move`.
+    pub(super) fn offset(&mut self, id: ExprId, is_fixed: bool) -> Option<[NodeId; 3]> {
         let span = self.span(id);
         let items = match &self.tree[id].kind {
             ExprKind::Tuple(items) => items,
@@ -164,21 +284,37 @@ impl Checker<'_> {
         self.spans_grid(items.len(), "an offset", span)?;
         let numbers = every(items.iter().map(|&item| {
             let number = self.typed(item, Type::Int, "an offset")?;
-            self.constant(item, "an offset", |_| {
-                "to look in a direction that varies, write `at` and a direction".to_owned()
-            })?;
-            Some(number)
+            if is_fixed {
+                self.constant(item, "an offset in a range", |_| {
+                    "to look at an offset that varies, write `E at (drow, dcol)`".to_owned()
+                })?;
+                return Some(number);
+            } else if matches!(self.program.edges, Edges::Grow(_)) {
+                self.constant(item, "under `edges grow`, an offset", |_| {
+                    "write a direction, which may vary; or give the grid a fixed size".to_owned()
+                })?;
+            }
+            Some(if self.program.graph[number].is_constant() {
+                number
+            } else {
+                self.finite(number, self.span(item))
+            })
         }))?;
         Some(self.in_three(&numbers, 0, span))
     }
 
     pub(super) fn at(&mut self, value: ExprId, toward: ExprId, span: Span) -> Option<NodeId> {
         let node = self.value(value);
-        let toward = match self.tree[toward].kind {
-            ExprKind::Tuple(_) => Toward::Offset(self.offset(toward)?),
-            _ => Toward::Direction(self.heading(toward, "`at`")?),
-        };
+        let toward = self.toward(toward, "`at`")?;
         Some(self.add(Op::At(node?, toward), self.ty(node?), span))
+    }
+
+    /// What follows `at` or `move`.
+    pub(super) fn toward(&mut self, id: ExprId, who: &str) -> Option<Toward> {
+        match self.tree[id].kind {
+            ExprKind::Tuple(_) => self.offset(id, false).map(Toward::Offset),
+            _ => self.heading(id, who).map(Toward::Direction),
+        }
     }
 
     /// The direction after `at` or `move`.
@@ -194,9 +330,8 @@ impl Checker<'_> {
                 }
                 ExprKind::Group(inner) => open.push(*inner),
                 ExprKind::If(_, a, b) => open.extend([a, b]),
-                ExprKind::Call(name, arguments)
-                    if builtins::find(FUNCTIONS, &name.text)
-                        .is_some_and(|found| found.lowering.passes_directions()) =>
+                ExprKind::Call(_, arguments)
+                    if self.builtin_called(part).is_some_and(Function::passes_directions) =>
                 {
                     open.extend(arguments.iter().map(|argument| argument.value));
                 }

@@ -87,6 +87,14 @@ impl Checker<'_> {
                 let list = self.list_value(id, "`print each`")?;
                 self.placed(id, Place::PRINT).map(|()| Printed::Each(list))
             }
+            Shown::Joined(id, separator) => {
+                let list = self.list_value(id, "`joined by`")?;
+                self.placed(id, Place::PRINT)?;
+                Some(Printed::Joined(
+                    list,
+                    self.plain_text(separator, "`joined by`", "joined by \", \"")?,
+                ))
+            }
             Shown::Grid { of, crop, separator } => {
                 let of = optional(of.map(|id| self.cell_text(id)));
                 let crop = optional(

@@ -1,12 +1,27 @@
-//! Queries over a range or the whole grid, lists, and paths.
+//! Queries over a range or the whole grid, and paths.
 
 use super::call::Call;
 use super::checker::{Checker, Facts, optional};
 use super::place::{Closed, Mark};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Fold, NodeId, Op, Paths, RangeId, Type, Unary, Uses};
+use crate::program::{Fold, NodeId, Op, Paths, RangeId, Type, Uses};
 use crate::syntax::{ExprId, ExprKind, Infix};
+
+impl Fold {
+    /// The type of the result, for terms of this type.
+    pub(super) fn ty(self, term: Type) -> Type {
+        match self {
+            Fold::Count => Type::Int,
+            Fold::Mean => Type::Float,
+            Fold::Any | Fold::All | Fold::Sum | Fold::Product | Fold::Min | Fold::Max => term,
+        }
+    }
+
+    fn takes_truths(self) -> bool {
+        matches!(self, Fold::Count | Fold::Any | Fold::All)
+    }
+}
 
 impl Checker<'_> {
     /// The two sides of an expression, if `op` is its operator.
@@ -51,17 +66,22 @@ impl Checker<'_> {
             return self.fail(error);
         }
         let [argument] = self.plain(call)?;
-        let ty = |checker: &Self, term| match fold {
-            Fold::Count => Type::Int,
-            Fold::Mean => Type::Float,
-            Fold::Any | Fold::All | Fold::Sum | Fold::Product | Fold::Min | Fold::Max => {
-                checker.ty(term)
-            }
-        };
+        let ty = |checker: &Self, term| fold.ty(checker.ty(term));
         let Some((value, cells)) = self.split(argument, Infix::In) else {
+            let may_be_list = !fold.takes_truths() && self.split(argument, Infix::Where).is_none();
             let (term, filter) =
-                self.over_grid(argument, |checker, id| checker.term(fold, id, call))?;
-            return Some(self.add(Op::Total { fold, term, filter }, ty(self, term), call.span));
+                self.over_grid(argument, |checker, id| match checker.value(id)? {
+                    list if may_be_list
+                        && matches!(checker.ty(list), Type::List(item) if item.is_number()) =>
+                    {
+                        Some(list)
+                    }
+                    node => checker.as_term(fold, id, node, call),
+                })?;
+            return Some(match self.ty(term) {
+                Type::List(item) => self.over_list(fold, term, *item, call.span),
+                _ => self.add(Op::Total { fold, term, filter }, ty(self, term), call.span),
+            });
         };
         if let Some((value, condition)) = self.split(value, Infix::Where) {
             let [value, cells, condition] = [value, cells, condition].map(|id| self.quote(id));
@@ -80,7 +100,7 @@ impl Checker<'_> {
     }
 
     /// The term and the filter of a query with no range.
-    fn over_grid(
+    pub(super) fn over_grid(
         &mut self,
         argument: ExprId,
         term: impl FnOnce(&mut Self, ExprId) -> Option<NodeId>,
@@ -92,13 +112,13 @@ impl Checker<'_> {
         self.closed(argument, Closed::Query).map(|()| found)
     }
 
-    fn term(&mut self, fold: Fold, id: ExprId, call: Call) -> Option<NodeId> {
+    pub(super) fn term(&mut self, fold: Fold, id: ExprId, call: Call) -> Option<NodeId> {
         let node = self.value(id)?;
-        let who = call.who();
-        let tests = match fold {
-            Fold::Count | Fold::Any | Fold::All => true,
-            Fold::Sum | Fold::Product | Fold::Min | Fold::Max | Fold::Mean => false,
-        };
+        self.as_term(fold, id, node, call)
+    }
+
+    fn as_term(&mut self, fold: Fold, id: ExprId, node: NodeId, call: Call) -> Option<NodeId> {
+        let (who, tests) = (call.who(), fold.takes_truths());
         let wanted = if tests { "a truth" } else { "numbers" };
         let error = match self.ty(node) {
             Type::Truth if tests => return Some(node),
@@ -110,8 +130,9 @@ impl Checker<'_> {
                     .fix(call.name.span, "count")
             }
             Type::List(_) => self.needs(id, node, wanted, &who).help(format!(
-                "{who} runs over cells, not over a list; a list has its `length`, and `sorted` \
-                 puts its least value first"
+                "name its items, as in `{}(... for x in {})`; `length` says how many it has",
+                call.name.text,
+                self.quote(id)
             )),
             _ => self.wrong_type(id, node, if tests { Type::Truth } else { Type::Float }, &who),
         };
@@ -186,40 +207,6 @@ impl Checker<'_> {
         let error =
             Diagnostic::new(code::BAD_RANGE, format!("{} needs a plain region", call.who()));
         self.fail(error.label(self.span(argument), "").help(help))
-    }
-
-    /// `list(...)` and `sorted(...)`.
-    pub(super) fn list(&mut self, call: Call, sorts: bool) -> Option<NodeId> {
-        let [argument] = self.plain(call)?;
-        let who = call.who();
-        if self.split(argument, Infix::In).is_some() {
-            return self.fail(call.misused(
-                format!("{who} covers the whole grid, and takes no range"),
-                self.span(argument),
-            ));
-        }
-        let (term, filter) = self.over_grid(argument, Self::printable)?;
-        let value = self.split(argument, Infix::Where).map_or(argument, |sides| sides.0);
-        let list = match self.ty(term).list() {
-            Some(ty) => self.add(Op::List { term, filter }, ty, call.span),
-            None if sorts && filter.is_none() => term,
-            None => {
-                return self.fail(
-                    self.needs(value, term, "a value for each cell", &who)
-                        .help("a list cannot hold lists"),
-                );
-            }
-        };
-        match self.ty(list) {
-            _ if !sorts => Some(list),
-            ty @ Type::List(Type::Int | Type::Float | Type::Char) => {
-                Some(self.add(Op::Unary(Unary::Sorted, list), ty, call.span))
-            }
-            _ => self.fail(
-                self.needs(value, term, "numbers or chars", &who)
-                    .help("nothing else has an order; `list` keeps the reading order"),
-            ),
-        }
     }
 
     /// `distance(...)` and `reached(...)`.

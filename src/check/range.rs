@@ -2,9 +2,10 @@
 
 use super::call::Call;
 use super::checker::{Checker, Facts, Lowered, every};
+use super::place::Closed;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::program::{Binary, Edges, NodeId, Range, RangeId, Rays, Type, Value};
+use crate::program::{Binary, Direction, Edges, NodeId, Op, Range, RangeId, Rays, Type, Value};
 use crate::syntax::builtins::{self, RANGES, Shape};
 use crate::syntax::{Argument, ExprId, ExprKind, Infix, Name};
 
@@ -27,6 +28,9 @@ impl Checker<'_> {
         let range = match &self.tree[id].kind {
             ExprKind::Broken => return None,
             ExprKind::Group(inner) => return self.range(*inner),
+            ExprKind::Name(text) if self.locals.contains_key(&id) && !self.is_range_name(text) => {
+                return self.fail(self.local_as_range(self.locals[&id], span));
+            }
             ExprKind::Name(text) => {
                 let name = &Name { text: text.clone(), span };
                 return self.named_range(name, &[], span);
@@ -98,6 +102,7 @@ impl Checker<'_> {
             && let Some(name) = self.head_name(last)
             && self.is_range_name(name)
             && !self.values.contains_key(name)
+            && self.symbol_named(last).or(self.callee(last)).is_none()
         {
             let before = Span::new(self.span(whole).start, self.span(condition).end);
             let last = self.quote(last);
@@ -172,12 +177,47 @@ impl Checker<'_> {
             Shape::Offsets if call.arguments.is_empty() => {
                 return self.fail(call.misused("`offsets` needs at least one".to_owned(), span));
             }
-            Shape::Offsets => {
-                Range::Offsets(every(self.unlabelled(call)?.into_iter().map(|id| self.offset(id)))?)
-            }
+            Shape::Offsets => Range::Offsets(every(
+                self.unlabelled(call)?.into_iter().map(|id| self.offset(id, true)),
+            )?),
             Shape::Region => return self.region(call),
+            Shape::Ray => return self.ray(call),
         };
         Some(self.add_range(range, span))
+    }
+
+    /// `ray(D, r)`: a ray in each direction, of which those that are not `D` end at once and have no cell.
+    fn ray(&mut self, call: Call) -> Option<RangeId> {
+        let (span, ids) = (call.span, self.unlabelled(call)?);
+        if !matches!(ids.len(), 1 | 2) {
+            return self.fail(
+                call.misused("`ray` takes a direction, and perhaps a length".to_owned(), span),
+            );
+        }
+        let mut heading = self.heading(ids[0], "`ray`")?;
+        self.closed(ids[0], Closed::Ray)?;
+        self.no_draw_on_the_way(ids[0], "a ray's direction")?;
+        let length = match ids.len() {
+            1 => self.int(1, span),
+            _ => self.radius(Call { arguments: &call.arguments[1..], ..call }, Type::Int, true)?,
+        };
+        if let Some(&Value::Direction(way)) = self.program.graph.literal(heading) {
+            return Some(self.add_range(Range::Rays(Rays::One(way), length), span));
+        } else if !self.program.graph[heading].is_whole_grid() {
+            heading = self.add(Op::My(heading), Type::Direction, span);
+        }
+        let (mut all, is_3d) = (None, self.program.is_3d);
+        for way in Direction::ALL.into_iter().filter(|way| is_3d || !way.crosses_layers()) {
+            let named = self.add(Op::Literal(Value::Direction(way)), Type::Direction, span);
+            let [is_it, is_other] =
+                [Binary::Equal, Binary::NotEqual].map(|op| self.binary(op, heading, named, span));
+            let ray = self.add_range(Range::Rays(Rays::One(way), length), span);
+            let ray = self.add_range(Range::Blocked(ray, is_other), span);
+            let ray = self.add_range(Range::Where(ray, is_it), span);
+            all = Some(all.map_or(ray, |all| self.add_range(Range::Union(all, ray), span)));
+        }
+        self.range_facts[all?.index()] -= Facts::NOT_RAYS;
+        all
     }
 
     fn radius(&mut self, call: Call, ty: Type, is_ray: bool) -> Option<NodeId> {
@@ -197,7 +237,8 @@ impl Checker<'_> {
                 "diamond" => steps.join(" + "),
                 _ => format!("max({})", steps.join(", ")),
             };
-            format!("narrow the largest radius with `where`: `{name}(LARGEST) where {reach} <= my {operand}`")
+            let first = if name == "ray" { "DIRECTION, " } else { "" };
+            format!("narrow the largest radius with `where`: `{name}({first}LARGEST) where {reach} <= my {operand}`")
         })?;
         let span = self.span(id);
         match self.program.graph.literal(radius).map(Value::float) {

@@ -32,7 +32,10 @@ struct Known {
 /// What a statement writes itself.
 fn written(action: &Action) -> Vec<Store> {
     match action {
-        Action::Start(rule) => rule.writes().map(|write| Store::Field(write.0)).collect(),
+        Action::Start(rule) => {
+            let vars = rule.deliveries().filter_map(|delivery| delivery.var()).map(Store::Var);
+            rule.writes().map(|write| Store::Field(write.0)).chain(vars).collect()
+        }
         Action::Set(set) => vec![Store::Var(set.var)],
         _ => Vec::new(),
     }

@@ -8,8 +8,8 @@ use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::{
-    Binary, Chance, Edges, Fold, KindId, NodeId, Op, Phase, Range, Rule, Set, Type, Unary, Update,
-    Uses, Value,
+    Binary, Chance, Edges, Fold, KindId, NodeId, Op, Order, Phase, Range, Rule, Set, Type, Unary,
+    Update, Uses, Value,
 };
 use crate::syntax::{
     Assignment, Change, Clause, Effect, ExprId, ExprKind, Infix, Statement, StatementKind,
@@ -36,11 +36,14 @@ struct Taken {
 }
 
 impl Change {
-    /// Every expression in it, and whether that is a value written to a field.
+    /// Every expression in it, and whether that belongs to a write.
     pub(super) fn expressions(&self) -> impl Iterator<Item = (ExprId, bool)> {
         let effects = self.effects.iter().flat_map(|(effect, _)| match *effect {
             Effect::Kind(_) => [None, None],
             Effect::Write(Assignment { value, .. }) => [Some((value, true)), None],
+            Effect::Elsewhere { place, assignment: Assignment { value, .. } } => {
+                [Some((place, true)), Some((value, true))]
+            }
             Effect::Move { direction, into, .. } => [Some((direction, false)), Some((into, false))],
         });
         let clauses = [self.condition, self.after, self.chance].into_iter().flatten();
@@ -77,31 +80,43 @@ impl<'t> Checker<'t> {
                     .help("put the loose rules into a `phase { ... }` of their own"),
                 );
             }
-            let phase = self.phase(statements, loose.span);
+            let phase = self.phase(statements, loose.span, Place::RULE);
             self.program.phases.push(phase);
         }
         for statement in statements {
-            let StatementKind::Phase { name, until_stable, condition } = &statement.kind else {
+            let StatementKind::Phase { name, in_turn, until_stable, condition } = &statement.kind
+            else {
                 continue;
             };
+            let (order, place) = match *in_turn {
+                Some(by) => {
+                    let keys = self
+                        .keys(by)
+                        .filter(|_| by.is_none_or(|id| self.placed(id, Place::TURN).is_some()));
+                    (Order::InTurn(keys.unwrap_or_default()), Place::TURN)
+                }
+                None => (Order::AtOnce, Place::RULE),
+            };
+
             let phase = Phase {
                 name: name.as_ref().map(|name| name.text.clone()),
                 update: if until_stable.is_some() { Update::UntilStable } else { Update::Once },
                 condition: condition
                     .and_then(|id| self.root(id, Type::Truth, "`when`", Place::PHASE)),
-                ..self.phase(&statement.body, statement.span)
+                order,
+                ..self.phase(&statement.body, statement.span, place)
             };
             self.program.phases.push(phase);
         }
     }
 
-    fn phase(&mut self, statements: &[Statement], span: Span) -> Phase {
+    fn phase(&mut self, statements: &[Statement], span: Span, place: Place) -> Phase {
         let (mut rules, mut sets, mut taken) = (Vec::new(), Vec::new(), Taken::default());
         let last = statements.iter().rposition(|each| matches!(each.kind, StatementKind::Rule(_)));
         for (index, statement) in statements.iter().enumerate() {
             match &statement.kind {
                 StatementKind::Rule(change) => {
-                    let Some(rule) = self.rule(change, statement.span) else { continue };
+                    let Some(rule) = self.rule(change, statement.span, place) else { continue };
                     self.reachable(&rule, change.subject, Some(index) == last, &mut taken);
                     rules.push(rule);
                 }
@@ -111,11 +126,19 @@ impl<'t> Checker<'t> {
                 _ => {}
             }
         }
-        Phase { name: None, update: Update::Once, condition: None, rules, sets, span }
+        Phase {
+            name: None,
+            update: Update::Once,
+            order: Order::AtOnce,
+            condition: None,
+            rules,
+            sets,
+            span,
+        }
     }
 
-    fn rule(&mut self, change: &Change, span: Span) -> Option<Rule> {
-        let rule = self.change(change, span, Place::RULE)?;
+    fn rule(&mut self, change: &Change, span: Span, place: Place) -> Option<Rule> {
+        let rule = self.change(change, span, place)?;
         if matches!(self.program.edges, Edges::Grow(_)) {
             let position =
                 change.expressions().find_map(|(id, _)| self.trace(id, Uses::POSITION.into()));
@@ -137,7 +160,10 @@ impl<'t> Checker<'t> {
             (_, Some(per)) => {
                 ("`per`", self.span(per), "give it a plain `with chance`, or make it a `rule`")
             }
-            _ => return self.change(change, span, Place::START),
+            _ => {
+                let rule = self.change(change, span, Place::START)?;
+                return Some(Rule { cover: self.cover(change.subject), ..rule });
+            }
         };
         let error = Diagnostic::new(code::MISPLACED, format!("a `start` takes no {}", refused.0));
         self.fail(error.label(refused.1, "").help(refused.2))
@@ -159,6 +185,7 @@ impl<'t> Checker<'t> {
             after: after?,
             chance: chance?,
             effects: effects?,
+            cover: None,
             span,
         })
     }
@@ -235,10 +262,10 @@ impl<'t> Checker<'t> {
         place: Place,
     ) -> Option<Set> {
         let condition = optional(condition.map(|id| self.root(id, Type::Truth, "`when`", place)));
-        let (Meaning::Var(var), value) = self.assignment(assignment, place)? else {
+        let (Meaning::Var(var), old, value) = self.assignment(assignment, place)? else {
             return None;
         };
-        Some(Set { var, value, condition: condition?, span })
+        Some(Set { var, value: self.updated(assignment, old, value), condition: condition?, span })
     }
 
     pub(super) fn cells(&self, subject: ExprId) -> Cells {

@@ -7,18 +7,56 @@ use rustc_hash::FxHashMap;
 use super::checker::Checker;
 use super::symbol::{Meaning, SymbolId};
 use crate::diagnostic::Span;
-use crate::program::{BoundId, ReadName};
+use crate::program::{BoundId, NodeId, ReadName};
 use crate::syntax::{ExprId, ExprKind, Name, Statement, StatementKind};
+
+/// What an expression from outside the file stands in.
+static NO_STATEMENT: Statement = Statement {
+    kind: StatementKind::Broken(Vec::new()),
+    span: Span { start: 0, end: 0 },
+    body: Vec::new(),
+};
 
 impl<'t> Checker<'t> {
     pub(super) fn declare_locals(&mut self) {
         let mut scopes: Vec<(Span, SymbolId)> = Vec::new();
-        for statement in self.tree.all_statements() {
-            let StatementKind::On(text) = &statement.kind else { continue };
-            for (name, ty) in text.holes() {
-                let meaning = Meaning::Read(BoundId::new(self.program.reads.len()));
-                self.program.reads.push(ReadName { name: name.text.clone(), ty });
-                scopes.push((statement.body_span(), self.new_local(name, statement, meaning)));
+        let statements: Vec<&'t Statement> = self.tree.all_statements().collect();
+        for &statement in &statements {
+            if let StatementKind::On(text) = &statement.kind {
+                for (name, ty) in text.holes() {
+                    let meaning = Meaning::Read(BoundId::new(self.program.reads.len()));
+                    self.program.reads.push(ReadName { name: name.text.clone(), ty });
+                    scopes.push((
+                        statement.body_span(),
+                        self.new_local(name, Some(statement), meaning),
+                    ));
+                }
+            } else if let StatementKind::Function { parameters, body, .. } = &statement.kind {
+                for parameter in parameters {
+                    scopes.push((
+                        self.span(*body),
+                        self.new_local(&parameter.name, Some(statement), Meaning::Parameter),
+                    ));
+                }
+            }
+        }
+        for call in &self.tree.expressions {
+            let ExprKind::Call(_, arguments) = &call.kind else { continue };
+            for argument in arguments {
+                let ExprKind::For { term, clauses, .. } = &self.tree[argument.value].kind else {
+                    continue;
+                };
+                let next = statements.partition_point(|each| each.span.start <= call.span.start);
+                let holder =
+                    statements[..next].last().copied().filter(|each| each.span.contains(call.span));
+                for (name, source) in clauses {
+                    // It is seen in the term, and in all that follows its own source.
+                    let symbol = self.new_local(name, holder, Meaning::Item);
+                    scopes.extend(
+                        [self.span(*term), Span::new(source.span.end, call.span.end)]
+                            .map(|span| (span, symbol)),
+                    );
+                }
             }
         }
         if !scopes.is_empty() {
@@ -29,10 +67,10 @@ impl<'t> Checker<'t> {
     fn new_local(
         &mut self,
         name: &'t Name,
-        statement: &'t Statement,
+        statement: Option<&'t Statement>,
         meaning: Meaning,
     ) -> SymbolId {
-        let id = self.new_symbol(name, statement, meaning, None);
+        let id = self.new_symbol(name, statement.unwrap_or(&NO_STATEMENT), meaning, None);
         self.symbols[id.0].is_local = true;
         self.declared_locals.insert(name.span, id);
         id
@@ -58,6 +96,12 @@ impl<'t> Checker<'t> {
             while around.pop_if(|scope| scope.0.end <= span.start).is_some() {}
             self.locals.extend(around.last().map(|scope| (id, scope.1)));
         }
+    }
+
+    /// Gives a parameter, or the name of a `for`, its value.
+    pub(super) fn bind(&mut self, name: &Name, node: NodeId) {
+        let symbol = self.declared_locals[&name.span];
+        self.symbols[symbol.0].node = Some(node);
     }
 
     /// The declared value that an expression is the name of, inside any parentheses.

@@ -1,9 +1,9 @@
 //! A name that the file declares.
 
-use crate::program::{BoundId, FieldId, KindId, ParamId, VarId};
+use crate::program::{BoundId, FieldId, KindId, NodeId, ParamId, VarId};
 use crate::syntax::{ExprId, Name, Statement};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct SymbolId(pub usize);
 
 pub(super) struct Symbol<'t> {
@@ -15,6 +15,8 @@ pub(super) struct Symbol<'t> {
     pub is_used: bool,
     /// It is seen only in a part of the file.
     pub is_local: bool,
+    /// For a parameter or the name of a `for`: what it stands for where it is being checked.
+    pub node: Option<NodeId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,10 @@ pub(crate) enum Meaning {
     Read(BoundId),
     Let,
     Range,
+    Function,
+    Parameter,
+    /// The name of a `for`.
+    Item,
     /// Declared by a statement that did not parse.
     Broken,
 }
@@ -48,6 +54,9 @@ impl Meaning {
             Meaning::Read(_) => "value from the input",
             Meaning::Let => "`let`",
             Meaning::Range => "range",
+            Meaning::Function => "function",
+            Meaning::Parameter => "parameter",
+            Meaning::Item => "`for` name",
             Meaning::Broken => "name",
         }
     }

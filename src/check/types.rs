@@ -54,6 +54,16 @@ impl Checker<'_> {
     /// Checks an expression that `who` needs to be of one type. An integer widens to a float.
     pub(super) fn typed(&mut self, id: ExprId, ty: Type, who: &str) -> Option<NodeId> {
         let node = self.value(id)?;
+        self.as_type(id, node, ty, who)
+    }
+
+    pub(super) fn as_type(
+        &mut self,
+        id: ExprId,
+        node: NodeId,
+        ty: Type,
+        who: &str,
+    ) -> Option<NodeId> {
         if self.ty(node).shared(ty) != Some(ty) {
             return self.fail(self.wrong_type(id, node, ty, who));
         }

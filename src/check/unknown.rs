@@ -1,7 +1,7 @@
 //! The errors for a name that does not mean what its place needs.
 
 use super::checker::Checker;
-use super::symbol::Meaning;
+use super::symbol::{Meaning, Symbol, SymbolId};
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::spelling::{all_nearest, is_slip_for};
 use crate::diagnostic::{Diagnostic, Span};
@@ -38,6 +38,12 @@ const OTHER_FUNCTIONS: &[(&[&str], &str)] = &[
     (&["components"], "regions"),
     (&["bfs"], "distance"),
     (&["reachable"], "reached"),
+    (&["sgn", "signum"], "sign"),
+    (&["argmin"], "best"),
+    (&["popcount"], "bit_count"),
+    (&["xor"], "bit_xor"),
+    (&["combinations"], "subsets"),
+    (&["find", "index_of"], "index"),
 ];
 const OTHER_RANGES: &[(&[&str], &str)] = &[
     (&["moore", "king", "square"], "box"),
@@ -58,7 +64,8 @@ fn without_function(name: &str) -> Option<&'static str> {
         "none" | "no" => "write `not any(...)`",
         "median" => "`sorted(...)` lists the values in rising order; take the middle of that list",
         "log2" | "log10" => "`log` is the natural logarithm; write `log(x) / log(BASE)`",
-        "sign" | "sgn" => "write `int(x > 0) - int(x < 0)`",
+        "argmax" => "`best(C, by: -K)` is the cell with the greatest `K`",
+        "lcm" => "write `a // gcd(a, b) * b`",
         "clamp" | "clip" => "write `min(max(x, LOW), HIGH)`",
         "randint" => "`floor(random() * N)` is one of 0 to N - 1",
         "dist" => "plain `dist` is the straight way inside a range; `distance(...)` follows paths",
@@ -153,8 +160,32 @@ impl<'t> Checker<'t> {
         let symbols = if self.report.is_full() { &[] } else { &self.symbols[..] };
         let locals = symbols.iter().filter(|symbol| symbol.is_local && symbol.name.text == name);
         let symbol = locals.min_by_key(|symbol| symbol.name.span.start.abs_diff(span.start))?;
-        let message = format!("`{name}` is seen only in the body of its `on`");
-        let help = format!("keep it in a var there, as with `set last_{name} = {name}`");
+        let user = self
+            .open
+            .last()
+            .map(|&id| self.symbol(id))
+            .filter(|user| user.statement.span != symbol.statement.span);
+        let help = match (user.map(|user| (user.meaning, &user.name.text)), symbol.meaning) {
+            (Some((Meaning::Let, user)), _) => format!(
+                "make this a function, `let {user}({name}) = ...`, and call it as `{user}({name})`"
+            ),
+            (Some((Meaning::Function, user)), _) => {
+                format!("add `{name}` to the parameters of `{user}`")
+            }
+            (_, Meaning::Read(_)) => {
+                format!("keep it in a var there, as with `set last_{name} = {name}`")
+            }
+            _ => "use it there, or declare another name for this".to_owned(),
+        };
+        let message = match symbol.meaning {
+            Meaning::Parameter => {
+                format!("the parameter `{name}` is seen only in its own function")
+            }
+            Meaning::Item => format!(
+                "`{name}` is seen only in the query of its `for`, and not in a `let` that the query uses"
+            ),
+            _ => format!("`{name}` is seen only in the body of its `on`"),
+        };
         let error = Diagnostic::new(code::UNKNOWN_NAME, message).label(span, "");
         Some(error.label(symbol.name.span, "declared here").help(help))
     }
@@ -163,7 +194,18 @@ impl<'t> Checker<'t> {
         if let Some(error) = self.out_of_scope(name, span) {
             return error;
         }
-        let declared = self.declared(|meaning| meaning != Meaning::Range);
+        if self.functions.contains_key(name) {
+            return other_sort(name, span, "function", "value")
+                .help(format!("give it its arguments: `{name}(...)`"));
+        }
+        let declared =
+            self.declared(|meaning| !matches!(meaning, Meaning::Range | Meaning::Function));
+        let is_near = |symbol: &&Symbol| {
+            symbol.is_local && symbol.statement.span.to(symbol.statement.body_span()).contains(span)
+        };
+        let symbols = if self.report.is_full() { &[] } else { &self.symbols[..] };
+        let declared =
+            symbols.iter().filter(is_near).map(|symbol| symbol.name.text.as_str()).chain(declared);
         let keywords =
             match self.text[..span.start].trim_end().rsplit(|c: char| !c.is_alphabetic()).next() {
                 Some("when") => &["stable", "repeated"][..],
@@ -198,21 +240,35 @@ impl<'t> Checker<'t> {
         if let Some(help) = without_function(name).filter(|_| !self.values.contains_key(name)) {
             return unknown("function", name, span).help(help);
         }
-        let meant = likely(name, [].into_iter(), FUNCTIONS, OTHER_FUNCTIONS);
+        let meant = likely(
+            name,
+            self.declared(|meaning| meaning == Meaning::Function),
+            FUNCTIONS,
+            OTHER_FUNCTIONS,
+        );
         if (meant.is_empty() || self.values.contains_key(name)) && self.is_value_name(name) {
             let is = self.meaning(name).map_or("value", Meaning::noun);
             return other_sort(name, span, is, "function")
                 .help(format!("write plain `{name}`; `{name}[r, c]` is its value at a position"));
         }
-        let otherwise = meant.is_empty().then(|| {
-            "there is no such function, and a file cannot declare one; write it out, and name the \
-             expression with `let`"
-                .to_owned()
-        });
+        let otherwise =
+            meant.is_empty().then(|| format!("declare it, as with `let {name}(x) = ...`"));
         offer(unknown("function", name, span), span, &meant, otherwise)
     }
 
+    pub(super) fn local_as_range(&self, symbol: SymbolId, span: Span) -> Box<Diagnostic> {
+        let symbol = self.symbol(symbol);
+        let name = &symbol.name.text;
+        other_sort(name, span, symbol.meaning.noun(), "range").help(match symbol.node.map(|node| self.ty(node)) {
+            Some(Type::Direction) => format!("the ray in that direction is `ray({name})`"),
+            _ => format!("it stands for a value, and never for a range; make it a radius, as in `box({name})`"),
+        })
+    }
+
     pub(super) fn unknown_range(&self, name: &str, span: Span) -> Box<Diagnostic> {
+        if self.functions.contains_key(name) {
+            return other_sort(name, span, "function", "range").help(format!("put the whole query into the function, as in `let {name}(r) = count(... in box(r))`"));
+        }
         if let Some(meaning) = self.meaning(name) {
             let help = match meaning {
                 Meaning::Kind(_) => format!(
@@ -220,7 +276,9 @@ impl<'t> Checker<'t> {
                      and `region({name})` is a connected patch of it"
                 ),
                 Meaning::Read(id) if matches!(self.program.reads[id.index()].ty, Type::List(_)) => {
-                    format!("a list has its `length({name})`, and its values, as in `{name}[i]`")
+                    format!(
+                        "a `for` runs over a list, as in `sum(x for x in {name})`; `index({name}, x) < inf` says whether it has `x`"
+                    )
                 }
                 Meaning::Read(_) => format!("a radius follows a shape, as in `box({name})`"),
                 _ => format!(
@@ -249,6 +307,11 @@ impl<'t> Checker<'t> {
         match self.meaning(name) {
             Some(meaning @ Meaning::Field(_)) => other_sort(name, span, meaning.noun(), "kind")
                 .help(format!("a rule changes a field with `{name} = ...`")),
+            Some(Meaning::Let) if !self.edges_span.contains(span) => {
+                other_sort(name, span, "`let`", "kind").help(format!(
+                    "only `cell` declares a kind; if this gives one, the effect is `kind = {name}`"
+                ))
+            }
             Some(meaning) => {
                 other_sort(name, span, meaning.noun(), "kind").help("only `cell` declares a kind")
             }

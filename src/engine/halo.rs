@@ -1,10 +1,15 @@
 //! How far from a cell the file looks, and so how wide a halo the grid needs.
 
+use std::ops::ControlFlow::{Break, Continue};
+
 use super::context::Context;
 use crate::eval::FastPaths;
+use crate::eval::locals::each_binding;
 use crate::eval::shape::Cells;
 use crate::grid::{Pos, plus};
-use crate::program::{Edges, Fold, NodeId, Op, Range, RangeId, Toward, Type, Uses};
+use crate::program::{
+    Clause, Edges, Fold, LocalId, NodeId, Op, Range, RangeId, Toward, Type, Uses,
+};
 
 /// A halo may make the grid this many times as large, or as large as the spare cells. What looks
 /// farther than the halo is left to bytecode, which needs none.
@@ -13,6 +18,8 @@ const SPARE_CELLS: usize = 1 << 18;
 const WIDEST_TILE: i64 = 512;
 /// So much of an endless ray is written out if it cannot be swept, in the hope that it ends there.
 const RAY_CELLS: i64 = 24;
+/// A halo only bears on speed unless the grid is endless, so only these values of a `for` are tried.
+const MOST_BINDINGS: u64 = 1024;
 
 /// The farthest that anything in the file looks along each axis.
 pub(super) fn reach(context: &Context) -> Pos {
@@ -52,27 +59,34 @@ fn farthest(a: Pos, b: Pos) -> Pos {
 
 /// For each node, how far it looks along each axis. A region, a distance and a whole-grid query
 /// count as a value of the cell itself.
-struct Reaches {
+struct Reaches<'a> {
+    /// By their locals.
+    clauses: Vec<Option<&'a Clause>>,
     of_node: Vec<Pos>,
     /// The farthest that anything in the file looks, the links of paths and regions included.
     most: Pos,
 }
 
-impl Reaches {
+impl<'a> Reaches<'a> {
     /// A range or an offset that cannot be worked out counts as nothing, since using it fails.
-    fn new(context: &Context) -> Reaches {
+    fn new(context: &Context<'a>) -> Reaches<'a> {
         let program = context.world.program;
         let step = [i64::from(program.is_3d), 1, 1];
+        let mut clauses = vec![None; program.locals];
+        for (_, node) in program.graph.nodes() {
+            if let Op::For(query) = &node.op {
+                query
+                    .clauses
+                    .iter()
+                    .for_each(|clause| clauses[clause.local.index()] = Some(clause));
+            }
+        }
         let mut reaches =
-            Reaches { of_node: Vec::with_capacity(program.graph.len()), most: [0; 3] };
+            Reaches { clauses, of_node: Vec::with_capacity(program.graph.len()), most: [0; 3] };
         for (_, node) in program.graph.nodes() {
             let inner = reaches.of(node.op.operands());
             let (own, links) = match node.op {
-                Op::At(_, Toward::Offset(offset)) => (
-                    plus(inner, farthest([0; 3], context.position(offset).unwrap_or_default())),
-                    [0; 3],
-                ),
-                Op::At(..) => (plus(inner, step), [0; 3]),
+                Op::At(_, toward) => (plus(inner, reaches.toward(context, toward)), [0; 3]),
                 Op::Around { fold, term, range } if program.graph.region_in(range).is_none() => {
                     (reaches.over(context, range, inner, Some((fold, term))), [0; 3])
                 }
@@ -94,6 +108,10 @@ impl Reaches {
             .filter(|phase| phase.rules.iter().any(|rule| rule.movement().is_some()))
         {
             let seen = reaches.of(phase.rules.iter().flat_map(|rule| rule.nodes()));
+            let moves = phase.rules.iter().filter_map(|rule| rule.movement());
+            let step = moves.fold(step, |far, movement| {
+                farthest(far, reaches.toward(context, movement.toward))
+            });
             reaches.most = farthest(
                 reaches.most,
                 plus(seen, step.map(|n| n * (1 + i64::from(context.world.is_endless())))),
@@ -102,11 +120,76 @@ impl Reaches {
         reaches
     }
 
+    /// An offset that differs from cell to cell counts as one step, which is a guess.
+    fn toward(&self, context: &Context, toward: Toward) -> Pos {
+        let (graph, step) =
+            (&context.world.program.graph, [i64::from(context.world.program.is_3d), 1, 1]);
+        match toward {
+            Toward::Offset(offset)
+                if offset.iter().all(|&part| graph[part].is_fixed_by_locals()) =>
+            {
+                let locals = graph.locals_of(&offset, &[]);
+                self.for_any(context, &locals, || context.position(offset).unwrap_or_default())
+                    .unwrap_or(step)
+            }
+            Toward::Offset(_) | Toward::Direction(_) => step,
+        }
+    }
+
+    /// The farthest that `reach` gives for any values of some locals, if their sources are constants.
+    fn for_any(
+        &self,
+        context: &Context,
+        locals: &[LocalId],
+        reach: impl Fn() -> Pos,
+    ) -> Option<Pos> {
+        if locals.is_empty() {
+            return Some(farthest([0; 3], reach()));
+        }
+        let (mut open, mut clauses) = (locals.to_vec(), Vec::<Clause>::new());
+        while let Some(local) = open.pop() {
+            let clause = self.clauses[local.index()]?;
+            if !clauses.contains(clause) {
+                let values = clause.source.values();
+                values
+                    .iter()
+                    .all(|&value| context.node(value).is_fixed_by_locals())
+                    .then_some(())?;
+                open.extend(context.world.program.graph.locals_of(&values, &[]));
+                clauses.push(clause.clone());
+            }
+        }
+        // A source sees only the names before it.
+        clauses.sort_by_key(|clause| clause.local);
+        let mut far = [0; 3];
+        let _ = each_binding(&clauses, context, |number| {
+            far = farthest(far, reach());
+            Ok(if number < MOST_BINDINGS || context.world.is_endless() {
+                Continue(())
+            } else {
+                Break(())
+            })
+        });
+        Some(far)
+    }
+
+    fn over(
+        &self,
+        context: &Context,
+        range: RangeId,
+        inner: Pos,
+        query: Option<(Fold, NodeId)>,
+    ) -> Pos {
+        let locals = &context.world.program.graph[range].sized_by;
+        self.for_any(context, locals, || self.over_shape(context, range, inner, query))
+            .unwrap_or_default()
+    }
+
     fn of(&self, nodes: impl IntoIterator<Item = NodeId>) -> Pos {
         nodes.into_iter().fold([0; 3], |far, node| farthest(far, self.of_node[node.index()]))
     }
 
-    fn over(
+    fn over_shape(
         &self,
         context: &Context,
         mut range: RangeId,

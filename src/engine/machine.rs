@@ -10,6 +10,7 @@ use super::bytecode::{Gap, ScalarPass};
 use super::code_cache::CodeCache;
 use super::context::{Caches, Context, Failure, Try};
 use super::halo;
+use super::run::Turns;
 use super::scheduler::{Scheduler, Simd, repays_simd};
 use super::stats::Stats;
 use super::tables::{Burst, Request};
@@ -19,13 +20,13 @@ use crate::eval::reference::{Cells, Eval, Memo};
 use crate::eval::{Options, PassReport, Place, PlanChoice, World};
 use crate::grid::{Address, Column, Plane, Pos, plus, positions};
 use crate::plan::Method;
-use crate::program::{NodeId, Program, Rule, Value, VarId};
+use crate::program::{NodeId, Program, Rule, Value};
 
 pub(super) struct Machine<'p> {
     pub world: World<'p>,
     pub stats: Stats,
-    /// What the `set`s of a pass are about to write.
-    pub pending: Vec<(VarId, Value)>,
+    /// By phase, from its first pass on.
+    pub turns: Vec<Option<Box<Turns>>>,
     caches: Caches,
     scheduler: Scheduler,
     memo: OnceCell<Memo>,
@@ -56,7 +57,7 @@ impl<'p> Machine<'p> {
             caches: Caches::new(world.program, code),
             world,
             stats: Stats::default(),
-            pending: Vec::new(),
+            turns: Vec::new(),
             scheduler: Scheduler::default(),
             memo: OnceCell::new(),
             false_alarms: Cell::new(0),
@@ -109,7 +110,7 @@ impl<'p> Machine<'p> {
 
     /// The reference has found no error. Unless it is the plan, that is a fault of the bytecode,
     /// which only costs time since the reference's result stands.
-    fn note_false_alarm(&self) {
+    pub fn note_false_alarm(&self) {
         self.false_alarms.update(|count| count + u64::from(!self.is_reference()));
     }
 
@@ -220,7 +221,7 @@ impl<'p> Machine<'p> {
 
     /// It first tries the `culprits`, at which an error is expected.
     #[cold]
-    fn by_reference(
+    pub fn by_reference(
         &mut self,
         rules: &[Rule],
         culprits: &[Pos],

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use crate::program::{Binary, INF, Unary, Value};
+use crate::program::{Binary, Direction, INF, Unary, Value};
 
 /// Why an operation has no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub(crate) enum Fault {
     CannotTurn,
     NotAChance,
     NoCells,
+    NegativeBits,
+    NotADirection,
 }
 
 pub(crate) type Outcome<T> = Result<T, Fault>;
@@ -63,11 +65,27 @@ pub(crate) fn on_integers(op: Binary, a: i64, b: i64) -> Outcome<i64> {
                 _ => remainder + if rounds_down { b } else { 0 },
             })
         }
+        Binary::Bit | Binary::BitAnd | Binary::BitOr | Binary::BitXor if a < 0 || b < 0 => {
+            Err(Fault::NegativeBits)
+        }
+        Binary::Bit => Ok(a >> b.min(63) & 1),
+        Binary::BitAnd => Ok(a & b),
+        Binary::BitOr => finite(Some(a | b)),
+        Binary::BitXor => finite(Some(a ^ b)),
+        Binary::Gcd => Ok(gcd(a.abs(), b.abs())),
         Binary::Power if b < 0 => Err(Fault::NegativePower),
         // Past 64, only the exponent's parity can matter to a power that fits.
         Binary::Power => finite(a.checked_pow(b.min(64 + b % 2) as u32)),
         _ => Err(Fault::NotANumber),
     }
+}
+
+/// Of two integers that are not negative.
+pub(crate) fn gcd(mut a: i64, mut b: i64) -> i64 {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a
 }
 
 fn checked(x: f64) -> Outcome<f64> {
@@ -148,8 +166,21 @@ pub(crate) fn compare(a: &Value, b: &Value) -> Ordering {
     }
 }
 
+/// An integer that is ordered as the key is among those of its type.
+#[inline]
+pub(crate) fn rank(key: &Value) -> i64 {
+    let bits = key.bits();
+    if matches!(key, Value::Float(_)) { bits ^ (bits >> 63 & i64::MAX) } else { bits }
+}
+
 pub(crate) fn binary(op: Binary, a: &Value, b: &Value) -> Outcome<Value> {
     Ok(match (op, a, b) {
+        (Binary::Index, ..) => {
+            let is_it = |item: &Value| {
+                if let Value::Text(_) = b { item == b } else { compare(item, b).is_eq() }
+            };
+            Value::Int(a.items().iter().position(is_it).map_or(INF, |index| index as i64))
+        }
         (Binary::Equal, ..) => Value::Truth(a == b),
         (Binary::NotEqual, ..) => Value::Truth(a != b),
         (Binary::Less, ..) => Value::Truth(compare(a, b).is_lt()),
@@ -183,6 +214,14 @@ pub(crate) fn unary(op: Unary, a: &Value) -> Outcome<Value> {
         (Unary::TurnRight, Value::Direction(d)) => {
             Value::Direction(d.turned(1).ok_or(Fault::CannotTurn)?)
         }
+        (Unary::Direction, Value::Char(c)) => {
+            Value::Direction(Direction::drawn_as(*c).ok_or(Fault::NotADirection)?)
+        }
+        (Unary::Step(axis), Value::Direction(d)) => Value::Int(d.offset()[axis as usize]),
+        (Unary::BitCount | Unary::Finite, _) if a.is_infinite() => return Err(Fault::Infinity),
+        (Unary::BitCount, Value::Int(..0)) => return Err(Fault::NegativeBits),
+        (Unary::BitCount, Value::Int(n)) => Value::Int(n.count_ones().into()),
+        (Unary::Finite, _) => a.clone(),
         (Unary::Length, Value::List(items)) => Value::Int(items.len() as i64),
         (Unary::Reversed, Value::List(items)) => {
             Value::List(Arc::new(items.iter().rev().cloned().collect()))

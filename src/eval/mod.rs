@@ -9,12 +9,14 @@ pub(crate) mod draw;
 mod exact_sum;
 pub(crate) mod fold;
 pub(crate) mod limits;
+pub(crate) mod locals;
 mod options;
 mod place;
 pub(crate) mod reference;
 mod report;
 pub(crate) mod shape;
 mod tuning;
+pub(crate) mod turns;
 pub(crate) mod union_find;
 pub(crate) mod world;
 

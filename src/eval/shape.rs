@@ -7,7 +7,7 @@ use super::cache::Cache;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::grid::Pos;
-use crate::program::{Edges, INF, NodeId, Range, RangeId, Rays, Uses, Value};
+use crate::program::{Edges, INF, NodeId, Range, RangeId, Rays, Value};
 use crate::stack::deep;
 
 const MOST_OFFSETS: usize = 1 << 22;
@@ -124,7 +124,8 @@ pub(crate) struct Resolver<'a, E> {
 
 impl<E: From<Box<Diagnostic>>> Resolver<'_, E> {
     pub fn shape(&self, id: RangeId, cache: &Cache<RangeId, Arc<Shape>>) -> Result<Arc<Shape>, E> {
-        let uses = self.world.program.graph[id].uses & Uses::BOUND;
+        let range = &self.world.program.graph[id];
+        let uses = range.uses & range.size_uses;
         cache.get(self.world, id, uses, || deep(|| self.resolve(id)).map(Arc::new))
     }
 

@@ -1,24 +1,30 @@
 //! Everything that an expression can read, with a version stamp on each part.
 
+use std::cell::{Cell, Ref};
 use std::ops::Deref;
 
 use super::draw::Dice;
 use super::limits::{Guard, during};
+use super::locals::{Binding, Marks};
+use super::turns::Turn;
 use super::{FastPaths, Options, PlanChoice, Tuning, is_far};
 use crate::diagnostic::Result;
 use crate::grid::{
     Address, Border, Bounds, CellSet, Grid, KINDS, Layout, Plane, PlaneSet, Pos, SINCE, TooLarge,
-    Writes, plane_of, plus,
+    Writes, ones, plane_of, plus,
 };
-use crate::program::{BoundId, Edges, FieldId, Program, Type, Uses, Value, VarId};
+use crate::program::{BoundId, Edges, FieldId, LocalId, Program, Type, Uses, Value, VarId};
 
 /// A moment in a run. It moves on with every change, so a result that was worked out at one moment
 /// holds until something that it uses has a later one.
 pub(crate) type Moment = u64;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Changed {
-    now: Moment,
+    /// Locals are bound while the rest of the world stands still.
+    now: Cell<Moment>,
+    /// By their bits in [`Uses`].
+    locals: Vec<Cell<Moment>>,
     layout: Moment,
     /// The latest of `layout`, `kinds`, `fields` and `ages`.
     cells: Moment,
@@ -58,7 +64,11 @@ pub(crate) struct World<'p> {
     pub plan: PlanChoice,
     pub threads: usize,
     pub tuning: Tuning,
+    /// What the pass that is being made will write to vars.
+    pub pending: Vec<(VarId, Value)>,
     reads: Vec<Value>,
+    locals: Vec<Binding>,
+    turn: Option<Turn>,
     vars: Vec<Value>,
     seed: u64,
     time: i64,
@@ -94,13 +104,19 @@ impl<'p> World<'p> {
             threads: options.threads,
             tuning,
             reads: program.reads.iter().map(|read| Value::from_code(0, read.ty)).collect(),
+            pending: Vec::new(),
+            locals: vec![Binding::default(); program.locals],
+            turn: None,
             vars: vec![Value::Int(0); program.vars.len()],
             seed: options.seed,
             time: 0,
             idle: false,
             period: None,
             round: 0,
-            changed: Changed::default(),
+            changed: Changed {
+                locals: vec![Cell::new(0); program.locals.min(Uses::LOCAL_BITS)],
+                ..Changed::default()
+            },
         }
     }
 
@@ -131,9 +147,82 @@ impl<'p> World<'p> {
         Dice::new(self.seed, self.case, self.time, self.round)
     }
 
+    /// The draw of a site at a cell. The one whose turn it is draws where it was listed.
+    #[inline]
+    pub fn draw(&self, site: u32, cell: Pos) -> f64 {
+        self.dice().draw(
+            site,
+            self.turn.filter(|turn| turn.cell.pos == cell).map_or(cell, |turn| turn.listed),
+        )
+    }
+
+    pub fn turn(&self) -> Option<Turn> {
+        self.turn
+    }
+
+    /// Whether some cell does not draw at its own place.
+    #[inline]
+    pub fn displaces_draws(&self) -> bool {
+        self.turn.is_some_and(|turn| turn.cell.pos != turn.listed)
+    }
+
+    #[inline]
+    pub fn set_turn(&mut self, turn: Option<Turn>) {
+        let displaced = self.displaces_draws();
+        self.turn = turn;
+        if displaced || self.displaces_draws() {
+            self.changed.clock = self.tick();
+        }
+    }
+
+    #[inline]
+    pub fn local(&self, local: LocalId) -> Value {
+        self.locals[local.index()].value.borrow().clone()
+    }
+
+    #[inline]
+    pub fn marks(&self, local: LocalId) -> Ref<'_, Marks> {
+        self.locals[local.index()].marks.borrow()
+    }
+
+    #[inline]
+    pub fn bind_local(&self, local: LocalId, value: Value) {
+        *self.locals[local.index()].value.borrow_mut() = value;
+        self.changed.locals[local.index() % Uses::LOCAL_BITS].set(self.tick());
+    }
+
+    pub fn mark_local(&self, local: LocalId, mark: impl FnOnce(&mut Marks)) {
+        mark(&mut self.locals[local.index()].marks.borrow_mut());
+        self.changed.locals[local.index() % Uses::LOCAL_BITS].set(self.tick());
+    }
+
+    /// The value that a var will have after the pass that is being made, as far as that is known.
+    pub fn coming_value(&self, var: VarId) -> &Value {
+        self.pending
+            .iter()
+            .rfind(|write| write.0 == var)
+            .map_or(&self.vars[var.index()], |write| &write.1)
+    }
+
+    /// Makes the pending writes, and says whether a var that steers has changed.
+    #[inline(always)]
+    pub fn write_vars(&mut self) -> bool {
+        !self.pending.is_empty() && self.write_pending()
+    }
+
+    fn write_pending(&mut self) -> bool {
+        let mut steered = false;
+        while let Some((var, value)) = self.pending.pop() {
+            self.pending.retain(|earlier| earlier.0 != var);
+            steered |= self.program.vars[var.index()].steers && self.vars[var.index()] != value;
+            self.set_var(var, value);
+        }
+        steered
+    }
+
     #[inline]
     pub fn now(&self) -> Moment {
-        self.changed.now
+        self.changed.now.get()
     }
 
     /// Whether a result with these uses, worked out at `then`, still holds.
@@ -141,7 +230,7 @@ impl<'p> World<'p> {
     pub fn unchanged_since(&self, then: Moment, uses: Uses) -> bool {
         let changed = &self.changed;
         let holds = |part: Uses, moment: Moment| moment <= then || !uses.intersects(part);
-        then == changed.now
+        then == changed.now.get()
             || changed.layout <= then
                 && holds(Uses::BOUND, changed.bound)
                 && holds(Uses::KINDS, changed.kinds)
@@ -149,12 +238,13 @@ impl<'p> World<'p> {
                 && holds(Uses::AGE, changed.ages)
                 && holds(Uses::VARS, changed.vars)
                 && holds(Uses::CLOCK | Uses::PERIOD, changed.clock)
+                && ones(uses.local_bits()).all(|bit| changed.locals[bit].get() <= then)
     }
 
     #[inline(always)]
-    fn tick(&mut self) -> Moment {
-        self.changed.now += 1;
-        self.changed.now
+    fn tick(&self) -> Moment {
+        self.changed.now.update(|now| now + 1);
+        self.changed.now.get()
     }
 
     #[inline]

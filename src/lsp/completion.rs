@@ -44,10 +44,20 @@ impl Document {
         let statement = statement_so_far(&before);
         let words: Vec<&str> =
             statement.iter().filter(|token| token.is_code()).map(|token| token.text).collect();
-        let kinds = || self.declared(|meaning| matches!(meaning, Meaning::Kind(_)));
+        let declared = |is_wanted: fn(Meaning) -> bool| self.declared(offset, is_wanted);
+        let kinds = || declared(|meaning| matches!(meaning, Meaning::Kind(_)));
         let ranges = || {
-            [self.declared(|meaning| meaning == Meaning::Range), built_in(RANGES, Icon::Class)]
-                .concat()
+            [declared(|meaning| meaning == Meaning::Range), built_in(RANGES, Icon::Class)].concat()
+        };
+        let values = || {
+            [
+                declared(|meaning| meaning != Meaning::Range),
+                built_in(VALUES, Icon::Constant),
+                built_in(FUNCTIONS, Icon::Function),
+                keywords(words::INNER),
+                keywords(&["true", "false", "inf"]),
+            ]
+            .concat()
         };
         match words[..] {
             [] => {
@@ -58,11 +68,17 @@ impl Document {
                 [statements.collect(), keywords(&["when", "after", "with", "and", "or", "else"])]
                     .concat()
             }
-            ["cell" | "field" | "let" | "param" | "var" | "range"] | [.., "as"] => Vec::new(),
+            ["cell" | "field" | "let" | "param" | "var" | "range"] | [.., "as" | "for"] => {
+                Vec::new()
+            }
+            ["phase", .., "in"] if words.len() < 4 => keywords(&["turn"]),
+            ["repeat", "until"] => keywords(&["end", "line ends"]),
+            [.., "for", _, "in"] => values(),
             [.., "in"] | [.., "via", ":"] | ["range", _, "="] | ["range", .., "+"] => ranges(),
             [.., "->"] => {
-                let fields = self.declared(|meaning| matches!(meaning, Meaning::Field(_)));
-                [kinds(), fields, keywords(&["move"])].concat()
+                let stores =
+                    declared(|meaning| matches!(meaning, Meaning::Field(_) | Meaning::Var(_)));
+                [kinds(), stores, keywords(&["move", "kind"])].concat()
             }
             ["cell", .., "color"] => {
                 COLORS.iter().map(|color| item(color.0, Icon::Color, "", "")).collect()
@@ -71,27 +87,23 @@ impl Document {
             ["edges"] => [kinds(), keywords(&["wrap", "grow"])].concat(),
             ["edges", "grow"] | ["fill", .., "with"] => kinds(),
             ["stop"] => keywords(&["when", "after"]),
-            ["set"] => {
-                self.declared(|meaning| matches!(meaning, Meaning::Var(_) | Meaning::Param(_)))
-            }
-            _ => [
-                self.declared(|meaning| meaning != Meaning::Range),
-                built_in(VALUES, Icon::Constant),
-                built_in(FUNCTIONS, Icon::Function),
-                keywords(words::INNER),
-                keywords(&["true", "false", "inf"]),
-            ]
-            .concat(),
+            ["set"] => declared(|meaning| matches!(meaning, Meaning::Var(_) | Meaning::Param(_))),
+            _ => values(),
         }
     }
 
-    fn declared(&self, is_wanted: impl Fn(Meaning) -> bool) -> Vec<CompletionItem> {
+    /// The names that can be seen from this byte.
+    fn declared(&self, offset: usize, is_wanted: impl Fn(Meaning) -> bool) -> Vec<CompletionItem> {
         let sound = self.outline.declarations.iter().filter(|each| each.meaning != Meaning::Broken);
+        let sound = sound.filter(|each| {
+            each.scope.is_none_or(|scope| (scope.start..=scope.end).contains(&offset))
+        });
         let items = sound.filter(|each| is_wanted(each.meaning)).map(|declaration| {
             let icon = match declaration.meaning {
                 Meaning::Kind(_) => Icon::EnumMember,
                 Meaning::Field(_) => Icon::Field,
                 Meaning::Range => Icon::Class,
+                Meaning::Function => Icon::Function,
                 Meaning::Param(_) | Meaning::Read(_) => Icon::Constant,
                 _ => Icon::Variable,
             };

@@ -35,6 +35,9 @@ pub(crate) fn explain(program: &Program, text: &str) -> String {
                     "reads the clock, so it may fire where nothing has changed"
                 }
                 WhyStepwise::Moves => "moves cells about",
+                WhyStepwise::TakesTurns => "gives each of its cells a turn in every pass",
+                WhyStepwise::WritesElsewhere => "adds to other places for as long as it matches",
+                WhyStepwise::ComputesKind => "may give a cell any kind",
                 WhyStepwise::ChangesBack => "changes a kind that other rules bring back",
                 WhyStepwise::WritesWithoutEnd => "may rewrite a field again and again",
             };
@@ -53,6 +56,15 @@ pub(crate) fn explain(program: &Program, text: &str) -> String {
     for (number, phase) in
         program.phases.iter().enumerate().filter(|phase| !phase.1.rules.is_empty())
     {
+        if phase.is_in_turn() {
+            let why = "one cell at a time, since each turn sees what the last one left";
+            lines.extend([
+                String::new(),
+                format!("{} runs on:", title(phase, text)),
+                format!("  {}: {why}", Executor::Bytecode.name()),
+            ]);
+            continue;
+        }
         lines.extend(executors(&title(phase, text), plan.kernels(number, false), text));
     }
     lines.join("\n") + "\n"

@@ -2,7 +2,7 @@
 //!
 //! The phases are either one that runs `until stable`, or all of a file that has no such phase.
 
-use super::local::{Local, never_changes, rules_of};
+use super::local::{COMPUTES_KIND, Local, WRITES_ELSEWHERE, never_changes, rules_of};
 use super::{Declined, Executor, KindTests, StopInputs};
 use crate::diagnostic::Span;
 use crate::program::{Edges, Effect, KindId, NodeId, Op, Phase, Program, Rule, StopTest, Unary};
@@ -146,7 +146,7 @@ impl<'p> Planner<'p> {
                     .iter()
                     .any(|&from| from != to && !self.tests.agrees_on(blocker, from, to)),
                 Effect::Write(..) => false,
-                Effect::Move(_) => true,
+                Effect::BecomeAs(_) | Effect::Move(_) | Effect::Elsewhere(_) => true,
             })
         };
         let blockers = &unit.local.blockers;
@@ -164,6 +164,8 @@ impl<'p> Planner<'p> {
                 match *effect {
                     Effect::Become(_) => {}
                     Effect::Move(_) => return decline("this rule moves cells"),
+                    Effect::BecomeAs(_) => return decline(COMPUTES_KIND),
+                    Effect::Elsewhere(_) => return decline(WRITES_ELSEWHERE),
                     Effect::Write(..) if rule.kind().is_none_or(|to| subjects.contains(&to)) => {
                         return decline("this rule writes a field of a cell that keeps its kind");
                     }
@@ -215,6 +217,8 @@ impl<'p> Planner<'p> {
                 match effect {
                     Effect::Become(_) => {}
                     Effect::Move(_) => mover = mover.or(Some(rule.span)),
+                    Effect::BecomeAs(_) => return first_of([(COMPUTES_KIND, Some(rule.span))]),
+                    Effect::Elsewhere(_) => return first_of([(WRITES_ELSEWHERE, Some(rule.span))]),
                     Effect::Write(..) => {
                         return first_of([("this rule writes a field", Some(rule.span))]);
                     }

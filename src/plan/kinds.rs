@@ -1,6 +1,6 @@
 //! What a file's tests say about a cell's own kind.
 
-use crate::program::{Effect, KindId, NodeId, Op, Program, Rule, Unary, Value};
+use crate::program::{Delivery, Effect, KindId, NodeId, Op, Program, Rule, Target, Unary, Value};
 
 /// Beyond this many kinds, tests are not looked into: any rule may take any kind.
 const MOST_KINDS: usize = 128;
@@ -59,6 +59,18 @@ impl KindTests {
         KindSet([bits as u64, (bits >> 64) as u64])
     }
 
+    /// The kinds for which some rule's subject may hold, and those for which one surely does.
+    pub fn with_turns(&self, rules: &[Rule]) -> (KindSet, Option<KindSet>) {
+        let outcomes = rules.iter().map(|rule| self.outcomes[rule.subject.index()]);
+        let (possible, sure) = outcomes.fold((0, 0), |all, one| (all.0 | one.0, all.1 | !one.1));
+        let set = |bits: u128| KindSet([bits as u64, (bits >> 64) as u64]);
+        if self.kinds <= MOST_KINDS {
+            (set(possible), Some(set(sure)))
+        } else {
+            (set(u128::MAX), None)
+        }
+    }
+
     /// By kind: whether no rule and no `start` ever makes or unmakes it.
     pub(super) fn lasting(&self, program: &Program) -> Vec<bool> {
         let mut lasting = vec![self.kinds <= MOST_KINDS; self.kinds];
@@ -69,8 +81,10 @@ impl KindTests {
                         let kinds = self.subjects(rule).into_iter().chain([to]);
                         kinds.for_each(|kind| lasting[kind.index()] = false);
                     }
-                    Effect::Write(..) => {}
-                    Effect::Move(_) => lasting.fill(false),
+                    Effect::Elsewhere(Delivery { to: Target::Kind(_), .. })
+                    | Effect::BecomeAs(_)
+                    | Effect::Move(_) => lasting.fill(false),
+                    Effect::Write(..) | Effect::Elsewhere(_) => {}
                 }
             }
         }

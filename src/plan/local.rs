@@ -16,6 +16,9 @@ use crate::program::{
 /// Sets of kinds are the bits of a word, with one to spare for what lies past the border.
 pub(crate) const MOST_KINDS: usize = 63;
 
+pub(super) const COMPUTES_KIND: &str = "this rule works out the kind that it gives";
+pub(super) const WRITES_ELSEWHERE: &str = "this rule writes elsewhere";
+
 /// The one thing about a cell that an unchanging expression reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Attribute {
@@ -54,7 +57,7 @@ pub(crate) fn rules_of(phases: &[Phase]) -> impl Iterator<Item = &Rule> {
 /// Whether a node has one value for all cells and steps.
 pub(crate) fn never_changes(program: &Program, node: NodeId) -> bool {
     let uses = program.graph[node].uses - Uses::BOUND;
-    uses.is_empty() || uses == Uses::VARS && program.sets().next().is_none()
+    uses.is_empty() || uses == Uses::VARS && !program.changes_vars()
 }
 
 /// Whether a node is plain arithmetic or logic on its operands, or on the cell's kind.
@@ -75,12 +78,25 @@ impl Local {
         for rule in rules_of(phases) {
             let decline = |reason| Declined { reason, span: rule.span };
             if let Some(movement) = rule.movement() {
-                if !never_changes(program, movement.direction) {
-                    return Err(decline("this rule moves cells in a direction that varies"));
+                match movement.toward {
+                    Toward::Offset(_) => return Err(decline("this rule makes cells jump")),
+                    Toward::Direction(way) if !never_changes(program, way) => {
+                        return Err(decline("this rule moves cells in a direction that varies"));
+                    }
+                    Toward::Direction(_)
+                        if program.graph[movement.into].uses.contains(Uses::OWNER) =>
+                    {
+                        return Err(decline("this rule compares a mover with its target"));
+                    }
+                    Toward::Direction(_) => {}
                 }
                 tests_kinds(program, movement.into).map_err(decline)?;
             }
-            if rule.chance.is_some() {
+            if rule.computed_kind().is_some() {
+                return Err(decline(COMPUTES_KIND));
+            } else if rule.deliveries().next().is_some() {
+                return Err(decline(WRITES_ELSEWHERE));
+            } else if rule.chance.is_some() {
                 return Err(decline("this rule has a chance"));
             } else if rule.after.is_some_and(|wait| !never_changes(program, wait)) {
                 return Err(decline("this rule's `after` is not a constant"));
@@ -117,8 +133,13 @@ impl Local {
                 tests_kinds(program, inner)?;
                 if matches!(toward, Toward::Direction(way) if !never_changes(program, way)) {
                     return Err("this rule looks in a direction that varies");
+                } else if matches!(toward, Toward::Offset(offset) if offset.iter().any(|&part| !program.graph[part].is_constant()))
+                {
+                    return Err("this rule looks at an offset that varies");
                 }
             }
+            Op::For(_) => return Err("this rule has a `for`"),
+            Op::Best { .. } => return Err("this rule singles out a cell"),
             _ if node.uses.contains(Uses::DRAW) => return Err("this rule draws"),
             _ if node.uses.intersects(Uses::CLOCK) => return Err("this rule reads the clock"),
             Op::Var(_) => return Err("this rule reads a var that changes"),

@@ -28,7 +28,7 @@ pub(crate) struct Plan {
     pub kinds: KindTests,
     /// By kind: whether no rule and no `start` ever makes or unmakes it.
     pub lasting: Vec<bool>,
-    /// For whole steps, unless a phase runs `until stable`.
+    /// For whole steps, unless a phase runs `until stable` or in turn.
     steps: Option<Kernels>,
     /// By phase, for those that run `until stable`.
     fixpoints: Vec<Option<Kernels>>,
@@ -39,11 +39,12 @@ impl Plan {
         let kinds = KindTests::new(program);
         let planner = kernels::Planner::new(program, &kinds);
         let fixpoints = program.phases.iter().map(|phase| match phase.update {
-            _ if phase.rules.is_empty() => None,
+            _ if phase.rules.is_empty() || phase.is_in_turn() => None,
             Update::Once => None,
             Update::UntilStable => Some(planner.kernels(std::slice::from_ref(phase), false)),
         });
-        let are_steps = program.phases.iter().all(|phase| phase.update == Update::Once);
+        let are_steps =
+            program.phases.iter().all(|phase| phase.update == Update::Once && !phase.is_in_turn());
         Plan {
             style: Style::of(program, &kinds),
             lasting: kinds.lasting(program),

@@ -17,6 +17,9 @@ pub(crate) enum WhyStepwise {
     Draws,
     ReadsClock,
     Moves,
+    TakesTurns,
+    WritesElsewhere,
+    ComputesKind,
     ChangesBack,
     WritesWithoutEnd,
 }
@@ -24,6 +27,14 @@ pub(crate) enum WhyStepwise {
 impl Style {
     /// BFS suits rules under which every cell comes to rest, since work then lies along a frontier.
     pub(super) fn of(program: &Program, tests: &KindTests) -> Style {
+        if let Some(rule) = program
+            .phases
+            .iter()
+            .filter(|phase| phase.is_in_turn())
+            .find_map(|phase| phase.rules.first())
+        {
+            return Style::Stepwise(WhyStepwise::TakesTurns, rule.span);
+        }
         let rules: Vec<_> = program.rules().map(|rule| (rule, tests.subjects(rule))).collect();
         let on_cycles = tests.rules_on_cycles(&rules);
         let mut can_leave = vec![false; program.kinds.len()];
@@ -36,6 +47,10 @@ impl Style {
             let uses = program.uses(rule.tests());
             let why = if rule.movement().is_some() {
                 WhyStepwise::Moves
+            } else if rule.computed_kind().is_some() {
+                WhyStepwise::ComputesKind
+            } else if rule.deliveries().next().is_some() && rule.kind().is_none() {
+                WhyStepwise::WritesElsewhere
             } else if is_on_cycle {
                 WhyStepwise::ChangesBack
             } else if uses.contains(Uses::DRAW)

@@ -47,6 +47,7 @@ pub(crate) struct Field {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Var {
+    pub name: String,
     pub ty: Type,
     pub first: NodeId,
     /// Part of the state: a rule, a phase's `when` or a stop reads it, perhaps through a `set`.
@@ -60,6 +61,15 @@ pub(crate) struct Param {
     pub ty: Type,
     pub default: Value,
     pub span: Span,
+}
+
+/// A call of a function that the file declares.
+#[derive(Clone, Debug)]
+pub(crate) struct CallSite {
+    pub span: Span,
+    /// Where the function's value is written.
+    pub body: Span,
+    pub node: NodeId,
 }
 
 /// A name that `read` fills. Reading it again uses the same slot, with the same type.

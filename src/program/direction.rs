@@ -40,6 +40,17 @@ impl Direction {
         Self::ALL.into_iter().find(|direction| direction.name() == name)
     }
 
+    /// The direction that an arrow or a letter stands for.
+    pub fn drawn_as(c: char) -> Option<Direction> {
+        match c {
+            '^' | 'U' | 'N' => Some(Up),
+            'v' | 'D' | 'S' => Some(Down),
+            '<' | 'L' | 'W' => Some(Left),
+            '>' | 'R' | 'E' => Some(Right),
+            _ => None,
+        }
+    }
+
     /// One step this way: layers, rows, columns.
     pub const fn offset(self) -> [i64; 3] {
         match self {

@@ -7,13 +7,15 @@ use std::ops::Index;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{FieldId, NodeId, Op, Range, RangeId, Type, Value};
+use super::{FieldId, Gather, LocalId, NodeId, Op, Range, RangeId, Type, Value};
 use crate::diagnostic::Span;
+
+const FIRST_LOCAL: usize = 20;
 
 bitflags::bitflags! {
     /// What an expression's value depends on.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Uses: u16 {
+    pub(crate) struct Uses: u64 {
         /// The cell at which it is evaluated.
         const CELL = 1;
         /// A `my` that no range inside it closes.
@@ -35,10 +37,30 @@ bitflags::bitflags! {
         /// A bound name. It is a constant to the statements that can see it, but may be bound
         /// anew, as by a `read` in a `repeat`.
         const BOUND = 1 << 13;
+        /// A local that no `for` inside it binds. Each has a bit, so that a change of one leaves
+        /// what depends on the others cached. If there are too many, some share one.
+        const LOCALS = u64::MAX << FIRST_LOCAL;
 
         const IN_RANGE = Self::OWNER.bits() | Self::OFFSET.bits();
         const PLACE = Self::CELL.bits() | Self::IN_RANGE.bits();
         const CLOCK = Self::TIME.bits() | Self::AGE.bits() | Self::IDLE.bits() | Self::DRAW.bits();
+    }
+}
+
+impl Uses {
+    pub const LOCAL_BITS: usize = 64 - FIRST_LOCAL;
+
+    pub fn of_locals(locals: &[LocalId]) -> Uses {
+        let bit = |local: &LocalId| {
+            Uses::from_bits_retain(1 << (FIRST_LOCAL + local.index() % Uses::LOCAL_BITS))
+        };
+        locals.iter().map(bit).collect()
+    }
+
+    /// The bits of its locals, from bit 0 on.
+    #[inline]
+    pub fn local_bits(self) -> u64 {
+        self.bits() >> FIRST_LOCAL
     }
 }
 
@@ -47,6 +69,8 @@ pub(crate) struct Node {
     pub op: Op,
     pub ty: Type,
     pub uses: Uses,
+    /// The locals that it reads and does not bind, in rising order.
+    pub locals: Vec<LocalId>,
     /// Where it was first written.
     pub span: Span,
     /// The longest chain of nodes below it, itself included.
@@ -62,6 +86,11 @@ impl Node {
     pub fn is_constant(&self) -> bool {
         Uses::BOUND.contains(self.uses)
     }
+
+    /// Made only of constants and whole-grid locals.
+    pub fn is_fixed_by_locals(&self) -> bool {
+        (Uses::BOUND | Uses::LOCALS).contains(self.uses)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +98,10 @@ pub(crate) struct RangeNode {
     pub range: Range,
     /// `OWNER` and `OFFSET` here are those of its conditions, which the query over it closes.
     pub uses: Uses,
+    locals: Vec<LocalId>,
+    /// The locals in its radii and offsets, and all that those may depend on.
+    pub sized_by: Vec<LocalId>,
+    pub size_uses: Uses,
     pub span: Span,
     pub depth: u32,
 }
@@ -98,9 +131,15 @@ impl Graph {
         }
         let op = key.0.clone();
         let (inner, depth) = self.combine(&op.operands(), op.range().as_slice());
-        let uses = self.uses_of(&op, inner);
+        let mut locals = self.locals_of(&op.operands(), op.range().as_slice());
+        match &op {
+            Op::Local(local) | Op::Marked(local) => locals.push(*local),
+            Op::For(query) => locals.retain(|&local| !query.binds(local)),
+            _ => {}
+        }
+        let uses = (self.uses_of(&op, inner) - Uses::LOCALS) | Uses::of_locals(&locals);
         let id = NodeId::new(self.nodes.len());
-        self.nodes.push(Node { op, ty, uses, span, depth });
+        self.nodes.push(Node { op, ty, uses, locals, span, depth });
         self.node_ids.insert(key, id);
         id
     }
@@ -116,8 +155,23 @@ impl Graph {
         }
         let id = RangeId::new(self.ranges.len());
         self.range_ids.insert(range.clone(), id);
-        self.ranges.push(RangeNode { range, uses, span, depth });
+        let (locals, mut sized_by) =
+            (self.locals_of(&nodes, &ranges), self.locals_of(&range.sizes(), &[]));
+        sized_by.extend(ranges.iter().flat_map(|&inner| &self[inner].sized_by));
+        sized_by.sort_unstable();
+        sized_by.dedup();
+        let size_uses = Uses::BOUND | Uses::of_locals(&sized_by);
+        self.ranges.push(RangeNode { range, uses, locals, sized_by, size_uses, span, depth });
         id
+    }
+
+    pub fn locals_of(&self, nodes: &[NodeId], ranges: &[RangeId]) -> Vec<LocalId> {
+        let of_nodes = nodes.iter().flat_map(|&id| &self[id].locals);
+        let mut locals: Vec<LocalId> =
+            of_nodes.chain(ranges.iter().flat_map(|&id| &self[id].locals)).copied().collect();
+        locals.sort_unstable();
+        locals.dedup();
+        locals
     }
 
     fn combine(&self, nodes: &[NodeId], ranges: &[RangeId]) -> (Uses, u32) {
@@ -132,25 +186,46 @@ impl Graph {
         let closed = (inner - Uses::PLACE) | Uses::OTHER_CELLS;
         match op {
             Op::Bound(_) => Uses::BOUND,
+            Op::Local(_) => inner,
             Op::Var(_) => Uses::VARS,
             Op::Time => Uses::TIME,
             Op::Idle => Uses::IDLE,
             Op::Period => Uses::PERIOD,
             Op::Kind | Op::IsKind(_) => Uses::CELL | Uses::KINDS,
             Op::Field(_) => Uses::CELL | Uses::FIELDS,
-            Op::Coordinate(_) | Op::Edge | Op::Outside => Uses::CELL | Uses::POSITION,
+            Op::Coordinate(_) | Op::Edge | Op::Outside | Op::Marked(_) => {
+                Uses::CELL | Uses::POSITION
+            }
             Op::Age => Uses::CELL | Uses::AGE,
             Op::Offset(_) | Op::Dist => Uses::OFFSET,
             Op::Random { .. } | Op::Pick { .. } => inner | Uses::CELL | Uses::DRAW,
             Op::At(..) => inner | Uses::CELL | Uses::OTHER_CELLS,
             Op::My(_) => (inner - Uses::PLACE) | Uses::OWNER,
-            Op::Cell(..) | Op::Total { .. } | Op::List { .. } | Op::Regions(_) => closed,
+            Op::Cell(_, position) => closed | self.combine(position, &[]).0,
+            Op::Total { .. }
+            | Op::List { .. }
+            | Op::Regions(_)
+            | Op::Only(..)
+            | Op::Ranked { .. } => closed,
+            Op::Best { .. } => closed | Uses::CELL,
+            Op::For(query) => {
+                let mut uses =
+                    (inner - Uses::PLACE) | query.body().map(|id| self[id].uses).collect();
+                if query.clauses.iter().any(|clause| clause.source.cells().is_some()) {
+                    uses |= Uses::OTHER_CELLS;
+                }
+                if matches!(query.gather, Gather::Pick { .. }) {
+                    uses | Uses::CELL | Uses::DRAW
+                } else {
+                    uses
+                }
+            }
             Op::Around { .. } | Op::First(_) | Op::Label(_) | Op::Distance(..) | Op::Reached(_) => {
                 closed | Uses::CELL
             }
             Op::Literal(_) | Op::Param(_) | Op::Case | Op::PixelSize | Op::Size(_) => inner,
             Op::Unary(..) | Op::Binary(..) | Op::And(..) | Op::Or(..) | Op::If(..) => inner,
-            Op::Fallback(..) | Op::Text(_) | Op::Item { .. } => inner,
+            Op::Fallback(..) | Op::Text(_) | Op::Items(_) | Op::Item { .. } => inner,
         }
     }
 

@@ -7,7 +7,8 @@ impl Program {
     /// names somewhere, turned about, unless a field `is_given` its values from outside.
     pub fn directions_of(&self, id: NodeId, is_given: &dyn Fn(FieldId) -> bool) -> Vec<Direction> {
         let graph = &self.graph;
-        let is_direction = |id: &NodeId| graph[*id].ty == Type::Direction;
+        let is_direction =
+            |id: &NodeId| matches!(graph[*id].ty, Type::Direction | Type::List(Type::Direction));
         let is_open =
             |id: &NodeId| !matches!(graph[*id].op, Op::Literal(_) | Op::If(..) | Op::Pick { .. });
         let mut nodes: Vec<NodeId> = graph.below([id]).into_iter().filter(is_direction).collect();
@@ -19,6 +20,9 @@ impl Program {
             match graph[id].op {
                 Op::Literal(Value::Direction(direction)) => named.push(direction),
                 Op::Unary(Unary::TurnLeft | Unary::TurnRight | Unary::Reverse, _) => turns = true,
+                Op::Literal(ref list) => {
+                    named.extend(list.items().iter().map(|way| Direction::ALL[way.code() as usize]))
+                }
                 Op::Field(field) if !is_given(field) => {}
                 // These pass on a direction that comes from another node.
                 Op::Var(_)
@@ -28,7 +32,12 @@ impl Program {
                 | Op::Item { .. }
                 | Op::At(..)
                 | Op::My(_)
-                | Op::Cell(..) => {}
+                | Op::Cell(..)
+                | Op::Only(..)
+                | Op::Local(_)
+                | Op::Marked(_)
+                | Op::Items(_)
+                | Op::For(_) => {}
                 // Whatever else gives a direction may give any.
                 _ => return Direction::ALL.to_vec(),
             }

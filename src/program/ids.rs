@@ -17,4 +17,4 @@ macro_rules! ids {
     )*};
 }
 
-ids!(NodeId, RangeId, KindId, FieldId, VarId, ParamId, BoundId);
+ids!(NodeId, RangeId, KindId, FieldId, VarId, ParamId, BoundId, LocalId);

@@ -1,6 +1,7 @@
 //! A checked rule file: the one typed form that the planner and every plan read.
 
 mod colors;
+mod comprehension;
 mod declaration;
 mod direction;
 mod display;
@@ -14,6 +15,7 @@ mod template;
 mod value;
 
 pub(crate) use colors::*;
+pub(crate) use comprehension::*;
 pub(crate) use declaration::*;
 pub(crate) use direction::*;
 pub(crate) use graph::*;
@@ -24,6 +26,9 @@ pub(crate) use template::*;
 pub(crate) use value::*;
 
 use crate::diagnostic::{Code, Span};
+
+/// Each takes a walk over its function.
+const MOST_CALLS_TRIED: usize = 100;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
@@ -38,6 +43,10 @@ pub(crate) struct Program {
     pub reads: Vec<ReadName>,
     /// The `let`s, so that a node can be called by the user's name for it.
     pub lets: Vec<(String, NodeId)>,
+    /// How many locals there are.
+    pub locals: usize,
+    /// The calls of the file's own functions.
+    pub calls: Vec<CallSite>,
     pub edges: Edges,
     /// 0 or 1.
     pub origin: i64,
@@ -81,12 +90,33 @@ impl Program {
         self.phases.iter().flat_map(|phase| &phase.sets)
     }
 
-    /// Whether a cell that follows this rule cannot be moved into.
+    /// Whether a cell that follows this rule cannot be moved into, even if it does not move itself.
     pub fn holds_its_cell(&self, rule: &Rule) -> bool {
         rule.effects.iter().any(|effect| match *effect {
-            Effect::Become(_) | Effect::Move(_) => true,
+            Effect::Become(_) | Effect::BecomeAs(_) => true,
             Effect::Write(field, _) => self.fields[field.index()].carried,
+            Effect::Move(_) | Effect::Elsewhere(_) => false,
         })
+    }
+
+    /// Whether a step may change a var.
+    pub fn changes_vars(&self) -> bool {
+        let mut deliveries = self.rules().flat_map(Rule::deliveries);
+        self.sets().next().is_some() || deliveries.any(|delivery| delivery.var().is_some())
+    }
+
+    /// The call nearest to a statement through which it comes to a node inside a function.
+    pub fn call_behind(&self, id: NodeId, written: Span, statement: Span) -> Option<Span> {
+        self.calls.iter().find(|call| call.body.contains(written))?;
+        let is_outermost = |call: &&CallSite| statement.contains(call.span);
+        let calls = self
+            .calls
+            .iter()
+            .filter(is_outermost)
+            .chain(self.calls.iter().filter(|call| call.body.contains(written)));
+        let leads_there =
+            |call: &&CallSite| self.graph.below([call.node]).binary_search(&id).is_ok();
+        calls.take(MOST_CALLS_TRIED).find(leads_there).map(|call| call.span)
     }
 
     /// Whether a comment silences this warning at this place.

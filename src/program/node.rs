@@ -1,9 +1,14 @@
 //! The expressions and ranges of a checked file.
 //!
 //! Sugar is gone by here. `is` and `[r, c]` are comparisons joined by `and` and `or`; `size(R)` is
-//! a count; `min(a, b, c)` is a chain; a `let` is a shared node; every conversion is a node.
+//! a count; `min(a, b, c)` is a chain; a `let` is a shared node; every conversion is a node. A
+//! call of a function is its body with the arguments' nodes in it. `sign` and `segment` are
+//! arithmetic, and `ray(D)` is a union of rays of which all but one end at once.
 
-use super::{BoundId, Direction, FieldId, KindId, NodeId, ParamId, RangeId, Value, VarId};
+use super::{
+    BoundId, Comprehension, Direction, FieldId, KindId, LocalId, NodeId, ParamId, RangeId, Value,
+    VarId,
+};
 
 /// Positions and offsets are always `[layer, row, col]`; a flat grid has one layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +24,8 @@ pub(crate) enum Op {
     Param(ParamId),
     /// The value last read under this name.
     Bound(BoundId),
+    /// The whole-grid value that a `for` has given its name.
+    Local(LocalId),
     Var(VarId),
     Time,
     Idle,
@@ -32,6 +39,8 @@ pub(crate) enum Op {
     /// A kind's name. `_` is the literal `true`.
     IsKind(KindId),
     Field(FieldId),
+    /// The per-cell value that a `for` over cells, subsets or assignments has given its name.
+    Marked(LocalId),
     /// `layer`, `row` or `col`, counted from the origin.
     Coordinate(Axis),
     Edge,
@@ -61,6 +70,9 @@ pub(crate) enum Op {
     Fallback(NodeId, NodeId),
     /// Text: the parts, one after the other, each as `print` shows it or with so many decimals.
     Text(Vec<(NodeId, Option<u16>)>),
+    /// `list(a, b, ...)`.
+    Items(Vec<NodeId>),
+    For(Box<Comprehension>),
     /// `L[i]`.
     Item {
         list: NodeId,
@@ -71,6 +83,8 @@ pub(crate) enum Op {
     My(NodeId),
     /// `E[r, c]`, counted from the origin. On a flat grid the layer is the literal origin.
     Cell(NodeId, [NodeId; 3]),
+    /// `E[C]`.
+    Only(NodeId, NodeId),
 
     /// A query over a range. Its `where` is part of the range.
     Around {
@@ -89,6 +103,17 @@ pub(crate) enum Op {
         term: NodeId,
         filter: Option<NodeId>,
     },
+    /// `sorted(E where C, by: K)`.
+    Ranked {
+        term: NodeId,
+        filter: NodeId,
+        keys: Vec<NodeId>,
+    },
+    /// `best(C, by: K)`.
+    Best {
+        filter: NodeId,
+        keys: Vec<NodeId>,
+    },
     /// These three take a plain [`Range::Region`].
     Regions(RangeId),
     First(RangeId),
@@ -101,8 +126,16 @@ pub(crate) enum Op {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Toward {
     Direction(NodeId),
-    /// Constants.
     Offset([NodeId; 3]),
+}
+
+impl Toward {
+    pub fn nodes(&self) -> &[NodeId] {
+        match self {
+            Toward::Direction(direction) => std::slice::from_ref(direction),
+            Toward::Offset(offset) => offset,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -137,6 +170,13 @@ pub(crate) enum Unary {
     TurnLeft,
     TurnRight,
     Reverse,
+    /// `direction(CHAR)`.
+    Direction,
+    /// A direction's offset along an axis.
+    Step(Axis),
+    BitCount,
+    /// An integer, unchanged; a run error if it is infinite.
+    Finite,
     Length,
     Sorted,
     Reversed,
@@ -157,6 +197,14 @@ pub(crate) enum Binary {
     Min,
     Max,
     Atan2,
+    /// 0 or 1.
+    Bit,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Gcd,
+    /// Of a value in a list, counted from 0; or `inf`.
+    Index,
     Equal,
     NotEqual,
     Less,
@@ -197,7 +245,7 @@ pub(crate) enum Fold {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Range {
-    /// Radii and offsets are constants; only a disc's may be a float.
+    /// Radii and offsets are constants, or made of locals. Only a disc's may be a float.
     Rays(Rays, NodeId),
     Box(NodeId),
     Diamond(NodeId),
@@ -233,6 +281,8 @@ macro_rules! leaves {
         Op::Literal(_)
             | Op::Param(_)
             | Op::Bound(_)
+            | Op::Local(_)
+            | Op::Marked(_)
             | Op::Var(_)
             | Op::Time
             | Op::Idle
@@ -264,6 +314,8 @@ macro_rules! combinations {
             | Op::If(..)
             | Op::Fallback(..)
             | Op::Text(_)
+            | Op::Items(_)
+            | Op::For(_)
             | Op::Item { .. }
     };
 }
@@ -272,13 +324,17 @@ impl Op {
     /// The nodes that this one is made of, without those inside its range.
     pub fn operands(&self) -> Vec<NodeId> {
         match self {
-            Op::Pick { items, .. } => items.clone(),
+            Op::Pick { items, .. } | Op::Items(items) => items.clone(),
+            Op::For(query) => query.sources().chain(query.body()).collect(),
+            Op::Ranked { term, filter, keys } => [&[*filter], &keys[..], &[*term]].concat(),
+            Op::Best { filter, keys } => [&[*filter], &keys[..]].concat(),
             Op::Text(parts) => parts.iter().map(|part| part.0).collect(),
             Op::Unary(_, a) | Op::My(a) | Op::Around { term: a, .. } => vec![*a],
             Op::Binary(_, a, b)
             | Op::And(a, b)
             | Op::Or(a, b)
             | Op::Fallback(a, b)
+            | Op::Only(a, b)
             | Op::Item { list: a, index: b }
             | Op::At(a, Toward::Direction(b)) => vec![*a, *b],
             Op::If(a, b, c) => vec![*a, *b, *c],
@@ -300,6 +356,7 @@ impl Op {
             }
             Op::Distance(paths, _) | Op::Reached(paths) => Some(paths.via),
             Op::Total { .. } | Op::List { .. } | Op::At(..) | Op::My(_) | Op::Cell(..) => None,
+            Op::Only(..) | Op::Ranked { .. } | Op::Best { .. } => None,
             leaves!() | combinations!() => None,
         }
     }
@@ -310,13 +367,26 @@ impl Op {
         match self {
             Op::Total { .. } | Op::List { .. } | Op::Distance(..) | Op::Reached(_) => true,
             Op::Regions(_) | Op::First(_) | Op::Label(_) => true,
-            Op::At(..) | Op::My(_) | Op::Cell(..) | Op::Around { .. } => false,
+            Op::Ranked { .. } | Op::Best { .. } => true,
+            Op::At(..) | Op::My(_) | Op::Cell(..) | Op::Only(..) | Op::Around { .. } => false,
             leaves!() | combinations!() => false,
         }
+    }
+
+    /// Whether it may lie off the grid, or pass that on from its head.
+    pub fn may_lie_off(&self) -> bool {
+        matches!(self, Op::At(..) | Op::Cell(..) | Op::Only(..) | Op::My(_) | Op::Item { .. })
+            || matches!(self, Op::For(query) if query.chooses())
     }
 }
 
 impl Range {
+    /// Its own radius or offsets.
+    pub fn sizes(&self) -> Vec<NodeId> {
+        let has_test = matches!(self, Range::Blocked(..) | Range::Where(..) | Range::Region { .. });
+        if has_test { Vec::new() } else { self.parts().0 }
+    }
+
     /// The nodes and the ranges that this one is made of.
     pub fn parts(&self) -> (Vec<NodeId>, Vec<RangeId>) {
         match self {

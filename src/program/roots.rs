@@ -1,6 +1,6 @@
 //! The expressions that a program's statements hold. A run evaluates only these and their parts.
 
-use super::{Action, Cases, NodeId, Print, Program, Rounds, Rule, StopTest};
+use super::{Action, Cases, NodeId, Phase, Print, Program, Rounds, Rule, StopTest};
 
 impl Program {
     /// Those of the stops, and of the prints inside them.
@@ -24,7 +24,7 @@ impl Program {
         }
         roots.extend(self.fields.iter().flat_map(|field| [field.first, field.outside]).flatten());
         roots.extend(self.vars.iter().map(|var| var.first));
-        roots.extend(self.phases.iter().filter_map(|phase| phase.condition));
+        roots.extend(self.phases.iter().flat_map(Phase::head));
         roots.extend(self.rules().flat_map(Rule::nodes));
         roots.extend(self.sets().flat_map(|set| [Some(set.value), set.condition]).flatten());
         roots.extend(self.everys.iter().map(|every| every.gap));

@@ -1,6 +1,6 @@
 //! What a file does: its set-up, rules, stops and prints.
 
-use super::{BoundId, FieldId, KindId, NodeId, ParamId, Template, Value, VarId};
+use super::{Binary, BoundId, FieldId, KindId, NodeId, ParamId, Template, Toward, Value, VarId};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,17 +149,66 @@ pub(crate) struct Rule {
     /// An integer.
     pub after: Option<NodeId>,
     pub chance: Option<Chance>,
-    /// As written. None is there twice for one kind, field or move.
+    /// As written. None is there twice for the cell's own kind, one of its fields, or a move.
     pub effects: Vec<Effect>,
+    /// For a `start`, the cells that its subject names.
+    pub cover: Option<Cover>,
     pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Effect {
     Become(KindId),
+    /// `kind = E`, unless that is one kind's name.
+    BecomeAs(NodeId),
     /// `+=` and `-=` are spelt out. The value has its field's type.
     Write(FieldId, NodeId),
     Move(Move),
+    Elsewhere(Delivery),
+}
+
+/// An effect on a var or on another place.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Delivery {
+    pub to: Target,
+    /// The operator of `+=` or `-=`. Only a turn may have none.
+    pub update: Option<Binary>,
+    pub value: NodeId,
+    pub span: Span,
+}
+
+/// A place is an `at` or an `E[r, c]`, which says which cell is meant and is not evaluated further.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Var(VarId),
+    Field(FieldId, NodeId),
+    Kind(NodeId),
+}
+
+impl Delivery {
+    pub fn place(&self) -> Option<NodeId> {
+        match self.to {
+            Target::Field(_, place) | Target::Kind(place) => Some(place),
+            Target::Var(_) => None,
+        }
+    }
+
+    pub fn var(&self) -> Option<VarId> {
+        if let Target::Var(var) = self.to { Some(var) } else { None }
+    }
+
+    pub fn field(&self) -> Option<FieldId> {
+        if let Target::Field(field, _) = self.to { Some(field) } else { None }
+    }
+}
+
+/// A subject that is one position or one segment. Its parts are whole-grid, and count from the origin.
+#[derive(Clone, Debug)]
+pub(crate) enum Cover {
+    /// For each axis, the two ends of each span.
+    Position(Box<[Vec<[NodeId; 2]>; 3]>),
+    /// A row and a column for each end.
+    Segment([NodeId; 4]),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -173,39 +222,74 @@ pub(crate) struct Chance {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Move {
-    pub direction: NodeId,
-    /// Evaluated at the target, with no range open.
+    pub toward: Toward,
+    /// Evaluated at the target, with the mover as its owner.
     pub into: NodeId,
     pub alone: bool,
 }
 
 impl Rule {
-    /// The kind that the cell takes. `None` means that it keeps its own, unless it moves.
+    /// The kind that the cell takes, if that is always the same. See also [`Rule::writes_kind`].
     pub fn kind(&self) -> Option<KindId> {
         self.effects.iter().find_map(|effect| match *effect {
             Effect::Become(kind) => Some(kind),
-            Effect::Write(..) | Effect::Move(_) => None,
+            Effect::BecomeAs(_) | Effect::Write(..) | Effect::Move(_) | Effect::Elsewhere(_) => {
+                None
+            }
         })
+    }
+
+    /// The `E` of `kind = E`.
+    pub fn computed_kind(&self) -> Option<NodeId> {
+        self.effects.iter().find_map(|effect| match *effect {
+            Effect::BecomeAs(kind) => Some(kind),
+            Effect::Become(_) | Effect::Write(..) | Effect::Move(_) | Effect::Elsewhere(_) => None,
+        })
+    }
+
+    pub fn writes_kind(&self) -> bool {
+        self.kind().is_some() || self.computed_kind().is_some()
     }
 
     /// The cell's own fields that it writes, with their values.
     pub fn writes(&self) -> impl Iterator<Item = (FieldId, NodeId)> + Clone {
         self.effects.iter().filter_map(|effect| match *effect {
             Effect::Write(field, value) => Some((field, value)),
-            Effect::Become(_) | Effect::Move(_) => None,
+            Effect::Become(_) | Effect::BecomeAs(_) | Effect::Move(_) | Effect::Elsewhere(_) => {
+                None
+            }
         })
     }
 
     pub fn movement(&self) -> Option<Move> {
         self.effects.iter().find_map(|effect| match *effect {
             Effect::Move(movement) => Some(movement),
-            Effect::Become(_) | Effect::Write(..) => None,
+            Effect::Become(_) | Effect::BecomeAs(_) | Effect::Write(..) | Effect::Elsewhere(_) => {
+                None
+            }
         })
+    }
+
+    pub fn deliveries(&self) -> impl Iterator<Item = &Delivery> {
+        self.effects.iter().filter_map(|effect| match effect {
+            Effect::Elsewhere(delivery) => Some(delivery),
+            Effect::Become(_) | Effect::BecomeAs(_) | Effect::Write(..) | Effect::Move(_) => None,
+        })
+    }
+
+    /// Whether its writes must be added up with those of other cells. `delivered` are the fields
+    /// that the rules of its pass write elsewhere.
+    pub fn meets_deliveries(&self, delivered: &[FieldId]) -> bool {
+        self.deliveries().next().is_some()
+            || self.writes().any(|write| delivered.contains(&write.0))
     }
 
     /// The expressions that decide whether it matches.
     pub fn tests(&self) -> impl Iterator<Item = NodeId> + use<> {
-        let movement = self.movement().into_iter().flat_map(|step| [step.direction, step.into]);
+        let movement = self
+            .movement()
+            .into_iter()
+            .flat_map(|step| [step.toward.nodes(), &[step.into]].concat());
         let chance = self.chance.map(|chance| chance.probability);
         [self.subject]
             .into_iter()
@@ -215,9 +299,28 @@ impl Rule {
             .chain(chance)
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
-        self.tests().chain(self.writes().map(|write| write.1))
+    /// The expressions of its effects, but for the move.
+    pub fn values(&self) -> impl Iterator<Item = NodeId> {
+        let of_effect = |effect: &Effect| match *effect {
+            Effect::BecomeAs(value) | Effect::Write(_, value) => [Some(value), None],
+            Effect::Elsewhere(delivery) => [delivery.place(), Some(delivery.value)],
+            Effect::Become(_) | Effect::Move(_) => [None, None],
+        };
+        self.effects.iter().flat_map(of_effect).flatten()
     }
+
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.tests().chain(self.values())
+    }
+}
+
+/// The fields that some rules write elsewhere, each once.
+pub(crate) fn delivered_fields(rules: &[Rule]) -> Vec<FieldId> {
+    let mut fields: Vec<_> =
+        rules.iter().flat_map(Rule::deliveries).filter_map(Delivery::field).collect();
+    fields.sort_unstable();
+    fields.dedup();
+    fields
 }
 
 #[derive(Clone, Debug)]
@@ -232,21 +335,45 @@ pub(crate) struct Set {
 /// How a phase applies its rules in a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Update {
-    /// In one pass, at all cells at once.
+    /// In one pass.
     Once,
     /// In such passes, until one changes no state.
     UntilStable,
+}
+
+/// How the cells act in a pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    AtOnce,
+    /// One at a time: by these rising keys, and then in reading order.
+    InTurn(Vec<NodeId>),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Phase {
     pub name: Option<String>,
     pub update: Update,
+    pub order: Order,
     pub condition: Option<NodeId>,
     pub rules: Vec<Rule>,
     pub sets: Vec<Set>,
     /// Its head; for loose rules, the first of them.
     pub span: Span,
+}
+
+impl Phase {
+    pub fn is_in_turn(&self) -> bool {
+        self.order != Order::AtOnce
+    }
+
+    /// Its keys and its condition.
+    pub fn head(&self) -> impl Iterator<Item = NodeId> {
+        let keys = match &self.order {
+            Order::AtOnce => &[][..],
+            Order::InTurn(keys) => keys,
+        };
+        keys.iter().copied().chain(self.condition)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -285,6 +412,8 @@ pub(crate) struct Print {
 pub(crate) enum Printed {
     Line(Vec<NodeId>),
     Each(NodeId),
+    /// A list on one line, with this between its values.
+    Joined(NodeId, String),
     /// Without `of`, every kind has a face. The separator is settled, defaults included.
     Grid {
         of: Option<NodeId>,
@@ -297,7 +426,7 @@ impl Print {
     pub fn nodes(&self) -> Vec<NodeId> {
         let shown = match &self.what {
             Printed::Line(items) => items.clone(),
-            Printed::Each(list) => vec![*list],
+            Printed::Each(list) | Printed::Joined(list, _) => vec![*list],
             Printed::Grid { of, crop, .. } => of.iter().chain(crop).copied().collect(),
         };
         shown.into_iter().chain(self.condition).collect()

@@ -124,7 +124,9 @@ impl Blocks<'_> {
 fn declared(kind: StatementKind) -> Vec<super::tree::Name> {
     use StatementKind::*;
     match kind {
-        Cell { name, .. } | Define { name, .. } | ReadList { name, .. } => vec![name],
+        Cell { name, .. } | Define { name, .. } | Function { name, .. } | ReadList { name, .. } => {
+            vec![name]
+        }
         ReadGrid { field, .. } => field.into_iter().collect(),
         Read(record) | ReadTable { record, .. } => {
             record.names().into_iter().map(|name| name.0.clone()).collect()
@@ -147,6 +149,10 @@ fn refusal(block: Option<&StatementKind>, statement: &StatementKind) -> Option<&
         ),
         _ if statement.is_declaration() => return None,
         None => (!for_examples, "it belongs inside `example \"a name\" { ... }`"),
+        Some(Phase { in_turn: Some(_), .. }) if matches!(statement, Set { .. }) => (
+            false,
+            "a `phase in turn` holds no `set`; change the var by a rule's effect, as in `moves += 1`, or in another phase",
+        ),
         Some(Phase { .. }) => (
             matches!(statement, Rule(_) | Set { .. }),
             "a `phase` holds only `rule`s and `set`s; move this out of it",

@@ -57,6 +57,8 @@ pub(crate) enum Function {
     Rounding(Unary),
     Widening,
     OfTwoNumbers(Binary),
+    OfTwoIntegers(Binary),
+    Sign,
     /// Takes a list, and gives this type, or else the list's own.
     OfList(Unary, Option<Type>),
     Query(Fold),
@@ -72,6 +74,14 @@ pub(crate) enum Function {
     },
     Random,
     Pick,
+    Best,
+    Index,
+    Directions,
+    Segment,
+    /// These three stand only after `for NAME in`.
+    Cells,
+    Subsets,
+    Assignments,
 }
 
 impl Function {
@@ -82,7 +92,7 @@ impl Function {
 
     /// Whether it gives a direction when its arguments are directions.
     pub fn passes_directions(self) -> bool {
-        matches!(self, Function::Pick | Function::Map(_, Direction, _))
+        matches!(self, Function::Pick | Function::Map(_, Direction, Direction))
     }
 }
 
@@ -98,6 +108,7 @@ pub(crate) enum Shape {
     Hex,
     Offsets,
     Region,
+    Ray,
 }
 
 macro_rules! table {
@@ -173,7 +184,7 @@ table! { VALUES: Named
 }
 
 table! { FUNCTIONS: Function
-    "count(TRUTH [in RANGE] [where C])" "How many cells it holds for."
+    "count(TRUTH [in RANGE] [where C])" "How many cells it holds for. Like each query, it may run over values instead: `count(C for k in 1..n)`."
         => Query(Fold::Count);
     "any(TRUTH [in RANGE] [where C])" "Whether it holds for some cell."
         => Query(Fold::Any);
@@ -201,17 +212,27 @@ table! { FUNCTIONS: Function
         => Distance;
     "reached(from: TRUTH, through: TRUTH, via: RANGE)" "Whether there is a way from a `from` cell. The others default to `_` and `cross`."
         => Reached;
-    "list(VALUE [where C])" "The cells' values, in reading order."
+    "list(VALUE [where C])" "The cells' values, in reading order. `list(a, b, ...)` is a list of those, and `list(E for k in 1..n)` one of each `E`."
         => Listing { sorts: false };
-    "sorted(VALUE [where C])" "The cells' values, in rising order."
+    "sorted(VALUE [where C], by: KEY)" "The cells' values, in rising order, or by their rising keys if `by` is given."
         => Listing { sorts: true };
     "reversed(LIST)" "The list, last value first."
         => OfList(Unary::Reversed, None);
     "length(LIST)" "How many values the list has."
         => OfList(Unary::Length, Some(Int));
+    "index(LIST, VALUE)" "The first index of the value in the list; `inf` if it is not there."
+        => Index;
+    "best(TRUTH, by: KEY)" "True on the one cell with the least key among those where it holds. `best(E for k in 1..n, by: KEY)` is `E` at the value with the least key."
+        => Best;
+    "cells(TRUTH)" "After `for NAME in`: each cell where it holds, as a truth that holds on that cell alone."
+        => Cells;
+    "subsets(TRUTH, SIZE)" "After `for NAME in`: each set of so many cells where it holds, as a truth that holds on those."
+        => Subsets;
+    "assignments(TRUTH, LIST)" "After `for NAME in`: each way to give the cells where it holds an item of the list."
+        => Assignments;
     "random()" "A float in [0, 1): one draw for each cell and step."
         => Random;
-    "pick(A, B, ...)" "One of these, evenly: one draw for each cell and step."
+    "pick(A, B, ...)" "One of these, evenly: one draw for each cell and step. `pick(E for k in 1..n where C)` picks among the values that pass."
         => Pick;
     "int(TRUTH)" "1 if it holds, else 0."
         => Map(Unary::Int, Truth, Int);
@@ -221,6 +242,20 @@ table! { FUNCTIONS: Function
         => Map(Unary::Digit, Char, Int);
     "abs(NUMBER)" "The number without its sign."
         => OfNumber(Unary::Abs);
+    "sign(NUMBER)" "-1, 0 or 1."
+        => Sign;
+    "gcd(A, B)" "The greatest common divisor of two integers."
+        => OfTwoIntegers(Binary::Gcd);
+    "bit(INTEGER, I)" "Whether bit `I` is set; bit 0 is the lowest."
+        => OfTwoIntegers(Binary::Bit);
+    "bit_and(A, B)" "The bits that are set in both."
+        => OfTwoIntegers(Binary::BitAnd);
+    "bit_or(A, B)" "The bits that are set in either."
+        => OfTwoIntegers(Binary::BitOr);
+    "bit_xor(A, B)" "The bits that are set in just one."
+        => OfTwoIntegers(Binary::BitXor);
+    "bit_count(INTEGER)" "How many bits are set."
+        => Map(Unary::BitCount, Int, Int);
     "floor(NUMBER)" "The nearest integer that is not above it."
         => Rounding(Unary::Floor);
     "ceil(NUMBER)" "The nearest integer that is not below it."
@@ -249,6 +284,18 @@ table! { FUNCTIONS: Function
         => Map(Unary::TurnRight, Direction, Direction);
     "reverse(DIRECTION)" "The opposite direction."
         => Map(Unary::Reverse, Direction, Direction);
+    "direction(CHAR)" "The direction of one of `^ v < >`, `U D L R` and `N S W E`."
+        => Map(Unary::Direction, Char, Direction);
+    "directions(RANGE)" "The directions of `cross` or `star` as a list, in reading order: up, left, right, down."
+        => Directions;
+    "drow(DIRECTION)" "How many rows down a step that way goes."
+        => Map(Unary::Step(Axis::Row), Direction, Int);
+    "dcol(DIRECTION)" "How many columns to the right a step that way goes."
+        => Map(Unary::Step(Axis::Col), Direction, Int);
+    "dlayer(DIRECTION)" "How many layers on a step that way goes."
+        => Map(Unary::Step(Axis::Layer), Direction, Int);
+    "segment(ROW, COL, ROW, COL)" "Whether this cell's centre lies on the straight line between two positions."
+        => Segment;
 }
 
 table! { RANGES: Shape
@@ -272,6 +319,8 @@ table! { RANGES: Shape
         => Offsets;
     "region(TRUTH, via: RANGE)" "The owner and every cell linked to it. `via` is `cross` unless said."
         => Region;
+    "ray(DIRECTION, RADIUS)" "One ray in a direction that is worked out at the owner, 1 cell long unless said."
+        => Ray;
     "up(RADIUS)" "One ray upwards."
         => Beams(Rays::One(Up));
     "down(RADIUS)" "One ray downwards."

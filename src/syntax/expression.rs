@@ -64,11 +64,28 @@ impl<'t> Parser<'t> {
                     Rule::name => label = Some(parser.name(part)),
                     Rule::phrase => arguments
                         .push(Argument { label: label.take(), value: parser.expression(part) }),
+                    Rule::loops => {
+                        let last: &mut Argument =
+                            arguments.last_mut().expect("a value comes first");
+                        last.value = parser.loops(last.value, part);
+                    }
                     _ => {}
                 }
             }
             parser.add(ExprKind::Call(name, arguments), parser.span(&pair))
         })
+    }
+
+    fn loops(&mut self, term: ExprId, pair: Pair<'t>) -> ExprId {
+        let (span, parts) = (self.tree[term].span.to(self.span(&pair)), Parts::of(pair));
+        if let Some(last) = parts.all(Rule::kw_for).nth(MAX_NESTING) {
+            return self.broken(too_nested(self.span(&last)), span);
+        }
+        let clauses = parts.all(Rule::name).zip(parts.all(Rule::pattern));
+        let clauses =
+            clauses.map(|(name, source)| (self.name(name), self.pattern(source))).collect();
+        let filter = parts.after(Rule::kw_where).map(|filter| self.expression(filter));
+        self.add(ExprKind::For { term, clauses, filter }, span)
     }
 
     pub(super) fn pattern(&mut self, pair: Pair<'t>) -> Pattern {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::parser::Parser;
 use super::token::{Token, TokenKind, tokens};
-use super::tree::{ExprKind, Tree};
+use super::tree::{ExprKind, StatementKind, Tree};
 use crate::diagnostic::Span;
 
 const INDENT: &str = "  ";
@@ -64,6 +64,11 @@ impl Roles {
     fn of(tree: &Tree) -> Self {
         let statement_starts = tree.all_statements().map(|each| each.span.start).collect();
         let mut roles = Roles { statement_starts, ..Roles::default() };
+        for statement in tree.all_statements() {
+            if let StatementKind::Function { name, .. } = &statement.kind {
+                roles.callee_starts.insert(name.span.start);
+            }
+        }
         for expression in &tree.expressions {
             roles.value_starts.insert(expression.span.start);
             roles.value_ends.insert(expression.span.end);

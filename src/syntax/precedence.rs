@@ -159,7 +159,7 @@ impl<'t> Parser<'t> {
         self.broken(error, span)
     }
 
-    fn index(&mut self, left: ExprId, pair: Pair<'t>) -> ExprId {
+    pub(super) fn index(&mut self, left: ExprId, pair: Pair<'t>) -> ExprId {
         let (indices, before) = (self.sizes(pair), self.tree[left].span);
         let span = before.to(indices.span);
         if before.end < indices.span.start {

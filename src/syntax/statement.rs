@@ -3,8 +3,8 @@
 use super::grammar::{Pair, Parts, Rule};
 use super::parser::Parser;
 use super::tree::{
-    Assignment, Border, Change, Clause, Effect, Ending, ExprId, Name, Record, Repetition, Shown,
-    Sizes, Sort, Statement, StatementKind,
+    Assignment, Border, Change, Clause, Effect, Ending, ExprId, ExprKind, Name, Parameter, Record,
+    Repetition, Shown, Sizes, Sort, Statement, StatementKind,
 };
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::rules as code;
@@ -27,6 +27,15 @@ impl<'t> Parser<'t> {
                 glyph: self.after(parts, Rule::kw_glyph),
                 color: self.after(parts, Rule::kw_color),
             },
+            (Rule::let_, Some(name)) if let Some(list) = parts.find(Rule::parameters) => {
+                let parameter = |parts: Parts<'t>| Parameter {
+                    name: self.name(parts.get(Rule::name)),
+                    is_each: parts.has(Rule::kw_each),
+                };
+                let parameters =
+                    Parts::of(list).all(Rule::parameter).map(Parts::of).map(parameter).collect();
+                Kind::Function { name, parameters, body: self.demanded(parts, Rule::equals) }
+            }
             (Rule::field | Rule::let_ | Rule::param | Rule::var | Rule::range, Some(name)) => {
                 let sort = match rule {
                     Rule::field => Sort::Field,
@@ -89,6 +98,7 @@ impl<'t> Parser<'t> {
             },
             (Rule::phase, name) => Kind::Phase {
                 name,
+                in_turn: parts.has(Rule::kw_turn).then(|| self.after(parts, Rule::kw_by)),
                 until_stable: parts
                     .find(Rule::kw_until)
                     .map(|until| self.span(&until).to(self.span(&parts.get(Rule::kw_stable)))),
@@ -159,6 +169,10 @@ impl<'t> Parser<'t> {
         let effect = match pair.as_rule() {
             Rule::kind => Effect::Kind(self.optional(&Parts::of(pair.clone()))?),
             Rule::assignment => Effect::Write(self.assignment(pair.clone())),
+            Rule::elsewhere => Effect::Elsewhere {
+                place: self.place(&Parts::of(pair.clone())),
+                assignment: self.assignment(pair.clone()),
+            },
             Rule::movement => {
                 let parts = Parts::of(pair.clone());
                 Effect::Move {
@@ -170,6 +184,18 @@ impl<'t> Parser<'t> {
             _ => return None,
         };
         Some((effect, self.span(&pair)))
+    }
+
+    /// The left side of an effect elsewhere.
+    fn place(&mut self, parts: &Parts<'t>) -> ExprId {
+        let name = self.name(parts.get(Rule::name));
+        let stored = self.add(ExprKind::Name(name.text), name.span);
+        match self.after(parts, Rule::kw_at) {
+            Some(toward) => {
+                self.add(ExprKind::At(stored, toward), name.span.to(self.tree[toward].span))
+            }
+            None => self.index(stored, parts.get(Rule::sizes)),
+        }
     }
 
     fn assignment(&mut self, pair: Pair<'t>) -> Assignment {
@@ -224,6 +250,10 @@ impl<'t> Parser<'t> {
         }
         match self.after(parts, Rule::kw_each) {
             Some(list) => Shown::Each(list),
+            None if parts.has(Rule::kw_joined) => Shown::Joined(
+                self.demanded(parts, Rule::kw_print),
+                self.demanded(parts, Rule::kw_by),
+            ),
             None => Shown::Line(self.expressions(parts)),
         }
     }

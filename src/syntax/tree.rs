@@ -107,6 +107,12 @@ pub(crate) enum ExprKind {
     If(ExprId, ExprId, ExprId),
     At(ExprId, ExprId),
     Index(ExprId, Vec<ExprId>),
+    /// It stands only as an argument.
+    For {
+        term: ExprId,
+        clauses: Vec<(Name, Pattern)>,
+        filter: Option<ExprId>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,6 +140,10 @@ impl ExprKind {
             Infix(_, a, b) | At(a, b) => vec![*a, *b],
             Is { value, pattern, .. } => [*value].into_iter().chain(pattern.bounds()).collect(),
             If(a, b, c) => vec![*a, *b, *c],
+            For { term, clauses, filter } => {
+                let sources = clauses.iter().flat_map(|clause| clause.1.bounds());
+                [*term].into_iter().chain(sources).chain(*filter).collect()
+            }
             Index(a, indices) => [*a].into_iter().chain(indices.iter().copied()).collect(),
         }
     }
@@ -191,6 +201,11 @@ pub(crate) enum StatementKind {
         value: ExprId,
         carried: bool,
     },
+    Function {
+        name: Name,
+        parameters: Vec<Parameter>,
+        body: ExprId,
+    },
     Edges(Border),
     Origin(u64),
     Cases(Repetition),
@@ -230,6 +245,8 @@ pub(crate) enum StatementKind {
     },
     Phase {
         name: Option<Name>,
+        /// With what follows `by`.
+        in_turn: Option<Option<ExprId>>,
         until_stable: Option<Span>,
         condition: Option<ExprId>,
     },
@@ -244,6 +261,12 @@ pub(crate) enum StatementKind {
     Input(String),
     Output(String),
     Seed(u64),
+}
+
+#[derive(Debug)]
+pub(crate) struct Parameter {
+    pub name: Name,
+    pub is_each: bool,
 }
 
 /// What one `read` of single values takes from the input.
@@ -315,7 +338,16 @@ pub(crate) struct Clause {
 pub(crate) enum Effect {
     Kind(ExprId),
     Write(Assignment),
-    Move { direction: ExprId, into: ExprId, alone: bool },
+    /// The place is the assignment's name with an `at` or a `[r, c]`.
+    Elsewhere {
+        place: ExprId,
+        assignment: Assignment,
+    },
+    Move {
+        direction: ExprId,
+        into: ExprId,
+        alone: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -338,6 +370,7 @@ pub(crate) enum Ending {
 pub(crate) enum Shown {
     Line(Vec<ExprId>),
     Each(ExprId),
+    Joined(ExprId, ExprId),
     Grid { of: Option<ExprId>, crop: Option<ExprId>, separator: Option<ExprId> },
 }
 
@@ -357,6 +390,9 @@ impl StatementKind {
 
     pub fn is_declaration(&self) -> bool {
         use StatementKind::*;
-        matches!(self, Cell { .. } | Define { .. } | Edges(_) | Origin(_) | Cases(_))
+        matches!(
+            self,
+            Cell { .. } | Define { .. } | Function { .. } | Edges(_) | Origin(_) | Cases(_)
+        )
     }
 }

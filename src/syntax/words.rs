@@ -21,7 +21,7 @@ statements! {
     "cell" "cell NAME [= PATTERN] [glyph 'c'] [color NAME]" "A kind of cell. An input value takes the first kind whose pattern matches."
     "rule" "rule [NAME:] SUBJECT -> EFFECT, ... [after N] [with chance P] [when CONDITION]" "In each step, a cell follows the first rule that matches it."
     "print" "print VALUE, ... [when CONDITION]` or `print grid [of VALUE]" "Prints when the run ends, or with the `stop` or `every` that holds it."
-    "let" "let NAME = VALUE" "A name for an expression, which is evaluated where it is used."
+    "let" "let NAME = VALUE` or `let NAME(A, B) = VALUE" "A name for an expression, which is evaluated where it is used. With parameters, it is a function."
     "read" "read NAME, ...`, `read \"TEXT\"` or `read grid[ROWS, COLS] of chars [as FIELD]" "Takes values, a list, a table or a grid from the input."
     "stop" "stop when CONDITION`, `stop when stable` or `stop after N" "Ends the run. Stops are checked after set-up and after every step."
     "field" "field NAME = VALUE [carried]" "A value that every cell has, and its first value."
@@ -35,7 +35,7 @@ statements! {
     "cases" "cases counted`, `cases until CONDITION` or `cases until end" "Runs the file once for each case in the input."
     "fill" "fill grid[ROWS, COLS] [with KIND]" "Makes a grid without reading it."
     "require" "require CONDITION, \"message\"" "Refuses an input for which the condition does not hold."
-    "phase" "phase [NAME] [until stable] [when CONDITION] { ... }" "Rules that make one pass together. A step runs the phases in order."
+    "phase" "phase [NAME] [in turn [by KEY]] [until stable] [when CONDITION] { ... }" "Rules that make one pass together, or `in turn` cell after cell. A step runs the phases in order."
     "every" "every step { print ... }` or `every N steps { print ... }" "Prints after set-up and after each Nth step."
     "repeat" "repeat N { ... }`, `repeat until end { ... }` or `repeat until line ends { ... }" "Repeats a part of the set-up."
     "on" "on \"TEXT\" { ... }" "Of several in a row, reads the first text that the input matches, and runs its block."
@@ -52,7 +52,7 @@ pub(crate) const INNER: &[&str] = &[
     "where", "after", "with", "chance", "per", "move", "into", "alone", "stable", "repeated",
     "until", "glyph", "color", "carried", "chars", "digits", "numbers", "floats", "char", "float",
     "blocked", "by", "wrap", "grow", "counted", "end", "step", "steps", "each", "cropped", "to",
-    "joined", "table", "ragged", "line", "ends",
+    "joined", "table", "ragged", "line", "ends", "for", "turn",
 ];
 
 /// The statements that may be followed by a block.

@@ -131,6 +131,9 @@ impl<'p> Question<'_, 'p> {
         let (mut failures, mut is_concerned) = (vec![None; phases.len()], false);
         step_watched(&mut run, |_, eval, phase| {
             let scene = Scene { eval, phase, words };
+            if eval.world.turn().is_some_and(|turn| turn.cell.pos != self.cell) {
+                return;
+            }
             is_concerned |= scene.concerns(self.cell);
             let slots =
                 phases.iter().zip(&mut failures).filter(|(each, _)| each.span == phase.span);

@@ -5,7 +5,29 @@ use std::ops::ControlFlow;
 use crate::eval::Place;
 use crate::eval::reference::Eval;
 use crate::grid::Pos;
-use crate::program::{NodeId, Op, RangeId, Value};
+use crate::program::{NodeId, Op, RangeId, Rule, Value};
+
+/// Whether a node takes in many cells or values, so that its operands have no one value.
+pub(super) fn is_query(op: &Op) -> bool {
+    op.range().is_some()
+        || matches!(
+            op,
+            Op::Total { .. }
+                | Op::List { .. }
+                | Op::For(_)
+                | Op::Only(..)
+                | Op::Best { .. }
+                | Op::Ranked { .. }
+        )
+}
+
+/// Where a rule moves, and what it writes.
+pub(super) fn inputs_of_effects(rule: &Rule) -> Vec<NodeId> {
+    let mut nodes = rule.movement().map_or(Vec::new(), |movement| movement.toward.nodes().to_vec());
+    nodes.extend(rule.computed_kind().into_iter().chain(rule.writes().map(|write| write.1)));
+    nodes.extend(rule.deliveries().map(|delivery| delivery.value));
+    nodes
+}
 
 /// The operands of a node that stays at its place, without those that had no say.
 pub(super) fn deciding_operands(eval: &Eval, id: NodeId, place: &Place) -> Vec<NodeId> {

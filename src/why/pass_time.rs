@@ -3,11 +3,13 @@
 use crate::diagnostic::Result;
 use crate::engine::{Run, World};
 use crate::eval::reference::Eval;
+use crate::eval::turns::Turn;
 use crate::grid::{Grid, KINDS, Pos, plane_of};
 use crate::output::Unprinted;
 use crate::program::{FieldId, Phase, Type, Value, VarId};
 
-/// Just before a pass. The passes of a step count from 0, through all its phases.
+/// Just before a pass. The passes of a step count from 0, through all its phases. Each turn
+/// counts as a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PassTime {
     pub time: i64,
@@ -35,16 +37,23 @@ pub(super) struct Clock {
     time: i64,
     idle: bool,
     vars: Vec<Value>,
+    turn: Option<Turn>,
 }
 
 impl Clock {
     pub fn of(world: &World) -> Clock {
-        Clock { time: world.time(), idle: world.idle(), vars: world.vars().to_vec() }
+        Clock {
+            time: world.time(),
+            idle: world.idle(),
+            vars: world.vars().to_vec(),
+            turn: world.turn(),
+        }
     }
 
     pub fn put_back(&self, world: &mut World) {
         world.set_time(self.time);
         world.set_idle(self.idle);
+        world.set_turn(self.turn);
         for (var, value) in self.vars.iter().enumerate() {
             world.set_var(VarId::new(var), value.clone());
         }

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::parts::{deciding_operands, members};
+use super::parts::{deciding_operands, inputs_of_effects, is_query, members};
 use super::past::Write;
 use super::verdict::Actor;
 use crate::eval::Place;
@@ -69,8 +69,7 @@ impl Readings {
         let (rule, here) = (actor.rule, Place::at(actor.cell));
         let helps = [rule.subject].into_iter().chain(rule.condition);
         let helps = helps.chain(rule.chance.map(|chance| chance.probability));
-        let exact = rule.writes().map(|write| write.1);
-        let exact = exact.chain(rule.movement().map(|movement| movement.direction));
+        let exact = inputs_of_effects(rule).into_iter();
         let room = rule.movement().zip(actor.target);
         let mut open: Vec<(NodeId, Place, Need)> = (helps.map(|id| (id, here, Need::High)))
             .chain(exact.map(|id| (id, here, Need::Exact)))
@@ -140,7 +139,7 @@ impl Readings {
                     range = inner;
                 }
             }
-            ref op if op.range().is_some() || matches!(op, Op::Total { .. } | Op::List { .. }) => {
+            ref op if is_query(op) => {
                 if !node.uses.intersects(Uses::VARS | Uses::CLOCK) {
                     self.far.push((id, place, value));
                 }

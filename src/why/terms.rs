@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::parts::{deciding_operands, members};
+use super::parts::{deciding_operands, is_query, members};
 use super::phrasing::{Phrasing, listed};
 use crate::diagnostic::Span;
 use crate::eval::Place;
@@ -67,8 +67,7 @@ impl<'a> Terms<'a> {
         let Ok(value) = eval.value(id, &self.place) else { return };
         let is_counted = matches!(node.op, Op::Around { fold: Fold::Count | Fold::Any, range, .. }
             if eval.world.program.graph.region_in(range).is_none());
-        let is_query = node.op.range().is_some()
-            || matches!(node.op, Op::At(..) | Op::Cell(..) | Op::Total { .. } | Op::List { .. });
+        let is_query = is_query(&node.op) || matches!(node.op, Op::At(..) | Op::Cell(..));
         let is_atom = node.depth == 1 || matches!(node.op, Op::Pick { .. } | Op::Item { .. });
         let name = self.name(id).or_else(|| {
             let has_line = is_atom || is_query && !(is_counted && host.is_some());

@@ -1,17 +1,17 @@
 //! Why a rule changed a cell in a pass, or why none did.
 
-use super::parts::members;
+use super::parts::{inputs_of_effects, members};
 use super::pass_time::{Change, State, step_watched};
 use super::phrasing::{Phrasing, roughly};
 use super::terms::{Terms, some_of};
 use crate::diagnostic::Result;
 use crate::engine::Run;
 use crate::eval::reference::rule::{Choice, Verdict};
-use crate::eval::reference::{Cells, Eval};
+use crate::eval::reference::{Cells, Eval, Sent};
 use crate::eval::{PassReport, Place};
 use crate::grid::{Pos, minus};
 use crate::output::Unprinted;
-use crate::program::{Binary, Direction, NodeId, Op, Phase, Rule, Uses};
+use crate::program::{Binary, Direction, Field, NodeId, Op, Phase, Rule, Target, Toward, Uses};
 
 /// A cell that follows a rule.
 pub(super) struct Actor<'a> {
@@ -20,7 +20,7 @@ pub(super) struct Actor<'a> {
     pub target: Option<Pos>,
 }
 
-/// The world just before a pass of a phase.
+/// The world just before a pass of a phase, or before a turn.
 #[derive(Clone, Copy)]
 pub(crate) struct Scene<'a> {
     pub eval: Eval<'a>,
@@ -47,7 +47,7 @@ impl<'a> Scene<'a> {
     }
 
     fn holds_its_cell(&self, choice: &Choice) -> bool {
-        self.words.program.holds_its_cell(&self.phase.rules[choice.rule])
+        choice.target.is_some() || self.words.program.holds_its_cell(&self.phase.rules[choice.rule])
     }
 
     /// The cell that moves into this one. The reference settles the claims of those that would.
@@ -56,6 +56,9 @@ impl<'a> Scene<'a> {
         if rules.iter().all(|rule| rule.movement().is_none()) {
             return None;
         }
+        let jumps = |rule: &Rule| {
+            rule.movement().is_some_and(|movement| matches!(movement.toward, Toward::Offset(_)))
+        };
         let around =
             Direction::ALL.iter().filter_map(|way| world.cell_at(minus(target, way.offset())));
         let mut cells: Vec<Pos> = around
@@ -65,14 +68,53 @@ impl<'a> Scene<'a> {
             .collect();
         cells.sort_unstable();
         cells.dedup();
-        let moves = self.eval.draft(rules, Cells::Listed(&cells)).ok()?.moves;
+        let cells = if rules.iter().any(jumps) { Cells::All } else { Cells::Listed(&cells) };
+        let moves = self.eval.draft(rules, cells).ok()?.moves;
         let (cell, _, rule) = moves.into_iter().find(|made| made.1 == target)?;
         Some(Actor { cell, rule: &rules[rule], target: Some(target) })
     }
 
-    /// Who changes a cell in this pass: one that moves in, or the cell itself.
+    /// The effects that reach a cell from elsewhere, in a pass in which all cells act at once.
+    fn received(&self, cell: Pos) -> Vec<Sent> {
+        let rules = &self.phase.rules;
+        if self.phase.is_in_turn()
+            || rules.iter().flat_map(Rule::deliveries).all(|delivery| delivery.var().is_some())
+        {
+            return Vec::new();
+        }
+        let sent = self.eval.draft(rules, Cells::All).map(|draft| draft.sent).unwrap_or_default();
+        sent.into_iter().filter(|sent| sent.to == Some(cell)).collect()
+    }
+
+    /// Who changes a cell in this pass: one that moves in, the cell itself, or one that adds to it.
     pub(super) fn actor(&self, cell: Pos) -> Option<Actor<'a>> {
-        self.arrival(cell).or_else(|| self.own_actor(cell))
+        if self.phase.is_in_turn() {
+            return self.own_actor(self.eval.world.turn()?.cell.pos);
+        }
+        let is_passive =
+            self.choice(cell).is_none_or(|own| own.writes.is_empty() && own.target.is_none());
+        self.arrival(cell).or_else(|| {
+            let sender = is_passive.then(|| self.received(cell).first().map(|sent| sent.from));
+            self.own_actor(sender.flatten().unwrap_or(cell))
+        })
+    }
+
+    /// Such as `mass gets 2 from sand at 3,4 and 1 from sand at 4,5`, for each field.
+    fn additions(&self, cell: Pos) -> Vec<String> {
+        let (received, terms) = (self.received(cell), self.terms(cell));
+        let line = |(number, field): (usize, &Field)| {
+            let to_it = received.iter().filter(
+                |sent| matches!(sent.delivery.to, Target::Field(to, _) if to.index() == number),
+            );
+            let amount = |sent: &Sent| {
+                let less =
+                    if sent.delivery.update == Some(Binary::Subtract) { " less" } else { "" };
+                format!("{}{less} from {}", self.words.value(&sent.value), terms.cell(sent.from))
+            };
+            let amounts: Vec<String> = to_it.map(amount).collect();
+            (!amounts.is_empty()).then(|| format!("{} gets {}", field.name, some_of(amounts)))
+        };
+        self.words.program.fields.iter().enumerate().filter_map(line).collect()
     }
 
     fn own_actor(&self, cell: Pos) -> Option<Actor<'a>> {
@@ -86,9 +128,18 @@ impl<'a> Scene<'a> {
         let line = words.line(actor.rule.span);
         let mut reasons = self.reasons(&actor);
         // A cell that is moved into may still write its own fields.
-        if let Some(own) = self.own_actor(change.cell).filter(|_| actor.cell != change.cell) {
+        if self.phase.is_in_turn() {
+            reasons.insert(
+                0,
+                format!("it is the turn of {}", self.terms(actor.cell).cell(actor.cell)),
+            );
+        } else if let Some(own) = self
+            .own_actor(change.cell)
+            .filter(|own| own.cell != actor.cell && own.rule.writes().next().is_some())
+        {
             reasons.push(format!("also {}", words.statement(own.rule.span)));
         }
+        reasons.extend(self.additions(change.cell));
         Some(Account {
             when: format!("step {}{}", change.moment.time, phase.unwrap_or_default()),
             difference: words.difference(&State::of(self.eval.world, change.cell), &change.after),
@@ -109,10 +160,8 @@ impl<'a> Scene<'a> {
     fn reasons(&self, &Actor { cell, rule, target }: &Actor) -> Vec<String> {
         let mut terms = self.terms(cell);
         let moved = target.map(|to| format!("{} swaps with {}", terms.cell(cell), terms.cell(to)));
-        let direction = rule.movement().map(|movement| movement.direction);
-        let read =
-            [rule.subject].into_iter().chain(rule.condition).chain(direction).chain(rule.after);
-        read.chain(rule.writes().map(|write| write.1)).for_each(|id| terms.add(id, rule.span));
+        let read = [rule.subject].into_iter().chain(rule.condition).chain(rule.after);
+        read.chain(inputs_of_effects(rule)).for_each(|id| terms.add(id, rule.span));
         let waited = rule.after.map(|_| format!("age = {}", self.eval.age(cell)));
         let lines = moved.into_iter().chain(terms.lines()).chain(waited);
         lines.chain(self.draw(rule, cell)).collect()
@@ -121,7 +170,7 @@ impl<'a> Scene<'a> {
     fn draw(&self, rule: &Rule, cell: Pos) -> Vec<String> {
         let (Some(draw), place) = (rule.chance, Place::at(cell)) else { return Vec::new() };
         let Ok(chance) = self.eval.value(draw.probability, &place) else { return Vec::new() };
-        let (chance, drawn) = (chance.float(), self.eval.world.dice().draw(draw.site, cell));
+        let (chance, drawn) = (chance.float(), self.eval.world.draw(draw.site, cell));
         let outcome = match chance {
             0.0 | 1.0 => format!("the chance is {chance}"),
             _ => {
@@ -161,6 +210,12 @@ impl<'a> Scene<'a> {
 
     /// For a cell that the pass leaves alone: each rule, and under it the test that fails.
     pub(super) fn failures(&self, cell: Pos) -> Vec<String> {
+        if self.phase.is_in_turn() && self.eval.world.turn().is_none() && self.concerns(cell) {
+            return vec![
+                self.words.statement(self.phase.span),
+                "  no turn is taken at this cell".into(),
+            ];
+        }
         let (mut lines, mut matched) = (Vec::new(), None);
         for rule in &self.phase.rules {
             lines.push(self.words.statement(rule.span));
@@ -191,6 +246,7 @@ impl<'a> Scene<'a> {
             }
             Verdict::Subject => self.false_test(Some(rule.subject), rule, cell),
             Verdict::Condition => self.false_test(rule.condition, rule, cell),
+            Verdict::NoDirection => vec!["it has no direction to move in".into()],
             Verdict::Target(there) if !eval.world.is_inside(there) => {
                 vec![format!("the target {} is off the grid", words.position(there))]
             }
@@ -203,6 +259,9 @@ impl<'a> Scene<'a> {
                 vec![format!("age = {}, so it waits until step {due}", eval.age(cell))]
             }
             Verdict::Draw { .. } => self.draw(rule, cell),
+            Verdict::Matches { target: Some(target), .. } if self.phase.is_in_turn() => {
+                vec![format!("it matches, but {} is just like this cell", words.position(target))]
+            }
             Verdict::Matches { target: Some(target), .. } => vec![self.failed_move(cell, target)],
             Verdict::Matches { target: None, .. } => {
                 let reasons = self.reasons(&Actor { cell, rule, target: None });

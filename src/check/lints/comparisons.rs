@@ -31,7 +31,9 @@ fn in_the_only_pass(program: &Program) -> Vec<NodeId> {
     let [phase] = &program.phases[..] else { return Vec::new() };
     let rules = phase.rules.iter().flat_map(|rule| rule.nodes());
     let sets = phase.sets.iter().flat_map(|set| [set.value].into_iter().chain(set.condition));
-    program.graph.below(rules.chain(sets).filter(|_| phase.update == Update::Once))
+    program
+        .graph
+        .below(rules.chain(sets).filter(|_| phase.update == Update::Once && !phase.is_in_turn()))
 }
 
 impl Search<'_, '_> {

@@ -32,6 +32,7 @@ impl<'c> Search<'c, '_> {
                 Meaning::Kind(id) => {
                     id.index() > 0 && self.program.kinds[id.index()].pattern.is_empty()
                 }
+                Meaning::Function => true,
                 _ => symbol.definition.is_some(),
             };
             let name = &symbol.name.text;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::search::Search;
 use crate::diagnostic::codes::rules as code;
-use crate::program::{Edges, Format, Kind, KindId, Pattern, Value};
+use crate::program::{Edges, Format, Kind, KindId, Op, Pattern, Value};
 use crate::syntax::{Effect, StatementKind};
 
 /// Input values, numbered in rising order without gaps. Both ends are included.
@@ -89,8 +89,13 @@ impl Search<'_, '_> {
         });
         let written = effects.filter_map(|effect| match effect.0 {
             Effect::Kind(id) => self.kind_of(id),
-            Effect::Write(_) | Effect::Move { .. } => None,
+            Effect::Write(_) | Effect::Elsewhere { .. } | Effect::Move { .. } => None,
         });
+        let literals = self.program.graph.nodes().filter_map(|(_, node)| match node.op {
+            Op::Literal(Value::Kind(kind)) => Some(kind),
+            _ => None,
+        });
+        let written = written.chain(literals);
         let outside = match self.program.edges {
             Edges::Kind(kind) | Edges::Grow(kind) => Some(kind),
             Edges::Nothing | Edges::Wrap => None,

@@ -16,7 +16,9 @@ impl Search<'_, '_> {
         for (id, node) in self.checker.values_written() {
             match &tree[id].kind {
                 ExprKind::Position(coordinates) => self.position_off_grid(id, coordinates),
-                ExprKind::Call(_, arguments) if arguments.len() == 1 => {
+                ExprKind::Call(_, arguments)
+                    if arguments.len() == 1 && self.callee(id).is_none() =>
+                {
                     self.infinite_distance(id, node, arguments[0].value);
                 }
                 _ => {}

@@ -6,7 +6,7 @@ use super::search::Search;
 use crate::diagnostic::Span;
 use crate::diagnostic::codes::rules as code;
 use crate::program::{
-    Binary, Face, Fold, KindId, NodeId, Op, Phase, Printed, Rule, Unary, Uses, Value,
+    Binary, Face, Fold, KindId, NodeId, Op, Phase, Printed, Rule, StopTest, Unary, Uses, Value,
 };
 use crate::syntax::StatementKind;
 
@@ -29,6 +29,7 @@ impl Search<'_, '_> {
             rules.iter().for_each(|rule| self.forgotten_range(rule));
             self.stacked_chances(phase);
             self.unreachable_sets(phase);
+            phase.rules.iter().for_each(|rule| self.lost_addition(rule));
         }
         if let [phase] = &program.phases[..] {
             self.stale_grid(phase);
@@ -102,7 +103,7 @@ impl Search<'_, '_> {
                 });
             }
             let is_plain = rule.after.is_none() && rule.chance.is_none();
-            if is_plain && rule.kind().is_none() && rule.movement().is_none() {
+            if is_plain && rule.writes().count() == rule.effects.len() {
                 kinds.into_iter().for_each(|kind| _ = hiders.entry(kind).or_insert(rule));
                 let takes_all = graph.literal(rule.subject) == Some(&Value::Truth(true));
                 hider_of_all = hider_of_all.or(takes_all.then_some(rule));
@@ -115,7 +116,7 @@ impl Search<'_, '_> {
         let graph = &self.program.graph;
         let writes = |field| hider.writes().any(|write| write.0 == field);
         if rule.condition.is_none()
-            || rule.kind().is_none() && rule.writes().any(|write| writes(write.0))
+            || !rule.writes_kind() && rule.writes().any(|write| writes(write.0))
         {
             return false;
         }
@@ -234,6 +235,25 @@ impl Search<'_, '_> {
             } else if set.condition.is_none() {
                 always.insert(set.var, set.span);
             }
+        }
+    }
+
+    fn lost_addition(&mut self, rule: &Rule) {
+        let program = &self.checker.program;
+        let vars = rule
+            .deliveries()
+            .filter_map(|delivery| delivery.var())
+            .map(|var| &program.vars[var.index()]);
+        let idle: Vec<_> = vars.filter(|var| !var.steers).collect();
+        if idle.len() == rule.effects.len()
+            && program.stops.iter().any(|stop| stop.test == StopTest::Stable)
+        {
+            self.warn(code::LOST_ADDITION, rule.span, |_, draft| {
+                let name = &idle[0].name;
+                draft
+                    .says(format!("this rule changes only `{name}`, which no rule or stop reads"), "a step in which nothing else changes is idle, and `stop when stable` takes it back")
+                    .help("for one total, print a query such as `count(...)`; or end with `stop after N`, or make the rule change its cell")
+            });
         }
     }
 

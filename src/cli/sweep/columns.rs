@@ -53,7 +53,7 @@ impl Columns {
         for print in prints {
             let items = match &print.what {
                 Printed::Line(items) => items,
-                Printed::Each(list) => std::slice::from_ref(list),
+                Printed::Each(list) | Printed::Joined(list, _) => std::slice::from_ref(list),
                 Printed::Grid { .. } => continue,
             };
             self.firsts.insert(print.span, column);

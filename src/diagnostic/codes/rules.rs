@@ -27,6 +27,8 @@ codes! {
     Rules BAD_GRID = "bad-grid";
     Rules DIMENSIONS = "dimensions";
     Rules PER_CELL = "per-cell";
+    Rules NEEDS_EACH = "needs-each";
+    Rules BAD_FOR = "bad-for";
     Rules NOT_CONSTANT = "not-constant";
     Rules NO_OPEN_RANGE = "no-open-range";
     Rules MISPLACED_DRAW = "misplaced-draw";
@@ -52,6 +54,7 @@ codes! {
     Warning HIDDEN_RULE = "hidden-rule";
     Warning STACKED_CHANCES = "stacked-chances";
     Warning NOT_CARRIED = "not-carried";
+    Warning LOST_ADDITION = "lost-addition";
     Warning STALE_GRID = "stale-grid";
     Warning AGE_ZERO = "age-zero";
     Warning TWO_KINDS = "two-kinds";

@@ -11,6 +11,7 @@ codes! {
     Run OFF_THE_GRID = "off-the-grid";
     Run OUTSIDE_CELL = "outside-cell";
     Run OUT_OF_RANGE = "out-of-range";
+    Run MANY_CELLS = "many-cells";
     Run MOVE_TIE = "move-tie";
     Run ENDLESS_BLANKS = "endless-blanks";
     Run NEVER_STOPS = "never-stops";

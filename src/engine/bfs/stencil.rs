@@ -31,7 +31,10 @@ impl Stencil {
             match *effect {
                 // A write that changed nothing does once another phase has changed the field.
                 Effect::Write(field, _) => stencil.read_field(context, field, [0; 3]),
-                Effect::Become(_) | Effect::Move(_) => {}
+                Effect::Become(_)
+                | Effect::BecomeAs(_)
+                | Effect::Move(_)
+                | Effect::Elsewhere(_) => {}
             }
         }
         let root = |&(id, way): &(NodeId, Option<Direction>)| {
@@ -107,6 +110,13 @@ impl Stencil {
             | Op::Param(_)
             | Op::Bound(_)
             | Op::Var(_)
+            | Op::Local(_)
+            | Op::Marked(_)
+            | Op::Items(_)
+            | Op::For(_)
+            | Op::Only(..)
+            | Op::Ranked { .. }
+            | Op::Best { .. }
             | Op::Time
             | Op::Idle
             | Op::Case

@@ -1,10 +1,11 @@
 //! What a rule does to the planes once its values are known, be the writes held back or made at once.
 
+use super::deliveries::Posting;
 use super::instruction::{CellReg, Effects, Reg, ZERO};
 use super::vm::Frame;
 use crate::eval::World;
 use crate::grid::{Address, KINDS, PlaneSet, SINCE, Sink, plane_of};
-use crate::program::Rule;
+use crate::program::{Rule, Toward};
 
 pub(super) struct Action {
     /// Planes, and the registers that hold their values.
@@ -13,7 +14,13 @@ pub(super) struct Action {
     timed_kind: Option<Reg>,
     pub target: Option<CellReg>,
     pub is_alone: bool,
+    /// Whether or not it stays.
     pub holds_its_cell: bool,
+    /// Its move is none if the target is the mover's own cell.
+    may_stay: bool,
+    pub postings: Vec<Posting>,
+    /// It may stay, or has postings.
+    pub is_unusual: bool,
 }
 
 impl Action {
@@ -23,13 +30,25 @@ impl Action {
             writes.push((plane_of(field), value));
             writes.extend(world.grid.mask_of(field).map(|mask| (mask, ZERO)));
         }
+        let may_stay =
+            rule.movement().is_some_and(|movement| matches!(movement.toward, Toward::Offset(_)));
         Action {
             writes,
+            may_stay,
+            postings: Posting::all(world.program, rule, effects),
+            is_unusual: may_stay || !effects.parcels.is_empty(),
             timed_kind: effects.kind.filter(|_| world.grid.planes[SINCE].is_used()),
             target: effects.target,
             is_alone: rule.movement().is_some_and(|movement| movement.alone),
-            holds_its_cell: world.program.holds_its_cell(rule),
+            holds_its_cell: world.program.holds_its_cell(rule)
+                || effects.target.is_some() && !may_stay,
         }
+    }
+
+    /// Where a cell that has just chosen this rule moves to, if it does.
+    #[inline(always)]
+    pub fn target_of(&self, frame: &Frame, cell: &Address) -> Option<Address> {
+        Some(frame.sites[self.target?.at()].at).filter(|to| !self.may_stay || to.pos != cell.pos)
     }
 
     /// The time, if the cell takes a new kind and ages are kept.

@@ -1,6 +1,6 @@
 //! What the compiler knows of each node before it begins.
 
-use crate::program::{Binary, Graph, NodeId, Op, Range, RangeId, Type, Uses};
+use crate::program::{Binary, Gather, Graph, NodeId, Op, Range, RangeId, Toward, Type, Uses};
 
 /// A node that costs more than this gets a routine of its own. That bounds the code and the time
 /// for a tower of `let`s or of ranges, which would otherwise grow exponentially.
@@ -19,16 +19,23 @@ struct Facts {
     is_shared: bool,
     /// Its value can change though no cell within a fixed distance does.
     is_volatile: bool,
+    /// The locals that reach into a query below it.
+    queried: Uses,
+    is_tabled: bool,
+    /// What a `??` after it has to write out, if that is a loop.
+    head_cost: u32,
 }
 
 pub(crate) struct Analysis {
     nodes: Vec<Facts>,
 }
 
-/// Whether a node is answered by a search or a pass over the grid, and not by a routine.
+/// Whether a node is answered by a search, a pass over the grid or a list, and not by a routine.
 pub(super) fn is_query(graph: &Graph, id: NodeId) -> bool {
     match graph[id].op {
         Op::Around { range, .. } => graph.region_in(range).is_some(),
+        Op::Items(_) => true,
+        Op::For(ref query) => matches!(query.gather, Gather::List(_)),
         ref op => op.covers_the_grid(),
     }
 }
@@ -56,8 +63,22 @@ impl Analysis {
             let range = node.op.range().map(|range| ranges[range.index()]);
             let mut facts = joined(operands.iter().map(|part| nodes[part.index()]).chain(range));
             if is_query(graph, id) {
-                (facts.cost, facts.work, facts.is_volatile) =
-                    (COST_OF_A_CALL, WORK_OF_A_FUNCTION, true);
+                (facts.cost, facts.is_volatile) = (COST_OF_A_CALL, !node.is_constant());
+                (facts.work, facts.queried) = (WORK_OF_A_FUNCTION, node.uses & Uses::LOCALS);
+            } else if let Op::For(query) = &node.op {
+                let locals: Vec<_> = query.clauses.iter().map(|clause| clause.local).collect();
+                let is_best = matches!(query.gather, Gather::Best(_));
+                let each_time = query
+                    .body()
+                    .filter(|&part| !is_best || part != query.term || query.keys().contains(&part));
+                let queried: Uses = each_time.map(|part| nodes[part.index()].queried).collect();
+                facts.is_tabled = queried.intersects(Uses::of_locals(&locals))
+                    && !node.uses.intersects(Uses::IN_RANGE)
+                    && (is_best
+                        || matches!(query.gather, Gather::Fold(_)) && !node.is_whole_grid());
+                facts.cost = (facts.cost + 2).saturating_mul(CELLS_IN_A_USUAL_RANGE);
+                facts.work = (facts.work + 4) * CELLS_IN_A_USUAL_RANGE;
+                facts.head_cost = if query.chooses() { facts.cost } else { 0 };
             } else if range.is_some() {
                 facts.cost = (facts.cost + 2).saturating_mul(CELLS_IN_A_USUAL_RANGE);
                 facts.work = (facts.work + 4) * CELLS_IN_A_USUAL_RANGE;
@@ -68,6 +89,23 @@ impl Analysis {
             {
                 facts.work += WORK_OF_A_FUNCTION;
             }
+            match node.op {
+                Op::Fallback(head, _) => facts.cost = facts.cost.max(nodes[head.index()].head_cost),
+                Op::At(head, _) | Op::Cell(head, _) | Op::Only(head, _) | Op::My(head) => {
+                    facts.head_cost = nodes[head.index()].head_cost
+                }
+                _ => {}
+            }
+            if let Op::Only(_, test) = node.op {
+                facts.queried |= graph[test].uses & Uses::LOCALS;
+            }
+            facts.is_volatile |= match node.op {
+                Op::At(_, Toward::Offset(offset)) => {
+                    offset.iter().any(|&part| !graph[part].is_constant())
+                }
+                Op::Cell(..) | Op::Marked(_) | Op::For(_) => !node.is_constant(),
+                _ => false,
+            };
             facts.is_volatile |= node.uses.intersects(Uses::CLOCK | Uses::VARS | Uses::PERIOD)
                 || node.is_whole_grid() && !node.is_constant();
             nodes.push(facts);
@@ -91,6 +129,11 @@ impl Analysis {
         self.nodes[id.index()].is_shared
     }
 
+    /// Whether a `for` is answered from a [table](super::table).
+    pub(super) fn is_tabled(&self, id: NodeId) -> bool {
+        self.nodes[id.index()].is_tabled
+    }
+
     pub(super) fn is_volatile(&self, id: NodeId) -> bool {
         self.nodes[id.index()].is_volatile
     }
@@ -102,8 +145,10 @@ fn joined(parts: impl Iterator<Item = Facts>) -> Facts {
         Facts {
             cost: all.cost.saturating_add(cost),
             work: (all.work + part.work).min(MOST_WORK),
-            is_shared: false,
+
             is_volatile: all.is_volatile | part.is_volatile,
+            queried: all.queried | part.queried,
+            ..Facts::default()
         }
     })
 }

@@ -7,12 +7,13 @@ use super::compile::compile;
 use super::instruction::{Entry, Gap};
 use super::paths::Distances;
 use super::regions::Regions;
+use super::table::Table;
 use super::vm::{Frame, Site};
 use crate::engine::context::{Context, Failure, Try};
 use crate::eval::Place;
 use crate::eval::cache::Cache;
 use crate::eval::world::Moment;
-use crate::grid::Address;
+use crate::grid::{Address, Pos};
 use crate::program::{NodeId, Op, Program, RangeId, Rule, Type, Value};
 use crate::stack::deep;
 
@@ -42,6 +43,10 @@ pub(crate) struct Functions {
     /// A query's value for a whole region, by the region's number.
     pub(super) per_region: Cache<(NodeId, usize), Kept<Value>>,
     pub(super) distances: Cache<NodeId, Kept<Arc<Distances>>>,
+    /// The cells where a test holds.
+    pub(super) cells: Cache<NodeId, Kept<Arc<Vec<Pos>>>>,
+    pub(super) best: Cache<NodeId, Kept<Option<Pos>>>,
+    pub(super) tables: Cache<NodeId, Arc<Table>>,
 }
 
 impl Functions {
@@ -52,6 +57,9 @@ impl Functions {
             regions: Cache::default(),
             per_region: Cache::default(),
             distances: Cache::default(),
+            cells: Cache::default(),
+            best: Cache::default(),
+            tables: Cache::default(),
         }
     }
 }
@@ -131,6 +139,7 @@ impl<'a> Context<'a> {
         let (world, node) = (self.world, self.node(id));
         Ok(match node.op {
             Op::Param(param) => world.params[param.index()].clone(),
+            Op::Local(local) => world.local(local),
             Op::Var(var) => world.vars()[var.index()].clone(),
             Op::Time => Value::Int(world.time()),
             Op::Idle => Value::Truth(world.idle()),
@@ -146,10 +155,11 @@ impl<'a> Context<'a> {
                 {
                     return value.clone().map_err(Failure::Missing);
                 }
-                let value = keepable(deep(|| match node.op.covers_the_grid() {
-                    true => self.query_of_the_grid(id),
-                    false => self.function(id).at(Address::default()),
-                }))?;
+                let value =
+                    keepable(deep(|| match super::analysis::is_query(&world.program.graph, id) {
+                        true => self.query_of_the_grid(id),
+                        false => self.function(id).at(Address::default()),
+                    }))?;
                 *last.borrow_mut() = Some((world.now(), value.clone()));
                 value.map_err(Failure::Missing)?
             }
@@ -191,6 +201,9 @@ impl<'a> Context<'a> {
 
     /// From the incremental caches if they take it, and else cell by cell.
     fn query_of_the_grid(&self, id: NodeId) -> Try<Value> {
+        if let Some(list) = self.made_list(id) {
+            return list;
+        }
         if let Some(value) = self.cached_total(id) {
             return Ok(value);
         }
@@ -203,7 +216,9 @@ impl<'a> Context<'a> {
     }
 
     fn query_at(&self, id: NodeId, cell: Address) -> Try<Value> {
-        if let Some(value) = self.cached_at(id, cell) {
+        if let Op::Best { .. } = self.node(id).op {
+            return Ok(Value::Truth(self.best_cell(id)? == Some(cell.pos)));
+        } else if let Some(value) = self.cached_at(id, cell) {
             return Ok(value);
         }
         match self.node(id).op {

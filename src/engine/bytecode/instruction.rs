@@ -1,5 +1,6 @@
 //! The instructions, and the routines that are made of them.
 
+use super::each::Each;
 use crate::diagnostic::Span;
 use crate::program::{
     Axis, Binary, BoundId, Direction, FieldId, Fold, NodeId, ParamId, RangeId, Type, Unary, Value,
@@ -30,6 +31,8 @@ registers! {
     WalkReg,
     /// The state of a sum, a product or a mean.
     FoldReg,
+    /// A place in the source of a `for`.
+    SourceReg,
 }
 
 /// It holds 0, unless the routine is a formula.
@@ -141,6 +144,8 @@ pub(super) enum Opcode {
         memoises: bool,
     },
 
+    Each(Each),
+
     /// Notes that the cell must be visited again, even if nothing near it changes.
     StayActive,
     /// Jumps if the cell is younger than this.
@@ -182,6 +187,8 @@ pub(super) struct Effects {
     pub kind: Option<Reg>,
     pub writes: Vec<(FieldId, Reg)>,
     pub target: Option<CellReg>,
+    /// For each effect elsewhere, its cell and its value. A cell that is not stored drops it.
+    pub parcels: Vec<(Option<CellReg>, Reg)>,
 }
 
 #[derive(Debug, Default)]
@@ -194,6 +201,7 @@ pub(crate) struct Routine {
     pub(super) walks: u32,
     /// Some instruction asks for a cell's offset from its owner.
     pub(super) reads_offsets: bool,
+    pub(super) sources: u32,
     pub(super) folds: Vec<(Fold, Type)>,
     /// The parts of each text, with their decimals.
     pub(super) texts: Vec<Vec<(Reg, Type, Option<u16>)>>,

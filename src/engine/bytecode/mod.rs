@@ -11,7 +11,10 @@
 
 mod action;
 mod analysis;
+mod chosen;
 mod compile;
+mod deliveries;
+mod each;
 mod formula;
 mod function;
 mod instruction;
@@ -19,7 +22,9 @@ mod moves;
 mod pass;
 mod paths;
 mod regions;
+mod table;
 mod totals;
+mod turns;
 mod vm;
 mod walk;
 

@@ -2,6 +2,7 @@
 //! have read, and settles the claims of movers.
 
 use super::action::{Action, exchange};
+use super::deliveries::Deliveries;
 use super::instruction::{CELL, Entry, Routine};
 use super::moves::{Mover, MoverList};
 use super::vm::Frame;
@@ -15,9 +16,10 @@ use crate::program::Rule;
 const CELLS_BETWEEN_CHECKS: usize = 1 << 16;
 
 pub(crate) struct ScalarPass {
-    frame: Frame,
+    pub(super) frame: Frame,
     /// By rule.
-    actions: Vec<Action>,
+    pub(super) actions: Vec<Action>,
+    deliveries: Deliveries,
     /// The kinds that some rule may match.
     pub subjects: KindSet,
     carried: Vec<usize>,
@@ -55,12 +57,14 @@ impl ScalarPass {
             frame,
             subjects: context.plan().kinds.subjects_of(rules),
             carried: carried.into_iter().map(|plane| plane.0).collect(),
+            deliveries: Deliveries::default(),
             writes: Writes::default(),
             moves: MoverList::default(),
-            holders: context
-                .plan()
-                .kinds
-                .subjects_of(rules.iter().filter(|rule| world.program.holds_its_cell(rule))),
+            holders: context.plan().kinds.subjects_of(
+                rules
+                    .iter()
+                    .filter(|rule| rule.movement().is_some() || world.program.holds_its_cell(rule)),
+            ),
             claims: Vec::new(),
             culprits: Vec::new(),
             are_blanks_active: false,
@@ -82,6 +86,7 @@ impl ScalarPass {
         self.frame.report = PassReport::default();
         self.writes.clear();
         self.moves.clear();
+        self.deliveries.clear();
         self.culprits.clear();
     }
 
@@ -96,6 +101,7 @@ impl ScalarPass {
     #[inline(never)]
     fn try_a_blank(&mut self, context: &Context) -> Try<()> {
         self.are_blanks_active = self.visit(context, &Address::unstored(FAR_BLANK))?;
+        self.deliveries.drop_zeros();
         let is_left_alone = self.holds_nothing();
         self.begin();
         if is_left_alone { Ok(()) } else { Err(Failure::Error) }
@@ -103,7 +109,7 @@ impl ScalarPass {
 
     /// The number, from 1, of the rule that a cell follows, or 0.
     #[inline(always)]
-    fn choose(&mut self, context: &Context, cell: &Address) -> Try<u32> {
+    pub(super) fn choose(&mut self, context: &Context, cell: &Address) -> Try<u32> {
         (self.frame.sites[CELL.at()].at, self.frame.stays_active) = (*cell, false);
         self.frame.run_from(0, context)
     }
@@ -123,7 +129,11 @@ impl ScalarPass {
     /// Whether the cells visited so far have left nothing to be written, settled or reported.
     #[inline(always)]
     pub fn holds_nothing(&self) -> bool {
-        self.writes.cells.len() | self.moves.movers.len() | self.culprits.len() == 0
+        self.writes.cells.len()
+            | self.moves.movers.len()
+            | self.culprits.len()
+            | self.deliveries.len()
+            == 0
     }
 
     /// Evaluates a cell that no other competes with, writes at once, and tells `changed` of each
@@ -141,6 +151,11 @@ impl ScalarPass {
             Err(failure) => return self.note_failure(failure, cell).and(Err(Failure::Error)),
         };
         let (action, stays_active) = (&self.actions[rule], self.frame.stays_active);
+        if action.is_unusual {
+            self.follow_at_once((world, caches), rule, cell)?;
+            self.writes.cells.iter().for_each(|(cell, planes)| changed(world, cell, *planes));
+            return Ok(stays_active);
+        }
         let (numbers, since) =
             (&self.frame.values.numbers[..], action.since(world, &self.frame, cell));
         let Some(target) = action.target else {
@@ -164,6 +179,22 @@ impl ScalarPass {
         Ok(stays_active)
     }
 
+    #[inline(never)]
+    fn follow_at_once(
+        &mut self,
+        (world, caches): (&mut World, &Caches),
+        rule: usize,
+        cell: &Address,
+    ) -> Try<()> {
+        self.writes.clear();
+        self.moves.clear();
+        self.deliveries.clear();
+        self.follow(world, rule, cell)?;
+        self.resolve(&caches.on(world))?;
+        self.frame.report = self.commit(world)?;
+        Ok(())
+    }
+
     /// What the pass has come to, if nothing was held back.
     #[inline(always)]
     pub fn report(&self) -> PassReport {
@@ -184,8 +215,12 @@ impl ScalarPass {
     fn follow(&mut self, world: &World, rule: usize, cell: &Address) -> Try<()> {
         let (action, numbers) = (&self.actions[rule], &self.frame.values.numbers[..]);
         let since = action.since(world, &self.frame, cell);
-        if let Some(target) = action.target {
-            let (first, to) = (self.moves.effects.len(), self.frame.sites[target.at()].at);
+        let target = action.target_of(&self.frame, cell);
+        if !action.postings.is_empty() {
+            self.deliveries.post(world, &action.postings, &self.frame, target.is_some())?;
+        }
+        if let Some(to) = target {
+            let first = self.moves.effects.len();
             action.stage(&mut self.moves.effects, numbers, since);
             self.moves.push([cell.index, to.index], rule, first);
         } else {
@@ -214,7 +249,19 @@ impl ScalarPass {
         if !self.culprits.is_empty() {
             return Err(Failure::Error);
         }
-        if self.moves.movers.is_empty() { Ok(()) } else { self.resolve_moves(context) }
+        if !self.moves.movers.is_empty() {
+            self.resolve_moves(context)?;
+        }
+        if self.deliveries.len() == 0 { Ok(()) } else { self.deliver(context.world) }
+    }
+
+    /// Additions come on top of all other writes, those of moves too.
+    #[inline(never)]
+    fn deliver(&mut self, world: &World) -> Try<()> {
+        self.deliveries.drop_failed_moves(world, &self.moves.movers);
+        self.moves.hold_back(&world.grid, &self.carried, &mut self.writes);
+        self.moves.clear();
+        self.deliveries.add_up(world, &mut self.writes)
     }
 
     /// Makes the writes.
@@ -225,6 +272,9 @@ impl ScalarPass {
         }
         if !self.writes.is_empty() {
             world.apply(&self.writes)?;
+        }
+        if self.deliveries.len() > 0 {
+            world.pending.append(&mut self.deliveries.vars);
         }
         let mut report = self.frame.report;
         report.changed = self.writes.planes;
@@ -279,6 +329,9 @@ impl ScalarPass {
         }
         self.frame.sites[CELL.at()].at = *cell;
         let rule = self.frame.run_from(0, context)? as usize;
-        Ok(rule > 0 && self.actions[rule - 1].holds_its_cell)
+        let holds = |action: &Action| {
+            action.holds_its_cell || action.target_of(&self.frame, cell).is_some()
+        };
+        Ok(rule > 0 && holds(&self.actions[rule - 1]))
     }
 }

@@ -13,7 +13,7 @@ use crate::program::{Fold, NodeId, Value};
 
 impl Context<'_> {
     /// Whether the blanks of an endless grid pass a filter.
-    fn takes_blanks(&self, filter: Option<NodeId>) -> Try<bool> {
+    pub(super) fn takes_blanks(&self, filter: Option<NodeId>) -> Try<bool> {
         let holds = |test| Ok(self.value_at(test, Address::unstored(FAR_BLANK))?.is_true());
         Ok(self.world.is_endless() && filter.map_or(Ok::<_, Failure>(true), holds)?)
     }

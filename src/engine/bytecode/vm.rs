@@ -4,6 +4,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use super::each::SourceState;
 use super::instruction::{CELL, CellReg, Instruction, OWNER, Opcode, Reg, Routine};
 use super::walk::Walk;
 use crate::engine::context::{Context, Failure, Try};
@@ -58,6 +59,7 @@ pub(super) struct Frame {
     pub sites: Box<[Site]>,
     walks: Box<[Walk]>,
     folds: Box<[Accumulator]>,
+    sources: Box<[SourceState]>,
     /// The instruction after the last exit.
     resume_at: usize,
     /// What the rules have noted since these were last reset.
@@ -73,6 +75,7 @@ impl Frame {
             sites: vec![Site::default(); routine.cells as usize].into(),
             walks: vec![Walk::default(); routine.walks as usize].into(),
             folds: routine.folds.iter().map(fold).collect(),
+            sources: vec![SourceState::default(); routine.sources as usize].into(),
             routine,
             resume_at: 0,
             report: PassReport::default(),
@@ -204,7 +207,7 @@ impl Frame {
     /// Runs one instruction, and says which comes next.
     #[inline(never)]
     fn run_rare(&mut self, at: usize, context: &Context) -> Try<usize> {
-        let Frame { routine, values, sites, walks, folds, report, .. } = self;
+        let Frame { routine, values, sites, walks, folds, sources, report, .. } = self;
         let (Instruction { ref opcode, to: target }, mut next) = (routine.code[at], at + 1);
         let (world, planes) = (context.world, &context.world.grid.planes[..]);
         macro_rules! number {
@@ -275,7 +278,7 @@ impl Frame {
                 number!(to) = world.time() - planes[SINCE].cells.bits(cell!(cell).index)
             }
             Opcode::Draw(to, cell, site) => {
-                number!(to) = bits(world.dice().draw(site, near(cell!(cell))?))
+                number!(to) = bits(world.draw(site, near(cell!(cell))?))
             }
 
             Opcode::Floats(to, op, a, b) => {
@@ -357,6 +360,11 @@ impl Frame {
                 }
             }
 
+            Opcode::Each(each) => {
+                if let Some(past) = each.run(context, values, sites, sources)? {
+                    next = target as usize + past;
+                }
+            }
             Opcode::Wait(cell, steps) => {
                 let since = planes[SINCE].cells.bits(cell!(cell).index);
                 let due = since.saturating_add(number!(steps));
@@ -370,7 +378,7 @@ impl Frame {
                 if 0.0 < chance && chance < 1.0 {
                     report.note_draw(true);
                     self.stays_active = true;
-                    jump_if!(world.dice().draw(site, near(cell!(cell))?) >= chance)
+                    jump_if!(world.draw(site, near(cell!(cell))?) >= chance)
                 } else {
                     jump_if!(chance <= 0.0)
                 }

@@ -8,7 +8,7 @@ use crate::eval::World;
 use crate::eval::shape::{Cells, Shape};
 use crate::eval::world::Moment;
 use crate::grid::{Address, Pos, plus};
-use crate::program::{RangeId, Uses};
+use crate::program::RangeId;
 
 #[derive(Clone, Default)]
 pub(super) struct Walk {
@@ -29,7 +29,11 @@ impl Walk {
     pub fn open(&mut self, context: &Context, range: RangeId) -> Try<bool> {
         let world = context.world;
         let shape = match &mut self.shape {
-            Some((then, shape)) if world.unchanged_since(*then, Uses::BOUND) => &*shape,
+            Some((then, shape))
+                if world.unchanged_since(*then, world.program.graph[range].size_uses) =>
+            {
+                &*shape
+            }
             stale => &stale.insert((world.now(), context.shape(range)?)).1,
         };
         (self.part, self.taken) = (0, 0);

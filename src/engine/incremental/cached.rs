@@ -75,11 +75,12 @@ impl<K: Hash + Eq + Clone, V: Default> Store<K, V> {
         update: impl FnOnce(&mut V) -> Option<CellSet>,
     ) -> Option<Ref<'_, Cached<V>>> {
         let entry = self.0.get(key).unwrap_or_else(|| self.0.insert(key.clone(), Box::default()));
-        let updated = entry.borrow().updated;
+        let updated = entry.try_borrow().ok()?.updated;
         let holds_for = |uses: Uses| updated.is_some_and(|then| world.unchanged_since(then, uses));
         // The tiles of an endless grid come and go with any plane.
         if !holds_for(if world.is_endless() { uses | Uses::KINDS | Uses::FIELDS } else { uses }) {
-            let kept = &mut *entry.borrow_mut();
+            // Someone may be reading it, if two locals share their stamp.
+            let kept = &mut *entry.try_borrow_mut().ok()?;
             let is_afresh = kept.has_failed || !holds_for(uses & Uses::BOUND);
             if is_afresh {
                 kept.value = V::default();

@@ -15,6 +15,7 @@ mod compiled;
 mod dirty_set;
 mod formula;
 mod links;
+mod marks;
 mod pass;
 mod paths;
 mod planes;
@@ -36,7 +37,7 @@ use super::context::Context;
 use super::simd::{DerivedPlane, Uniform};
 use crate::grid::{Address, Bounds, Plane, Width};
 use crate::plan::Executor;
-use crate::program::{NodeId, Op, RangeId, Type, Value};
+use crate::program::{NodeId, Op, RangeId, Type, Uses, Value};
 use bitset::BitSet;
 use cached::Store;
 use formula::CellTerm;
@@ -62,7 +63,11 @@ pub(crate) struct Incremental {
 impl<'a> Context<'a> {
     /// On a tiny grid, bytecode answers a query sooner than SIMD code for it could be built. Steps
     /// count too, since each asks again.
-    fn repays_caching(&self) -> bool {
+    fn repays_caching(&self, id: NodeId) -> bool {
+        // SIMD code draws for each cell at its own place.
+        if self.world.displaces_draws() && self.node(id).uses.contains(Uses::DRAW) {
+            return false;
+        }
         let (world, least) = (self.world, self.world.tuning.thresholds.query_cells);
         let asked = 1 + (world.time() as u64).min(least) / 4;
         SimdPass::suits(world) && world.grid.layout.cells() as u64 * asked >= least
@@ -78,13 +83,13 @@ impl<'a> Context<'a> {
 
     /// A node's value at every cell, as a plane that holds `blank` elsewhere.
     pub(super) fn plane_by_simd(&self, node: NodeId, blank: Value) -> Option<Plane> {
-        self.repays_caching().then_some(())?;
+        self.repays_caching(node).then_some(())?;
         self.evaluate(&mut Default::default(), &CellTerm::of(node), blank)
     }
 
     /// A query over the whole grid.
     pub(super) fn cached_total(&self, id: NodeId) -> Option<Value> {
-        self.repays_caching().then_some(())?;
+        self.repays_caching(id).then_some(())?;
         let answer = match self.node(id).op {
             Op::Total { fold, term, filter } => self.total(id, fold, term, filter),
             Op::List { term, filter } => self.list(term, filter?),
@@ -98,7 +103,7 @@ impl<'a> Context<'a> {
 
     /// A distance or a query on a region.
     pub(super) fn cached_at(&self, id: NodeId, cell: Address) -> Option<Value> {
-        (cell.is_stored() && self.repays_caching()).then_some(())?;
+        (cell.is_stored() && self.repays_caching(id)).then_some(())?;
         let answer = match self.node(id).op {
             Op::Distance(..) | Op::Reached(_) => self.distance_at(id, cell.index),
             _ => self.region_query_at(id, cell.index),

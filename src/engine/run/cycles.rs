@@ -184,6 +184,13 @@ impl Skipping {
                 }
             });
         }
+        for delivery in program
+            .rules()
+            .flat_map(|rule| rule.deliveries())
+            .filter(|delivery| delivery.update.is_none())
+        {
+            delivery.var().into_iter().for_each(|var| tallies[var.index()] = false);
+        }
         for node in graph.below(read_elsewhere) {
             if let Op::Var(var) = graph[node].op {
                 tallies[var.index()] = false;

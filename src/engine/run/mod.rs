@@ -7,6 +7,7 @@ mod session;
 mod setup;
 mod snapshot;
 mod step;
+mod turns;
 
 use cycles::{CycleFinder, Skipping, same_steering};
 pub(crate) use print::Printer;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use session::Session;
 use snapshot::{STATE, Snapshot, hash_of};
 use step::Watcher;
+pub(super) use turns::Turns;
 
 use super::machine::Machine;
 use super::stats::Stats;
@@ -23,7 +25,7 @@ use crate::diagnostic::{Diagnostic, Result, Span, counted};
 use crate::eval::reference::Eval;
 use crate::eval::{Options, PassReport, World};
 use crate::grid::{CellSet, PlaneSet, Pos, Raster, SINCE};
-use crate::program::{INF, NodeId, Program, Stop, StopTest, Uses, Value, VarId};
+use crate::program::{INF, NodeId, Phase, Program, Stop, StopTest, Uses, Value, VarId};
 
 /// A step that evaluates no more cells than this costs less than the look ahead after it.
 const CHEAP_STEP_CELLS: u64 = 256;
@@ -91,8 +93,9 @@ impl<'p> Run<'p> {
             program.clocked.is_some() || program.stops.iter().any(|stop| is_fixed(stop.test));
         let may_cancel = program.phases.len() > 1
             && (has_stop(StopTest::Stable) || reads(Uses::IDLE) || !ends_in_time);
-        let idles_age =
-            program.phases.len() > 1 || program.rules().any(|rule| rule.movement().is_some());
+        let idles_age = program.phases.len() > 1
+            || program.phases.iter().any(Phase::is_in_turn)
+            || program.rules().any(|rule| rule.movement().is_some());
         let copy = |needed: bool, planes: PlaneSet| {
             needed.then(|| Snapshot::new(world, planes)).transpose()
         };

@@ -31,6 +31,11 @@ impl Machine<'_> {
                     .items()
                     .chunks(1)
                     .try_for_each(|item| out.line(print.span, item))?,
+                Printed::Joined(list, separator) => {
+                    let items: Vec<String> =
+                        whole(*list)?.items().iter().map(Value::to_string).collect();
+                    out.line(print.span, &[Value::text(items.join(separator))])?
+                }
                 Printed::Grid { of, crop, separator } => {
                     self.print_grid(*of, *crop, separator, print.span, out)?
                 }

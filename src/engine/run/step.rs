@@ -9,12 +9,12 @@ use crate::engine::machine::Machine;
 use crate::engine::tables::Request;
 use crate::eval::reference::{Cells, Eval, rule_label};
 use crate::eval::{PassReport, Place};
-use crate::program::{Phase, Update};
+use crate::program::{Order, Phase, Update};
 
 /// Most phases are stable within so many passes, and then need no search for a cycle.
 const PASSES_BEFORE_A_LOOK: i64 = 16;
 
-/// Called before each pass, with the phase that is about to make it.
+/// Called before each pass, with the phase that is about to make it, and then before each turn.
 pub(crate) type Watcher<'w> = &'w mut dyn FnMut(Eval, &Phase);
 
 /// What a step did.
@@ -55,26 +55,22 @@ impl Machine<'_> {
         if let Some(watcher) = watcher {
             watcher(self.reference(), phase);
         }
-        if phase.sets.is_empty() {
-            return Ok((self.pass(number)?, false));
+        if let Order::InTurn(keys) = &phase.order {
+            return self.pass_in_turn(number, keys, watcher);
+        } else if !phase.sets.is_empty() {
+            self.evaluate_sets(phase)?;
         }
-        self.evaluate_sets(phase)?;
-        let (report, mut steered) = (self.pass(number)?, false);
-        while let Some((var, value)) = self.pending.pop() {
-            steered |= self.world.program.vars[var.index()].steers
-                && self.world.vars()[var.index()] != value;
-            self.world.set_var(var, value);
-        }
-        Ok((report, steered))
+        Ok((self.pass(number)?, self.world.write_vars()))
     }
 
     fn evaluate_sets(&mut self, phase: &Phase) -> Result<()> {
-        self.pending.clear();
+        self.world.pending.clear();
         for set in &phase.sets {
-            if self.pending.iter().all(|write| write.0 != set.var)
+            if self.world.pending.iter().all(|write| write.0 != set.var)
                 && self.allows(set.condition, set.span)?
             {
-                self.pending.push((set.var, self.whole(set.value, set.span)?));
+                let value = self.whole(set.value, set.span)?;
+                self.world.pending.push((set.var, value));
             }
         }
         Ok(())
@@ -143,8 +139,12 @@ impl Machine<'_> {
     ) -> Box<Diagnostic> {
         let mut firing: BTreeMap<Span, String> = BTreeMap::new();
         let mut watcher = |eval: Eval, phase: &Phase| {
+            let actor = eval.world.turn().map(|turn| turn.cell.pos);
             for (rule, cell) in eval
-                .draft(&phase.rules, Cells::All)
+                .draft(
+                    &phase.rules,
+                    if phase.is_in_turn() { Cells::Listed(actor.as_slice()) } else { Cells::All },
+                )
                 .map(|draft| draft.first_change)
                 .unwrap_or_default()
             {

@@ -12,7 +12,7 @@ use crate::engine::bytecode::Formula;
 use crate::engine::context::Context;
 use crate::grid::ones;
 use crate::plan::{Local, rules_of};
-use crate::program::{KindId, Move, NodeId, Phase, Rule, Toward, Uses, Value};
+use crate::program::{KindId, Move, NodeId, Phase, Rule, Uses, Value};
 
 /// Longer waits are left to the run loop, which can skip them whole.
 const LONGEST_WAIT: i64 = 1 << 40;
@@ -233,8 +233,8 @@ impl Builder<'_, '_> {
     fn find_targets(&mut self) -> Option<()> {
         for rule in &self.rules {
             self.targets.push(match rule.movement() {
-                Some(Move { direction, into, alone }) => {
-                    let tally = Tally::at(self.context, into, Toward::Direction(direction), 0)?;
+                Some(Move { toward, into, alone }) => {
+                    let tally = Tally::at(self.context, into, toward, 0)?;
                     let tally = super::number_in(&mut self.tallies, tally);
                     Some(Target { tally, alone, kind: rule.kind().map(|kind| kind.index()) })
                 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Memo;
 use super::missing::{Attempt, Halt, Missing, Scope, keepable, seen};
-use crate::diagnostic::{Result, Span};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::eval::shape::{Resolver, Shape};
 use crate::eval::world::World;
 use crate::eval::{Place, arithmetic, is_far, shape};
@@ -49,10 +49,6 @@ impl<'a> Eval<'a> {
 
     pub fn whole(&self, id: NodeId) -> Result<Value> {
         self.value(id, &Place::default())
-    }
-
-    pub fn integer(&self, id: NodeId) -> Result<i64> {
-        Ok(self.whole(id)?.code())
     }
 
     pub fn holds(&self, id: NodeId, place: &Place) -> Result<bool> {
@@ -105,6 +101,8 @@ impl<'a> Eval<'a> {
             Op::Literal(value) => value.clone(),
             Op::Param(param) => world.params[param.index()].clone(),
             Op::Bound(name) => world.read(*name).clone(),
+            Op::Local(local) => world.local(*local),
+            Op::Marked(local) => world.marks(*local).at(place.cell).clone(),
             Op::Var(var) => world.vars()[var.index()].clone(),
             Op::Time => Value::Int(world.time()),
             Op::Idle => Value::Truth(world.idle()),
@@ -157,7 +155,15 @@ impl<'a> Eval<'a> {
                 _ => self.try_value(*b, place)?,
             },
             Op::Text(parts) => self.text(parts, place)?,
-            Op::Item { list, index } => self.item(id, *list, *index, place)?,
+            Op::Items(items) => {
+                let items = items.iter().map(|&item| self.try_value(item, place));
+                Value::List(Arc::new(items.collect::<Attempt<_>>()?))
+            }
+            Op::For(query) => self.over_values(id, query, place)?,
+            Op::Item { list, index } => match self.item(id, *list, *index, place)? {
+                Ok(item) => item,
+                Err(error) => self.nowhere(id, || error)?,
+            },
 
             Op::My(inner) => {
                 seen(self.try_value(*inner, &Place::at(place.owner)), Missing::through_my)?
@@ -165,11 +171,21 @@ impl<'a> Eval<'a> {
             Op::At(inner, _) if self.node(*inner).depth == 1 => self.elsewhere(id, place)?,
             Op::At(..) => self.nested(id, place, || self.elsewhere(id, place))?,
             Op::Cell(..) => self.elsewhere(id, place)?,
+            Op::Only(inner, test) => match self.only_cell(*test)? {
+                Some(cell) => seen(self.try_value(*inner, &Place::at(cell)), |missing| {
+                    missing.with_scope(Scope::Far)
+                })?,
+                None => self.nowhere(id, || self.no_cell(id))?,
+            },
             Op::Around { fold, term, range } => {
                 self.around(id, *fold, *term, *range, place.cell)?
             }
             Op::Total { fold, term, filter } => self.total(id, *fold, *term, *filter)?,
             Op::List { term, filter } => self.list(id, *term, *filter)?,
+            Op::Ranked { term, filter, keys } => self.ranked(*term, *filter, keys)?,
+            Op::Best { filter, keys } => {
+                Value::Truth(self.best_cell(id, *filter, keys)? == Some(place.cell))
+            }
             Op::Regions(range) => Value::Int(self.regions(*range)?.count()),
             Op::First(range) | Op::Label(range) => self.in_region(id, *range, place.cell)?,
             Op::Distance(paths, cost) => self.distance(id, *paths, Some(*cost), place.cell)?,
@@ -218,7 +234,7 @@ impl<'a> Eval<'a> {
         if is_far(cell) {
             return Err(self.draw_for_blank(id));
         }
-        Ok(self.world.dice().draw(site, cell))
+        Ok(self.world.draw(site, cell))
     }
 
     fn text(&self, parts: &[(NodeId, Option<u16>)], place: &Place) -> Attempt<Value> {
@@ -237,12 +253,30 @@ impl<'a> Eval<'a> {
         Ok(Value::text(text))
     }
 
-    fn item(&self, id: NodeId, list: NodeId, index: NodeId, place: &Place) -> Attempt<Value> {
-        let (list, index) = (self.try_value(list, place)?, self.try_value(index, place)?.code());
+    /// `L[i]`, or else the error for an infinite index, with which it lies off the grid.
+    fn item(
+        &self,
+        id: NodeId,
+        list: NodeId,
+        index: NodeId,
+        place: &Place,
+    ) -> Attempt<Result<Value>> {
+        let (list, index) = (self.try_value(list, place)?, self.try_value(index, place)?);
         let items = list.items();
-        let from_zero = usize::try_from(index.saturating_sub(self.world.program.origin)).ok();
+        let from_zero =
+            usize::try_from(index.code().saturating_sub(self.world.program.origin)).ok();
         let item = from_zero.and_then(|index| items.get(index).cloned());
-        Ok(item.ok_or_else(|| self.no_item(id, items.len(), index, place))?)
+        let item = item.ok_or_else(|| self.no_item(id, items.len(), index.code(), place));
+        Ok(if index.is_infinite() { item } else { Ok(item?) })
+    }
+
+    /// The value of a node that lies off the grid: a truth is false, and anything else an error.
+    pub(super) fn nowhere(
+        &self,
+        id: NodeId,
+        error: impl FnOnce() -> Box<Diagnostic>,
+    ) -> Attempt<Value> {
+        if self.node(id).ty == Type::Truth { Ok(Value::Truth(false)) } else { Err(error().into()) }
     }
 
     /// The value of `E at D` or `E[r, c]`.
@@ -273,8 +307,10 @@ impl<'a> Eval<'a> {
                     return Err(self.looks_from_outside(id, place.cell).into());
                 }
                 let step = match toward {
-                    Toward::Direction(direction) => self.direction(direction, place)?.offset(),
-                    Toward::Offset(offset) => self.position(offset)?,
+                    Toward::Direction(direction) => {
+                        self.step(direction, &self.try_value(direction, place)?)?
+                    }
+                    Toward::Offset(offset) => self.numbers(offset, place)?,
                 };
                 let (pos, offset) = (plus(place.cell, step), plus(place.offset, step));
                 (
@@ -282,42 +318,51 @@ impl<'a> Eval<'a> {
                     self.world.cell_at(pos).map(|cell| Place { cell, offset, ..*place }).ok_or(pos),
                 )
             }
-            Op::Cell(inner, [layer, row, col]) => {
-                let code = |node| self.try_value(node, place).map(|value| value.code());
-                let pos =
-                    minus([code(layer)?, code(row)?, code(col)?], [self.world.program.origin; 3]);
+            Op::Cell(inner, position) => {
+                let pos = minus(self.numbers(position, place)?, [self.world.program.origin; 3]);
                 (inner, self.world.cell_at(pos).map(Place::at).ok_or(pos))
             }
             _ => return Ok(None),
         }))
     }
 
-    /// The left side of `??`: `None` if its head finds no cell.
-    fn found(&self, id: NodeId, place: &Place) -> Attempt<Option<Value>> {
-        if let Op::My(inner) = self.node(id).op {
-            return deep(|| self.found(inner, &Place::at(place.owner)));
+    /// The left side of `??`, or a move's direction: `None` if its head lies off the grid.
+    pub(super) fn found(&self, id: NodeId, place: &Place) -> Attempt<Option<Value>> {
+        let head = |inner, there: &Place| deep(|| self.found(inner, there));
+        match self.node(id).op {
+            Op::My(inner) => return head(inner, &Place::at(place.owner)),
+            Op::Item { list, index } => return Ok(self.item(id, list, index, place)?.ok()),
+            Op::Only(inner, test) => {
+                return self.only_cell(test)?.map_or(Ok(None), |cell| head(inner, &Place::at(cell)));
+            }
+            Op::For(ref query) if query.chooses() => {
+                return if self.choose_value(id, query, place)? {
+                    head(query.term, place)
+                } else {
+                    Ok(None)
+                };
+            }
+            _ => {}
         }
         match self.try_look(id, place)? {
             Some((_, Err(_))) => Ok(None),
-            Some((inner, Ok(there)))
-                if matches!(self.node(inner).op, Op::At(..) | Op::Cell(..) | Op::My(_)) =>
-            {
-                deep(|| self.found(inner, &there))
-            }
+            Some((inner, Ok(there))) if self.node(inner).op.may_lie_off() => head(inner, &there),
             _ => self.try_value(id, place).map(Some),
         }
     }
 
-    pub fn position(&self, nodes: [NodeId; 3]) -> Result<Pos> {
-        Ok([self.integer(nodes[0])?, self.integer(nodes[1])?, self.integer(nodes[2])?])
+    pub(super) fn numbers(&self, [layer, row, col]: [NodeId; 3], place: &Place) -> Attempt<Pos> {
+        let code = |node| self.try_value(node, place).map(|value| value.code());
+        Ok([code(layer)?, code(row)?, code(col)?])
     }
 
-    pub(super) fn direction(&self, id: NodeId, place: &Place) -> Attempt<Direction> {
-        let direction = Direction::ALL[self.try_value(id, place)?.code() as usize];
+    /// One step in the direction that a node has given.
+    pub(super) fn step(&self, id: NodeId, direction: &Value) -> Result<Pos> {
+        let direction = Direction::ALL[direction.code() as usize];
         if direction.crosses_layers() && !self.world.program.is_3d {
-            return Err(self.no_layers(id, direction).into());
+            return Err(self.no_layers(id, direction));
         }
-        Ok(direction)
+        Ok(direction.offset())
     }
 }
 

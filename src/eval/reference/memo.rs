@@ -10,6 +10,7 @@ use crate::eval::Place;
 use crate::eval::cache::Cache;
 use crate::eval::shape::Shape;
 use crate::eval::world::{Moment, World};
+use crate::grid::Pos;
 use crate::program::{NodeId, Program, RangeId, Uses, Value};
 
 impl<K: Hash + Eq, V: Clone> Cache<K, Kept<V>> {
@@ -41,6 +42,9 @@ pub(crate) struct Memo {
     pub(super) regions: Cache<RangeId, Kept<Arc<Regions>>>,
     /// A query's value for a whole region, by the region's number.
     pub(super) per_region: Cache<(NodeId, usize), Kept<Value>>,
+    /// The cells where a test holds.
+    pub(super) cells: Cache<NodeId, Kept<Arc<Vec<Pos>>>>,
+    pub(super) best: Cache<NodeId, Kept<Option<Pos>>>,
     /// By the index of a cell.
     pub(super) distances: Cache<NodeId, Kept<Arc<Vec<Value>>>>,
 }
@@ -61,6 +65,8 @@ impl Memo {
             shapes: Cache::default(),
             regions: Cache::default(),
             per_region: Cache::default(),
+            cells: Cache::default(),
+            best: Cache::default(),
             distances: Cache::default(),
         }
     }

@@ -3,6 +3,9 @@
 //! It is never tuned. Tests hold every other executor against it. In a run they only report that
 //! something failed, and where; the reference then evaluates that again and words the error.
 
+mod chosen;
+mod comprehension;
+mod delivery;
 mod errors;
 mod eval;
 mod memo;
@@ -12,9 +15,11 @@ mod paths;
 mod queries;
 mod regions;
 pub(crate) mod rule;
+mod turns;
 mod walk;
 
+pub(crate) use delivery::delivered;
 pub(crate) use errors::rule_label;
 pub(crate) use eval::Eval;
 pub(crate) use memo::Memo;
-pub(crate) use pass::Cells;
+pub(crate) use pass::{Cells, Sent};

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::Eval;
 use super::errors::rule_label;
 use super::rule::Choice;
+use super::{Eval, delivered};
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::eval::{PassReport, World};
-use crate::grid::{Pos, SINCE, positions};
-use crate::program::{Rule, Type, Value};
+use crate::grid::{KINDS, Pos, SINCE, plane_of, positions};
+use crate::program::{Delivery, Rule, Target, Type, Value, VarId};
 
 /// The cells that a pass covers.
 #[derive(Clone, Copy)]
@@ -26,13 +26,25 @@ pub(crate) enum Cells<'a> {
 /// The writes of a pass, before they are made.
 #[derive(Default)]
 pub(crate) struct PendingWrites {
-    /// A cell, a plane, and a value that differs from the old one.
-    writes: Vec<(Pos, usize, Value)>,
+    /// By a cell and a plane: a value that differs from the old one.
+    writes: BTreeMap<(Pos, usize), Value>,
+    vars: BTreeMap<VarId, Value>,
+    /// The effects elsewhere that are made, in their order.
+    pub sent: Vec<Sent>,
     /// For each rule, the first cell that it changes.
     pub first_change: BTreeMap<usize, Pos>,
     /// The moves that are made: from, to, and the rule.
     pub moves: Vec<(Pos, Pos, usize)>,
     pub report: PassReport,
+}
+
+/// An effect elsewhere.
+pub(crate) struct Sent {
+    pub rule: usize,
+    pub delivery: Delivery,
+    pub from: Pos,
+    pub to: Option<Pos>,
+    pub value: Value,
 }
 
 impl PendingWrites {
@@ -42,28 +54,76 @@ impl PendingWrites {
         if let Some(index) = world.grid.layout.index(cell)
             && cells.get(index, ty).bits() != value.bits()
         {
-            self.writes.push((cell, plane, value));
-            self.report.changed = self.report.changed.with(plane);
+            self.writes.insert((cell, plane), value);
             if plane != SINCE {
                 self.first_change.entry(rule).or_insert(cell);
             }
+        } else {
+            self.writes.remove(&(cell, plane));
         }
     }
 
     /// Adds the effects of a rule that does not move.
-    fn follow(&mut self, world: &World, cell: Pos, choice: Choice) {
+    fn follow(&mut self, world: &World, rules: &[Rule], cell: Pos, choice: Choice) {
         for (plane, value) in choice.writes {
             self.write(world, choice.rule, cell, plane, value);
         }
+        let sent =
+            |(&delivery, (to, value))| Sent { rule: choice.rule, delivery, from: cell, to, value };
+        self.sent.extend(rules[choice.rule].deliveries().zip(choice.parcels).map(sent));
     }
 
-    pub fn commit(&self, world: &mut World) -> Result<PassReport> {
-        for (cell, plane, value) in &self.writes {
-            if let Some(at) = world.grid.layout.address(*cell) {
-                world.set(*plane, at, value.bits())?;
+    /// Makes the effects elsewhere, on top of all other writes.
+    fn deliver(&mut self, world: &World) -> Result<()> {
+        let (grid, mut all) = (&world.grid, std::mem::take(&mut self.sent));
+        all.sort_by_key(|sent| sent.from);
+        for &Sent { rule, ref delivery, from, to, ref value } in &all {
+            match (delivery.to, to) {
+                (Target::Var(var), _) => {
+                    let old = self.vars.get(&var).unwrap_or(world.coming_value(var));
+                    let new = delivered(world, (delivery, from), Some(old), value)?;
+                    if world.program.vars[var.index()].steers && new != *old {
+                        self.first_change.entry(rule).or_insert(from);
+                    }
+                    self.vars.insert(var, new);
+                }
+                (Target::Field(field, _), Some(to)) => {
+                    let coming = |plane, ty| {
+                        self.writes
+                            .get(&(to, plane))
+                            .cloned()
+                            .unwrap_or_else(|| grid.get(plane, to, ty))
+                    };
+                    let is_missing =
+                        grid.mask_of(field).is_some_and(|mask| coming(mask, Type::Truth).is_true());
+                    let old = coming(plane_of(field), world.program.fields[field.index()].ty);
+                    let new = delivered(
+                        world,
+                        (delivery, from),
+                        Some(&old).filter(|_| !is_missing),
+                        value,
+                    )?;
+                    self.write(world, rule, to, plane_of(field), new);
+                }
+                (Target::Kind(_), Some(to)) => self.write(world, rule, to, KINDS, value.clone()),
+                (Target::Field(..) | Target::Kind(_), None) => {}
             }
         }
-        Ok(self.report)
+        self.sent = all;
+        Ok(())
+    }
+
+    /// The writes to vars are left pending in the world.
+    pub fn commit(&self, world: &mut World) -> Result<PassReport> {
+        let mut report = self.report;
+        for (&(cell, plane), value) in &self.writes {
+            if let Some(at) = world.grid.layout.address(cell) {
+                world.set(plane, at, value.bits())?;
+                report.changed = report.changed.with(plane);
+            }
+        }
+        world.pending.extend(self.vars.clone());
+        Ok(report)
     }
 }
 
@@ -86,21 +146,24 @@ impl Eval<'_> {
         for cell in cells {
             world.spend(1)?;
             let Some(choice) = self.choose(rules, cell, &mut draft.report)? else { continue };
-            let bytes = 96 * draft.writes.len() + 512 * claims.len();
+            let bytes = 96 * draft.writes.len() + 256 * draft.sent.len() + 512 * claims.len();
             world.guard.allow(bytes as u64, "a pass, cell by cell,")?;
-            if has_moves && world.program.holds_its_cell(&rules[choice.rule]) {
+            if has_moves
+                && (choice.target.is_some() || world.program.holds_its_cell(&rules[choice.rule]))
+            {
                 taken.insert(cell);
             }
             match choice.target {
                 Some(target) => claims.entry(target).or_default().push((cell, choice)),
-                None => draft.follow(world, cell, choice),
+                None => draft.follow(world, rules, cell, choice),
             }
         }
         for (target, movers) in claims.into_iter().filter(|claim| !taken.contains(&claim.0)) {
             if let Some((cell, choice)) = self.winner(rules, target, movers)? {
-                self.swap(&mut draft, cell, target, choice);
+                self.swap(&mut draft, rules, [cell, target], choice);
             }
         }
+        draft.deliver(world)?;
         Ok(draft)
     }
 
@@ -132,7 +195,13 @@ impl Eval<'_> {
         Ok(movers.into_iter().next())
     }
 
-    fn swap(&self, draft: &mut PendingWrites, cell: Pos, target: Pos, mut choice: Choice) {
+    fn swap(
+        &self,
+        draft: &mut PendingWrites,
+        rules: &[Rule],
+        [cell, target]: [Pos; 2],
+        mut choice: Choice,
+    ) {
         let (world, grid) = (self.world, &self.world.grid);
         draft.moves.push((cell, target, choice.rule));
         for (plane, ty) in world.carried_planes() {
@@ -142,6 +211,6 @@ impl Eval<'_> {
             draft.write(world, choice.rule, target, plane, leaving);
             draft.write(world, choice.rule, cell, plane, grid.get(plane, target, ty));
         }
-        draft.follow(world, cell, choice);
+        draft.follow(world, rules, cell, choice);
     }
 }

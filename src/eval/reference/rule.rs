@@ -7,13 +7,15 @@ use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Class, Diagnostic, Result};
 use crate::eval::{FAR_BLANK, PassReport, Place};
 use crate::grid::{KINDS, Pos, SINCE, plane_of, plus};
-use crate::program::{Effect, NodeId, Rule, Value};
+use crate::program::{Effect, NodeId, Rule, Toward, Value};
 
 /// How far a rule got at a cell: the test that failed, or that all passed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Verdict {
     Subject,
     Condition,
+    /// The direction of its move lies off the grid.
+    NoDirection,
     Target(Pos),
     /// The cell is old enough from this time on.
     Waits(i64),
@@ -31,8 +33,10 @@ pub(crate) enum Verdict {
 pub(crate) struct Choice {
     pub rule: usize,
     pub target: Option<Pos>,
-    /// A plane and its new value, for each effect but the move.
+    /// A plane and its new value, for each effect on the cell itself.
     pub writes: Vec<(usize, Value)>,
+    /// For each effect elsewhere: its cell, if it has one on the grid, and its value.
+    pub parcels: Vec<(Option<Pos>, Value)>,
 }
 
 impl Eval<'_> {
@@ -47,11 +51,21 @@ impl Eval<'_> {
         }
         let mut target = None;
         if let Some(movement) = rule.movement() {
-            let ahead =
-                plus(cell, self.strictly(self.direction(movement.direction, &place))?.offset());
+            let (step, is_jump) = match movement.toward {
+                Toward::Offset(offset) => (self.strictly(self.numbers(offset, &place))?, true),
+                Toward::Direction(way) => match self.strictly(self.found(way, &place))? {
+                    Some(direction) => (self.step(way, &direction)?, false),
+                    None => return Ok(Verdict::NoDirection),
+                },
+            };
+            let ahead = plus(cell, step);
             target = self.world.cell_at(ahead).filter(|&there| self.world.is_inside(there));
             match target {
-                Some(there) if self.holds(movement.into, &Place::at(there))? => {}
+                Some(there) if there == cell && is_jump => target = None,
+                Some(there) if there == cell && self.world.turn().is_some() => {
+                    return Ok(Verdict::Target(there));
+                }
+                Some(there) if self.holds(movement.into, &Place { cell: there, ..place })? => {}
                 _ => return Ok(Verdict::Target(target.unwrap_or(ahead))),
             }
         }
@@ -73,7 +87,7 @@ impl Eval<'_> {
     }
 
     /// Whether a subject or a condition holds. It does not if the cell's own value is missing.
-    fn admits(&self, test: NodeId, place: &Place) -> Result<bool> {
+    pub(super) fn admits(&self, test: NodeId, place: &Place) -> Result<bool> {
         match self.try_holds(test, place) {
             Err(Halt::Missing(missing)) if missing.scope == Scope::Own => Ok(false),
             other => self.strictly(other),
@@ -96,9 +110,13 @@ impl Eval<'_> {
                 Verdict::Matches { target, chance } => {
                     report.note_draw(chance < 1.0);
                     let writes = eval.writes(rule, cell).map_err(blame)?;
-                    return Ok(Some(Choice { rule: number, target, writes }));
+                    let parcels = eval.parcels(rule, cell).map_err(blame)?;
+                    return Ok(Some(Choice { rule: number, target, writes, parcels }));
                 }
-                Verdict::Subject | Verdict::Condition | Verdict::Target(_) => {}
+                Verdict::Subject
+                | Verdict::Condition
+                | Verdict::NoDirection
+                | Verdict::Target(_) => {}
             }
         }
         Ok(None)
@@ -107,27 +125,40 @@ impl Eval<'_> {
     fn writes(&self, rule: &Rule, cell: Pos) -> Result<Vec<(usize, Value)>> {
         let (grid, mut writes) = (&self.world.grid, Vec::new());
         for effect in &rule.effects {
-            match *effect {
-                Effect::Become(kind) if self.kind(cell) == Value::Kind(kind) => {}
-                Effect::Become(kind) => {
-                    writes.push((KINDS, Value::Kind(kind)));
-                    writes.extend(
-                        grid.planes[SINCE]
-                            .is_used()
-                            .then(|| (SINCE, Value::Int(self.world.time()))),
-                    );
-                }
+            let kind = match *effect {
+                Effect::Become(kind) => Value::Kind(kind),
+                Effect::BecomeAs(kind) => self.value(kind, &Place::at(cell))?,
                 Effect::Write(field, value) => {
                     writes.push((plane_of(field), self.value(value, &Place::at(cell))?));
                     writes.extend(grid.mask_of(field).map(|mask| (mask, Value::Truth(false))));
+                    continue;
                 }
-                Effect::Move(_) => {}
+                Effect::Move(_) | Effect::Elsewhere(_) => continue,
+            };
+            if self.kind(cell) != kind {
+                writes.push((KINDS, kind));
+                writes.extend(
+                    grid.planes[SINCE].is_used().then(|| (SINCE, Value::Int(self.world.time()))),
+                );
             }
         }
         Ok(writes)
     }
 
-    fn blame(&self, error: Box<Diagnostic>, rule: &Rule, cell: Pos) -> Box<Diagnostic> {
+    fn parcels(&self, rule: &Rule, cell: Pos) -> Result<Vec<(Option<Pos>, Value)>> {
+        let (place, mut parcels) = (Place::at(cell), Vec::new());
+        for delivery in rule.deliveries() {
+            let look = delivery.place().map(|id| self.look(id, &place)).transpose()?.flatten();
+            let to = look.and_then(|look| look.1.ok()).map(|there| there.cell);
+            parcels.push((
+                to.filter(|&to| self.world.is_inside(to)),
+                self.value(delivery.value, &place)?,
+            ));
+        }
+        Ok(parcels)
+    }
+
+    pub(super) fn blame(&self, error: Box<Diagnostic>, rule: &Rule, cell: Pos) -> Box<Diagnostic> {
         if error.code.class != Class::Run {
             return error;
         }
@@ -148,15 +179,18 @@ impl Eval<'_> {
             return Ok(());
         };
         let planes = &self.world.grid.planes;
+        let adds = choice.parcels.iter().any(|parcel| parcel.1.float() != 0.0);
         if choice.target.is_none()
+            && !adds
             && choice.writes.iter().all(|(plane, value)| planes[*plane].blank == *value)
         {
             return Ok(());
         }
         let rule = &rules[choice.rule];
         let message = format!(
-            "{} would change endlessly many blank cells, {}",
+            "{} would {} endlessly many blank cells, {}",
             rule_label(rule),
+            if adds { "add something for each of" } else { "change" },
             self.world.whereabouts(None)
         );
         Err(Diagnostic::new(codes::ENDLESS_BLANKS, message)

@@ -119,10 +119,18 @@ impl Site<'_> {
             ("cell", _, "glyph") if self.follows("color") && !self.follows("glyph") => {
                 error("`glyph` comes before `color`", "swap the two")
             }
-            ("let", _, "(") if self.at == 2 => error(
-                "a `let` takes no arguments",
-                "it is evaluated at whichever cell uses it; write `let NAME = VALUE`",
+            ("let", "(", ")") if self.at == 3 => error(
+                "a function has at least one parameter",
+                "drop the `()`: a plain `let` is evaluated anew wherever it is used",
             ),
+            ("range", _, "(") if self.at == 2 => error(
+                "a range takes no parameters",
+                "put a function around the query, as in `let near(r) = count(fire in box(r))`",
+            ),
+            ("phase", "by", ":") => {
+                let error = self.error(code::SYNTAX, "in a phase's head, `by` takes no colon");
+                Some(self.offer(error, self.place(), ""))
+            }
             ("read", "int" | "integer" | "number", _) if self.token(0)?.kind == TokenKind::Word => {
                 let old = Span::new(self.token(-1)?.span.start, self.place().start);
                 let error = Diagnostic::new(code::SYNTAX, "a value is an integer unless said");

@@ -22,7 +22,7 @@ fn described(rule: Rule) -> Option<String> {
             VALUE
         }
         pattern | alternative => "a pattern",
-        name | named | target | assignment => "a name",
+        name | named | target | assignment | parameter => "a name",
         kind | movement => "an effect",
         arithmetic | logic | test | kw_is | kw_at => OPERATOR,
         integer => "a whole number",

@@ -6,7 +6,8 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::grammar::Rule;
 use crate::syntax::token::{Token, TokenKind};
 
-const NO_BITS: &str = "there are no operators on bits: bit `k` of `n` is `n // 2 ^ k % 2`";
+const NO_BITS: &str =
+    "for the bits of integers, there are `bit_and(a, b)`, `bit_or`, `bit_xor` and `bit(n, k)`";
 
 fn is_comparison(token: &str) -> bool {
     matches!(token, "==" | "!=" | "<" | "<=" | ">" | ">=" | "is")
@@ -89,7 +90,11 @@ impl Site<'_> {
                 let help = format!("a pattern follows `is`, as in `n is 2..3 | 5`; {NO_BITS}");
                 return Some(self.foreign("`|` stands only in a pattern").help(help));
             }
-            "&" | "xor" | "XOR" | "nand" | "nor" | "xnor" | "~" if self.is_between_numbers() => {
+            "&" | "xor" | "XOR" if self.is_between_numbers() => {
+                let function = if sign == "&" { "bit_and" } else { "bit_xor" };
+                return Some(self.foreign(none).help(format!("write `{function}(A, B)`")));
+            }
+            "nand" | "nor" | "xnor" | "~" if self.is_between_numbers() => {
                 return Some(self.foreign(none).help(NO_BITS));
             }
             "&" => {
@@ -228,18 +233,19 @@ impl Site<'_> {
             "if" if has_else => Some(
                 self.foreign("an `if` comes before its values").help("write `if C then A else B`"),
             ),
-            "if" | "when" | "for" if is_bracketed && self.expects(Rule::kw_where) => {
-                match token.text {
-                    "for" => Some(
-                        self.foreign("a query runs over the cells by itself")
-                            .help("write it as in `sum(height in cross where wet)`"),
-                    ),
-                    word => self.if_fitting(
-                        &format!("in a query, a condition follows `where`, not `{word}`"),
-                        "where",
-                    ),
-                }
-            }
+            word @ ("if" | "when") if is_bracketed && self.expects(Rule::kw_where) => self
+                .if_fitting(
+                    &format!("in a query, a condition follows `where`, not `{word}`"),
+                    "where",
+                ),
+            "for" if self.follows("for") && self.follows("where") && is_bracketed => Some(
+                self.foreign("`where` comes after the last `for`")
+                    .help("write it as in `sum(a * b for a in 1..3 for b in 1..3 where a < b)`"),
+            ),
+            "for" => Some(
+                self.foreign("a `for` stands only inside a query")
+                    .help("write it as in `sum(k * k for k in 1..n)` or `list(k for k in 1..n)`"),
+            ),
             word @ ("if" | "where" | "while" | "until" | "on") if self.expects_when() => {
                 let whose = if self.keyword() == "start" { "`start`" } else { self.keyword() };
                 let message = format!("a {whose}'s condition follows `when`, not `{word}`");

@@ -33,12 +33,12 @@ fn advice(word: &str) -> Option<&'static str> {
         }
         "for" | "foreach" => {
             "a `rule` applies to every cell by itself, and `count(...)` or `sum(...)` runs over \
-             them all"
+             them all; `sum(E for k in 1..n)` runs over values"
         }
         "while" | "loop" | "do" | "until" => {
             "the rules repeat by themselves; say when they end with `stop when ...`"
         }
-        "def" | "fn" | "func" | "function" => "name an expression with `let NAME = ...`",
+        "def" | "fn" | "func" | "function" => "declare a function with `let NAME(A, B) = ...`",
         "import" | "include" | "use" | "from" => "a rule file stands alone; remove this line",
         "int" | "float" | "bool" | "char" | "double" => {
             "types are inferred; declare a name with `let`, `param`, `field` or `var`"

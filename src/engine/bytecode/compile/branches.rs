@@ -51,10 +51,12 @@ impl Compiler<'_> {
                 self.compare(op, [a, b], scope, when, to)
             }
             Op::My(inner) => self.branch(inner, scope.my(), when, to),
-            Op::At(inner, _) | Op::Cell(inner, _) => self.past(|this, past| {
-                let there = this.look(id, scope, if when { past } else { to });
-                this.branch(inner, there, when, to);
-            }),
+            Op::At(inner, _) | Op::Cell(inner, _) | Op::Only(inner, _) => {
+                self.past(|this, past| {
+                    let there = this.look(id, scope, if when { past } else { to });
+                    this.branch(inner, there, when, to);
+                })
+            }
             Op::Around { fold, term, range } if (fold == Fold::Any) == when => {
                 self.find(term, range, scope, when, to)
             }

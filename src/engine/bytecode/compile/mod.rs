@@ -4,6 +4,8 @@
 //! each read jumps straight to it. A run with no missing value gets code without those tests.
 
 mod branches;
+mod heads;
+mod loops;
 mod ranges;
 mod rules;
 mod values;
@@ -106,6 +108,8 @@ struct Compiler<'c> {
     /// The values that have been computed on every way to this point, and their order.
     known: FxHashMap<Key, Reg>,
     learnt: Vec<Key>,
+    /// The `for`s around this point, outermost first.
+    loops: Vec<loops::Loop>,
     fail: Label,
 }
 
@@ -158,6 +162,7 @@ impl<'c> Compiler<'c> {
             constants: FxHashMap::default(),
             known: FxHashMap::default(),
             learnt: Vec::new(),
+            loops: Vec::new(),
             fail: Label(0),
         };
         compiler.fail = compiler.stub(vec![(Opcode::Fail, Label(0))]);

@@ -4,24 +4,39 @@
 //! cell in the routine's stencil changes.
 
 use super::{Compiler, Label, Scope};
-use crate::engine::bytecode::instruction::{Effects, Gap, Opcode};
+use crate::engine::bytecode::each::Each;
+use crate::engine::bytecode::instruction::{CellReg, Effects, Gap, Opcode, Reg};
 use crate::grid::{KINDS, plane_of};
-use crate::program::{Effect, NodeId, Op, Rule, Toward, Uses};
+use crate::program::{
+    Delivery, Edges, Effect, FieldId, Move, NodeId, Op, Phase, Rule, Toward, Uses, delivered_fields,
+};
 
 impl Compiler<'_> {
     pub(super) fn rules(&mut self, rules: &[Rule], scope: Scope, has_tests: bool) {
         let scope = Scope { owner: scope.cell, ..scope };
+        let is_own =
+            |phase: &&Phase| phase.rules.first().is_some_and(|first| first.span == rules[0].span);
+        let is_in_turn = self.program.phases.iter().find(is_own).is_some_and(Phase::is_in_turn);
+        let delivered = delivered_fields(rules);
         for (number, rule) in (1..).zip(rules) {
             self.past(|this, next| {
-                let effects = this.rule(rule, scope, next, has_tests);
+                let effects = this.rule(rule, (is_in_turn, &delivered), scope, next, has_tests);
                 this.routine.effects.push(effects);
                 this.emit(Opcode::Exit(number));
             });
         }
     }
 
-    fn rule(&mut self, rule: &Rule, scope: Scope, next: Label, has_tests: bool) -> Effects {
-        let (mut is_active, mut effects) = (false, Effects::default());
+    fn rule(
+        &mut self,
+        rule: &Rule,
+        (is_in_turn, delivered): (bool, &[FieldId]),
+        scope: Scope,
+        next: Label,
+        has_tests: bool,
+    ) -> Effects {
+        // Turns keep no list of active cells.
+        let (mut is_active, mut effects) = (is_in_turn, Effects::default());
         let tolerant = scope.catching(scope.handlers.with(Gap::Own, next));
         let tests = [rule.subject].into_iter().chain(rule.condition).filter(|_| has_tests);
         for test in self.program.graph.conjuncts(tests) {
@@ -34,13 +49,7 @@ impl Compiler<'_> {
         if let Some(movement) = rule.movement() {
             // Whether the move succeeds depends on the target and on the rivals for it.
             self.stay_active(&mut is_active);
-            let (direction, target) = (self.value(movement.direction, scope), self.cell());
-            self.jump(Opcode::StepToward(target, scope.cell, direction), next);
-            if self.program.edges.outside_cells().is_some() {
-                self.jump(Opcode::JumpIfOutside(target), next);
-            }
-            self.branch(movement.into, Scope { cell: target, owner: target, ..scope }, false, next);
-            effects.target = Some(target);
+            effects.target = Some(self.target(movement, is_in_turn, scope, next));
         }
         if let Some(after) = rule.after {
             self.note_read(after, &mut is_active);
@@ -56,6 +65,9 @@ impl Compiler<'_> {
             let probability = self.value(chance.probability, scope);
             self.jump(Opcode::Chance(scope.cell, probability, chance.site), next);
         }
+        if rule.meets_deliveries(delivered) {
+            self.stay_active(&mut is_active);
+        }
         for effect in &rule.effects {
             match *effect {
                 Effect::Become(kind) => effects.kind = Some(self.constant(kind.index() as i64)),
@@ -63,11 +75,56 @@ impl Compiler<'_> {
                     self.note_read(value, &mut is_active);
                     effects.writes.push((field, self.value(value, scope)));
                 }
+                Effect::BecomeAs(kind) => {
+                    self.note_read(kind, &mut is_active);
+                    effects.kind = Some(self.value(kind, scope));
+                }
+                Effect::Elsewhere(delivery) => effects.parcels.push(self.parcel(delivery, scope)),
                 Effect::Move(_) => {}
             }
         }
         self.routine.cost += rule.nodes().map(|id| u64::from(self.analysis.work(id))).sum::<u64>();
         effects
+    }
+
+    /// Finds the cell that a move enters, or else goes to `next`. A jump may find the mover's own.
+    fn target(&mut self, movement: Move, is_in_turn: bool, scope: Scope, next: Label) -> CellReg {
+        let target = self.cell();
+        let step = match movement.toward {
+            Toward::Direction(way) => {
+                Opcode::StepToward(target, scope.cell, self.found(way, scope, next))
+            }
+            Toward::Offset(offset) => {
+                Opcode::StepBy(target, scope.cell, offset.map(|n| self.value(n, scope)))
+            }
+        };
+        self.jump(step, next);
+        if self.program.edges.outside_cells().is_some() {
+            self.jump(Opcode::JumpIfOutside(target), next);
+        }
+        self.past(|this, past| {
+            let stays = Opcode::Each(Each::JumpIfSame(target, scope.cell));
+            match movement.toward {
+                Toward::Offset(_) => this.jump(stays, past),
+                Toward::Direction(_) if is_in_turn && this.program.edges == Edges::Wrap => {
+                    this.jump(stays, next)
+                }
+                Toward::Direction(_) => {}
+            }
+            this.branch(movement.into, Scope { cell: target, ..scope }, false, next);
+        });
+        target
+    }
+
+    fn parcel(&mut self, delivery: Delivery, scope: Scope) -> (Option<CellReg>, Reg) {
+        let cell = delivery.place().map(|place| {
+            let (nowhere, done, none) = (self.label(), self.label(), self.constant(0));
+            let there = self.look(place, scope, nowhere).cell;
+            self.stubs.push((nowhere, vec![(Opcode::Each(Each::CellAt(there, none)), done)]));
+            self.place(done);
+            there
+        });
+        (cell, self.value(delivery.value, scope))
     }
 
     fn stay_active(&mut self, is_active: &mut bool) {

@@ -2,16 +2,19 @@
 
 use super::{Compiler, Handlers, KIND, Key, LONGEST_FORMULA, Label, Scope};
 use crate::engine::bytecode::analysis::is_query;
+use crate::engine::bytecode::each::Each;
 use crate::engine::bytecode::instruction::{Gap, Opcode, Reg};
 use crate::grid::{KINDS, plane_of};
-use crate::program::{Binary, Edges, FieldId, INF, NodeId, Op, Toward, Type, Unary, Uses, Value};
+use crate::program::{
+    Binary, Edges, FieldId, Gather, INF, NodeId, Op, Toward, Type, Unary, Uses, Value,
+};
 use crate::stack::deep;
 
 /// A whole-grid value that costs no more than this is quicker to compute than to look up.
 const CHEAP: u32 = 5;
 
 impl Compiler<'_> {
-    fn key(&self, id: NodeId, scope: Scope) -> Key {
+    pub(super) fn key(&self, id: NodeId, scope: Scope) -> Key {
         let uses = self.program.graph[id].uses;
         let cell = uses.intersects(Uses::CELL | Uses::OFFSET).then_some(scope.cell);
         (id, cell, uses.contains(Uses::OWNER).then_some(scope.owner))
@@ -19,7 +22,10 @@ impl Compiler<'_> {
 
     /// Whether a node's own code belongs at this point.
     pub(super) fn is_inlined(&self, id: NodeId, scope: Scope) -> bool {
-        !self.known.contains_key(&self.key(id, scope)) && !self.is_input(id) && !self.is_called(id)
+        !self.known.contains_key(&self.key(id, scope))
+            && !self.is_input(id)
+            && !self.is_called(id)
+            && self.invariant_in(id, scope).is_none()
     }
 
     fn is_input(&self, id: NodeId) -> bool {
@@ -34,6 +40,7 @@ impl Compiler<'_> {
             () if is_query(graph, id) => true,
             () if self.detached.is_some() => graph[id].is_constant() && analysis.cost(id) > CHEAP,
             () if self.root == Some(id) => false,
+            () if self.varies_in_a_loop(id) && !looks => analysis.is_outlined(id),
             () if graph[id].is_whole_grid() && is_per_cell => looks || analysis.cost(id) > CHEAP,
             () => analysis.is_outlined(id),
         }
@@ -57,14 +64,21 @@ impl Compiler<'_> {
             self.register(ty)
         } else if self.is_input(id) {
             self.input(id)
+        } else if let Some(depth) = self.invariant_in(id, scope) {
+            self.once(id, scope, depth)
         } else if self.is_called(id) {
             self.call(id, scope)
         } else {
             deep(|| self.inline(id, scope))
         };
-        self.known.insert(key, result);
-        self.learnt.push(key);
+        self.learn(id, scope, result);
         result
+    }
+
+    pub(super) fn learn(&mut self, id: NodeId, scope: Scope, value: Reg) {
+        let key = self.key(id, scope);
+        self.known.insert(key, value);
+        self.learnt.push(key);
     }
 
     fn input(&mut self, id: NodeId) -> Reg {
@@ -100,6 +114,13 @@ impl Compiler<'_> {
             Op::Bound(name) if !ty.is_boxed() => self.compute(ty, |to| Opcode::Bound(to, name)),
             Op::Var(var) if !ty.is_boxed() => self.compute(ty, |to| Opcode::Var(to, var)),
             Op::Time => self.compute(ty, Opcode::Time),
+            Op::Local(local) => self.compute(ty, |to| Opcode::Each(Each::Local(to, local))),
+            Op::Marked(local) => self.compute(ty, |to| Opcode::Each(Each::Marked(to, cell, local))),
+            Op::For(ref query) => match query.gather {
+                Gather::Fold(fold) => self.fold(id, query, fold, scope),
+                Gather::Best(_) | Gather::Pick { .. } => self.headless(id, scope),
+                Gather::List(_) => self.call(id, scope),
+            },
             Op::Param(_)
             | Op::Bound(_)
             | Op::Var(_)
@@ -110,6 +131,9 @@ impl Compiler<'_> {
             | Op::Size(_)
             | Op::Total { .. }
             | Op::List { .. }
+            | Op::Items(_)
+            | Op::Ranked { .. }
+            | Op::Best { .. }
             | Op::Regions(_)
             | Op::First(_)
             | Op::Label(_)
@@ -149,20 +173,10 @@ impl Compiler<'_> {
                 let parts = parts.iter().map(part).collect();
                 self.text(parts)
             }
-            Op::Item { list, index } => match self.program.graph[list].op {
-                Op::Bound(name) => {
-                    let index = self.value(index, scope);
-                    self.compute(ty, |to| Opcode::ItemOfBound(to, name, index))
-                }
-                _ => {
-                    let [list, index] = [list, index].map(|part| self.value(part, scope));
-                    self.compute(ty, |to| Opcode::Item(to, list, index))
-                }
-            },
-
+            Op::Item { .. } => self.headless(id, scope),
             Op::My(inner) => self.value(inner, scope.my()),
-            Op::At(..) | Op::Cell(..) if ty == Type::Truth => self.truth(id, scope),
-            Op::At(inner, _) | Op::Cell(inner, _) => {
+            Op::At(..) | Op::Cell(..) | Op::Only(..) if ty == Type::Truth => self.truth(id, scope),
+            Op::At(inner, _) | Op::Cell(inner, _) | Op::Only(inner, _) => {
                 let there = self.look(id, scope, self.fail);
                 self.value(inner, there)
             }
@@ -191,7 +205,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// Finds the cell that an `at` or an `E[r, c]` means, or else goes to `nowhere`.
+    /// Finds the cell that an `at`, an `E[r, c]` or an `E[C]` means, or else goes to `nowhere`.
     pub(super) fn look(&mut self, id: NodeId, scope: Scope, nowhere: Label) -> Scope {
         let there = self.cell();
         match self.program.graph[id].op {
@@ -213,6 +227,7 @@ impl Compiler<'_> {
                 self.jump(Opcode::Locate(there, position), nowhere);
                 scope.far(there)
             }
+            Op::Only(..) => self.look_for_only(id, scope, nowhere),
             _ => scope,
         }
     }
@@ -273,17 +288,8 @@ impl Compiler<'_> {
     fn fallback(&mut self, ty: Type, a: NodeId, b: NodeId, scope: Scope) -> Reg {
         let (result, otherwise, done) = (self.register(ty), self.label(), self.label());
         self.conditionally(|this| {
-            let (mut head, mut there) = (a, scope.catching(Handlers::all(otherwise)));
-            loop {
-                (head, there) = match this.program.graph[head].op {
-                    Op::My(inner) => (inner, there.my()),
-                    Op::At(inner, _) | Op::Cell(inner, _) => {
-                        (inner, this.look(head, there, otherwise))
-                    }
-                    _ => break,
-                };
-            }
-            let (from, value) = (this.program.graph[a].ty, this.value(head, there));
+            let there = scope.catching(Handlers::all(otherwise));
+            let (from, value) = (this.program.graph[a].ty, this.found(a, there, otherwise));
             for infinity in
                 [INF, -INF].into_iter().filter(|_| matches!(from, Type::Int | Type::Float))
             {
@@ -334,6 +340,7 @@ impl Compiler<'_> {
     fn binary(&mut self, id: NodeId, op: Binary, operands: [NodeId; 2], scope: Scope) -> Reg {
         let (ty, [a, b]) = (self.program.graph[id].ty, self.operands(operands, scope));
         self.compute(ty, |to| match (ty, op) {
+            (_, Binary::Index) => Opcode::Generic(to, id, a, b),
             (Type::Int, Binary::Add) => Opcode::Add(to, a, b),
             (Type::Int, Binary::Subtract) => Opcode::Subtract(to, a, b),
             (Type::Int, _) => Opcode::Integers(to, op, a, b),

@@ -25,7 +25,11 @@ pub(super) fn boundary_entries(
         steps.filter_map(|cell| links.layout.index(cell)).map(|entry| entry as u32).collect();
     entries.sort_unstable();
     entries.dedup();
-    if context.node(paths.from).uses.intersects(Uses::VARS | Uses::CLOCK | Uses::OTHER_CELLS) {
+    if context
+        .node(paths.from)
+        .uses
+        .intersects(Uses::VARS | Uses::LOCALS | Uses::CLOCK | Uses::OTHER_CELLS)
+    {
         return with_costs(&entries);
     }
     with_costs(searches.entries.get_or_init(|| entries))

@@ -30,6 +30,7 @@ pub(super) struct Searches {
 impl<'a> Context<'a> {
     fn searches(&self, id: NodeId) -> Option<Ref<'a, Cached<Searches>>> {
         self.world.tuning.allows(FastPaths::PATHS).then_some(())?;
+        self.world.program.graph[self.node(id).op.range()?].sized_by.is_empty().then_some(())?;
         self.caches.incremental.searches.current(
             self.world,
             &id,

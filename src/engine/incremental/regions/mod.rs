@@ -33,6 +33,7 @@ pub(super) struct Regions {
 impl<'a> Context<'a> {
     pub(super) fn regions(&self, range: RangeId) -> Option<Ref<'a, Cached<Regions>>> {
         self.world.tuning.allows(FastPaths::REGIONS).then_some(())?;
+        self.world.program.graph[range].sized_by.is_empty().then_some(())?;
         self.caches.incremental.regions.current(
             self.world,
             &range,

@@ -1,5 +1,6 @@
 //! The statements that run before the first step.
 
+mod cover;
 mod planes;
 mod records;
 mod start;

@@ -106,6 +106,7 @@ impl SetUp<'_, '_, '_> {
         if !is_done {
             start.apply(machine, rule)?;
         }
+        machine.world.write_vars();
         machine.world.set_round(0);
         Ok(())
     }
@@ -120,7 +121,9 @@ impl Start {
             std::array::from_fn(|axis| low[axis].max(first[axis])),
             std::array::from_fn(|axis| high[axis].min(last[axis])),
         ];
-        if (0..3).all(|axis| inside[0][axis] <= inside[1][axis]) {
+        if let Some(cells) = machine.covered(rule)? {
+            machine.start_over(rule, &mut self.scalar, &cells)?;
+        } else if (0..3).all(|axis| inside[0][axis] <= inside[1][axis]) {
             machine.start(rule, &mut self.scalar, inside)?;
         } else if (usize::from(!machine.world.program.is_3d)..3).all(|axis| low[axis] == high[axis])
         {

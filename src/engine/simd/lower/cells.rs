@@ -14,9 +14,9 @@ const HERE: Pos = [0; 3];
 const ENDLESS: Bounds = Bounds::new(-(1 << 56), 1 << 56);
 
 /// A value at another cell, and whether there is such a cell.
-struct Sought {
-    value: Lanes,
-    found: Reg,
+pub(super) struct Sought {
+    pub value: Lanes,
+    pub found: Reg,
 }
 
 impl Lowering<'_> {
@@ -70,6 +70,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load_derived_along(&mut self, recipe: DerivedPlane, shift: isize) -> Option<Reg> {
+        self.can_derive(&recipe).then_some(())?;
         let known = self.context.derive(&recipe);
         let (number, (bounds, width)) =
             (self.source_number(Source::Derived(recipe), known), known?);
@@ -229,7 +230,15 @@ impl Lowering<'_> {
 
     /// `E at D`, and with `through_heads` any `at` or `my` at the head of `E` as well.
     fn seek(&mut self, id: NodeId, place: &Place, through_heads: bool) -> Option<Sought> {
-        let (inner, toward) = match self.context.node(id).op {
+        let node = self.context.node(id);
+        // Such a value fails if it lies off the grid, and so leaves its lanes to bytecode.
+        let is_uniform = through_heads && node.is_whole_grid() && node.ty != Type::Truth;
+        let (inner, toward) = match node.op {
+            Op::For(ref query) if query.chooses() && !is_uniform => {
+                return self.choose(query, place);
+            }
+            Op::Item { list, index } if !is_uniform => return self.sought_item(list, index, place),
+            Op::Only(..) if !is_uniform => return None,
             Op::At(inner, toward) if !self.in_void => (inner, toward),
             Op::My(inner) => {
                 return self
@@ -239,9 +248,7 @@ impl Lowering<'_> {
             _ => return Some(Sought { value: self.value(id, place), found: Code::TRUE }),
         };
         let (steps, fallback) = match toward {
-            Toward::Offset(offset) => {
-                (vec![(self.context.position(offset).ok()?, Code::TRUE)], Code::FALSE)
-            }
+            Toward::Offset(offset) => self.offsets(offset, place)?,
             Toward::Direction(direction) => {
                 let (cases, fallback) = self.directions(direction, place);
                 (

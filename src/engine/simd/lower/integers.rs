@@ -25,6 +25,7 @@ impl Lowering<'_> {
             Binary::FloorDivide | Binary::Remainder => {
                 self.by_power_of_two(op, a.reg, b).or_else(|| self.by_reciprocal(op, a.reg, b))
             }
+            Binary::Bit => self.bit(a.reg, b),
             _ => None,
         };
         if let Some(reg) = exact {
@@ -107,6 +108,16 @@ impl Lowering<'_> {
         let taken = self.code.exact(Pair::Multiply, quotient, b)?;
         let left = self.code.exact(Pair::Subtract, a, taken)?;
         Some(self.code.narrow(left, Bounds::new(0, divisor - 1)))
+    }
+
+    fn bit(&mut self, a: Reg, b: Reg) -> Option<Reg> {
+        let nth = self
+            .code
+            .constant_bits(b)
+            .filter(|nth| (0..62).contains(nth) && self.code.bounds(a).low >= 0)?;
+        let (worth, two) = (self.code.int(1 << nth), self.code.int(2));
+        let shifted = self.by_power_of_two(Binary::FloorDivide, a, worth)?;
+        self.by_power_of_two(Binary::Remainder, shifted, two)
     }
 
     fn by_power_of_two(&mut self, op: Binary, a: Reg, b: Reg) -> Option<Reg> {

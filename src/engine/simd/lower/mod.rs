@@ -3,6 +3,8 @@
 //! A [`Place`] here is relative: its cell and its owner are offsets from the lane's own cell.
 
 mod cells;
+mod computed;
+mod each;
 mod integers;
 mod numbers;
 mod ranges;
@@ -20,7 +22,7 @@ use super::instruction::{Instruction, Reg};
 use crate::engine::context::Context;
 use crate::eval::{Place, shape};
 use crate::grid::{Bounds, KINDS, Pos, Width, plane_of};
-use crate::program::{Binary, Fold, NodeId, Op, Type, Uses, Value};
+use crate::program::{Binary, Fold, Gather, LocalId, NodeId, Op, Type, Uses, Value};
 use crate::stack::deep;
 
 /// Past this much code, whatever is still to be lowered is left to bytecode.
@@ -120,6 +122,9 @@ pub(crate) struct Lowering<'a> {
     readers: usize,
     /// The place's cell is taken to be past a border with no `edges`, where planes are blank.
     in_void: bool,
+    /// The names of the `for`s that are being unrolled, and how many copies have been made in all.
+    unrolled: Vec<LocalId>,
+    copies: usize,
 }
 
 impl<'a> Lowering<'a> {
@@ -133,6 +138,8 @@ impl<'a> Lowering<'a> {
             tables: FxHashMap::default(),
             readers: 0,
             in_void: false,
+            unrolled: Vec::new(),
+            copies: 0,
         }
     }
 
@@ -165,7 +172,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn is_too_long(&self) -> bool {
-        self.code.len().max(self.known.len()) > MOST_INSTRUCTIONS
+        self.code.len().max(self.known.len()).max(32 * self.copies) > MOST_INSTRUCTIONS
     }
 
     fn unchecked_value(&mut self, id: NodeId, place: &Place) -> Lanes {
@@ -183,7 +190,9 @@ impl<'a> Lowering<'a> {
         let lowered = match node.ty {
             Type::Text | Type::List(_) => None,
             _ if self.is_too_long() => None,
-            _ if node.is_whole_grid() => self.whole_grid(id),
+            _ if node.is_whole_grid() && (self.is_fixed(id) || !self.is_unrolled(id)) => {
+                self.whole_grid(id)
+            }
             _ => deep(|| self.shared(id, place).or_else(|| self.per_cell(id, place))),
         };
         if lowered.is_none() && !self.in_void && !node.is_whole_grid() {
@@ -200,7 +209,12 @@ impl<'a> Lowering<'a> {
             _ if node.op.range().is_some_and(|range| graph.region_in(range).is_some()) => return,
             _ if node.ty.is_boxed() => "it has no lanes for text",
             _ if self.is_too_long() => "the code would be too long",
-            Op::Item { .. } => "this list changes",
+            Op::Item { .. } | Op::Binary(Binary::Index, ..) => "this list changes, or is long",
+            Op::For(_) => "this `for` has many values, or no constant ones",
+            Op::Cell(..) => "this reads a position that differs from cell to cell",
+            Op::Best { .. } => "it has no plane for one cell of an endless grid",
+            Op::Unary(..) => "this function has no lanes for so many values",
+            _ if !node.locals.is_empty() => "this depends on the name of a `for`",
             Op::Distance(..) | Op::Reached(_) => return,
             _ => "this looks farther than the margin around the grid",
         };
@@ -211,7 +225,7 @@ impl<'a> Lowering<'a> {
 
     fn whole_grid(&mut self, id: NodeId) -> Option<Lanes> {
         let node = self.context.node(id);
-        if node.is_constant() {
+        if self.is_fixed(id) {
             return Some(self.constant(&self.context.whole(id).ok()?));
         }
         let uniform = if node.op == Op::Time { Uniform::Time } else { Uniform::Node(id) };
@@ -304,6 +318,16 @@ impl<'a> Lowering<'a> {
                 self.at_owner(|this| this.unchecked_value(*inner, &Place::at(place.owner)))
             }
             Op::At(..) => self.at(id, place)?,
+            Op::For(query) if let Gather::Fold(fold) = query.gather => {
+                self.fold_values(query, fold, place)?
+            }
+            Op::For(_) => self.at(id, place)?,
+            Op::Marked(_) | Op::Best { .. } => {
+                Lanes::valid(self.load_derived(DerivedPlane::Node(id), place.cell)?)
+            }
+            Op::Around { range, .. } if !self.are_unrolled(&program.graph[*range].sized_by) => {
+                return None;
+            }
             Op::Around { fold, term, range } if program.graph.region_in(*range).is_none() => {
                 let readers = self.readers;
                 let result = self.around(*fold, *term, *range, place.cell);
@@ -325,7 +349,8 @@ impl<'a> Lowering<'a> {
             Op::Distance(paths, _) | Op::Reached(paths) => {
                 self.distance(id, paths.from, place.cell)?
             }
-            // These are text, or the same for all cells, and so do not come here.
+            // These are text, the same for all cells, or a gather.
+            Op::Local(_) | Op::Items(_) | Op::Only(..) | Op::Ranked { .. } => return None,
             Op::Text(_) | Op::Cell(..) | Op::Total { .. } | Op::List { .. } | Op::Regions(_) => {
                 return None;
             }

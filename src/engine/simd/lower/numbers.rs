@@ -53,8 +53,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn item(&mut self, list: NodeId, index: NodeId, place: &Place) -> Option<Lanes> {
-        let list =
-            self.context.node(list).is_constant().then(|| self.context.whole(list).ok())??;
+        let list = self.is_fixed(list).then(|| self.context.whole(list).ok())??;
         let last = list.items().len().checked_sub(1)? as i64;
         let (index, origin) = (self.value(index, place), self.context.world.program.origin);
         let is_off = self.code.escapes(index.reg, Bounds::new(origin, origin + last));
@@ -111,6 +110,7 @@ impl Lowering<'_> {
         Some(match (op, from) {
             (Unary::Not, _) => Lanes { reg: self.code.not(a.reg), ..a },
             (Unary::Int, _) => a,
+            (Unary::Finite, _) => self.finite(a),
             (Unary::Float, _) => self.widened(a),
             (Unary::Negate | Unary::Abs, Type::Int) => {
                 let negated = self.code.pair(
@@ -172,6 +172,9 @@ impl Lowering<'_> {
         ty: Type,
         place: &Place,
     ) -> Option<Lanes> {
+        if op == Binary::Index {
+            return self.index_in([left, right], place);
+        }
         let (from, b) = (self.context.node(left).ty, self.unchecked_value(right, place));
         if let (Binary::Less, Op::Random { site }, false) =
             (op, &self.context.node(left).op, self.in_void)

@@ -18,7 +18,7 @@ const MOST_OFFSETS_WRITTEN_OUT: usize = 20_000;
 const GROUP: usize = 16;
 
 /// The result of a query so far.
-struct Partial {
+pub(super) struct Partial {
     fold: Fold,
     ty: Type,
     /// What a cell that is not in the range adds.
@@ -28,6 +28,19 @@ struct Partial {
     /// Truths, or counts of them: for each cell, whether it is in the range.
     members: Vec<Reg>,
     fallback: Reg,
+}
+
+impl Partial {
+    pub fn new(fold: Fold, ty: Type) -> Partial {
+        Partial {
+            fold,
+            ty,
+            nothing: identity(fold, ty),
+            terms: Vec::new(),
+            members: Vec::new(),
+            fallback: Code::FALSE,
+        }
+    }
 }
 
 impl Lowering<'_> {
@@ -194,14 +207,8 @@ impl Lowering<'_> {
                 .unwrap_or_default();
             nothing = Value::Int(if fold == Fold::Min { bounds.high } else { bounds.low });
         }
-        let mut partial = Partial {
-            fold,
-            ty,
-            nothing,
-            terms: Vec::new(),
-            members: Vec::new(),
-            fallback: self.is_outside(owner),
-        };
+        let mut partial =
+            Partial { nothing, fallback: self.is_outside(owner), ..Partial::new(fold, ty) };
         for ray in rays {
             partial.terms.push(Lanes::valid(self.load_derived(ray, owner)?));
             partial.members.push(Code::TRUE);
@@ -253,7 +260,7 @@ impl Lowering<'_> {
         self.looked_up_or(table, fallback, |_| None)
     }
 
-    fn take_in(&mut self, partial: &mut Partial, value: Lanes, member: Lanes) {
+    pub(super) fn take_in(&mut self, partial: &mut Partial, value: Lanes, member: Lanes) {
         let nothing = self.constant(&partial.nothing);
         let term = match (partial.fold, partial.ty) {
             (Fold::Count | Fold::Any, _) => self.and_then(Lanes::valid(member.reg), |_| value),
@@ -301,7 +308,7 @@ impl Lowering<'_> {
         partial.members = self.code.sum(&partial.members).into_iter().collect();
     }
 
-    fn finish(&mut self, mut partial: Partial, is_seldom_empty: bool) -> Lanes {
+    pub(super) fn finish(&mut self, mut partial: Partial, is_seldom_empty: bool) -> Lanes {
         self.combine(&mut partial);
         let nothing = self.constant(&identity(partial.fold, partial.ty));
         let (total, count) =
@@ -362,6 +369,11 @@ impl Lowering<'_> {
                 || blockers.len() > 1
                 || !is_orderless
                 || uses.intersects(Uses::IN_RANGE)
+                || filters
+                    .iter()
+                    .chain(blockers)
+                    .chain([&term.value])
+                    .any(|&id| self.is_unrolled(id))
                 || !self.context.world.tuning.allows(FastPaths::RAY_SWEEPS)
             {
                 return None;

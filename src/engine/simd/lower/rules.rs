@@ -1,6 +1,7 @@
 //! A whole pass: which rule each cell follows, and the new value of every plane.
 //!
-//! Of a move it finds only who would go where, so that one scalar loop settles all claims.
+//! Of a move it finds only who would go where, so that one scalar loop settles all claims. A cell
+//! that jumps, writes elsewhere, or writes what others add to is a fallback lane.
 
 use rustc_hash::FxHashMap;
 
@@ -10,7 +11,7 @@ use crate::engine::simd::{Code, Reg};
 use crate::eval::draw::threshold;
 use crate::eval::{FastPaths, Place};
 use crate::grid::{KINDS, Pos, SINCE, Width, plane_of};
-use crate::program::{Binary, Effect, KindId, Move, NodeId, Rule, Uses};
+use crate::program::{Binary, Effect, FieldId, Move, NodeId, Rule, Toward, Uses, delivered_fields};
 
 const HERE: Pos = [0; 3];
 
@@ -66,6 +67,7 @@ impl PassOutputs {
 struct PassLowering<'l, 'a> {
     lowering: &'l mut Lowering<'a>,
     rules: &'l [Rule],
+    delivered: Vec<FieldId>,
     /// By rule: a draw that was made along with an earlier rule's.
     shared_draws: FxHashMap<usize, Reg>,
     /// A plane, the lanes in which it takes a value, and that value.
@@ -78,6 +80,7 @@ impl Lowering<'_> {
         let mut pass = PassLowering {
             lowering: self,
             rules,
+            delivered: delivered_fields(rules),
             shared_draws: FxHashMap::default(),
             updates: Vec::new(),
             outputs: PassOutputs::default(),
@@ -105,7 +108,7 @@ impl PassLowering<'_, '_> {
 
     /// A node's value, which matters only in the lanes that have `reached` it.
     fn value(&mut self, node: NodeId, cell: Pos, reached: Reg) -> Reg {
-        let lanes = self.lowering.value(node, &Place::at(cell));
+        let lanes = self.lowering.value(node, &Place { cell, ..Place::at(HERE) });
         self.fall_back(reached, lanes.fallback);
         if self.lowering.context.node(node).uses.intersects(Uses::CLOCK) {
             self.keep_awake(reached);
@@ -157,8 +160,12 @@ impl PassLowering<'_, '_> {
 
     /// The lanes among those `reached` whose move finds a cell that it may enter.
     fn has_target(&mut self, movement: Move, reached: Reg) -> Option<Reg> {
-        self.value(movement.direction, HERE, reached);
-        let (ways, fallback) = self.lowering.directions(movement.direction, &Place::at(HERE));
+        let Toward::Direction(direction) = movement.toward else {
+            self.fall_back(reached, Code::TRUE);
+            return Some(Code::FALSE);
+        };
+        self.value(direction, HERE, reached);
+        let (ways, fallback) = self.lowering.directions(direction, &Place::at(HERE));
         self.fall_back(reached, fallback);
         let mut any = Code::FALSE;
         for (direction, is_it) in ways {
@@ -242,10 +249,21 @@ impl PassLowering<'_, '_> {
 
     fn effects(&mut self, number: usize, follows: Reg) -> Option<()> {
         let rule = &self.rules[number];
+        if rule.meets_deliveries(&self.delivered) {
+            self.fall_back(follows, Code::TRUE);
+            return Some(());
+        }
         let (grid, before) = (&self.lowering.context.world.grid, self.updates.len());
         for effect in &rule.effects {
             match *effect {
-                Effect::Become(kind) => self.becomes(rule, kind, follows)?,
+                Effect::Become(kind) => {
+                    let new = self.code().int(kind.index() as i64);
+                    self.becomes(rule, new, follows)?
+                }
+                Effect::BecomeAs(kind) => {
+                    let new = self.value(kind, HERE, follows);
+                    self.becomes(rule, new, follows)?
+                }
                 Effect::Write(field, value) => {
                     let value = self.value(value, HERE, follows);
                     self.update(plane_of(field), follows, value);
@@ -253,17 +271,19 @@ impl PassLowering<'_, '_> {
                         .into_iter()
                         .for_each(|mask| self.update(mask, follows, Code::FALSE));
                 }
-                Effect::Move(_) => {}
+                Effect::Move(_) | Effect::Elsewhere(_) => {}
             }
         }
         let Some(movement) = rule.movement() else { return Some(()) };
         let effects = self.updates.drain(before..).map(|update| (update.0, update.2)).collect();
         if !self.lowering.context.world.tuning.allows(FastPaths::SIMD_MOVES) {
             self.fall_back(follows, Code::TRUE);
-        } else if follows != Code::FALSE {
+        } else if follows != Code::FALSE
+            && let Toward::Direction(direction) = movement.toward
+        {
             // Whether the move succeeds depends on the target and on the rivals for it.
             self.keep_awake(follows);
-            let direction = self.value(movement.direction, HERE, follows);
+            let direction = self.value(direction, HERE, follows);
             let direction = self.code().select(follows, direction, Code::FALSE);
             let direction = self.code().cast(direction, Width::U8);
             self.outputs.moves.push(Movers { rule: number, follows, direction, effects });
@@ -271,14 +291,13 @@ impl PassLowering<'_, '_> {
         Some(())
     }
 
-    fn becomes(&mut self, rule: &Rule, kind: KindId, follows: Reg) -> Option<()> {
-        let (kind, world) = (kind.index() as i64, self.lowering.context.world);
-        let new = self.code().int(kind);
+    fn becomes(&mut self, rule: &Rule, new: Reg, follows: Reg) -> Option<()> {
+        let world = self.lowering.context.world;
         self.update(KINDS, follows, new);
         if world.grid.planes[SINCE].is_used() {
             let (old, since) = (self.lowering.load(KINDS, HERE)?, self.lowering.load(SINCE, HERE)?);
             let (time, stays) =
-                (self.lowering.time()?, self.code().compare_with(Binary::Equal, old, kind));
+                (self.lowering.time()?, self.code().compare(Binary::Equal, old, new));
             let may_stay = self.lowering.value(rule.subject, &Place::at(HERE));
             let is_new = may_stay.fallback == Code::FALSE
                 && self.code().and(may_stay.reg, stays) == Code::FALSE;

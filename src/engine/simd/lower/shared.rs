@@ -16,6 +16,7 @@ impl Lowering<'_> {
         // Past other borders, a neighbour may be a cell that no plane stores.
         let is_storable = matches!(world.program.edges, Edges::Nothing | Edges::Wrap)
             && !node.uses.intersects(Uses::IN_RANGE | Uses::CLOCK)
+            && node.locals.is_empty()
             && !world.has_missing;
         if self.readers < 2
             || node.depth < 2

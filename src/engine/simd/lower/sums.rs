@@ -96,7 +96,8 @@ impl Lowering<'_> {
             .intersects(Uses::IN_RANGE | Uses::POSITION | Uses::OTHER_CELLS | Uses::DRAW);
         let is_sum = matches!(term.fold, Fold::Count | Fold::Sum | Fold::Any)
             && self.context.node(term.value).ty != Type::Float;
-        let own = (is_local && is_sum).then(|| self.term(term))?;
+        let own = (is_local && is_sum && !nodes().any(|node| self.is_unrolled(node)))
+            .then(|| self.term(term))?;
         let is_valid = own.fallback == Code::FALSE
             && nodes().all(|node| self.value(node, &Place::at(neighbour)).fallback == Code::FALSE);
         Some(self.code.bounds(own.reg).hull(Bounds::default()))
