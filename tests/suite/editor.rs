@@ -168,7 +168,7 @@ fn hover_tells_what_a_word_is() {
     );
     assert!(editor.hover(4, 19).ends_with("an integer, per-cell"));
     assert!(
-        editor.hover(5, 12).ends_with("How many cells it holds for.\n\nan integer, whole-grid")
+        editor.hover(5, 12).ends_with("`count(C for k in 1..n)`.\n\nan integer, whole-grid")
     );
     assert!(editor.hover(4, 1).contains("the first rule that matches"));
     assert!(
