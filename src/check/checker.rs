@@ -271,6 +271,7 @@ fn empty_program() -> Program {
         examples: Vec::new(),
         clocked: None,
         probes: Vec::new(),
+        series: Vec::new(),
         allowed: Vec::new(),
     }
 }

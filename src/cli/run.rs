@@ -115,6 +115,10 @@ impl<'a> Results<'a> {
         let mut job = Job::prepare(&args.job, &probes, &[], |program| {
             if args.series.is_some() {
                 counts = add_counts(program);
+                let tracked = &program.probes[program.probes.len() - args.track.len()..];
+                let tracked = tracked.iter().filter(|&&node| program.graph[node].is_whole_grid());
+                program.series =
+                    counts.iter().map(|count| count.1).chain(tracked.copied()).collect();
             }
         })?;
         args.claim_results(&mut job)?;

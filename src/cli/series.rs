@@ -7,11 +7,11 @@ use tempfile::SpooledTempFile;
 
 use super::console::usage;
 use super::files::{self, NewFile};
-use crate::diagnostic::{Result, printable, quoted};
+use crate::diagnostic::{Result, Span, printable, quoted};
 use crate::input::formats::FileFormat;
 use crate::library::{Printer, Run};
 use crate::output::files::write_record;
-use crate::program::{Cases, KindId, NodeId, Program, StopTest};
+use crate::program::{Cases, KindId, NodeId, Program, StopTest, Value};
 
 /// Past so many bytes, rows that are held back go to a file without a name.
 const MOST_IN_MEMORY: usize = 1 << 20;
@@ -82,7 +82,7 @@ impl<'a> Series<'a> {
         self.file.is_stream()
     }
 
-    /// Runs a case to its end, step by step.
+    /// Runs a case to its end.
     pub fn follow(&mut self, run: &mut Run, out: &mut dyn Printer) -> Result<()> {
         let may_go_back = run.program().stops.iter().any(|stop| stop.test == StopTest::Stable);
         let mut goes_on = run.begin_into(out)?;
@@ -97,7 +97,7 @@ impl<'a> Series<'a> {
             if !goes_on {
                 break;
             }
-            goes_on = run.step_into(out)?;
+            goes_on = run.step_or_burst_into(&mut Rows { series: self, out, case: world.case })?;
         }
         self.held = None;
         Ok(())
@@ -124,5 +124,24 @@ impl<'a> Series<'a> {
 
     pub fn commit(self) -> Result<()> {
         self.file.commit()
+    }
+}
+
+/// Takes the rows that a kernel makes, and passes the printed lines on.
+struct Rows<'r, 'a> {
+    series: &'r mut Series<'a>,
+    out: &'r mut dyn Printer,
+    case: i64,
+}
+
+impl Printer for Rows<'_, '_> {
+    fn line(&mut self, print: Span, values: &[Value]) -> Result<()> {
+        self.out.line(print, values)
+    }
+
+    fn row(&mut self, time: i64, values: &[Value]) -> Result<()> {
+        let values = values.iter().map(|value| printable(&value.to_string()));
+        let row = [self.case.to_string(), time.to_string()].into_iter().chain(values);
+        self.series.add(row, false).map_err(|error| self.series.file.failure(&error))
     }
 }

@@ -105,7 +105,7 @@ impl Scheduler {
         if let Some(Some(kernels)) = self.kernels.get_mut(first)
             && kernels.is_resting
         {
-            kernels.weigh(world, &made);
+            kernels.weigh(world, &made, stats.all_passes());
             few_cells = few_cells.min(2);
         }
         self.active.set_few(phase, few_cells);
@@ -239,6 +239,7 @@ struct Kernels {
     are_steps: bool,
     /// The last request was long enough for bit slices.
     repays_slicing: bool,
+    request: Request,
     regret: Regret,
 }
 
@@ -261,6 +262,7 @@ impl Kernels {
             is_resting: false,
             are_steps: request.as_steps,
             repays_slicing: false,
+            request,
             regret: Regret::default(),
         };
         let order = allowed.iter().flat_map(|allowed| allowed.in_order());
@@ -291,7 +293,8 @@ impl Kernels {
         stats: &mut Stats,
         request: Request,
     ) -> Result<Option<Burst>> {
-        self.repays_slicing = stepwise::repays_slicing(world, request);
+        self.repays_slicing = stepwise::repays_slicing(world, request, stats.all_passes());
+        self.request = request;
         // One kernel may decline in favour of the other, and that one hand back.
         for _ in 0..3 {
             let (kernel, rival, answer) = match self.current {
@@ -307,7 +310,12 @@ impl Kernels {
                         answer,
                     )
                 }
-                _ => break,
+                // Few passes to go may be many next time, but a small grid stays small.
+                _ if request.most < world.tuning.thresholds.sliced_passes => break,
+                _ => {
+                    self.turn_to(None);
+                    break;
+                }
             };
             match answer {
                 Answer::Made(burst) => return Ok(Some(burst)),
@@ -386,7 +394,8 @@ impl Kernels {
 
     /// Brings a kernel back once the general executors have lost enough time to it.
     #[inline(never)]
-    fn weigh(&mut self, world: &World, made: &Made) {
+    fn weigh(&mut self, world: &World, made: &Made, passes: u64) {
+        self.repays_slicing = stepwise::repays_slicing(world, self.request, passes);
         let phases = if self.are_steps { world.program.phases.len() as u64 } else { 1 };
         let by_automaton = self.automaton.as_ref();
         let by_automaton = by_automaton.map(|_| (1 + made.busy_cells) * cost::CHANGE_IN_AUTOMATON);

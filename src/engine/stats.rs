@@ -41,6 +41,10 @@ impl Stats {
         self.passes[method as usize]
     }
 
+    pub fn all_passes(&self) -> u64 {
+        self.passes.iter().fold(0, |all, &passes| all.saturating_add(passes))
+    }
+
     /// The methods that made a pass.
     pub fn methods(&self) -> impl Iterator<Item = Method> {
         Method::ALL.into_iter().filter(|&method| self.passes(method) > 0)

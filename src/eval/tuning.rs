@@ -39,6 +39,8 @@ bitflags::bitflags! {
         const SHARED_PLANES = 1 << 18;
         /// SIMD code finds the movers and their targets.
         const SIMD_MOVES = 1 << 19;
+        /// The automaton fetches the neighbours of many cells at once.
+        const PREFETCH = 1 << 20;
     }
 }
 

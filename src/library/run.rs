@@ -150,8 +150,8 @@ impl<'r> Run<'r> {
         self.inner.begin(out)
     }
 
-    pub(crate) fn step_into(&mut self, out: &mut dyn Printer) -> diagnostic::Result<bool> {
-        self.inner.step(out, None)
+    pub(crate) fn step_or_burst_into(&mut self, out: &mut dyn Printer) -> diagnostic::Result<bool> {
+        self.inner.step_or_burst(out)
     }
 
     pub(crate) fn run_into(&mut self, until: i64, out: &mut dyn Printer) -> diagnostic::Result<()> {

@@ -198,14 +198,25 @@ impl<'p> Planner<'p> {
                 );
             }
         }
-        let blank = match program.edges {
-            Edges::Grow(blank) => Some(program.kinds[blank.index()].span),
-            Edges::Nothing | Edges::Wrap | Edges::Kind(_) => None,
-        };
+        let on_endless_grid =
+            |span: Option<Span>| span.filter(|_| matches!(program.edges, Edges::Grow(_)));
+        let writer = rules_of(unit.phases).find(|rule| rule.writes().next().is_some());
         first_of([
             ("this rule looks along endless rays", unit.local.endless),
             (SHIFTS_BLOCKERS, self.blocker_shifter(unit)),
-            ("the grid grows into blanks of this kind", blank),
+            ("this needs the ages of an endless grid", on_endless_grid(self.timer.or(self.age))),
+            (
+                "this rule writes a field of an endless grid",
+                on_endless_grid(writer.map(|rule| rule.span)),
+            ),
+            (
+                "this rule reads a field of an endless grid",
+                on_endless_grid(unit.local.fixed.first().map(|fixed| fixed.used_in)),
+            ),
+            (
+                "this blocks rays on an endless grid",
+                on_endless_grid(unit.local.blockers.first().map(|&test| program.graph[test].span)),
+            ),
         ])
     }
 
@@ -258,8 +269,12 @@ impl<'p> Planner<'p> {
     /// Bit slices repay their making only over several steps at which nothing else looks.
     fn is_left_alone(&self, stop_inputs: &Result<StopInputs, Declined>) -> Result<(), Declined> {
         let is_one = |node| self.program.graph.literal(node).is_some_and(|gap| gap.code() == 1);
-        let every = self.program.everys.iter().find(|every| is_one(every.gap));
-        first_of([("this looks at the grid after every step", every.map(|every| every.span))])?;
+        let is_printed = stop_inputs.as_ref().is_ok_and(|inputs| inputs.has_prints);
+        let every = self.program.everys.iter().find(|every| is_one(every.gap) && !is_printed);
+        first_of([(
+            "this does more than count kinds after every step",
+            every.map(|every| every.span),
+        )])?;
         stop_inputs.as_ref().map(drop).map_err(|why| *why)
     }
 }

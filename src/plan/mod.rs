@@ -17,7 +17,7 @@ pub(crate) use explain::explain;
 pub(crate) use kernels::{Kernels, MOST_PHASES, is_time};
 pub(crate) use kinds::{KindSet, KindTests};
 pub(crate) use local::{Attribute, Fixed, Local, never_changes, rules_of};
-pub(crate) use stop_inputs::StopInputs;
+pub(crate) use stop_inputs::{MOST_COUNTERS, StopInputs};
 pub(crate) use style::Style;
 
 use crate::program::{Program, Update};

@@ -1,4 +1,4 @@
-//! Finds the stops and `set`s that a kernel can run by itself between steps: those that only count
+//! Finds the stops, `set`s and prints that a kernel can run by itself between steps: those that only count
 //! cells by their kinds and by things about them that never change.
 
 use rustc_hash::FxHashSet;
@@ -6,13 +6,20 @@ use rustc_hash::FxHashSet;
 use super::Declined;
 use super::local::{Fixed, is_formula, never_changes};
 use crate::diagnostic::Span;
-use crate::program::{Fold, NodeId, Op, Program, StopTest, Type, Uses};
+use crate::program::{Every, Fold, NodeId, Op, Printed, Program, StopTest, Type, Uses};
+
+/// A state says in one byte which counters count it.
+pub(crate) const MOST_COUNTERS: usize = 8;
+/// With longer gaps, it is quicker to end a kernel's burst for each print than to count in each step.
+const LONGEST_PRINTED_GAP: i64 = 64;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct StopInputs {
     /// The stops that look at the grid, or at a var that changes.
     pub conditions: Vec<NodeId>,
     pub has_sets: bool,
+    /// The kernel makes the prints of every `every`, and the rows of a series, as it goes.
+    pub has_prints: bool,
     /// The whole-grid queries and the `E[r, c]`s that those and the `set`s read.
     pub counters: Vec<NodeId>,
     /// What the counters read of a cell, beside its kind.
@@ -56,7 +63,39 @@ impl StopInputs {
                 });
             }
         }
-        Ok(stop_inputs)
+        let mut printing = StopInputs { has_prints: true, ..stop_inputs.clone() };
+        let is_frequent = |every: &Every| {
+            program.graph.literal(every.gap).is_none_or(|gap| gap.code() <= LONGEST_PRINTED_GAP)
+        };
+        if program.series.is_empty() && !program.everys.iter().any(is_frequent) {
+            Ok(stop_inputs)
+        } else if printing.take_in_prints(program, &mut seen).is_some() {
+            Ok(printing)
+        } else if let Some(&column) = program.series.first() {
+            Err(Declined {
+                reason: "a row of the series does more than count kinds",
+                span: program.graph[column].span,
+            })
+        } else {
+            Ok(stop_inputs)
+        }
+    }
+
+    /// Whether something is due after each step, so that a kernel cannot make several at a stroke.
+    pub fn needs_each_step(&self) -> bool {
+        self.has_sets || self.has_prints
+    }
+
+    fn take_in_prints(&mut self, program: &Program, seen: &mut FxHashSet<NodeId>) -> Option<()> {
+        let mut nodes = program.series.clone();
+        for print in program.everys.iter().flat_map(|every| &every.prints) {
+            let Printed::Line(items) = &print.what else { return None };
+            nodes.extend(items.iter().copied().chain(print.condition));
+        }
+        nodes
+            .into_iter()
+            .try_for_each(|node| self.take_in(program, node, program.graph[node].span, seen))?;
+        (self.counters.len() <= MOST_COUNTERS).then_some(())
     }
 
     fn take_in(
@@ -94,7 +133,7 @@ impl StopInputs {
                     | if self.has_sets { Uses::VARS } else { Uses::empty() };
                 (!program.uses(node.op.operands()).intersects(changing)).then_some(())?;
                 self.counters.push(id);
-            } else if !is_formula(&node.op) {
+            } else if !is_formula(&node.op) && !matches!(node.op, Op::Text(_)) {
                 return None;
             }
             open.extend(node.op.operands());

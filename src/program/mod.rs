@@ -64,6 +64,8 @@ pub(crate) struct Program {
     pub clocked: Option<Span>,
     /// Expressions given from outside the file, such as that of `--track`, in the order given.
     pub probes: Vec<NodeId>,
+    /// The whole-grid values that a caller wants after each step.
+    pub series: Vec<NodeId>,
     /// The statements with an `# allow:` comment, in file order, and the code of each.
     pub allowed: Vec<(Span, Code)>,
 }

@@ -20,8 +20,12 @@ impl Run<'_> {
     /// The next time that has to be reached by a real step, since something looks at it.
     pub(super) fn horizon(&self, stop_time: Option<i64>) -> i64 {
         let prints = self.gaps.iter().map(|gap| (self.time() / gap + 1).saturating_mul(*gap));
-        let pause = self.pause.max(self.time() + 1);
-        prints.chain(stop_time).chain([pause]).fold(self.max_steps + 1, i64::min)
+        prints.fold(self.end_of_burst(stop_time), i64::min)
+    }
+
+    /// The same for a kernel that makes the prints by itself.
+    pub(super) fn end_of_burst(&self, stop_time: Option<i64>) -> i64 {
+        self.pause.max(self.time() + 1).min(self.max_steps + 1).min(stop_time.unwrap_or(INF))
     }
 
     /// Ends a run that can never stop and, if it `may_skip`, skips what is known to come.

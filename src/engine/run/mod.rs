@@ -1,5 +1,6 @@
 //! The run loop: time, steps and stops.
 
+mod cell_texts;
 mod cycles;
 mod fast_forward;
 mod print;
@@ -191,7 +192,7 @@ impl<'p> Run<'p> {
     pub fn run_until(&mut self, time: i64, out: &mut dyn Printer) -> Result<()> {
         self.pause = time;
         while self.begin(out)? && self.time() < time {
-            let outcome = match self.burst()? {
+            let outcome = match self.burst(out)? {
                 Some(outcome) => outcome,
                 None => self.steps()?,
             };
@@ -218,6 +219,17 @@ impl<'p> Run<'p> {
             if self.conclude(&outcome, out)? {
                 self.look_ahead(&outcome, false)?;
             }
+        }
+        Ok(self.ended_by.is_none())
+    }
+
+    /// As [`Run::step`], or else several busy steps by a kernel. Of each but the last, it then gives
+    /// `out` the row of [`Program::series`].
+    pub fn step_or_burst(&mut self, out: &mut dyn Printer) -> Result<bool> {
+        self.pause = INF;
+        let Some(outcome) = self.burst(out)? else { return self.step(out, None) };
+        if self.conclude(&outcome, out)? {
+            self.look_ahead(&outcome, false)?;
         }
         Ok(self.ended_by.is_none())
     }
@@ -297,16 +309,26 @@ impl<'p> Run<'p> {
     }
 
     /// Makes as many steps in one go as nothing needs to see, if the plan has a way to.
-    fn burst(&mut self) -> Result<Option<StepOutcome>> {
+    fn burst(&mut self, out: &mut dyn Printer) -> Result<Option<StepOutcome>> {
         let start = self.time();
-        if self.machine.is_reference() || self.machine.context().plan().kernels(0, true).is_none() {
+        let kernels = self.machine.context().plan().kernels(0, true);
+        let Some(kernels) = kernels.filter(|_| !self.machine.is_reference()) else {
             return Ok(None);
-        }
-        let most = self.horizon(self.next_stop_time()) - start;
+        };
+        let prints = kernels.stop_inputs.as_ref().is_ok_and(|inputs| inputs.has_prints);
+        let stop_time = self.next_stop_time();
+        let most =
+            if prints { self.end_of_burst(stop_time) } else { self.horizon(stop_time) } - start;
         let Some(burst) = self.machine.burst(Request { phase: 0, most, as_steps: true })? else {
             return Ok(None);
         };
         self.machine.world.set_time(start + burst.passes);
+        for line in burst.lines.iter().filter(|line| line.time < start + burst.passes) {
+            match line.print {
+                Some(print) => out.line(print, &line.values)?,
+                None => out.row(line.time, &line.values)?,
+            }
+        }
         if let Some(snapshot) = &mut self.snapshot {
             snapshot.catch_up(&self.machine.world.grid, None);
         }

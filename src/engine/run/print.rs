@@ -2,17 +2,26 @@
 
 use std::fmt::Write;
 
+use super::cell_texts::CellTexts;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::machine::Machine;
 use crate::eval::FAR_BLANK;
-use crate::grid::{Column, KINDS, MAX_CELLS, Pos, Raster, box_around, plane_of, plus, positions};
-use crate::program::{Every, Face, FieldId, NodeId, Print, Printed, Type, Value};
+use crate::grid::{
+    Column, KINDS, Lane, MAX_CELLS, Pos, Raster, box_around, extremes, plane_of, plus, positions,
+    with_cells,
+};
+use crate::program::{Every, Face, FieldId, INF, NodeId, Print, Printed, Type, Value};
 
 /// Takes what a run prints.
 pub(crate) trait Printer {
     /// One line of the `print` at this place. A row of a grid comes as one text.
     fn line(&mut self, print: Span, values: &[Value]) -> Result<()>;
+
+    /// The program's series at a time that a kernel has gone past.
+    fn row(&mut self, _time: i64, _values: &[Value]) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Machine<'_> {
@@ -84,11 +93,29 @@ impl Machine<'_> {
                 }
             })
             .collect();
+        let is_narrow = with_cells!(&cells, cells => extremes(self.world.tuning.level, cells).is_some_and(|(low, high)| {
+            high.int() == INF || high.int().abs_diff(low.int()) < 1 << 14
+        }));
+        let by_code = is_narrow
+            && match of {
+                Some(_) => !matches!(ty, Type::Float | Type::Text),
+                None => program.kinds.iter().all(|kind| !matches!(kind.face, Some(Face::Field(_)))),
+            };
+        let mut texts = by_code.then(|| CellTexts::new(cells.len(), separator));
+        let face = |code: i64| {
+            of.map_or_else(
+                || faces[code as usize].clone(),
+                |_| Value::from_code(code, ty).to_string(),
+            )
+        };
         let mut text = String::new();
         for (line, first) in
             positions(corner, plus(corner, [size[0] as i64 - 1, size[1] as i64 - 1, 0])).enumerate()
         {
-            for col in 0..size[2] {
+            if let Some(texts) = &mut texts {
+                text = texts.row(&cells, line * size[2]..(line + 1) * size[2], &face);
+            }
+            for col in (0..size[2]).take_while(|_| !by_code) {
                 let (index, pos) =
                     (line * size[2] + col, [first[0], first[1], first[2] + col as i64]);
                 if col > 0 && !separator.is_empty() {
@@ -111,8 +138,7 @@ impl Machine<'_> {
                 }
             }
             self.world.spend(size[2])?;
-            out.line(span, &[Value::text(text.as_str())])?;
-            text.clear();
+            out.line(span, &[Value::text(std::mem::take(&mut text))])?;
         }
         Ok(())
     }

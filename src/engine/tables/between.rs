@@ -1,17 +1,37 @@
-//! What a kernel does between two steps: it runs the bytecode of the `set`s and the stops, on its
+//! What a kernel does between two steps: it runs the bytecode of the `set`s, prints and stops, on its
 //! own counts of cells.
 
 use fearless_simd::Level;
 
 use super::counters::{Counters, Counts};
+use crate::diagnostic::Span;
 use crate::engine::bytecode::Formula;
 use crate::engine::context::{Caches, Context};
 use crate::eval::World;
 use crate::grid::{ones, translate, vectorized};
 use crate::plan::StopInputs;
-use crate::program::{Fold, NodeId, Op, Value, VarId};
+use crate::program::{Fold, NodeId, Op, Printed, Value, VarId};
+
+/// A burst ends once so many lines wait to be printed.
+const MOST_LINES: usize = 1 << 13;
+
+/// A line that a `print` made after the step with this time, or else a row of the series.
+pub(crate) struct Line {
+    pub time: i64,
+    pub print: Option<Span>,
+    pub values: Vec<Value>,
+}
+
+struct Print {
+    gap: i64,
+    span: Option<Span>,
+    condition: Option<Formula>,
+    items: Vec<Formula>,
+}
 
 pub(crate) struct BetweenSteps {
+    pub lines: Vec<Line>,
+    prints: Vec<Print>,
     pub counts: Counts,
     /// What each count is of. `all` counts the exceptions.
     nodes: Vec<(NodeId, Fold)>,
@@ -30,7 +50,23 @@ impl BetweenSteps {
             |node| context.node(node).op == Op::Time || stop_inputs.counters.contains(&node);
         let formula = |node| Formula::new(context, node, &is_input);
         let sets = context.world.program.sets().filter(|_| stop_inputs.has_sets);
+        let (program, mut prints) = (context.world.program, Vec::new());
+        for every in program.everys.iter().filter(|_| stop_inputs.has_prints) {
+            let gap = context.integer(every.gap).unwrap_or(1);
+            for print in &every.prints {
+                let Printed::Line(items) = &print.what else { continue };
+                let (condition, items) =
+                    (print.condition.map(formula), items.iter().copied().map(formula).collect());
+                prints.push(Print { gap, span: Some(print.span), condition, items });
+            }
+        }
+        if stop_inputs.has_prints && !program.series.is_empty() {
+            let items = program.series.iter().copied().map(formula).collect();
+            prints.push(Print { gap: 1, span: None, condition: None, items });
+        }
         BetweenSteps {
+            lines: Vec::new(),
+            prints,
             counts: Counts::default(),
             nodes: counters.nodes.clone(),
             seen: Counts::default(),
@@ -47,6 +83,10 @@ impl BetweenSteps {
     #[inline]
     pub fn has_sets(&self) -> bool {
         !self.sets.is_empty()
+    }
+
+    pub fn has_prints(&self) -> bool {
+        !self.prints.is_empty()
     }
 
     /// Counts cells by their states, given the counters that each state is in, as bits.
@@ -87,7 +127,7 @@ impl BetweenSteps {
     /// holds or something fails. When the clock alone may make one hold is the run loop's concern.
     #[inline]
     pub fn after(&mut self, world: &mut World, caches: &Caches, time: i64) -> bool {
-        let mut is_news = self.has_sets();
+        let mut is_news = self.has_sets() || self.has_prints();
         for ((&(_, fold), &count), seen) in self.nodes.iter().zip(&self.counts).zip(&mut self.seen)
         {
             let value = if fold == Fold::Count { count } else { count.min(1) };
@@ -105,8 +145,21 @@ impl BetweenSteps {
             .any(|stop| stop.evaluate(&context, 0, &input) != Some(Value::Truth(false)))
             || {
                 drop(input);
-                self.prepare(&context, time + 1).is_none()
+                self.print(&context, time).is_none() || self.prepare(&context, time + 1).is_none()
             }
+    }
+
+    /// `None` if the burst must end. The run loop makes the prints of its last step again.
+    fn print(&mut self, context: &Context, time: i64) -> Option<()> {
+        let input = inputs(&self.nodes, &self.counts, time);
+        for print in self.prints.iter_mut().filter(|print| time % print.gap == 0) {
+            let evaluate = |formula: &mut Formula| formula.evaluate(context, 0, &input);
+            if print.condition.as_mut().map_or(Some(Value::Truth(true)), evaluate)?.is_true() {
+                let values = print.items.iter_mut().map(evaluate).collect::<Option<_>>()?;
+                self.lines.push(Line { time, print: print.span, values });
+            }
+        }
+        (self.lines.len() < MOST_LINES).then_some(())
     }
 
     /// Evaluates the `set`s of the step with this time, which see the grid as it is now.

@@ -5,11 +5,8 @@ use super::classes::Classes;
 use crate::engine::bytecode::Formula;
 use crate::engine::context::Context;
 use crate::grid::minus;
-use crate::plan::{Fixed, Local, StopInputs};
+use crate::plan::{Fixed, Local, MOST_COUNTERS, StopInputs};
 use crate::program::{Fold, NodeId, Op};
-
-/// A state says in one byte which counters count it.
-const MOST_COUNTERS: usize = 8;
 
 pub(crate) type Counts = [i64; MOST_COUNTERS];
 

@@ -49,7 +49,7 @@ impl Request {
 }
 
 /// Several passes that were made in one go.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Default)]
 pub(super) struct Burst {
     /// At least 1. None but the last proved the grid stable.
     pub passes: i64,
@@ -57,6 +57,7 @@ pub(super) struct Burst {
     pub last_busy: i64,
     /// `changed` covers all the passes, and the rest is about the last.
     pub report: PassReport,
+    pub lines: Vec<between::Line>,
 }
 
 pub(super) enum Answer {

@@ -18,6 +18,7 @@ mod load;
 mod passes;
 mod spread;
 mod table;
+mod tiles;
 mod timer;
 
 use std::sync::Arc;

@@ -41,6 +41,7 @@ use crate::grid::{Border, Bounds, CellSet, KINDS, PlaneSet, SINCE};
 use crate::plan::{Kernels, Local, Method, StopInputs};
 
 const FARTHEST_REACH: usize = 64;
+const USUAL_PASSES: u64 = 64;
 const WORDS_PER_NS: usize = 16;
 const USUAL_CELLS_PER_NS: u64 = 48;
 /// What a pass of a rival costs, however few cells change.
@@ -64,10 +65,12 @@ pub(crate) struct BitSlices {
     pass_cost: Option<Cost>,
 }
 
-/// Whether enough is asked for to repay slicing the grid.
-pub(crate) fn repays_slicing(world: &World, request: Request) -> bool {
-    let cells = (world.grid.layout.cells() as u64).saturating_mul(request.most as u64);
-    let thresholds = &world.tuning.thresholds;
+/// Whether enough is asked for to repay slicing the grid, after so many passes by other means.
+pub(crate) fn repays_slicing(world: &World, request: Request, passes: u64) -> bool {
+    // Most runs with no end in sight are short.
+    let likely = (request.most as u64).min(passes.saturating_add(USUAL_PASSES));
+    let (cells, thresholds) =
+        ((world.grid.layout.cells() as u64).saturating_mul(likely), &world.tuning.thresholds);
     request.most >= thresholds.sliced_passes && cells >= thresholds.sliced_cells
 }
 
@@ -109,7 +112,9 @@ impl BitSlices {
             self.pass_cost = Some(framed as u64 / 32);
             return Ok(Answer::Outrun(None));
         }
-        let Some(split) = Partitions::new(&circuit, frame, world, self.stop_inputs.has_sets) else {
+        let Some(split) =
+            Partitions::new(&circuit, frame, world, self.stop_inputs.needs_each_step())
+        else {
             return Ok(Answer::Declined("the grid wraps, and is thinner than a range"));
         };
         let pass_cost = 1 + (split.words() * circuit.cost() / WORDS_PER_NS) as Cost;
@@ -133,7 +138,12 @@ impl BitSlices {
         }
         let passes = progress.passes as u64 * circuit.stages.len() as u64;
         stats.count(Method::BitSlices, passes, passes * framed as u64);
-        let burst = Burst { passes: progress.passes, last_busy: progress.last_busy, report };
+        let burst = Burst {
+            passes: progress.passes,
+            last_busy: progress.last_busy,
+            report,
+            lines: progress.lines,
+        };
         Ok(match Some(burst).filter(|burst| burst.passes > 0) {
             Some(burst) if !progress.is_quiet && burst.passes >= thresholds.sliced_passes => {
                 Answer::Made(burst)
@@ -246,10 +256,11 @@ impl BitSlices {
                 partition.read_counters(&mut between.counts);
             }
         }
-        let progress = match between.begin(&caches.on(world)) {
+        let mut progress = match between.begin(&caches.on(world)) {
             true => split.run((world, caches), &mut partitions, (most, enough), &mut between),
             false => Progress::default(),
         };
+        progress.lines = between.lines;
         if progress.last_busy == 0 {
             return Ok((progress, PlaneSet::default()));
         }

@@ -7,7 +7,7 @@ use super::folding::Folding;
 use super::frame::Frame;
 use super::partition::{HaloBuffers, Partition};
 use crate::engine::context::Caches;
-use crate::engine::tables::between::BetweenSteps;
+use crate::engine::tables::between::{BetweenSteps, Line};
 use crate::engine::tables::counters::Counts;
 use crate::engine::threads;
 use crate::eval::world::World;
@@ -38,6 +38,7 @@ pub(super) struct Progress {
     pub is_quiet: bool,
     /// A rule waited in the last.
     pub waited: bool,
+    pub lines: Vec<Line>,
 }
 
 /// What a round came to on one partition.
@@ -57,7 +58,7 @@ impl Partitions {
         circuit: &Circuit,
         frame: Frame,
         world: &World,
-        has_sets: bool,
+        needs_each_step: bool,
     ) -> Option<Partitions> {
         let thresholds = &world.tuning.thresholds;
         let (tiers, reach) = (frame.sides()[0], frame.turned(circuit.reach)[0]);
@@ -66,7 +67,7 @@ impl Partitions {
         }
         let between_looks = frame.rim.unwrap_or(LONGEST_ROUND).min(LONGEST_ROUND);
         let has_counters = circuit.counters.outputs > 0;
-        let longest = if has_counters || has_sets { 1 } else { between_looks };
+        let longest = if has_counters || needs_each_step { 1 } else { between_looks };
         let round_for = |partitions: usize| {
             let per_ghost = thresholds.rows_per_ghost;
             let has_ghosts = reach > 0 && (partitions > 1 || frame.wraps);

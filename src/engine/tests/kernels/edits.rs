@@ -202,7 +202,7 @@ fn the_plan_names_the_line_that_costs_a_kernel() {
         ),
         (ZERGLING, "in cross)", "in cross(inf))", "endless rays:\n    line 7:"),
         (EARTHQUAKE, "by breakwater", "by strong", "which cells block a ray:\n    line 12:"),
-        (LIFE, "stop after 16", "every step { print time }", "after every step:\n    line 9:"),
+        (LIFE, "stop after 16", "every step { print grid }", "after every step:\n    line 9:"),
         (LIFE, "== 3", "== 3 after 500", "waits too long:\n    line 7:"),
         (LIFE, "== 3", "== 3 and time > 2", "reads the clock:\n    line 7:"),
         (ZERGLING, "when stable", "when regions(sick) > 1", "than count kinds:\n    line 9:"),

@@ -39,7 +39,8 @@ impl Author {
     fn new(seed: u64, genre: Genre) -> Author {
         let luck = Luck::new(seed);
         let edges = luck.pick(match genre {
-            Settling | Cycling => &["", "edges wrap", "edges a", "edges b"][..],
+            Settling => &["", "edges wrap", "edges a", "edges b"][..],
+            Cycling => &["", "edges wrap", "edges a", "edges b", "edges grow a"],
             Busy => &["", "edges wrap", "edges a", "edges b", "edges grow a"],
             Moving => &["", "", "edges wrap", "edges wrap", "edges grow a"],
         });
@@ -174,7 +175,11 @@ impl Author {
             "stop when any(b and b at up) { print 0 }\nstop after 5",
         ];
         match self.luck.below(6) {
-            0 => "every 3 steps { print count(b) }\nstop after 8",
+            0 => self.luck.pick(&[
+                "every 3 steps { print count(b) }\nstop after 8",
+                "every step { print \"{time}: {count(b)}\" when any(b) }\nstop when stable\nstop after 12",
+                "var seen = 0\nevery 2 steps { print seen, 100 // (7 - time) }\nstop after 9",
+            ]),
             1 if self.edges.contains("grow") => watches[0],
             1 | 2 if !self.edges.contains("grow") => {
                 self.luck.pick(&watches[..if self.is_3d { 3 } else { 5 }])
