@@ -29,7 +29,11 @@ pub(super) fn reach(context: &Context) -> Pos {
 /// The halo that the executors want, as far as the constants read so far tell.
 pub(super) fn wanted(context: &Context) -> [usize; 3] {
     let (world, size) = (context.world, context.world.grid.size);
-    if !world.tuning.fast_paths.intersects(FastPaths::SIMD | FastPaths::AUTOMATON) {
+    if !world
+        .tuning
+        .fast_paths
+        .intersects(FastPaths::SIMD | FastPaths::AUTOMATON | FastPaths::WALKERS)
+    {
         return [0; 3];
     }
     let reach = reach(context);

@@ -6,7 +6,7 @@
 use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
-use super::bytecode::{Gap, ScalarPass};
+use super::bytecode::{Gap, ScalarPass, Wanted};
 use super::code_cache::CodeCache;
 use super::context::{Caches, Context, Failure, Try};
 use super::halo;
@@ -240,6 +240,15 @@ impl<'p> Machine<'p> {
     #[inline(always)]
     pub fn burst(&mut self, request: Request) -> Result<Option<Burst>> {
         self.scheduler.burst(&mut self.world, &self.caches, &mut self.stats, request)
+    }
+
+    #[inline(always)]
+    pub fn may_walk(&self) -> bool {
+        self.scheduler.may_walk(&self.world)
+    }
+
+    pub fn walk(&mut self, wanted: &Wanted) -> Result<bool> {
+        self.scheduler.walk(&mut self.world, &self.caches, &mut self.stats, wanted)
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 //! which takes everything. Costs only decide when to hand over, and [`Regret`] decides that alone.
 
 use super::bfs::{self, ActiveLists, Automaton};
-use super::bytecode::ScalarPass;
+use super::bytecode::{ScalarPass, Walkers, Wanted};
 use super::context::{Caches, Context, Try};
 use super::cost::{self, Cost, Made, Regret};
 use super::incremental::{SimdPass, Work};
@@ -14,7 +14,7 @@ use super::tables::{Answer, Burst, Request};
 use crate::diagnostic::Result;
 use crate::eval::{FastPaths, PassReport, PlanChoice, World};
 use crate::grid::Pos;
-use crate::plan::Executor;
+use crate::plan::{Executor, Method};
 use crate::program::Rule;
 
 #[derive(Default)]
@@ -24,6 +24,7 @@ pub(super) struct Scheduler {
     /// By phase, from its first pass on.
     phases: Vec<Option<Box<General>>>,
     active: ActiveLists,
+    walkers: Walkers,
 }
 
 impl Scheduler {
@@ -49,6 +50,31 @@ impl Scheduler {
     #[inline]
     pub fn awaits_a_kernel(&self) -> bool {
         matches!(self.kernels.first(), Some(Some(kernels)) if kernels.are_steps && kernels.current.is_some())
+    }
+
+    #[inline(always)]
+    pub fn may_walk(&self, world: &World) -> bool {
+        self.walkers.is_due(world) && world.tuning.allows(FastPaths::WALKERS)
+    }
+
+    /// Makes a stint of steps, if all phases are on short lists, and says whether any drew.
+    pub fn walk(
+        &mut self,
+        world: &mut World,
+        caches: &Caches,
+        stats: &mut Stats,
+        wanted: &Wanted,
+    ) -> Result<bool> {
+        let walkers = &mut self.walkers;
+        let Some(progress) =
+            self.active.lend(world, |world, lists| walkers.stint((world, caches), lists, wanted))
+        else {
+            walkers.back_off(world);
+            return Ok(false);
+        };
+        let progress = progress?;
+        stats.count(Method::ActiveList, progress.passes, progress.cells);
+        Ok(progress.drew)
     }
 
     /// A pass over a few cells. No executor beats bytecode there, and weighing that would take as

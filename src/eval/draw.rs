@@ -24,7 +24,17 @@ const SPARE_BITS: u32 = 64 - 53;
 
 impl Dice {
     pub fn new(seed: u64, case: i64, step: i64, round: u64) -> Dice {
-        Dice([seed, case as u64, step as u64, round].into_iter().fold(0, mix))
+        Dice(mix(mix(Dice::of_case(seed, case).0, step as u64), round))
+    }
+
+    /// What the draws of all steps have in common.
+    pub fn of_case(seed: u64, case: i64) -> Dice {
+        Dice(mix(mix(0, seed), case as u64))
+    }
+
+    /// From those of a case, the draws of one of its steps.
+    pub fn at(self, step: i64) -> Dice {
+        Dice(mix(mix(self.0, step as u64), 0))
     }
 
     #[inline(always)]

@@ -41,6 +41,8 @@ bitflags::bitflags! {
         const SIMD_MOVES = 1 << 19;
         /// The automaton fetches the neighbours of many cells at once.
         const PREFETCH = 1 << 20;
+        /// Whole steps of a few active cells, by bytecode that is linked to the grid.
+        const WALKERS = 1 << 21;
     }
 }
 

@@ -91,6 +91,9 @@ impl<'p> World<'p> {
         if matches!(options.plan, PlanChoice::Bytecode | PlanChoice::Reference) {
             tuning.fast_paths -= FastPaths::SIMD | FastPaths::AUTOMATON | FastPaths::BIT_SLICES;
         }
+        if options.plan == PlanChoice::Reference {
+            tuning.fast_paths -= FastPaths::WALKERS;
+        }
         World {
             program,
             grid: ReadOnly(Grid::new([0; 3], layout, 0, guard.max_bytes)),
@@ -141,6 +144,10 @@ impl<'p> World<'p> {
 
     pub fn period(&self) -> Option<i64> {
         self.period
+    }
+
+    pub fn dice_of_case(&self) -> Dice {
+        Dice::of_case(self.seed, self.case)
     }
 
     pub fn dice(&self) -> Dice {

@@ -75,6 +75,10 @@ impl Grid {
         self.mask_of(field).is_some_and(|mask| self.get(mask, pos, Type::Truth).is_true())
     }
 
+    pub fn reach(&self) -> Pos {
+        self.reach
+    }
+
     pub fn bytes(&self) -> u64 {
         self.planes.iter().map(|plane| plane.bytes() as u64).sum()
     }

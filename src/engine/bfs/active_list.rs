@@ -6,7 +6,7 @@
 //! is dropped, and is found again by a sweep.
 
 use super::stencil::Stencil;
-use crate::engine::bytecode::ScalarPass;
+use crate::engine::bytecode::{ScalarPass, Wakes};
 use crate::engine::context::{Caches, Context, Try};
 use crate::engine::cost::{self, Made};
 use crate::engine::stepwise;
@@ -14,6 +14,10 @@ use crate::eval::world::Moment;
 use crate::eval::{FastPaths, PassReport, PlanChoice, World};
 use crate::grid::{Address, BLOCK, CellSet, Cursor, KINDS, PlaneSet, ones};
 use crate::plan::{KindSet, Method};
+use crate::program::Phase;
+
+/// A stint does not begin on a longer list.
+const MOST_WALKERS: usize = 32;
 
 /// One for each phase that is on bytecode.
 #[derive(Default)]
@@ -66,6 +70,44 @@ impl ActiveLists {
             }
             _ => None,
         }
+    }
+
+    /// Lends all lists to a stint, if each phase with rules has one that is whole and short.
+    pub fn lend<T>(
+        &mut self,
+        world: &mut World,
+        stint: impl FnOnce(&mut World, &mut [Wakes]) -> T,
+    ) -> Option<T> {
+        let phases = &world.program.phases;
+        self.lists.resize_with(self.lists.len().max(phases.len()), ActiveList::default);
+        let is_ready = |(list, phase): (&ActiveList, &Phase)| {
+            phase.rules.is_empty()
+                || list.is_whole && !list.are_blanks_active && list.cells.len() <= MOST_WALKERS
+        };
+        (self.version == world.grid_version() && self.lists.iter().zip(phases).all(is_ready))
+            .then_some(())?;
+        let lend = |list: &mut ActiveList| Wakes {
+            subjects: list.subjects,
+            own: list.stencil.own,
+            near: list.stencil.near,
+            readers: list.stencil.readers.iter().map(|reader| reader.0).collect(),
+            cells: list
+                .cells
+                .drain(..)
+                .inspect(|cell| list.is_listed[cell.index] = false)
+                .map(|cell| cell.index as u32)
+                .collect(),
+        };
+        let mut lent: Vec<Wakes> = self.lists.iter_mut().map(lend).collect();
+        let result = stint(world, &mut lent);
+        for (list, lent) in self.lists.iter_mut().zip(lent) {
+            list.take_in_tiles(world);
+            lent.cells
+                .into_iter()
+                .for_each(|cell| list.insert(&world.grid.layout.address_at(cell as usize)));
+        }
+        self.version = world.grid_version();
+        Some(result)
     }
 
     pub fn set_few(&mut self, phase: usize, cells: usize) {

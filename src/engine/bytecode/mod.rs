@@ -27,6 +27,7 @@ mod totals;
 mod turns;
 mod vm;
 mod walk;
+mod walkers;
 
 pub(super) use analysis::Analysis;
 pub(super) use formula::Formula;
@@ -34,3 +35,4 @@ pub(super) use function::Functions;
 pub(super) use instruction::{Entry, Gap, Routine};
 pub(super) use moves::MoverList;
 pub(super) use pass::ScalarPass;
+pub(super) use walkers::{Wakes, Walkers, Wanted};

@@ -37,12 +37,7 @@ impl Context<'_> {
         Ok(total)
     }
 
-    pub(super) fn total_by_cells(
-        &self,
-        fold: Fold,
-        term: NodeId,
-        filter: Option<NodeId>,
-    ) -> Try<Value> {
+    pub fn total_by_cells(&self, fold: Fold, term: NodeId, filter: Option<NodeId>) -> Try<Value> {
         let total = self.begin_total(fold, term, filter)?;
         let cells = self.world.addresses().map(|cell| (cell, cell));
         self.combine((fold, total), (term, filter.as_slice()), cells, Gap::Far)

@@ -37,7 +37,7 @@ use super::context::Context;
 use super::simd::{DerivedPlane, Uniform};
 use crate::grid::{Address, Bounds, Plane, Width};
 use crate::plan::Executor;
-use crate::program::{NodeId, Op, RangeId, Type, Uses, Value};
+use crate::program::{Fold, NodeId, Op, RangeId, Type, Uses, Value};
 use bitset::BitSet;
 use cached::Store;
 use formula::CellTerm;
@@ -99,6 +99,15 @@ impl<'a> Context<'a> {
             _ => None,
         };
         self.or_decline(id, answer)
+    }
+
+    /// How many cells a `count` or an `any` finds, or a sum of integers, if that is finite.
+    pub(super) fn count_or_sum(&self, id: NodeId) -> Option<i64> {
+        let Op::Total { fold, term, filter } = self.node(id).op else { return None };
+        let fold = if fold == Fold::Any { Fold::Count } else { fold };
+        let cached = self.repays_caching(id).then(|| self.total(id, fold, term, filter)).flatten();
+        let total = cached.or_else(|| self.total_by_cells(fold, term, filter).ok())?;
+        (!total.is_infinite()).then(|| total.code())
     }
 
     /// A distance or a query on a region.

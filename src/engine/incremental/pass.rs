@@ -17,9 +17,9 @@ use crate::engine::simd::PassOutputs;
 use crate::engine::threads;
 use crate::eval::world::Moment;
 use crate::eval::{FastPaths, World};
-use crate::grid::{Border, Bounds, CellSet, KINDS, PlaneSet, SINCE};
+use crate::grid::{Border, Bounds, CellSet, KINDS, PlaneSet, SINCE, plane_of};
 use crate::plan::{KindSet, Method};
-use crate::program::{Rule, Uses};
+use crate::program::{Op, Rule, Uses};
 
 /// With fewer fallback cells, bytecode finishes the pass sooner than the code could be rebuilt.
 const FALLBACKS_WORTH_A_REBUILD: usize = 1024;
@@ -53,6 +53,11 @@ impl SimdPass {
     pub fn make_room(world: &mut World, rules: &[Rule]) {
         for kind in rules.iter().filter_map(Rule::kind) {
             world.admit(KINDS, Bounds::new(0, kind.index() as i64));
+        }
+        for (field, value) in rules.iter().flat_map(Rule::writes) {
+            if world.program.graph[value].op == Op::Time {
+                world.admit(plane_of(field), times_up_to(world.time()));
+            }
         }
         if world.grid.planes[SINCE].is_used() {
             world.admit(SINCE, times_up_to(world.time()));

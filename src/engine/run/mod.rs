@@ -18,6 +18,7 @@ use snapshot::{STATE, Snapshot, hash_of};
 use step::Watcher;
 pub(super) use turns::Turns;
 
+use super::bytecode::Wanted;
 use super::machine::Machine;
 use super::stats::Stats;
 use super::tables::Request;
@@ -30,6 +31,8 @@ use crate::program::{INF, NodeId, Phase, Program, Stop, StopTest, Uses, Value, V
 
 /// A step that evaluates no more cells than this costs less than the look ahead after it.
 const CHEAP_STEP_CELLS: u64 = 256;
+/// Walkers are so fast that they go so much longer between two looks for a cycle.
+const LOOKS_PER_STINT: i64 = 7;
 /// The last time that can be counted.
 const END_OF_TIME: i64 = INF - 1;
 /// Naming the rules that fire takes slow steps, which a limit should not add to a large grid.
@@ -56,6 +59,8 @@ pub(crate) struct Run<'p> {
     vars_before: Vec<Value>,
     /// The stops that may hold at a time that is not known beforehand.
     open_stops: Vec<StopTest>,
+    /// An idle step may end the run, be read, or let later ones be skipped.
+    minds_idling: bool,
     skipping: Skipping,
     cycle_finder: CycleFinder,
     tiles_when_tidied: usize,
@@ -130,6 +135,9 @@ impl<'p> Run<'p> {
                 .map(|stop| stop.test)
                 .filter(|&test| !is_fixed(test) && test != StopTest::Stable)
                 .collect(),
+            minds_idling: program.clocked.is_none()
+                || has_stop(StopTest::Stable)
+                || reads(Uses::IDLE),
             skipping: Skipping::new(program, reads(Uses::AGE)),
             cycle_finder: CycleFinder::starting(&machine),
             tiles_when_tidied: world.grid.layout.slabs(),
@@ -242,11 +250,8 @@ impl<'p> Run<'p> {
             || self.machine.world.idle()
             || self.history.is_some()
             || self.machine.is_reference();
-        let last = if is_early {
-            start
-        } else {
-            self.horizon(self.next_stop_time()).min(start.saturating_add(most))
-        };
+        let horizon = if is_early { start } else { self.horizon(self.next_stop_time()) };
+        let mut last = horizon.min(start.saturating_add(most));
         loop {
             let cells = self.machine.stats.cells;
             let outcome = self.one_step(None)?;
@@ -262,7 +267,33 @@ impl<'p> Run<'p> {
             } else if outcome.report.drew() {
                 self.cycle_finder.last = None;
             }
+            if self.machine.may_walk() {
+                let longer = horizon.min(start.saturating_add(LOOKS_PER_STINT * most));
+                last = if self.walk(longer - 1)? { longer } else { last };
+            }
         }
+    }
+
+    /// Lets a few walkers go on by themselves, up to this time at most. Says whether they did.
+    #[inline(never)]
+    fn walk(&mut self, until: i64) -> Result<bool> {
+        let (start, minds_idling) = (self.time(), self.minds_idling);
+        let wanted = Wanted {
+            until,
+            stops: &self.open_stops,
+            minds_idling,
+            minds_undoing: self.snapshot.is_some(),
+        };
+        if self.machine.walk(&wanted)? {
+            self.cycle_finder.last = None;
+        }
+        if self.time() > start {
+            self.snapshot
+                .iter_mut()
+                .for_each(|snapshot| _ = snapshot.catch_up(&self.machine.world.grid, None));
+            self.note_busy(self.time());
+        }
+        Ok(self.time() > start)
     }
 
     /// Whether a stop holds or fails.

@@ -11,7 +11,7 @@ use crate::grid::{
     Column, KINDS, Lane, MAX_CELLS, Pos, Raster, box_around, extremes, plane_of, plus, positions,
     with_cells,
 };
-use crate::program::{Every, Face, FieldId, INF, NodeId, Print, Printed, Type, Value};
+use crate::program::{Every, Face, FieldId, INF, NodeId, Op, Print, Printed, Type, Value};
 
 /// Takes what a run prints.
 pub(crate) trait Printer {
@@ -76,6 +76,7 @@ impl Machine<'_> {
     ) -> Result<()> {
         let (program, grid) = (self.world.program, &self.world.grid);
         let (corner, size) = self.shown_box(crop, span)?;
+        let (of, stand_in) = of.map_or((None, None), |node| self.without_stand_in(node));
         let ty = of.map_or(Type::Kind, |node| program.graph[node].ty);
         let cells = match of {
             None => grid.cut(KINDS, corner, size),
@@ -96,17 +97,15 @@ impl Machine<'_> {
         let is_narrow = with_cells!(&cells, cells => extremes(self.world.tuning.level, cells).is_some_and(|(low, high)| {
             high.int() == INF || high.int().abs_diff(low.int()) < 1 << 14
         }));
-        let by_code = is_narrow
+        let by_code = (is_narrow || stand_in.is_some())
             && match of {
                 Some(_) => !matches!(ty, Type::Float | Type::Text),
                 None => program.kinds.iter().all(|kind| !matches!(kind.face, Some(Face::Field(_)))),
             };
         let mut texts = by_code.then(|| CellTexts::new(cells.len(), separator));
-        let face = |code: i64| {
-            of.map_or_else(
-                || faces[code as usize].clone(),
-                |_| Value::from_code(code, ty).to_string(),
-            )
+        let face = |code: i64| match (of, Value::from_code(code, ty)) {
+            (None, _) => faces[code as usize].clone(),
+            (_, value) => stand_in.filter(|_| value.is_infinite()).unwrap_or(&value).to_string(),
         };
         let mut text = String::new();
         for (line, first) in
@@ -141,6 +140,21 @@ impl Machine<'_> {
             out.line(span, &[Value::text(std::mem::take(&mut text))])?;
         }
         Ok(())
+    }
+
+    /// Takes `E ?? "text"` apart if all that it replaces is an infinite integer, so that the cells
+    /// can be worked out as numbers.
+    fn without_stand_in(&self, node: NodeId) -> (Option<NodeId>, Option<&Value>) {
+        let graph = &self.world.program.graph;
+        if let Op::Fallback(value, other) = graph[node].op
+            && let (Type::Int, Some(text @ Value::Text(_))) =
+                (graph[value].ty, graph.literal(other))
+            && matches!(graph[value].op, Op::Field(_) | Op::Distance(..))
+            && !self.world.has_missing
+        {
+            return (Some(value), Some(text));
+        }
+        (Some(node), None)
     }
 
     /// The corner and the size of the cells to show.

@@ -51,6 +51,15 @@ impl<'a> Operands<'a> {
     pub fn get<T: Lane>(&self, reg: Reg) -> &'a [T] {
         cast_slice(self.sized(reg, size_of::<T>()))
     }
+
+    #[inline(always)]
+    fn each<const N: usize, T: Lane>(&self, regs: &[Reg]) -> [&'a [T]; N] {
+        let mut all: [&[T]; N] = [&[]; N];
+        for (lanes, &reg) in all.iter_mut().zip(regs) {
+            *lanes = self.get(reg);
+        }
+        all
+    }
 }
 
 /// Sets each lane of `out` from the same lane of each input.
@@ -291,7 +300,7 @@ fn select<T: Lane>(level: Level, out: &mut [T], tests: &[u8], a: &[T], b: &[T]) 
 
 #[inline(never)]
 fn sum<const N: usize, T: Lane>(level: Level, out: &mut [u8], terms: &[Reg], operands: &Operands) {
-    let inputs: [&[T]; N] = std::array::from_fn(|n| operands.get(terms[n]));
+    let inputs = operands.each::<N, T>(terms);
     map(
         level,
         out,
@@ -309,7 +318,7 @@ fn tally<const N: usize>(
     term: ByteTerm,
     operands: &Operands,
 ) {
-    let inputs: [&[u8]; N] = std::array::from_fn(|n| operands.get(bytes[n]));
+    let inputs = operands.each::<N, u8>(bytes);
     match term {
         ByteTerm::Within(range) if range.span == 0 => map(
             level,
@@ -343,7 +352,7 @@ fn scaled_sum<const N: usize>(
     factor: f64,
     operands: &Operands,
 ) {
-    let inputs: [&[f64]; N] = std::array::from_fn(|n| operands.get(terms[n]));
+    let inputs = operands.each::<N, f64>(terms);
     map(
         level,
         out,

@@ -179,8 +179,11 @@ impl Schedule {
         let by_lane = liveness.steps.iter().any(|step| step.1.is_some());
         let most_lanes = if by_lane { most_lanes.min(MOST_GUARDED_LANES) } else { most_lanes };
         let of_one_block = Schedule::with_lanes(code, &liveness, targets, gathers, BLOCK);
-        let lanes = (BATCH_BYTES / (of_one_block.lane_bytes + of_one_block.loads.0).max(2))
-            .max(FEWEST_LANES);
+        // Loads of neighbours mostly overlap.
+        let read: usize = of_one_block.fronts.iter().map(|front| front.1.bytes()).sum();
+        let lanes = (BATCH_BYTES
+            / (of_one_block.lane_bytes + of_one_block.loads.0.min(2 * read)).max(2))
+        .max(FEWEST_LANES);
         let mut lanes = lanes.min(most_lanes).max(BLOCK) / BLOCK * BLOCK;
         loop {
             let schedule = Schedule::with_lanes(code, &liveness, targets, gathers, lanes);

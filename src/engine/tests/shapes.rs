@@ -7,6 +7,7 @@ use super::compare::Job;
 use super::sample::Way;
 use crate::check::check_without_lints;
 use crate::engine::{FastPaths, Options, PlanChoice, Stats, Tuning};
+use crate::eval::Thresholds;
 use crate::luck::Luck;
 use crate::plan::Method;
 
@@ -39,6 +40,8 @@ fn agree(head: &str, rules: &str, edges: &[&str], make_input: impl Fn(&Luck) -> 
             .into_iter()
             .filter(|way| way.step_by_step)
             .for_each(|way| _ = compare(way));
+        let tuning = Tuning { thresholds: Thresholds::LOWEST, ..Tuning::default() };
+        compare(Way { plan: PlanChoice::Bytecode, tuning, threads: 1, step_by_step: false });
     }
     stats
 }
@@ -100,6 +103,26 @@ fn a_walker_is_moved_by_itself() {
         &format!("{ant}\nrule ant -> d = next, h = 9 - h, move next into _\nstop after 40"),
     );
     assert!(stats.passes(Method::ActiveList) > 3 * 20, "{stats:?}");
+}
+
+#[test]
+fn walkers_make_whole_steps() {
+    let head =
+        "cell ant\nfield d = up carried\nstart [4, 4] -> ant\nstart [6, 9] -> ant\nvar turns = 0";
+    let files = [
+        "phase { rule ant -> d = turn_left(d), h = 9 - h when h > 4\nrule ant -> d = turn_right(d), h += 1\nset turns += count(ant and d == up) }\n\
+         phase { rule ant -> move d into not ant alone }\nstop when sum(h) > 9999\nstop after 90\nprint turns",
+        "rule ant -> move pick(up, left, down, right) into low or mid alone with chance 0.9\nrule low -> mid after 3 when count(ant in star) == 1\n\
+         stop when any(ant and edge)\nstop after 90",
+        "phase { set turns += 1 }\nphase until stable { rule ant -> move (if turns % 7 < 3 then right else down) into not high alone }\n\
+         phase when turns % 2 == 0 { rule high -> low when ant at up or ant at (0, -1) }\nstop when turns == 70",
+    ];
+    for (rules, edges) in files.into_iter().zip([ALL_EDGES, ALL_EDGES, BOUNDED]) {
+        agree(DIGITS, &format!("{head}\n{rules}"), edges, digits);
+    }
+    let langton = "fill grid[1, 1]\nedges grow ground\ncell ground\ncell ant\nfield black = false\nfield d = up carried\nstart _ -> ant\n\
+        rule ant -> black = not black, d = if black then turn_left(d) else turn_right(d), move d into ground\nstop after 95";
+    agree(langton, "", &[""], |_| String::new());
 }
 
 #[test]
