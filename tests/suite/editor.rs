@@ -167,9 +167,7 @@ fn hover_tells_what_a_word_is() {
         "```gridrule\ncell 불 = '🔥'\n```\n\nburning\n\na truth, per-cell"
     );
     assert!(editor.hover(4, 19).ends_with("an integer, per-cell"));
-    assert!(
-        editor.hover(5, 12).ends_with("`count(C for k in 1..n)`.\n\nan integer, whole-grid")
-    );
+    assert!(editor.hover(5, 12).ends_with("`count(C for k in 1..n)`.\n\nan integer, whole-grid"));
     assert!(editor.hover(4, 1).contains("the first rule that matches"));
     assert!(
         editor.hover(3, 24).contains(". . ? . .\n. . # . .\n? # o # ?\n. . # . .\n. . ? . .\n")

@@ -69,10 +69,12 @@ fn busy_passes() {
 
 #[test]
 fn fields_widen_as_their_values_grow() {
-    stays_fast(
-        ALL_EDGES,
-        "field n = 1\nrule not low -> n = n * (h - 40)\nstop after 11\nprint sum(n // 99), min(n)",
-    );
+    let rules =
+        "field n = 1\nrule not low -> n = n * (h - 40)\nstop after 11\nprint sum(n // 99), min(n)";
+    agree(DIGITS, rules, ALL_EDGES, digits);
+    // Only many values that do not fit are worth new code.
+    let stats = agree(DIGITS, rules, &[""], |luck| digits(luck).repeat(4));
+    assert!(stats.fallback_cells * 20 <= stats.cells, "{stats:?}");
 }
 
 #[test]
@@ -100,9 +102,9 @@ fn a_walker_is_moved_by_itself() {
     let ant = "cell ant\nfield d = up carried\nstart [4, 4] -> ant\nlet next = if h > 4 then turn_left(d) else turn_right(d)";
     let stats = stays_fast(
         ALL_EDGES,
-        &format!("{ant}\nrule ant -> d = next, h = 9 - h, move next into _\nstop after 40"),
+        &format!("{ant}\nrule ant -> d = next, h = 9 - h, move next into _\nstop after 60"),
     );
-    assert!(stats.passes(Method::ActiveList) > 3 * 20, "{stats:?}");
+    assert!(stats.passes(Method::ActiveList) > 3 * 30, "{stats:?}");
 }
 
 #[test]
@@ -121,7 +123,8 @@ fn walkers_make_whole_steps() {
         agree(DIGITS, &format!("{head}\n{rules}"), edges, digits);
     }
     let langton = "fill grid[1, 1]\nedges grow ground\ncell ground\ncell ant\nfield black = false\nfield d = up carried\nstart _ -> ant\n\
-        rule ant -> black = not black, d = if black then turn_left(d) else turn_right(d), move d into ground\nstop after 95";
+        let next = if black then turn_left(d) else turn_right(d)\n\
+        rule ant -> black = not black, d = next, move next into ground\nstop after 95";
     agree(langton, "", &[""], |_| String::new());
 }
 

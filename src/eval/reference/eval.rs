@@ -333,7 +333,9 @@ impl<'a> Eval<'a> {
             Op::My(inner) => return head(inner, &Place::at(place.owner)),
             Op::Item { list, index } => return Ok(self.item(id, list, index, place)?.ok()),
             Op::Only(inner, test) => {
-                return self.only_cell(test)?.map_or(Ok(None), |cell| head(inner, &Place::at(cell)));
+                return self
+                    .only_cell(test)?
+                    .map_or(Ok(None), |cell| head(inner, &Place::at(cell)));
             }
             Op::For(ref query) if query.chooses() => {
                 return if self.choose_value(id, query, place)? {

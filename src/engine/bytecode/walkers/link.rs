@@ -6,7 +6,9 @@ use super::board::MOST_PLANES;
 use crate::engine::bytecode::instruction::{CellReg, Entry, Instruction, Opcode, Reg};
 use crate::engine::context::Context;
 use crate::grid::{KINDS, PlaneSet, Pos, SINCE, Width, plane_of};
-use crate::program::{Effect, Fold, NodeId, Op, Order, Rule, StopTest, Type, Update, Uses, Value, VarId};
+use crate::program::{
+    Effect, Fold, NodeId, Op, Order, Rule, StopTest, Type, Update, Uses, Value, VarId,
+};
 
 /// Each has a bit in a byte.
 const MOST_PHASES: usize = 8;
