@@ -9,7 +9,7 @@ use crate::diagnostic::spelling::nearest;
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::program::{Binary, NodeId, Op, Type, Unary, Value};
 use crate::syntax::builtins::{self, Doc, FUNCTIONS, Function};
-use crate::syntax::{Argument, ExprId, Name};
+use crate::syntax::{Argument, ExprId, ExprKind, Name};
 
 #[derive(Clone, Copy)]
 pub(super) struct Call<'a> {
@@ -52,6 +52,11 @@ impl Checker<'_> {
         let call = Call { name, arguments, span, doc: &builtin.doc };
         if let Some(id) = self.comprehension_in(arguments) {
             return self.over_values(builtin.lowering, id, call);
+        }
+        let first =
+            arguments.first().filter(|first| first.label.is_none()).map(|first| first.value);
+        if let Some(id) = first.filter(|&id| matches!(self.tree[id].kind, ExprKind::Over { .. })) {
+            return self.survey(builtin.lowering, id, call);
         }
         let (op, ty) = match builtin.lowering {
             Function::Map(op, takes, gives) => {
@@ -111,8 +116,10 @@ impl Checker<'_> {
             Function::Directions => return self.directions(call),
             Function::Segment => return self.segment(call),
             Function::Cells | Function::Subsets | Function::Assignments => {
-                let error =
-                    bad_for(format!("{} stands only after `for NAME in`", call.who()), span);
+                let error = bad_for(
+                    format!("{} stands only after `for NAME in` or `choose NAME in`", call.who()),
+                    span,
+                );
                 return self.fail(error.help(format!(
                     "write it as in `max(... for x in {})`",
                     self.quote_span(span)

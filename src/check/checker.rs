@@ -16,7 +16,7 @@ use crate::syntax::{self, ExprId, ExprKind, MAX_DEPTH, Statement, StatementKind,
 bitflags::bitflags! {
     /// What the checker must know of a node or a range, beyond its `Uses`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(super) struct Facts: u8 {
+    pub(super) struct Facts: u16 {
         /// A `dist` that no range inside it closes.
         const DIST = 1;
         const TEXT = 1 << 1;
@@ -25,6 +25,11 @@ bitflags::bitflags! {
         const REGION = 1 << 4;
         /// The name of a `for` whose source is no constant.
         const VARIES = 1 << 5;
+        /// The name of a set-up choice, that of a choice in each step, and a query over choices.
+        const CHOSEN = 1 << 10;
+        const FORKS = 1 << 11;
+        const SURVEY = 1 << 12;
+        const CHOICES = Self::CHOSEN.bits() | Self::FORKS.bits() | Self::SURVEY.bits();
     }
 }
 
@@ -150,6 +155,7 @@ impl<'t> Checker<'t> {
             let mut facts = self.facts_of(op.operands(), op.range());
             facts &= Facts::TEXT
                 | Facts::VARIES
+                | Facts::CHOICES
                 | if op.range().is_some() { Facts::empty() } else { Facts::DIST };
             facts.set(Facts::DIST, facts.contains(Facts::DIST) || *op == Op::Dist);
             facts.set(Facts::TEXT, facts.contains(Facts::TEXT) || ty == Type::Text);
@@ -164,7 +170,9 @@ impl<'t> Checker<'t> {
         let facts = match range {
             Range::Rays(..) | Range::Union(..) | Range::Blocked(..) => parts,
             Range::Hex { .. } => Facts::HEX | Facts::NOT_RAYS,
-            Range::Region { .. } => (parts & Facts::TEXT) | Facts::REGION | Facts::NOT_RAYS,
+            Range::Region { .. } => {
+                (parts & (Facts::TEXT | Facts::CHOICES)) | Facts::REGION | Facts::NOT_RAYS
+            }
             Range::Box(_)
             | Range::Diamond(_)
             | Range::Disc(_)
@@ -264,6 +272,8 @@ fn empty_program() -> Program {
         is_3d: false,
         cases: Cases::One,
         setup: Vec::new(),
+        choices: Vec::new(),
+        surveys: Vec::new(),
         phases: Vec::new(),
         stops: Vec::new(),
         everys: Vec::new(),

@@ -22,6 +22,10 @@ impl<'t> Checker<'t> {
                         .or_else(|| self.reading(in_turn.flatten().into_iter().chain(*condition)));
                     (&statement.body[..], *until_stable)
                 }
+                StatementKind::Choose { source, each_step: true, .. } => {
+                    first = first.or_else(|| self.reading(self.source_parts(source)));
+                    continue;
+                }
                 _ => (std::slice::from_ref(statement), None),
             };
             for statement in body {
@@ -78,10 +82,16 @@ impl<'t> Checker<'t> {
         let conditions = program.phases.iter().flat_map(|phase| phase.head());
         let mut open: Vec<NodeId> =
             program.rules().flat_map(|rule| rule.nodes()).chain(conditions).chain(stops).collect();
+        open.extend(program.step_choices().flat_map(|choice| choice.nodes()));
+        if program.forks() && program.stops.iter().any(|stop| stop.test == StopTest::Repeated) {
+            open.extend(program.surveys.iter().flat_map(|survey| survey.nodes()));
+        }
         let mut seen = Seen::default();
         while !open.is_empty() {
             for node in program.graph.newly_below(std::mem::take(&mut open), &mut seen) {
-                if let Op::Var(var) = program.graph[node].op {
+                if let Op::Var(var) = program.graph[node].op
+                    && program.choices.iter().all(|choice| choice.node != node)
+                {
                     program.vars[var.index()].steers = true;
                     open.append(&mut inputs[var.index()]);
                 }

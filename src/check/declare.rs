@@ -66,6 +66,7 @@ impl<'t> Checker<'t> {
             Define { sort, name, value, carried } => {
                 self.define(*sort, name, *value, *carried, statement)
             }
+            Choose { .. } => self.declare_choice(statement),
             Function { name, .. } => _ = self.introduce(name, statement, Meaning::Function, None),
             ReadGrid { field: Some(name), format, carried, .. } => {
                 self.declare_field(name, statement, format.ty(), *carried, None);
@@ -118,7 +119,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Declares a name, and says whether it was free.
-    fn introduce(
+    pub(super) fn introduce(
         &mut self,
         name: &'t Name,
         statement: &'t Statement,

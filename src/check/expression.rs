@@ -85,6 +85,7 @@ impl Checker<'_> {
                 Some(self.add(Op::If(condition?, first, second), ty, span))
             }
             ExprKind::For { .. } => self.fail(self.stray_for(id)),
+            ExprKind::Over { .. } => self.fail(self.stray_survey(id)),
             ExprKind::At(value, toward) => self.at(*value, *toward, span),
             ExprKind::Index(value, indices) => self.index(*value, indices, span),
         }

@@ -2,6 +2,7 @@
 
 mod call;
 mod checker;
+mod choice;
 mod clock;
 mod comprehension;
 mod declare;
@@ -30,6 +31,7 @@ mod rules;
 mod scopes;
 mod setup;
 mod source;
+mod survey;
 mod symbol;
 mod target;
 mod types;

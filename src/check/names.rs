@@ -44,6 +44,7 @@ impl<'t> Checker<'t> {
             error = error.label(self.symbol(step).name.span, "on the way to working out this");
         }
         error.help(match symbol.meaning {
+            Meaning::Choice => "a source cannot use its own choice; keep the last one in a var, as in `set last = way`",
             Meaning::Range => "give the new range a name of its own",
             Meaning::Function => {
                 "a function cannot reach itself; repeat with a `for`, as in `product(k for k in 1..n)`, or step by step in a `field`"
@@ -92,6 +93,7 @@ impl<'t> Checker<'t> {
     fn definition(&mut self, meaning: Meaning, value: ExprId) -> Option<()> {
         match meaning {
             Meaning::Range => _ = self.range(value)?,
+            Meaning::Choice => self.choice()?,
             Meaning::Field(id) => {
                 let first = self.stored(value, Place::FIELD)?;
                 let ty = self.ty(first);
@@ -137,6 +139,7 @@ impl<'t> Checker<'t> {
             Meaning::Var(id) => (Op::Var(id), program.vars[id.index()].ty),
             Meaning::Param(id) => (Op::Param(id), program.params[id.index()].ty),
             Meaning::Read(id) => (Op::Bound(id), program.reads[id.index()].ty),
+            Meaning::Choice => return Some(self.chosen(self.symbol(symbol).node?, span)),
             Meaning::Parameter | Meaning::Item => return self.symbol(symbol).node,
             _ => return self.node(self.symbol(symbol).definition?),
         };

@@ -11,9 +11,12 @@ impl Checker<'_> {
         self.kinds();
         self.resolve_all();
         self.outside_values();
+        self.order_of_choices();
         self.setup();
         self.phases();
         self.stops_and_prints();
+        self.stops_of_choices();
+        self.prints_of_choices();
         self.clock();
         self.examples();
         let probe = |&probe: &ExprId| match self.source(probe) {

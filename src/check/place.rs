@@ -46,6 +46,9 @@ impl Place {
     pub const PRINT: Self = Self::new("a `print`", &[Uses::VARS, Uses::PERIOD], true);
     pub const PRINT_GRID: Self =
         Self::new("a `print`", &[Uses::CELL, Uses::VARS, Uses::PERIOD], true);
+    pub const CHOICE: Self = Self::new("a `choose`", &[Uses::CELL, Uses::VARS], false);
+    pub const STEP_CHOICE: Self = Self::new("a step's `choose`", &[Uses::CELL, Uses::VARS], false);
+    pub const SURVEY: Self = Self::new("a query `over choices`", &[Uses::VARS, Uses::PERIOD], true);
     pub const PROBE: Self =
         Self::new("an expression outside the file", &[Uses::CELL, Uses::VARS], true);
 
@@ -67,7 +70,7 @@ pub(super) enum Closed {
 
 /// Something to look for in an expression.
 #[derive(Clone, Copy)]
-pub(super) struct Mark(Uses, Facts);
+pub(super) struct Mark(pub Uses, pub Facts);
 
 impl From<Uses> for Mark {
     fn from(uses: Uses) -> Self {
@@ -95,6 +98,7 @@ impl Checker<'_> {
                     ExprKind::Infix(Infix::In | Infix::Where, ..)
                         | ExprKind::Tuple(_)
                         | ExprKind::For { .. }
+                        | ExprKind::Over { .. }
                 ) && deep(|| kind.parts().into_iter().any(|part| self.carries(part, mark)));
             }
         };
@@ -242,6 +246,7 @@ impl Checker<'_> {
             |_| "`period` can only be printed".to_owned(),
             help,
         )?;
+        self.placed_among_choices(id, place)?;
         let text = if takes_text { Facts::empty() } else { Facts::TEXT };
         let message = |_: &str| "text can stand only in `print` and `require`".to_owned();
         self.refuse(
@@ -305,7 +310,7 @@ impl Checker<'_> {
         let part = if ty(id) == Some(Type::Truth) { id } else { culprit };
         let position = if self.program.is_3d { "[l, r, c]" } else { "[r, c]" };
         let (written, one) = (self.quote(part), self.operand(part) + position);
-        let is_print = place == Place::PRINT;
+        let is_print = place == Place::PRINT || place == Place::SURVEY;
         let help = match ty(part) {
             Some(Type::Truth) if is_print => {
                 format!("`count({written})`, `any({written})` or `{one}`")

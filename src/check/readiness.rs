@@ -21,6 +21,8 @@ struct Known {
     grid: bool,
     reads: Vec<bool>,
     stores: FxHashSet<Store>,
+    /// How many set-up choices have been made.
+    choices: usize,
     /// The place of each in the order of first values.
     ranks: FxHashMap<Store, usize>,
     /// What was ready once stays ready, so no node is looked at twice.
@@ -57,6 +59,7 @@ impl Checker<'_> {
             grid: false,
             reads: vec![false; self.program.reads.len()],
             stores: FxHashSet::default(),
+            choices: 0,
             ranks: self.resolved.iter().enumerate().filter_map(store).collect(),
             checked: Seen::default(),
             searched: Seen::default(),
@@ -64,6 +67,14 @@ impl Checker<'_> {
         };
         let mut scheduled = Vec::new();
         for mut step in steps {
+            if matches!(step.action, Action::Choose(_)) {
+                scheduled.extend(self.first_values(
+                    Vec::new(),
+                    self.plain_fields(),
+                    step.span,
+                    &mut known,
+                ));
+            }
             let actions = || step.with_inner().map(|inner| &inner.action);
             let counted = actions().filter(|action| !matches!(action, Action::Assume { .. }));
             let (nodes, stores) = (counted.flat_map(Action::nodes), actions().flat_map(written));
@@ -90,6 +101,19 @@ impl Checker<'_> {
             );
         }
         scheduled
+    }
+
+    /// The fields that begin alike in all runs, and so need not be filled for each.
+    fn plain_fields(&self) -> Vec<Store> {
+        let is_plain = |field: &FieldId| {
+            let first = self.program.fields[field.index()].first;
+            first.is_some_and(|first| self.program.graph[first].uses.is_empty())
+        };
+        (0..self.program.fields.len())
+            .map(FieldId::new)
+            .filter(is_plain)
+            .map(Store::Field)
+            .collect()
     }
 
     /// Gives a first value to these stores, to those that the nodes use, and so on.
@@ -178,6 +202,12 @@ impl Checker<'_> {
                 known.stores.extend(field.map(Store::Field));
             }
             Action::Fill { .. } => return known.grid = true,
+            Action::Choose(choice) => {
+                if let Op::Bound(name) = self.program.graph[choice.node].op {
+                    known.reads[name.index()] = true;
+                }
+                return known.choices += 1;
+            }
             Action::Repeat { body, .. } => {
                 return body.iter_mut().for_each(|step| self.take(step, known, true));
             }
@@ -213,6 +243,11 @@ impl Checker<'_> {
                 .unwrap_or(statement)
         };
         let below = graph.newly_below(nodes, &mut known.checked);
+        let mut unmade =
+            self.program.choices.iter().filter(|each| !each.is_each_step).skip(known.choices);
+        if let Some(choice) = unmade.find(|choice| below.contains(&choice.node)) {
+            return self.report.add(self.chosen_too_late(choice, place(choice.node)));
+        }
         let is_unread = |node: &NodeId| matches!(graph[*node].op, Op::Bound(name) if !known.reads[name.index()]);
         let unread: Vec<NodeId> = below.iter().copied().filter(is_unread).take(3).collect();
         if let Some(&first) = unread.first() {

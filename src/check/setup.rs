@@ -182,6 +182,10 @@ impl<'t> Checker<'t> {
                     .map(|size| size.unwrap_or_else(|| self.int(1, sizes.span)));
                 Action::Fill { size, kind: kind.unwrap_or(KindId::new(0)) }
             }
+            StatementKind::Choose { each_step: false, .. } => {
+                let mut choices = self.program.choices.iter();
+                Action::Choose(choices.find(|choice| choice.span == statement.span)?.clone())
+            }
             StatementKind::Start(change) => Action::Start(self.start(change, statement.span)?),
             StatementKind::Repeat(rounds) => Action::Repeat {
                 rounds: match *rounds {

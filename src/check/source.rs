@@ -15,17 +15,16 @@ impl Checker<'_> {
         if let [(Alternative::One(id), _)] = pattern.alternatives[..] {
             return self.lone_source(id);
         }
-        let spans =
-            every(pattern.alternatives.iter().map(|&(alternative, span)| {
-                match alternative {
-                    Alternative::One(id) => Some((id, None)),
-                    Alternative::Between(Some(low), Some(high)) => Some((low, Some(high))),
-                    Alternative::Between(..) => self.fail(
-                        bad_for("a `for` needs a span with two ends", span)
-                            .help("write it as in `1..n`"),
-                    ),
-                }
-            }))?;
+        let spans = every(pattern.alternatives.iter().map(|&(alternative, span)| {
+            match alternative {
+                Alternative::One(id) => Some((id, None)),
+                Alternative::Between(Some(low), Some(high)) => Some((low, Some(high))),
+                Alternative::Between(..) => self.fail(
+                    bad_for(format!("a {} needs a span with two ends", self.binder(span)), span)
+                        .help("write it as in `1..n`"),
+                ),
+            }
+        }))?;
         let ids: Vec<ExprId> = pattern.bounds().collect();
         let nodes = every(ids.iter().map(|&id| self.source_value(id)))?;
         if ids.len() == spans.len() {
@@ -86,6 +85,10 @@ impl Checker<'_> {
         )
     }
 
+    fn place_of_source(&self, id: ExprId) -> String {
+        format!("the source of a {}", self.binder(self.span(id)))
+    }
+
     /// A whole-grid part of a source.
     fn source_value(&mut self, id: ExprId) -> Option<NodeId> {
         if matches!(self.tree[id].kind, ExprKind::Any) {
@@ -95,35 +98,37 @@ impl Checker<'_> {
             );
         }
         let (node, written) = (self.value(id)?, self.quote(id));
-        self.no_draw_on_the_way(id, "the source of a `for`")?;
+        let (binder, place) = (self.binder(self.span(id)), self.place_of_source(id));
+        self.no_draw_on_the_way(id, &place)?;
         let help = match self.ty(node) {
             _ if self.is_position(id) => {
                 "for some values, write `1 | 4 | 9` or `1..9`; for a cell, `cells([r, c])`"
                     .to_owned()
             }
             Type::Truth => format!("for each cell where it holds, write `cells({written})`"),
+            _ if binder != "`for`" => {
+                format!("for each value that some cell has, write `list({written})`")
+            }
             Type::Int => format!(
                 "run over all that any cell needs, and keep some, as in `for k in 1..max({written}) where k <= {written}`"
             ),
             _ => "run over all values that any cell needs, and keep some with `where`".to_owned(),
         };
         let message = |word: &str| {
-            format!(
-                "the source of a `for` is one for the whole grid, and `{word}` differs from cell to cell"
-            )
+            format!("{place} is one for the whole grid, and `{word}` differs from cell to cell")
         };
         self.refuse(id, Uses::PLACE, code::PER_CELL, message, &help).map(|()| node)
     }
 
     fn cell_source(&mut self, function: Function, call: Call) -> Option<(Source, Type)> {
-        self.not_under_grow(&format!("{} in a `for`", call.who()), call.span)?;
+        self.not_under_grow(&format!("{} in a {}", call.who(), self.binder(call.span)), call.span)?;
         let (test, second) = match function {
             Function::Cells => (self.plain::<1>(call)?[0], None),
             _ => self.plain(call).map(|[test, second]| (test, Some(second)))?,
         };
         let cells = self.truth(test, &call.who())?;
         self.closed(test, Closed::Query)?;
-        self.no_draw_on_the_way(test, "the source of a `for`")?;
+        self.no_draw_on_the_way(test, &self.place_of_source(test))?;
         let Some(id) = second else {
             return Some((Source::Subsets { cells, size: self.int(1, call.span) }, Type::Truth));
         };

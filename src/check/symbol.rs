@@ -32,6 +32,7 @@ pub(crate) enum Meaning {
     Parameter,
     /// The name of a `for`.
     Item,
+    Choice,
     /// Declared by a statement that did not parse.
     Broken,
 }
@@ -57,6 +58,7 @@ impl Meaning {
             Meaning::Function => "function",
             Meaning::Parameter => "parameter",
             Meaning::Item => "`for` name",
+            Meaning::Choice => "choice",
             Meaning::Broken => "name",
         }
     }

@@ -41,7 +41,10 @@ pub(super) struct Progress;
 impl Progress {
     pub fn of_run(monitor: &Arc<Monitor>) -> Option<Progress> {
         let monitor = monitor.clone();
-        Progress::start(move || format!("step {}", monitor.time.load(Relaxed)))
+        Progress::start(move || match (monitor.time.load(Relaxed), monitor.runs.load(Relaxed)) {
+            (time, 0) => format!("step {time}"),
+            (time, runs) => format!("step {time}, {runs} runs"),
+        })
     }
 
     pub fn start(how_far: impl Fn() -> String + Send + 'static) -> Option<Progress> {

@@ -8,7 +8,7 @@ use super::args::JobArgs;
 use super::console::{self, CommandResult, Failure, usage};
 use super::files::{self, Part};
 use super::flags;
-use super::job::Job;
+use super::job::{Job, must_have_a_run};
 use super::process::signals;
 use super::progress::Progress;
 use super::record::Recording;
@@ -19,10 +19,10 @@ use super::target::Target;
 use crate::diagnostic::{Result, printable};
 use crate::input::formats::FileFormat;
 use crate::input::{FirstGrid, size_in_words};
-use crate::library::Stats;
+use crate::library::{Purpose, Run, Stats};
 use crate::memory::small_file;
 use crate::output::{TextPrinter, add_counts};
-use crate::program::{Op, Program};
+use crate::program::{Cases, Op, Program};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -170,10 +170,14 @@ fn run_cases(
     let series = results.series.as_ref().map(|(path, columns)| Series::create(path, columns));
     let mut series = series.transpose()?;
     out.writer.is_prompt |= series.as_ref().is_some_and(Series::is_stream);
-    let mut cases = job.cases(text, &job.options)?;
+    let purpose = if results.is_empty() { Purpose::Print } else { Purpose::Show };
+    let mut cases = job.cases(text, &job.options)?.meant_to(purpose);
     let needs_a_grid = !results.saves.is_empty() || !results.recordings.is_empty();
     let (mut start, mut last) = (None, None);
     while let Some(mut run) = cases.set_up_next()? {
+        if !results.is_empty() {
+            name_the_run(&run, out)?;
+        }
         start = (!results.recordings.is_empty()).then(|| run.clone());
         let finished = match &mut series {
             Some(series) => series.follow(&mut run, out),
@@ -193,9 +197,27 @@ fn run_cases(
         }
         None => return Ok(()),
     };
+    must_have_a_run(&run)?;
     results.saves.iter().try_for_each(|save| save.write(&run, job))?;
     let Some(start) = start else { return Ok(()) };
     results.recordings.iter().try_for_each(|recording| recording.write(&start, run.now(), job))
+}
+
+/// Says which of the runs of a file with choices the results show.
+fn name_the_run(run: &Run, out: &mut TextPrinter<Stdout>) -> Result<()> {
+    if run.choices().is_empty() {
+        return Ok(());
+    }
+    out.flush()?;
+    let case = match run.program().cases {
+        Cases::One => String::new(),
+        _ => format!(" of case {}", run.world().case),
+    };
+    console::note(&printable(&format!(
+        "the run that is written{case} has {}",
+        run.choices().join("; ")
+    )));
+    Ok(())
 }
 
 fn show_stats(stats: &str, grid_bytes: u64, started: Instant) {
@@ -227,7 +249,7 @@ pub(super) fn plan(args: &JobArgs) -> CommandResult {
 }
 
 fn first_grid(job: &Job) -> Result<String> {
-    Ok(match job.cases(job.open_text()?, &job.options)?.set_up_next()? {
+    Ok(match job.cases(job.open_text()?, &job.options)?.meant_to(Purpose::Read).set_up_next()? {
         Some(run) => {
             format!("The input's grid is {}.\n", size_in_words(run.world().grid.size))
         }

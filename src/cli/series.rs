@@ -84,6 +84,9 @@ impl<'a> Series<'a> {
 
     /// Runs a case to its end.
     pub fn follow(&mut self, run: &mut Run, out: &mut dyn Printer) -> Result<()> {
+        if run.inner().is_spent() {
+            return run.finish_into(out);
+        }
         let may_go_back = run.program().stops.iter().any(|stop| stop.test == StopTest::Stable);
         let mut goes_on = run.begin_into(out)?;
         while run.ended_by().is_none_or(|stop| stop.test != StopTest::Stable) {

@@ -121,6 +121,9 @@ fn tell(args: &WhyArgs, job: &Job, text: &[u8]) -> Result<(String, Option<Box<Di
         is_about_step: args.time.is_some(),
         is_unfolded: args.all,
     };
-    let paragraphs = question.answer()?.into_iter().map(|lines| lines.join("\n")).chain(ending);
+    let chosen = (!start.choices().is_empty())
+        .then(|| format!("This is the run with {}.", start.choices().join("; ")));
+    let story = question.answer()?.into_iter().map(|lines| lines.join("\n"));
+    let paragraphs = chosen.into_iter().chain(story).chain(ending);
     Ok((paragraphs.collect::<Vec<_>>().join("\n\n") + "\n", failure))
 }

@@ -16,11 +16,12 @@ use super::stats::Stats;
 use super::tables::{Burst, Request};
 use crate::diagnostic::{Result, Span};
 use crate::eval::limits::Guard;
+use crate::eval::locals::Enumerator;
 use crate::eval::reference::{Cells, Eval, Memo};
 use crate::eval::{Options, PassReport, Place, PlanChoice, World};
 use crate::grid::{Address, Column, Plane, Pos, plus, positions};
 use crate::plan::Method;
-use crate::program::{NodeId, Program, Rule, Value};
+use crate::program::{Choice, NodeId, Program, Rule, Value};
 
 pub(super) struct Machine<'p> {
     pub world: World<'p>,
@@ -52,7 +53,7 @@ impl<'p> Machine<'p> {
         Machine::of(World::new(program, options, case, guard), code)
     }
 
-    fn of(world: World<'p>, code: Arc<CodeCache>) -> Machine<'p> {
+    pub fn of(world: World<'p>, code: Arc<CodeCache>) -> Machine<'p> {
         Machine {
             caches: Caches::new(world.program, code),
             world,
@@ -67,6 +68,19 @@ impl<'p> Machine<'p> {
     #[inline]
     pub fn context(&self) -> Context<'_> {
         self.caches.on(&self.world)
+    }
+
+    pub fn code(&self) -> &Arc<CodeCache> {
+        &self.caches.code
+    }
+
+    /// Evaluates the source of a choice.
+    pub fn values_of(&self, choice: &Choice) -> Result<Enumerator> {
+        let by_bytecode = |context: Context| {
+            let mut values = Enumerator::default();
+            values.begin(&choice.clause, &context).map(|()| values)
+        };
+        self.evaluate(choice.span, by_bytecode, |eval| eval.values_of(&choice.clause))
     }
 
     pub fn reference(&self) -> Eval<'_> {

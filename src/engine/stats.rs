@@ -11,6 +11,8 @@ pub(crate) struct Stats {
     /// The plan of a file that makes no pass.
     pub plan: &'static str,
     pub steps: u64,
+    /// Those that choices made. With `each step`, every fork counts.
+    pub runs: u64,
     pub skipped_steps: u64,
     pub cells: u64,
     /// Of those, the lanes that SIMD code left to bytecode.
@@ -75,6 +77,7 @@ impl Stats {
             0 => String::new(),
             _ => format!(" ({count} {what})"),
         };
+        lines.extend((self.runs > 0).then(|| format!("runs: {}", self.runs)));
         lines.push(format!("steps: {}{}", self.steps, aside(self.skipped_steps, "skipped")));
         let fallbacks = aside(self.fallback_cells, "of them again by bytecode");
         lines.push(format!("cells evaluated: {}{fallbacks}", self.cells));
@@ -86,6 +89,7 @@ impl AddAssign for Stats {
     fn add_assign(&mut self, other: Stats) {
         self.passes = std::array::from_fn(|i| self.passes[i].saturating_add(other.passes[i]));
         self.plan = other.plan;
+        self.runs = self.runs.saturating_add(other.runs);
         self.steps = self.steps.saturating_add(other.steps);
         self.skipped_steps = self.skipped_steps.saturating_add(other.skipped_steps);
         self.cells = self.cells.saturating_add(other.cells);

@@ -88,6 +88,22 @@ impl Accumulator {
         Ok(())
     }
 
+    /// Takes a term so many times, where `u64::MAX` stands for more. The fold is no product, and
+    /// adds no floats.
+    pub fn push_many(&mut self, term: &Value, times: u64) -> Outcome<()> {
+        self.push(term)?;
+        let more = i128::from(times - 1);
+        if self.fold == Fold::Mean {
+            self.count = arithmetic::finite((i128::from(self.count) + more).try_into().ok())?;
+        }
+        if matches!(self.fold, Fold::Count | Fold::Sum | Fold::Mean) && !term.is_infinite() {
+            let total = self.integers.checked_add(i128::from(term.code()) * more);
+            let is_known = times < u64::MAX || term.code() == 0;
+            self.integers = total.filter(|_| is_known).ok_or(Fault::Overflow)?;
+        }
+        Ok(())
+    }
+
     /// Adds the total of some finite integers, for a count or a sum.
     pub fn push_total(&mut self, total: i128) {
         self.integers += total;

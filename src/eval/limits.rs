@@ -64,6 +64,11 @@ impl Guard {
         Ok(())
     }
 
+    /// Lets the progress line say how many runs there have been.
+    pub fn note_runs(&self, runs: u64) {
+        self.monitor.iter().for_each(|monitor| monitor.runs.store(runs, Relaxed));
+    }
+
     /// A test for other threads of whether the next look will end the run.
     pub fn alarm(&self) -> impl Fn() -> bool + Sync {
         let (started, timeout, monitor) = (self.started, self.timeout, self.monitor.as_deref());

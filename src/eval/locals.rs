@@ -161,6 +161,24 @@ impl Enumerator {
         Ok(())
     }
 
+    /// About how many values it has, as it begins.
+    pub fn size(&self) -> f64 {
+        let items = self.list.as_ref().map_or(0.0, |items| items.len() as f64);
+        let cells = self.cells.as_ref().map_or(0, |cells| cells.len());
+        match self.mode {
+            Mode::Spent => 0.0,
+            Mode::List => items,
+            Mode::Spans(_) => {
+                self.spans.iter().map(|span| span.1.abs_diff(span.0) as f64 + 1.0).sum()
+            }
+            Mode::Subsets => {
+                let taken = self.digits.len().min(cells - self.digits.len());
+                (0..taken).map(|nth| (cells - nth) as f64 / (nth + 1) as f64).product()
+            }
+            Mode::Assignments => items.powf(cells as f64),
+        }
+    }
+
     /// Binds the local to the next value, if there is one. A whole-grid one is given as bits.
     #[inline]
     pub fn next(&mut self, world: &World) -> Option<i64> {

@@ -1,7 +1,7 @@
 //! How a run is to be made. Only the seed, the params and the fields can change its result.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI64};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
 use std::time::Duration;
 
 use super::Tuning;
@@ -32,6 +32,8 @@ pub(crate) struct Limits {
 pub(crate) struct Monitor {
     /// The step that the run has reached.
     pub time: AtomicI64,
+    /// How many runs the choices of this case have made.
+    pub runs: AtomicU64,
     /// Set it, and the run soon ends with an error that names that step.
     pub interrupt: Arc<AtomicBool>,
 }

@@ -43,6 +43,17 @@ bitflags::bitflags! {
         const PREFETCH = 1 << 20;
         /// Whole steps of a few active cells, by bytecode that is linked to the grid.
         const WALKERS = 1 << 21;
+        /// No run is made, or goes on, once the queries over choices are settled.
+        const EARLY_STOP = 1 << 27;
+        /// The runs that `each step` forks are packed states, which take turns on one machine.
+        const PACKED_RUNS = 1 << 28;
+        /// Such runs go on as one, with a count, once their states are equal.
+        const MERGED_RUNS = 1 << 29;
+        /// The runs of a small grid of kinds keep a bit for each cell and kind.
+        const BITBOARDS = 1 << 30;
+        /// The runs of a lone walker share the steps that it makes far from what was chosen.
+        const SHARED_STEPS = 1 << 31;
+        const CHOICES = 0b11111 << 27;
     }
 }
 
@@ -92,6 +103,10 @@ pub(crate) struct Thresholds {
     pub work_per_copied_cell: u64,
     /// After so many steps, as many cheap ones are made between two looks for a cycle.
     pub steps_between_looks: i64,
+    /// A choice with fewer values does not repay bitboards or shared steps.
+    pub runs_for_a_shortcut: u64,
+    /// So many states go to a thread at a time.
+    pub states_per_thread: usize,
 }
 
 impl Thresholds {
@@ -120,6 +135,8 @@ impl Thresholds {
         spare_tiles: 64,
         work_per_copied_cell: 400,
         steps_between_looks: 720,
+        runs_for_a_shortcut: 16,
+        states_per_thread: 256,
     };
 
     /// So low that a tiny grid reaches every fast path.
@@ -149,6 +166,8 @@ impl Thresholds {
         spare_tiles: 0,
         work_per_copied_cell: 0,
         steps_between_looks: 3,
+        runs_for_a_shortcut: 0,
+        states_per_thread: 2,
     };
 }
 

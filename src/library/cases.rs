@@ -5,7 +5,7 @@ use std::iter::FusedIterator;
 
 use super::{Error, Grid, Options, Rules, Run};
 use crate::diagnostic::{self, usage};
-use crate::engine::{Printer, Session};
+use crate::engine::{Printer, Purpose, Session};
 use crate::output::KeptText;
 use crate::{input, program};
 
@@ -44,6 +44,8 @@ impl Rules {
     }
 
     /// Reads the input and sets the grid up, at time 0.
+    ///
+    /// For a file with a `choose` it makes all runs, and gives the best: see [`Run`].
     ///
     /// # Errors
     ///
@@ -104,8 +106,15 @@ impl<'r> Cases<'r, '_> {
         Ok(self.session.next_case()?.map(|run| Run::new(self.rules, run, self.max_bytes)))
     }
 
+    /// Says what the runs of a file with choices are wanted for.
+    pub(crate) fn meant_to(mut self, purpose: Purpose) -> Self {
+        self.session.purpose = purpose;
+        self
+    }
+
     /// Runs each case to its end.
     pub(crate) fn finish_all(mut self, out: &mut dyn Printer) -> diagnostic::Result<()> {
+        self.session.purpose = Purpose::Print;
         while let Some(mut run) = self.set_up_next()? {
             run.finish_into(out)?;
         }

@@ -12,6 +12,10 @@ use crate::program::{INF, NodeId, Program, Stop, Type, Value};
 
 /// One case, from its set-up to its stop. A clone goes on from where the original was.
 ///
+/// In a file with a `choose`, all runs have been made before this one begins. It is the first that
+/// attains the file's first `min`, `max` or `best` over choices, or else the first of all. As it ends,
+/// it prints the results of them all. If the choices allow no run, it has ended at time 0.
+///
 /// Once a step has failed, every later call that can fail gives the same error.
 #[derive(Clone)]
 pub struct Run<'r> {
@@ -65,6 +69,11 @@ impl<'r> Run<'r> {
     /// Whether a `stop` has held.
     pub fn has_ended(&self) -> bool {
         self.inner.ended_by().is_some()
+    }
+
+    /// For each `choose`, a line with the values that this run takes, such as `way = up, left`.
+    pub fn choices(&self) -> &[String] {
+        self.inner.choices()
     }
 
     /// What the file has printed since the last call.

@@ -68,12 +68,17 @@ impl Document {
                 [statements.collect(), keywords(&["when", "after", "with", "and", "or", "else"])]
                     .concat()
             }
-            ["cell" | "field" | "let" | "param" | "var" | "range"] | [.., "as" | "for"] => {
-                Vec::new()
-            }
+            ["cell" | "field" | "let" | "param" | "var" | "range" | "choose"]
+            | [.., "as" | "for"] => Vec::new(),
             ["phase", .., "in"] if words.len() < 4 => keywords(&["turn"]),
             ["repeat", "until"] => keywords(&["end", "line ends"]),
-            [.., "for", _, "in"] => values(),
+            [.., "for", _, "in"] | ["choose", _, "in"] => values(),
+            ["choose", .., "each"] => keywords(&["step"]),
+            [.., "over"]
+                if !self.declared(offset, |meaning| meaning == Meaning::Choice).is_empty() =>
+            {
+                keywords(&["choices"])
+            }
             [.., "in"] | [.., "via", ":"] | ["range", _, "="] | ["range", .., "+"] => ranges(),
             [.., "->"] => {
                 let stores =
@@ -104,7 +109,7 @@ impl Document {
                 Meaning::Field(_) => Icon::Field,
                 Meaning::Range => Icon::Class,
                 Meaning::Function => Icon::Function,
-                Meaning::Param(_) | Meaning::Read(_) => Icon::Constant,
+                Meaning::Param(_) | Meaning::Read(_) | Meaning::Choice => Icon::Constant,
                 _ => Icon::Variable,
             };
             let detail = declaration.sense.map(described).unwrap_or_default();

@@ -99,7 +99,9 @@ impl Document {
         let name = match declaration.meaning {
             Meaning::Kind(_) => "enumMember",
             Meaning::Field(_) => "property",
-            Meaning::Param(_) | Meaning::Read(_) | Meaning::Parameter => "parameter",
+            Meaning::Param(_) | Meaning::Read(_) | Meaning::Parameter | Meaning::Choice => {
+                "parameter"
+            }
             Meaning::Function => "function",
             Meaning::Range => "type",
             _ => "variable",

@@ -101,6 +101,11 @@ impl KindTests {
             .collect()
     }
 
+    /// The kinds for which a test may hold, as bits.
+    pub fn may_hold(&self, test: NodeId) -> u128 {
+        self.outcomes[test.index()].0
+    }
+
     /// Whether a test surely says the same of a cell of either kind.
     pub fn agrees_on(&self, test: NodeId, a: KindId, b: KindId) -> bool {
         let both = 1 << (a.index() % MOST_KINDS) | 1 << (b.index() % MOST_KINDS);

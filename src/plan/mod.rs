@@ -4,6 +4,7 @@
 //! Bytecode takes everything. SIMD code takes every phase, and leaves to bytecode the lanes and
 //! the constructs that it has no form for. So what is decided here is the two kernels.
 
+mod choices;
 mod executor;
 mod explain;
 mod kernels;
@@ -12,6 +13,7 @@ mod local;
 mod stop_inputs;
 mod style;
 
+pub(crate) use choices::{is_soonest, keeps_all, takes_counts};
 pub(crate) use executor::{Declined, Executor, Method};
 pub(crate) use explain::explain;
 pub(crate) use kernels::{Kernels, MOST_PHASES, is_time};

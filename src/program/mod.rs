@@ -1,5 +1,6 @@
 //! A checked rule file: the one typed form that the planner and every plan read.
 
+mod choice;
 mod colors;
 mod comprehension;
 mod declaration;
@@ -14,6 +15,7 @@ mod statement;
 mod template;
 mod value;
 
+pub(crate) use choice::*;
 pub(crate) use colors::*;
 pub(crate) use comprehension::*;
 pub(crate) use declaration::*;
@@ -53,6 +55,9 @@ pub(crate) struct Program {
     pub is_3d: bool,
     pub cases: Cases,
     pub setup: Vec<Setup>,
+    /// Both in file order. Those without `each step` stand in the set-up too.
+    pub choices: Vec<Choice>,
+    pub surveys: Vec<Survey>,
     /// Loose rules and `set`s are one phase. A file with neither has none.
     pub phases: Vec<Phase>,
     /// At least one, in file order.
@@ -104,7 +109,9 @@ impl Program {
     /// Whether a step may change a var.
     pub fn changes_vars(&self) -> bool {
         let mut deliveries = self.rules().flat_map(Rule::deliveries);
-        self.sets().next().is_some() || deliveries.any(|delivery| delivery.var().is_some())
+        self.forks()
+            || self.sets().next().is_some()
+            || deliveries.any(|delivery| delivery.var().is_some())
     }
 
     /// The call nearest to a statement through which it comes to a node inside a function.

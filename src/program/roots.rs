@@ -25,6 +25,8 @@ impl Program {
         roots.extend(self.fields.iter().flat_map(|field| [field.first, field.outside]).flatten());
         roots.extend(self.vars.iter().map(|var| var.first));
         roots.extend(self.phases.iter().flat_map(Phase::head));
+        roots.extend(self.step_choices().flat_map(|choice| choice.nodes()));
+        roots.extend(self.surveys.iter().flat_map(|survey| survey.nodes()));
         roots.extend(self.rules().flat_map(Rule::nodes));
         roots.extend(self.sets().flat_map(|set| [Some(set.value), set.condition]).flatten());
         roots.extend(self.everys.iter().map(|every| every.gap));
@@ -46,6 +48,7 @@ impl Action {
             }
             Action::ReadGrid { size, .. } => size.iter().flatten().copied().collect(),
             Action::Fill { size, .. } => size.to_vec(),
+            Action::Choose(choice) => choice.nodes(),
             Action::Start(rule) => rule.nodes().collect(),
             Action::Set(set) => set.condition.into_iter().chain([set.value]).collect(),
             Action::Repeat { rounds: Rounds::Count(count), .. } => vec![*count],

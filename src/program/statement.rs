@@ -53,6 +53,8 @@ pub(crate) enum Action {
     FirstValue(FieldId),
     FirstOfVar(VarId),
     Start(Rule),
+    /// The rest of the set-up is made once for each value.
+    Choose(super::Choice),
     Set(Set),
     Repeat {
         rounds: Rounds<NodeId>,
@@ -111,7 +113,7 @@ impl Action {
             Action::ReadList { .. } | Action::ReadGrid { .. } => true,
             Action::Fill { .. } | Action::FirstValue(_) | Action::FirstOfVar(_) => false,
             Action::Start(_) | Action::Set(_) | Action::Repeat { .. } => false,
-            Action::Require { .. } | Action::Assume { .. } => false,
+            Action::Require { .. } | Action::Assume { .. } | Action::Choose(_) => false,
         }
     }
 }

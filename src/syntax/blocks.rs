@@ -127,6 +127,7 @@ fn declared(kind: StatementKind) -> Vec<super::tree::Name> {
         Cell { name, .. } | Define { name, .. } | Function { name, .. } | ReadList { name, .. } => {
             vec![name]
         }
+        Choose { name, .. } => vec![name],
         ReadGrid { field, .. } => field.into_iter().collect(),
         Read(record) | ReadTable { record, .. } => {
             record.names().into_iter().map(|name| name.0.clone()).collect()
@@ -149,6 +150,10 @@ fn refusal(block: Option<&StatementKind>, statement: &StatementKind) -> Option<&
         ),
         _ if statement.is_declaration() => return None,
         None => (!for_examples, "it belongs inside `example \"a name\" { ... }`"),
+        Some(_) if matches!(statement, Choose { .. }) => (
+            false,
+            "a `choose` stands at the top level; with `each step` it is made as each step begins",
+        ),
         Some(Phase { in_turn: Some(_), .. }) if matches!(statement, Set { .. }) => (
             false,
             "a `phase in turn` holds no `set`; change the var by a rule's effect, as in `moves += 1`, or in another phase",

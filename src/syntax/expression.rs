@@ -64,6 +64,11 @@ impl<'t> Parser<'t> {
                     Rule::name => label = Some(parser.name(part)),
                     Rule::phrase => arguments
                         .push(Argument { label: label.take(), value: parser.expression(part) }),
+                    Rule::over => {
+                        let last: &mut Argument =
+                            arguments.last_mut().expect("a value comes first");
+                        last.value = parser.over(last.value, part);
+                    }
                     Rule::loops => {
                         let last: &mut Argument =
                             arguments.last_mut().expect("a value comes first");
@@ -74,6 +79,12 @@ impl<'t> Parser<'t> {
             }
             parser.add(ExprKind::Call(name, arguments), parser.span(&pair))
         })
+    }
+
+    fn over(&mut self, term: ExprId, pair: Pair<'t>) -> ExprId {
+        let span = self.tree[term].span.to(self.span(&pair));
+        let filter = Parts::of(pair).after(Rule::kw_where).map(|filter| self.expression(filter));
+        self.add(ExprKind::Over { term, filter }, span)
     }
 
     fn loops(&mut self, term: ExprId, pair: Pair<'t>) -> ExprId {

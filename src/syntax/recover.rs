@@ -165,6 +165,7 @@ fn declared(tokens: &[Token]) -> Vec<Name> {
             let equals = tokens.iter().position(|token| token.text == "=");
             &tokens[..equals.map_or(tokens.len(), |at| tokens.len().min(at.max(2) + 1))]
         }
+        Some("choose") => &tokens[..tokens.len().min(2)],
         Some(_) => &[],
     };
     // A declaration may have been run together with the statement before it.

@@ -80,6 +80,11 @@ impl<'t> Parser<'t> {
                 self.template(parts.get(Rule::text)).map_or_else(Kind::Broken, Kind::On)
             }
             (Rule::assume, _) => Kind::Assume(self.demanded(parts, Rule::kw_assume)),
+            (Rule::choose, Some(name)) => Kind::Choose {
+                name,
+                source: self.pattern(parts.get(Rule::pattern)),
+                each_step: parts.has(Rule::kw_each),
+            },
             (Rule::fill, kind) => Kind::Fill { sizes: self.sizes(parts.get(Rule::sizes)), kind },
             (Rule::start, _) => Kind::Start(self.change(parts)),
             (Rule::rule_, name) => Kind::Rule(Change { name, ..self.change(parts) }),

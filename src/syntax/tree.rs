@@ -107,6 +107,11 @@ pub(crate) enum ExprKind {
     If(ExprId, ExprId, ExprId),
     At(ExprId, ExprId),
     Index(ExprId, Vec<ExprId>),
+    /// `E over choices where C`. It stands only as an argument.
+    Over {
+        term: ExprId,
+        filter: Option<ExprId>,
+    },
     /// It stands only as an argument.
     For {
         term: ExprId,
@@ -144,6 +149,7 @@ impl ExprKind {
                 let sources = clauses.iter().flat_map(|clause| clause.1.bounds());
                 [*term].into_iter().chain(sources).chain(*filter).collect()
             }
+            Over { term, filter } => [*term].into_iter().chain(*filter).collect(),
             Index(a, indices) => [*a].into_iter().chain(indices.iter().copied()).collect(),
         }
     }
@@ -234,6 +240,11 @@ pub(crate) enum StatementKind {
     Start(Change),
     Repeat(Rounds<ExprId>),
     Assume(ExprId),
+    Choose {
+        name: Name,
+        source: Pattern,
+        each_step: bool,
+    },
     Require {
         condition: ExprId,
         message: ExprId,

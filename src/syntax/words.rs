@@ -40,6 +40,7 @@ statements! {
     "repeat" "repeat N { ... }`, `repeat until end { ... }` or `repeat until line ends { ... }" "Repeats a part of the set-up."
     "on" "on \"TEXT\" { ... }" "Of several in a row, reads the first text that the input matches, and runs its block."
     "assume" "assume CONDITION" "What the problem promises of its input. A plain run does not test it."
+    "choose" "choose NAME in SOURCE [each step]" "Makes a run for each value, which a query `over choices` folds. With `each step`, every step forks the run anew."
     "example" "example \"a name\" { ... }" "An input and its output, which `gridrule test` runs."
     "input" "input \"\"\" ... \"\"\"" "An example's input."
     "output" "output \"\"\" ... \"\"\"" "What an example must print."
@@ -52,7 +53,7 @@ pub(crate) const INNER: &[&str] = &[
     "where", "after", "with", "chance", "per", "move", "into", "alone", "stable", "repeated",
     "until", "glyph", "color", "carried", "chars", "digits", "numbers", "floats", "char", "float",
     "blocked", "by", "wrap", "grow", "counted", "end", "step", "steps", "each", "cropped", "to",
-    "joined", "table", "ragged", "line", "ends", "for", "turn",
+    "joined", "table", "ragged", "line", "ends", "for", "turn", "over", "choices",
 ];
 
 /// The statements that may be followed by a block.

@@ -33,7 +33,9 @@ pub(super) fn origin(
         set_up(program, cell).ok()
     };
     let last = State::of(world, cell);
-    let states = (starts.len() <= MOST_STARTS).then(|| (0..starts.len()).map(with_first).collect());
+    // With fewer starts, other choices would be the best.
+    let is_repeatable = starts.len() <= MOST_STARTS && words.program.choices.is_empty();
+    let states = is_repeatable.then(|| (0..starts.len()).map(with_first).collect());
     let Some(mut states): Option<Vec<State>> = states.flatten() else {
         return (format!("{} after the set-up", words.state(&last)), Vec::new());
     };

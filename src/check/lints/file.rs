@@ -33,6 +33,8 @@ impl<'c> Search<'c, '_> {
                     id.index() > 0 && self.program.kinds[id.index()].pattern.is_empty()
                 }
                 Meaning::Function => true,
+                // It multiplies the runs even so.
+                Meaning::Choice => false,
                 _ => symbol.definition.is_some(),
             };
             let name = &symbol.name.text;
@@ -128,11 +130,12 @@ impl<'c> Search<'c, '_> {
         let [stop] = &program.stops[..] else { return };
         let (StopTest::After(steps), Some(span)) = (stop.test, stop.span) else { return };
         let counts_time = || {
-            let uses = program.uses(self.all_prints().flat_map(Print::nodes));
+            let surveyed = program.surveys.iter().flat_map(|survey| survey.nodes());
+            let uses = program.uses(self.all_prints().flat_map(Print::nodes).chain(surveyed));
             !program.everys.is_empty() || uses.intersects(Uses::CLOCK)
         };
         let steps = program.graph.literal(steps).map(Value::code);
-        if program.phases.is_empty() && steps != Some(0) && !counts_time() {
+        if program.phases.is_empty() && !program.forks() && steps != Some(0) && !counts_time() {
             self.warn(code::NO_RULE, span, |_, draft| {
                 draft
                     .says(

@@ -27,6 +27,7 @@ impl Search<'_, '_> {
         let statements = &self.checker.tree.statements;
         let is_setup = |kind: &StatementKind| {
             kind.is_read()
+                || matches!(kind, StatementKind::Choose { each_step: false, .. })
                 || matches!(kind, Fill { .. } | Start(_) | Repeat(_) | Require { .. } | Assume(_))
         };
         let Some(last) = statements.iter().rposition(|each| is_setup(&each.kind)) else { return };

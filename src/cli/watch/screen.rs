@@ -140,7 +140,11 @@ impl Viewer<'_, '_> {
             let both = format!("{earlier} | {later}");
             if LEAD.len() + both.len() <= cols { both } else { later }
         });
-        printed.map(|lines| format!("{LEAD}{lines}")).unwrap_or_default()
+        let chosen = self.timeline.shown().choices().join("; ");
+        let chosen = (!chosen.is_empty()).then(|| format!("chosen: {chosen}"));
+        let parts: Vec<String> =
+            printed.map(|lines| format!("{LEAD}{lines}")).into_iter().chain(chosen).collect();
+        parts.join("   ")
     }
 
     fn last_line(&self) -> Line {

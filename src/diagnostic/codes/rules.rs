@@ -29,6 +29,7 @@ codes! {
     Rules PER_CELL = "per-cell";
     Rules NEEDS_EACH = "needs-each";
     Rules BAD_FOR = "bad-for";
+    Rules BAD_CHOICE = "bad-choice";
     Rules NOT_CONSTANT = "not-constant";
     Rules NO_OPEN_RANGE = "no-open-range";
     Rules MISPLACED_DRAW = "misplaced-draw";

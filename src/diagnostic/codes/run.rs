@@ -17,6 +17,7 @@ codes! {
     Run NEVER_STOPS = "never-stops";
     Limit ENDLESS_PHASE = "endless-phase";
     Limit TOO_LARGE = "too-large";
+    Limit TOO_MANY_RUNS = "too-many-runs";
     Limit MEMORY_LIMIT = "memory-limit";
     Limit STEP_LIMIT = "step-limit";
     Limit TIME_LIMIT = "time-limit";

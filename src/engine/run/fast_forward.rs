@@ -33,7 +33,7 @@ impl Run<'_> {
         let (program, time) = (self.program(), self.time());
         let may_skip = may_skip && self.machine.world.tuning.allows(FastPaths::SKIP_STEPS);
         self.tidy()?;
-        if program.clocked.is_some() || outcome.report.drew() {
+        if program.clocked.is_some() || self.role.is_scripted() || outcome.report.drew() {
             self.cycle_finder.last = None;
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! The run loop: time, steps and stops.
 
 mod cell_texts;
+mod choices;
 mod cycles;
 mod fast_forward;
 mod print;
@@ -10,6 +11,8 @@ mod snapshot;
 mod step;
 mod turns;
 
+pub(crate) use choices::Purpose;
+use choices::Role;
 use cycles::{CycleFinder, Skipping, same_steering};
 pub(crate) use print::Printer;
 use rustc_hash::FxHashMap;
@@ -42,6 +45,9 @@ const MOST_CELLS_TO_REPLAY: usize = 1 << 18;
 #[derive(Clone)]
 pub(crate) struct Run<'p> {
     machine: Machine<'p>,
+    role: Role,
+    /// For the run that is shown of a file with choices: those, in words.
+    choices: Option<std::sync::Arc<[String]>>,
     has_begun: bool,
     ended_by: Option<&'p Stop>,
     max_steps: i64,
@@ -108,6 +114,8 @@ impl<'p> Run<'p> {
         let ages =
             copy(has_stop(StopTest::Stable) && idles_age && reads(Uses::AGE), PlaneSet::of(SINCE))?;
         Ok(Run {
+            role: Role::Only,
+            choices: None,
             has_begun: false,
             ended_by: None,
             pause: INF,
@@ -120,7 +128,7 @@ impl<'p> Run<'p> {
                 .iter()
                 .map(|every| machine.gap_of(every))
                 .collect::<Result<_>>()?,
-            snapshot: copy(may_cancel || has_stop(StopTest::Repeated), STATE)?,
+            snapshot: copy(may_cancel || program.forks() || has_stop(StopTest::Repeated), STATE)?,
             hash: 0,
             history: has_stop(StopTest::Repeated).then(FxHashMap::default),
             last_busy: has_stop(StopTest::Stable).then(|| LastChange {
@@ -214,7 +222,10 @@ impl<'p> Run<'p> {
     /// Does what is due at time 0, unless that is done, and says whether the run goes on.
     pub fn begin(&mut self, out: &mut dyn Printer) -> Result<bool> {
         if !std::mem::replace(&mut self.has_begun, true) {
-            self.check_stops(out)?;
+            match self.program().stops.last().filter(|_| self.is_spent()) {
+                Some(stop) => self.end(stop, out)?,
+                None => self.check_stops(out)?,
+            }
         }
         Ok(self.ended_by.is_none())
     }
@@ -249,6 +260,7 @@ impl<'p> Run<'p> {
         let is_early = start < most
             || self.machine.world.idle()
             || self.history.is_some()
+            || self.role.is_scripted()
             || self.machine.is_reference();
         let horizon = if is_early { start } else { self.horizon(self.next_stop_time()) };
         let mut last = horizon.min(start.saturating_add(most));
@@ -313,6 +325,9 @@ impl<'p> Run<'p> {
             self.vars_before.clone_from_slice(self.machine.world.vars());
         }
         self.machine.world.set_time(self.time() + 1);
+        if self.role.is_scripted() {
+            self.choose_as_scripted()?;
+        }
         self.machine.world.spend(4 + 4 * self.program().phases.len())?;
         let step = self.machine.run_phases(watcher)?;
         let world = &self.machine.world;
@@ -380,9 +395,7 @@ impl<'p> Run<'p> {
             return self.end(stop, out).map(|()| false);
         }
         if self.time() > self.max_steps {
-            let message = format!("the limit of {} was reached", counted(self.max_steps, "step"));
-            let error = Diagnostic::new(codes::STEP_LIMIT, message)
-                .help("raise `--max-steps`, or check that a `stop` can ever hold");
+            let error = step_limit(self.max_steps);
             let is_small = self.machine.world.grid.layout.len() <= MOST_CELLS_TO_REPLAY;
             return Err(if is_small {
                 with_what_fires(&mut self.machine.clone(), error)
@@ -419,12 +432,9 @@ impl<'p> Run<'p> {
             }
         }
         for stop in &program.stops {
-            let whole = |node| self.machine.whole(node, stop.span.unwrap_or_default());
             let holds = match stop.test {
-                StopTest::When(condition) => whole(condition)?.is_true(),
-                StopTest::After(steps) => time >= whole(steps)?.code(),
-                StopTest::Stable => false,
                 StopTest::Repeated => self.has_repeated()?,
+                _ => self.machine.meets(stop)?,
             };
             if holds {
                 return self.end(stop, out);
@@ -434,15 +444,16 @@ impl<'p> Run<'p> {
     }
 
     fn has_repeated(&mut self) -> Result<bool> {
+        if let Role::Scripted(script) = &self.role {
+            return Ok(script.is_cut_off(self.time()));
+        }
         let world = &mut self.machine.world;
         let Some(history) = &mut self.history else { return Ok(false) };
-        let steering = world.program.vars.iter().zip(world.vars()).filter(|(var, _)| var.steers);
-        let values =
-            steering.flat_map(|(_, value)| value.items().iter().chain([value])).map(Value::bits);
         world
             .guard
             .allow(world.grid.bytes() + 96 * history.len() as u64, "remembering every state")?;
-        let first = *history.entry(self.hash ^ hash_of(values)).or_insert(world.time());
+        let first =
+            *history.entry(self.hash ^ hash_of(steering_bits(world))).or_insert(world.time());
         if first < world.time() {
             world.set_period(world.time() - first);
         }
@@ -451,6 +462,9 @@ impl<'p> Run<'p> {
 
     fn end(&mut self, stop: &'p Stop, out: &mut dyn Printer) -> Result<()> {
         self.ended_by = Some(stop);
+        if matches!(self.role, Role::Trial) {
+            return Ok(());
+        }
         self.machine.print(&stop.prints, out)?;
         self.machine.print(&self.program().prints, out)
     }
@@ -469,6 +483,31 @@ impl<'p> Run<'p> {
         }
         Ok(())
     }
+}
+
+impl Machine<'_> {
+    /// Whether a stop with a condition or a time holds.
+    #[inline]
+    fn meets(&self, stop: &Stop) -> Result<bool> {
+        let whole = |node| self.whole(node, stop.span.unwrap_or_default());
+        Ok(match stop.test {
+            StopTest::When(condition) => whole(condition)?.is_true(),
+            StopTest::After(steps) => self.world.time() >= whole(steps)?.code(),
+            StopTest::Stable | StopTest::Repeated => false,
+        })
+    }
+}
+
+/// The values of the vars that are part of the state.
+fn steering_bits<'w>(world: &'w World) -> impl Iterator<Item = i64> + 'w {
+    let steering = world.program.vars.iter().zip(world.vars()).filter(|(var, _)| var.steers);
+    steering.flat_map(|(_, value)| value.items().iter().chain([value])).map(Value::bits)
+}
+
+fn step_limit(most: i64) -> Box<Diagnostic> {
+    let message = format!("the limit of {} was reached", counted(most, "step"));
+    Diagnostic::new(codes::STEP_LIMIT, message)
+        .help("raise `--max-steps`, or check that a `stop` can ever hold")
 }
 
 /// Makes a few more steps, and points the error at the rules that fire in them.

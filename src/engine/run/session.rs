@@ -6,6 +6,7 @@ use crate::eval::limits::Guard;
 use std::sync::Arc;
 
 use super::Run;
+use super::choices::{self, Purpose};
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::code_cache::CodeCache;
@@ -19,6 +20,8 @@ pub(crate) struct Session<'p, 'i> {
     input: Input<'i>,
     options: Options,
     guard: Guard,
+    /// It bears only on a file with choices.
+    pub purpose: Purpose,
     cases_begun: u64,
     /// Known once the count has been read, or the last case has been met.
     cases: Option<u64>,
@@ -28,7 +31,8 @@ impl<'p, 'i> Session<'p, 'i> {
     pub fn new(program: &'p Program, input: Input<'i>, options: Options) -> Self {
         let guard = Guard::new(&options);
         let cases = matches!(program.cases, Cases::One).then_some(1);
-        Session { program, code: Arc::default(), input, options, guard, cases_begun: 0, cases }
+        let (code, purpose) = (Arc::default(), Purpose::Show);
+        Session { program, code, input, options, guard, purpose, cases_begun: 0, cases }
     }
 
     /// Shares compiled code with other sessions, which must be of the same program.
@@ -73,6 +77,9 @@ impl<'p, 'i> Session<'p, 'i> {
         }
         if self.cases == Some(self.cases_begun) {
             self.input.finish(self.program)?;
+        }
+        if !self.program.choices.is_empty() {
+            return choices::explore(machine, &self.options, self.purpose).map(Some);
         }
         Run::new(machine, &self.options).map(Some)
     }

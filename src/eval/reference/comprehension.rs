@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::Eval;
 use super::missing::{Attempt, Halt};
-use crate::diagnostic::Span;
+use crate::diagnostic::{Result, Span};
 use crate::eval::arithmetic::rank;
 use crate::eval::fold::{Accumulator, Adding};
-use crate::eval::locals::{Sources, each_binding};
+use crate::eval::locals::{Enumerator, Sources, each_binding};
 use crate::eval::{Place, World};
 use crate::grid::Pos;
-use crate::program::{Comprehension, Gather, NodeId, Value};
+use crate::program::{Clause, Comprehension, Gather, NodeId, Value};
 
 impl Sources for Eval<'_> {
     type Error = Halt;
@@ -34,6 +34,12 @@ impl Sources for Eval<'_> {
 }
 
 impl Eval<'_> {
+    /// Evaluates the source of a `choose`.
+    pub fn values_of(&self, clause: &Clause) -> Result<Enumerator> {
+        let mut values = Enumerator::default();
+        self.strictly(values.begin(clause, self)).map(|()| values)
+    }
+
     /// Calls `visit` with each combination that passes the filter bound, and with its number among all.
     pub(crate) fn each_passing(
         &self,

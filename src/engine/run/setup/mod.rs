@@ -49,11 +49,14 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
         }
     }
 
-    /// Gives `false` if `cases until` says that this case is not one.
+    /// Goes as far as the first choice. Gives `false` if `cases until` says that this case is not one.
     pub fn run(&mut self) -> Result<bool> {
         let program = self.machine.world.program;
         let first_read = program.setup.iter().position(reads);
         for (number, statement) in program.setup.iter().enumerate() {
+            if let Action::Choose(_) = statement.action {
+                return self.fit_layout().map(|()| true);
+            }
             self.statement(statement, 1)?;
             if let Cases::Until(condition, span) = program.cases
                 && first_read == Some(number)
@@ -62,9 +65,33 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
                 return Ok(false);
             }
         }
+        self.finish().map(|()| true)
+    }
+
+    /// Goes on from the choice with this place in the set-up, as far as the next or to the end.
+    pub fn after_choice(
+        machine: Machine<'p>,
+        options: &Options,
+        place: usize,
+    ) -> (Machine<'p>, Result<()>) {
+        let (program, mut input) = (machine.world.program, Input::text(&b""[..]));
+        let mut set_up = SetUp::new(machine, &mut input, options);
+        set_up.has_grid = true;
+        // Only a choice of a value can give a range its size.
+        set_up.may_need_fitting =
+            program.choices.iter().any(|choice| choice.clause.source.cells().is_none());
+        let rest = &program.setup[place + 1..];
+        let next = rest.iter().position(|statement| matches!(statement.action, Action::Choose(_)));
+        let made = rest[..next.unwrap_or(rest.len())]
+            .iter()
+            .try_for_each(|statement| set_up.statement(statement, 1))
+            .and_then(|()| if next.is_some() { set_up.fit_layout() } else { set_up.finish() });
+        (set_up.machine, made)
+    }
+
+    fn finish(&mut self) -> Result<()> {
         self.fit_layout()?;
-        program.var_order.iter().try_for_each(|&var| self.first_of_var(var))?;
-        Ok(true)
+        self.machine.world.program.var_order.iter().try_for_each(|&var| self.first_of_var(var))
     }
 
     fn first_of_var(&mut self, var: VarId) -> Result<()> {
@@ -126,6 +153,7 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
             Action::Fill { size, kind } => return self.fill(*size, *kind, span),
             Action::FirstValue(field) => return self.first_value(*field),
             Action::Start(rule) => return self.start(rule),
+            Action::Choose(_) => return Ok(()),
             Action::FirstOfVar(var) => return self.first_of_var(*var),
             Action::Set(set) => {
                 if self.machine.allows(set.condition, span)? {

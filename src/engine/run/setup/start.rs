@@ -6,14 +6,16 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::bytecode::ScalarPass;
 use crate::engine::machine::Machine;
 use crate::eval::World;
-use crate::grid::{Address, Pos, plus};
-use crate::program::{Binary, BoundId, NodeId, Op, Program, Rule, Type};
+use crate::grid::{Address, Pos, box_around, plus};
+use crate::program::{Binary, BoundId, LocalId, NodeId, Op, Program, Rule, Type};
 
 /// What a `start` keeps from one round of a `repeat` to the next.
 pub(super) struct Start {
     rounds: u64,
     /// Its tests that compare an axis, on the left, with a whole-grid integer.
     limits: Vec<(usize, Binary, NodeId)>,
+    /// Its tests that are the names of choices of cells.
+    chosen: Vec<LocalId>,
     scalar: Option<ScalarPass>,
     /// If its only tests compare each axis with a name that was read: those names.
     point: Option<[Option<BoundId>; 3]>,
@@ -47,7 +49,18 @@ impl Start {
         }
         let axes = 2 + usize::from(program.is_3d);
         let is_point = tests.len() == axes && names[3 - axes..].iter().all(Option::is_some);
-        Start { rounds: 0, limits, scalar: None, point: is_point.then_some(names), at_point: None }
+        let local = |&test: &NodeId| {
+            if let Op::Marked(local) = graph[test].op { Some(local) } else { None }
+        };
+        let chosen = tests.iter().filter_map(local).collect();
+        Start {
+            rounds: 0,
+            limits,
+            chosen,
+            scalar: None,
+            point: is_point.then_some(names),
+            at_point: None,
+        }
     }
 
     /// The one cell that it names, if that is on a bounded grid.
@@ -117,9 +130,14 @@ impl Start {
     fn apply(&mut self, machine: &mut Machine, rule: &Rule) -> Result<()> {
         let ((low, high), grid) = (self.named_box(machine), &machine.world.grid);
         let (first, last) = (grid.corner, plus(grid.corner, grid.size.map(|side| side as i64 - 1)));
+        let marks = self.chosen.iter().map(|&local| machine.world.marks(local));
+        let marked = marks
+            .filter(|marks| marks.is_set())
+            .find_map(|marks| box_around(marks.cells.iter().copied()));
+        let (from, to) = marked.filter(|_| self.limits.is_empty()).unwrap_or((first, last));
         let inside: [Pos; 2] = [
-            std::array::from_fn(|axis| low[axis].max(first[axis])),
-            std::array::from_fn(|axis| high[axis].min(last[axis])),
+            std::array::from_fn(|axis| low[axis].max(from[axis])),
+            std::array::from_fn(|axis| high[axis].min(to[axis])),
         ];
         if let Some(cells) = machine.covered(rule)? {
             machine.start_over(rule, &mut self.scalar, &cells)?;
