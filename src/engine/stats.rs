@@ -13,6 +13,9 @@ pub(crate) struct Stats {
     pub steps: u64,
     /// Those that choices made. With `each step`, every fork counts.
     pub runs: u64,
+    /// Of those, the ones on bitboards, and the ones that shared their steps with others.
+    pub runs_on_bitboards: u64,
+    pub runs_sharing_steps: u64,
     pub skipped_steps: u64,
     pub cells: u64,
     /// Of those, the lanes that SIMD code left to bytecode.
@@ -77,7 +80,9 @@ impl Stats {
             0 => String::new(),
             _ => format!(" ({count} {what})"),
         };
-        lines.extend((self.runs > 0).then(|| format!("runs: {}", self.runs)));
+        let ways = aside(self.runs_on_bitboards, "on bitboards")
+            + &aside(self.runs_sharing_steps, "with shared steps");
+        lines.extend((self.runs > 0).then(|| format!("runs: {}{ways}", self.runs)));
         lines.push(format!("steps: {}{}", self.steps, aside(self.skipped_steps, "skipped")));
         let fallbacks = aside(self.fallback_cells, "of them again by bytecode");
         lines.push(format!("cells evaluated: {}{fallbacks}", self.cells));
@@ -90,6 +95,8 @@ impl AddAssign for Stats {
         self.passes = std::array::from_fn(|i| self.passes[i].saturating_add(other.passes[i]));
         self.plan = other.plan;
         self.runs = self.runs.saturating_add(other.runs);
+        self.runs_on_bitboards += other.runs_on_bitboards;
+        self.runs_sharing_steps += other.runs_sharing_steps;
         self.steps = self.steps.saturating_add(other.steps);
         self.skipped_steps = self.skipped_steps.saturating_add(other.skipped_steps);
         self.cells = self.cells.saturating_add(other.cells);

@@ -18,6 +18,15 @@ pub(crate) fn is_soonest(program: &Program, survey: &Survey) -> bool {
     }
 }
 
+/// Whether a query may have its answer before all runs have ended.
+pub(crate) fn may_stop_early(program: &Program, survey: &Survey) -> bool {
+    is_soonest(program, survey)
+        || match &survey.gather {
+            Gather::Best(keys) => keys.is_empty() && !program.forks(),
+            gather => matches!(gather, Gather::Fold(Fold::Any | Fold::All)),
+        }
+}
+
 /// The first query that cannot take equal runs as one, with a count.
 fn minds_each_run(program: &Program) -> Option<&Survey> {
     program.surveys.iter().find(|survey| {
@@ -53,10 +62,7 @@ pub(super) fn explain(program: &Program, quote: impl Fn(Span) -> String) -> Vec<
             quote(survey.span),
         ]),
     }
-    let settles = |survey: &&Survey| {
-        is_soonest(program, survey) || matches!(survey.gather, Gather::Fold(Fold::Any | Fold::All))
-    };
-    match program.surveys.iter().find(|survey| !settles(survey)) {
+    match program.surveys.iter().find(|survey| !may_stop_early(program, survey)) {
         Some(survey) => lines
             .extend(["Every run is made to its end, for this query:".into(), quote(survey.span)]),
         None if program.surveys.is_empty() => {}

@@ -13,7 +13,7 @@ mod local;
 mod stop_inputs;
 mod style;
 
-pub(crate) use choices::{is_soonest, keeps_all, takes_counts};
+pub(crate) use choices::{is_soonest, keeps_all, may_stop_early, takes_counts};
 pub(crate) use executor::{Declined, Executor, Method};
 pub(crate) use explain::explain;
 pub(crate) use kernels::{Kernels, MOST_PHASES, is_time};

@@ -13,7 +13,7 @@ use crate::eval::Thresholds;
 use crate::grid::{Pos, plane_of, plus, positions};
 use crate::input::Input;
 use crate::output::TextPrinter;
-use crate::plan::{Executor, Plan};
+use crate::plan::{Executor, Plan, may_stop_early};
 use crate::program::{FieldId, Op, Program, Uses, Value};
 
 const MOST_STEPS: u64 = 100;
@@ -219,8 +219,14 @@ impl<'a> Job<'a> {
     }
 
     /// The language lets a plan skip any error that cannot affect the output. Ours may do so only
-    /// inside a `distance`, whose search ends when it has found the cell that was asked for.
+    /// inside a `distance`, whose search ends when it has found the cell that was asked for, and in
+    /// the runs that come after the queries over choices have their answers.
     fn may_be_skipped(&self, error: &Diagnostic) -> bool {
+        let surveys = &self.program.surveys;
+        if !surveys.is_empty() && surveys.iter().all(|survey| may_stop_early(self.program, survey))
+        {
+            return true;
+        }
         let graph = &self.program.graph;
         let mut searches = graph.nodes().filter(|(_, node)| matches!(node.op, Op::Distance(..)));
         let place = error.labels.first().map(|label| label.span);

@@ -27,10 +27,10 @@ const CONSTRUCTS: &str = "
     field: Truth Int Float Char Direction
     edges: Nothing Wrap Kind Grow
     cases: One Counted Until UntilEnd
-    setup: Read ReadList ReadGrid Fill FirstValue Start Repeat Require
+    setup: Read ReadList ReadGrid Fill FirstValue Start Repeat Require Choose
     stop: When After Stable Repeated
     print: Line Each Grid
-    has: 3d origin every carried set until-stable phase-when after chance move alone clock";
+    has: 3d origin every carried set until-stable phase-when after chance move alone clock each-step";
 
 fn variant(family: &str, value: &impl Debug) -> String {
     let name: String =
@@ -70,6 +70,7 @@ fn constructs(program: &Program) -> Vec<String> {
         ("move", moves().any(|movement| !movement.alone)),
         ("alone", moves().any(|movement| movement.alone)),
         ("clock", program.clocked.is_some()),
+        ("each-step", program.forks()),
     ];
     found.extend(parts.iter().filter(|part| part.1).map(|part| format!("has: {}", part.0)));
     found

@@ -47,8 +47,12 @@ pub(super) fn generate(seed: u64) -> Sample {
     let cases = writer.header();
     writer.kinds_and_grid();
     writer.fields();
-    writer.names();
-    writer.run();
+    if writer.has("tiny") && seed.is_multiple_of(5) {
+        writer.run_with_choices();
+    } else {
+        writer.names();
+        writer.run();
+    }
     let (is_3d, seed) = (writer.file.has("3d"), luck.below(1000) as u64);
     let mut ways = Way::some(luck);
     if writer.file.has("large") {
@@ -335,6 +339,47 @@ impl Writer<'_> {
         if luck.percent(15) && self.say("range near = {-look1}{shape}", &[]) {
             self.phrases.add("shape", 15, "near");
         }
+    }
+
+    /// Declares a choice, which the phrases may use where `place` is set.
+    fn choice(&mut self, name: &str, place: &str, ending: &str) {
+        let (ty, source) = self.luck.pick(&[
+            ("int", "{1..3|reach..2|items}"),
+            ("direction", "left | right | {up|down}"),
+            ("truth", "false | true"),
+            ("marks", "{!grow}cells({kind} and row + col < 3 and row < 2)"),
+        ]);
+        if self.say(&format!("choose {name} in {source}{ending}"), &[]) {
+            let (ty, cell) =
+                if ty == "marks" { ("truth", "{?cell}{?positions}{!out}") } else { (ty, "") };
+            self.phrases.add(ty, 40, format!("{{?{place}}}{cell}{name}"));
+        }
+    }
+
+    fn run_with_choices(&mut self) {
+        let luck = self.luck;
+        let (sets_up, forks) = luck.pick(&[(true, false), (false, true), (true, true)]);
+        if sets_up {
+            self.choice("c0", "chosen", "");
+            self.say("{start}", &["cell", "fields", "positions", "draws", "chosen"]);
+        }
+        self.names();
+        if forks {
+            self.choice("c1", "stepping", " each step");
+        }
+        self.file.set("chosen", true);
+        let mut flags = vec!["cell", "fields", "running", "vars", "stepping"];
+        flags.extend((!self.has("grow")).then_some("positions"));
+        flags.extend(if self.has("clocked") { &["clock", "draws"][..] } else { &[] });
+        self.say("{behaviour}", &flags);
+        let flags = ["fields", "running", "vars", "positions"];
+        let repeats =
+            luck.percent(40) && self.say("{!clocked}{!timers}{!chances}stop when repeated", &[]);
+        self.say("{choice_stop}", &flags);
+        self.say("stop after {1|2|3}", &[]);
+        self.file.set("plain", false);
+        self.file.set("totals", !(repeats && forks));
+        self.say("print {+clock}{survey}, {survey}", &flags);
     }
 
     fn run(&mut self) {

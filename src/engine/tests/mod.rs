@@ -9,6 +9,7 @@
 //! A failure is printed as a rule file. Once it is mended, give its example an `output` and keep it
 //! in `tests/semantics`.
 
+mod choices;
 mod compare;
 mod coverage;
 mod generate;

@@ -50,7 +50,7 @@ pub(crate) enum Purpose {
 /// Makes the run for the cells that the last choice has marked, in a quicker way. `None` leaves
 /// that run to the general way.
 trait Shortcut {
-    fn run(&mut self, world: &World) -> Option<Sample>;
+    fn run(&mut self, world: &World, stats: &mut Stats) -> Option<Sample>;
 }
 
 /// A run whose last choice is made, and whose set-up goes on from that place.
@@ -153,7 +153,9 @@ impl<'p> Explorer<'p, '_> {
             let made = if !is_last {
                 set_up_after(machine.clone(), self.options, place)
                     .and_then(|machine| deep(|| self.fork(machine, place + 1, path)))
-            } else if let Some(sample) = shortcut.as_mut().and_then(|way| way.run(&machine.world)) {
+            } else if let Some(sample) =
+                shortcut.as_mut().and_then(|way| way.run(&machine.world, &mut self.stats))
+            {
                 self.flush().and_then(|()| self.take_in(sample, path))
             } else {
                 self.batch.push(Trial { world: machine.world.clone(), place, path: path.clone() });

@@ -24,7 +24,8 @@ pub(super) trait Board: Send {
     fn begin(&mut self, brood: &mut Brood) -> Result<()>;
     /// Adds the runs that a state forks into in the step `time`.
     fn expand(&mut self, state: &[u8], time: i64, brood: &mut Brood) -> Result<()>;
-    fn stats(&self) -> Stats;
+    /// It is told how many of its runs were taken in.
+    fn stats(&self, runs: u64) -> Stats;
 }
 
 /// A run after its latest step.
@@ -58,6 +59,8 @@ pub(super) struct Brood {
     parent: u32,
     number: u32,
     failure: Option<Box<Diagnostic>>,
+    /// How many children it has had, in all rounds.
+    taken: u64,
 }
 
 /// A state that a board holds, as the stops and the queries see it.
@@ -224,7 +227,7 @@ impl<'p> Explorer<'p, '_> {
                 }
             }
         }
-        workers.iter().for_each(|(board, _)| self.stats += board.stats());
+        workers.iter().for_each(|(board, brood)| self.stats += board.stats(brood.taken));
         Ok(())
     }
 
@@ -235,6 +238,8 @@ impl<'p> Explorer<'p, '_> {
         start: &Machine,
     ) -> Result<()> {
         let (options, time, made) = (self.options, search.time, brood.children.len());
+        self.count_runs(made);
+        brood.taken += made as u64;
         let (mut endings, mut from) = (brood.endings.drain(..), 0);
         let table = search.visited.as_ref().unwrap_or(&search.next.states);
         std::hint::black_box(
@@ -275,7 +280,6 @@ impl<'p> Explorer<'p, '_> {
             search.tree.push((search.base as u32 + child.parent, child.number));
         }
         brood.bytes.clear();
-        self.count_runs(made);
         let failure = brood.failure.take().filter(|_| time < self.tally.horizon());
         let is_full = failure
             .as_ref()

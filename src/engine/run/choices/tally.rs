@@ -9,7 +9,7 @@ use crate::engine::machine::Machine;
 use crate::eval::arithmetic::{Fault, rank};
 use crate::eval::fold::{Accumulator, Adding};
 use crate::eval::{FastPaths, World};
-use crate::plan::{is_soonest, keeps_all};
+use crate::plan::{is_soonest, keeps_all, may_stop_early};
 use crate::program::{Fold, Gather, INF, NodeId, Program, Survey, Value};
 
 /// Roughly what a kept value takes beside its path, with room for its list to grow.
@@ -133,10 +133,8 @@ impl<'p> Tally<'p> {
 
     /// Whether one run could make all later ones needless.
     pub fn may_settle(&self) -> bool {
-        let settles = |survey: &Survey| match &survey.gather {
-            Gather::Best(keys) => keys.is_empty() && !self.program.forks(),
-            gather => matches!(gather, Gather::Fold(Fold::Any | Fold::All)),
-        };
+        let settles =
+            |survey| may_stop_early(self.program, survey) && !is_soonest(self.program, survey);
         !self.totals.is_empty() && self.program.surveys.iter().all(settles)
     }
 

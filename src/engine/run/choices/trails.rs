@@ -12,6 +12,7 @@ use super::{Shortcut, has_stop};
 use crate::engine::context::Context;
 use crate::engine::machine::Machine;
 use crate::engine::run::setup::SetUp;
+use crate::engine::stats::Stats;
 use crate::eval::{FastPaths, Options, World};
 use crate::grid::{KINDS, SINCE, plus, positions};
 use crate::plan::KindSet;
@@ -325,9 +326,10 @@ impl Trails<'_, '_> {
 }
 
 impl Shortcut for Trails<'_, '_> {
-    fn run(&mut self, world: &World) -> Option<Sample> {
+    fn run(&mut self, world: &World, stats: &mut Stats) -> Option<Sample> {
         (self.failures < MOST_FAILURES).then_some(())?;
         let sample = self.walk(world);
+        stats.runs_sharing_steps += u64::from(sample.is_some());
         if sample.is_none() {
             self.failures += 1;
             // A step that failed may have written something.

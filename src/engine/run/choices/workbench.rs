@@ -329,7 +329,7 @@ impl Board for Workbench<'_> {
         })
     }
 
-    fn stats(&self) -> Stats {
+    fn stats(&self, _: u64) -> Stats {
         self.machine.stats()
     }
 }

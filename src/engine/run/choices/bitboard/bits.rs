@@ -58,8 +58,8 @@ impl<const WORDS: usize> Bits<WORDS> {
     #[inline(always)]
     pub fn pulled(self, by: i32) -> Self {
         match by {
-            1..64 => self.down(by as u32),
-            -63..0 => self.up(by.unsigned_abs()),
+            1..=63 => self.down(by as u32),
+            -63..=-1 => self.up(by.unsigned_abs()),
             _ => self.pulled_far(by),
         }
     }

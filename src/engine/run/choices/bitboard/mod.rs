@@ -242,8 +242,10 @@ impl<const WORDS: usize> Board for (Steps, Forker<'_, WORDS>) {
         forker.choose(steps, (0, 0), brood)
     }
 
-    fn stats(&self) -> Stats {
-        Stats::default()
+    fn stats(&self, runs: u64) -> Stats {
+        let mut stats = Stats::default();
+        stats.runs_on_bitboards = runs;
+        stats
     }
 }
 
@@ -339,9 +341,10 @@ impl<'p, const WORDS: usize> Trials<'p, WORDS> {
 }
 
 impl<const WORDS: usize> Shortcut for Trials<'_, WORDS> {
-    fn run(&mut self, world: &World) -> Option<Sample> {
+    fn run(&mut self, world: &World, stats: &mut Stats) -> Option<Sample> {
         let sample = if self.has_given_up { None } else { self.run_to_the_end(world) };
         self.has_given_up = sample.is_none();
+        stats.runs_on_bitboards += u64::from(sample.is_some());
         sample
     }
 }
