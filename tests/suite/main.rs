@@ -1,5 +1,6 @@
 //! Tests of the command, as one binary with a module for each topic.
 
+mod choices;
 mod command;
 mod docs;
 mod editor;
