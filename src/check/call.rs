@@ -44,6 +44,9 @@ impl Checker<'_> {
         span: Span,
     ) -> Option<NodeId> {
         if let Some(&function) = self.functions.get(name.text.as_str()) {
+            if self.search_head(function).is_some() {
+                return self.among_states(function, name, arguments, span);
+            }
             return self.call_of(function, name, arguments, span);
         }
         let Some(builtin) = builtins::find(FUNCTIONS, &name.text) else {
@@ -105,6 +108,7 @@ impl Checker<'_> {
             Function::OfRegion(op, gives) => (op(self.one_region(call)?), gives),
             Function::Distance => return self.paths(call, true),
             Function::Reached => return self.paths(call, false),
+            Function::Path => return self.path(call),
             Function::Listing { sorts } => return self.list(call, sorts),
             Function::Random => {
                 self.plain::<0>(call)?;

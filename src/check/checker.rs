@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::Calls;
+use super::search::Searches;
 use super::symbol::{Symbol, SymbolId};
 
 use crate::diagnostic::report::Report;
@@ -58,6 +59,7 @@ pub(super) struct Checker<'t> {
     pub ranges: FxHashMap<&'t str, SymbolId>,
     pub functions: FxHashMap<&'t str, SymbolId>,
     pub calls: Calls,
+    pub searches: Searches,
     /// The local names, by the place of their declaration and by each use.
     pub declared_locals: FxHashMap<Span, SymbolId>,
     pub locals: FxHashMap<ExprId, SymbolId>,
@@ -100,6 +102,7 @@ impl<'t> Checker<'t> {
             ranges: FxHashMap::default(),
             functions: FxHashMap::default(),
             calls: Calls::default(),
+            searches: Searches::default(),
             declared_locals: FxHashMap::default(),
             locals: FxHashMap::default(),
             references: Vec::new(),
@@ -156,7 +159,11 @@ impl<'t> Checker<'t> {
             facts &= Facts::TEXT
                 | Facts::VARIES
                 | Facts::CHOICES
-                | if op.range().is_some() { Facts::empty() } else { Facts::DIST };
+                | if op.range().is_some() || matches!(op, Op::Search(_)) {
+                    Facts::empty()
+                } else {
+                    Facts::DIST
+                };
             facts.set(Facts::DIST, facts.contains(Facts::DIST) || *op == Op::Dist);
             facts.set(Facts::TEXT, facts.contains(Facts::TEXT) || ty == Type::Text);
             self.facts.push(facts);
@@ -265,6 +272,7 @@ fn empty_program() -> Program {
         params: Vec::new(),
         reads: Vec::new(),
         lets: Vec::new(),
+        searches: Vec::new(),
         locals: 0,
         calls: Vec::new(),
         edges: Edges::Nothing,

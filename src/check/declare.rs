@@ -68,6 +68,7 @@ impl<'t> Checker<'t> {
             }
             Choose { .. } => self.declare_choice(statement),
             Function { name, .. } => _ = self.introduce(name, statement, Meaning::Function, None),
+            Search(head) => self.declare_search(&head.name, head.from, statement),
             ReadGrid { field: Some(name), format, carried, .. } => {
                 self.declare_field(name, statement, format.ty(), *carried, None);
             }
@@ -184,6 +185,15 @@ impl<'t> Checker<'t> {
             let error = Diagnostic::new(code::FILE_LIMIT, format!("the file has too many {what}"));
             self.report
                 .add(error.label(span, "one too many").help(format!("the limit is {limit}")));
+        }
+    }
+
+    /// Its name is both a value and a function.
+    fn declare_search(&mut self, name: &'t Name, from: ExprId, statement: &'t Statement) {
+        if let Some(&first) = self.functions.get(name.text.as_str()) {
+            self.declared_twice(name, statement, first);
+        } else if self.introduce(name, statement, Meaning::Search, Some(from)) {
+            self.functions.insert(&name.text, self.values[name.text.as_str()]);
         }
     }
 

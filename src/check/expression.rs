@@ -20,6 +20,7 @@ impl Checker<'_> {
                     .help("take a value from the list first: its index may be per-cell"),
             );
         }
+        self.keeps_states_out(id, node)?;
         self.lowered[id.0] = Lowered::Node(node);
         Some(node)
     }

@@ -76,6 +76,7 @@ impl Checker<'_> {
         }
         use Function::*;
         match self.builtin_called(id) {
+            _ if self.asked_in(name, arguments).is_some() => FAR,
             _ if self.comprehension_in(arguments).is_some() => stand,
             Some(Extreme(..) | Listing { sorts: false }) if arguments.len() > 1 => stand,
             Some(Query(_) | Extreme(..)) if self.split(arguments[0].value, Infix::In).is_some() => {
@@ -83,7 +84,7 @@ impl Checker<'_> {
             }
             Some(Size) => stand.in_range(),
             Some(Query(_) | Extreme(..) | Listing { .. } | Best | Regions | OfRegion(..)) => FAR,
-            Some(Distance | Reached | Cells | Subsets | Assignments) => FAR,
+            Some(Distance | Reached | Path | Cells | Subsets | Assignments) => FAR,
             Some(
                 Map(..) | OfNumber(_) | Rounding(_) | Widening | OfTwoNumbers(_) | OfTwoIntegers(_),
             ) => stand,

@@ -49,6 +49,7 @@ impl<'t> Checker<'t> {
             Meaning::Function => {
                 "a function cannot reach itself; repeat with a `for`, as in `product(k for k in 1..n)`, or step by step in a `field`"
             }
+            Meaning::Search => "a search cannot use itself; carry what the walker must know as a state, or write a second search",
             Meaning::Let => {
                 "a `let` only names an expression; keep a value that changes in a `field` or a \
                  `var`"
@@ -92,6 +93,7 @@ impl<'t> Checker<'t> {
 
     fn definition(&mut self, meaning: Meaning, value: ExprId) -> Option<()> {
         match meaning {
+            Meaning::Search => self.define_search(*self.open.last()?)?,
             Meaning::Range => _ = self.range(value)?,
             Meaning::Choice => self.choice()?,
             Meaning::Field(id) => {
@@ -140,7 +142,9 @@ impl<'t> Checker<'t> {
             Meaning::Param(id) => (Op::Param(id), program.params[id.index()].ty),
             Meaning::Read(id) => (Op::Bound(id), program.reads[id.index()].ty),
             Meaning::Choice => return Some(self.chosen(self.symbol(symbol).node?, span)),
-            Meaning::Parameter | Meaning::Item => return self.symbol(symbol).node,
+            Meaning::Parameter | Meaning::Item | Meaning::Search | Meaning::Carried => {
+                return self.symbol(symbol).node;
+            }
             _ => return self.node(self.symbol(symbol).definition?),
         };
         Some(self.add(op, ty, span))

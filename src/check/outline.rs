@@ -122,7 +122,7 @@ impl Checker<'_> {
             Meaning::Var(id) => Some(Sense::Value(program.vars[id.index()].ty, Uses::VARS)),
             Meaning::Param(id) => Some(Sense::Value(program.params[id.index()].ty, Uses::empty())),
             Meaning::Read(id) => Some(Sense::Value(program.reads[id.index()].ty, Uses::empty())),
-            Meaning::Item | Meaning::Choice => {
+            Meaning::Item | Meaning::Choice | Meaning::Search | Meaning::Carried => {
                 symbol.node.and_then(|node| self.sense(Lowered::Node(node)))
             }
             _ => symbol.definition.and_then(|id| self.sense(self.lowered[id.0])),

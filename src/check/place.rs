@@ -66,6 +66,7 @@ pub(super) enum Closed {
     My,
     Position,
     Ray,
+    Search,
 }
 
 /// Something to look for in an expression.
@@ -110,8 +111,8 @@ impl Checker<'_> {
         loop {
             let is_source = self.node(id).is_some_and(|node| {
                 let op = &self.program.graph[node].op;
-                let is_per_cell =
-                    op.range().is_some() || matches!(op, Op::At(..) | Op::Best { .. });
+                let is_per_cell = op.range().is_some()
+                    || matches!(op, Op::At(..) | Op::Best { .. } | Op::Among(_));
                 let is_group = matches!(self.tree[id].kind, ExprKind::Group(_));
                 !is_group
                     && (mark.0 == Uses::CELL && is_per_cell
@@ -316,6 +317,20 @@ impl Checker<'_> {
                 format!("`count({written})`, `any({written})` or `{one}`")
             }
             Some(Type::Truth) => format!("`any({written})`, `all({written})` or `{one}`"),
+            Some(_)
+                if self.symbol_named(part).is_some_and(|name| self.search_head(name).is_some()) =>
+            {
+                let goal = self.symbol_named(part).and_then(|name| self.search_head(name)?.goal);
+                let is_plain = |&goal: &ExprId| {
+                    self.node(goal).is_some_and(|goal| self.program.graph[goal].locals.is_empty())
+                };
+                let nearest = match goal {
+                    Some(goal) if !is_plain(&goal) => format!("{written}({})", self.quote(goal)),
+                    Some(goal) => format!("{written} where {}", self.quote(goal)),
+                    None => format!("{written} where GOAL"),
+                };
+                format!("`min({nearest})` for the nearest goal, or `{one}` for one cell")
+            }
             Some(Type::Int | Type::Float) => {
                 format!("`{one}` for one cell, or a query over all, such as `sum({written})`")
             }
@@ -375,6 +390,11 @@ impl Checker<'_> {
                 "a ray's direction is read at the owner, so ",
                 " has no meaning in it",
                 "name the owner's own value, with no `my`, as in `ray(heading)`",
+            ),
+            Closed::Search => (
+                "",
+                " has no meaning in this part of a search",
+                "only `into`, `cost` and the `with` of a `go` see two cells: the one entered, and with `my` the one left",
             ),
             Closed::Position => (
                 "no range is open inside `E[r, c]`, so ",

@@ -40,8 +40,13 @@ impl<'t> Checker<'t> {
                 }
             }
         }
+        statements.iter().for_each(|statement| self.declare_states(statement, &mut scopes));
         for call in &self.tree.expressions {
-            let ExprKind::Call(_, arguments) = &call.kind else { continue };
+            let ExprKind::Call(name, arguments) = &call.kind else { continue };
+            if let Some((head, test)) = self.asked_in(name, arguments) {
+                let states = head.states.iter().map(|state| self.declared_locals[&state.0.span]);
+                scopes.extend(states.map(|state| (self.span(test), state)));
+            }
             for argument in arguments {
                 let ExprKind::For { term, clauses, .. } = &self.tree[argument.value].kind else {
                     continue;
@@ -61,6 +66,27 @@ impl<'t> Checker<'t> {
         }
         if !scopes.is_empty() {
             self.resolve_locals(scopes);
+        }
+    }
+
+    /// The states of a search, and the names after `for` in a `go`.
+    fn declare_states(&mut self, statement: &'t Statement, scopes: &mut Vec<(Span, SymbolId)>) {
+        match &statement.kind {
+            StatementKind::Search(head) => {
+                for (name, _) in &head.states {
+                    let symbol = self.new_local(name, Some(statement), Meaning::Carried);
+                    scopes.extend(head.goal.map(|goal| (self.span(goal), symbol)));
+                    scopes.push((statement.body_span(), symbol));
+                }
+            }
+            StatementKind::Go(line) => {
+                for (name, source) in &line.clauses {
+                    let symbol = self.new_local(name, Some(statement), Meaning::Item);
+                    let rest = Span::new(source.span.end, statement.span.end);
+                    scopes.extend([(self.span(line.way), symbol), (rest, symbol)]);
+                }
+            }
+            _ => {}
         }
     }
 

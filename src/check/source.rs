@@ -100,6 +100,9 @@ impl Checker<'_> {
         let (node, written) = (self.value(id)?, self.quote(id));
         let (binder, place) = (self.binder(self.span(id)), self.place_of_source(id));
         self.no_draw_on_the_way(id, &place)?;
+        if self.searches.go_sources.contains(&id) && self.ty(node) != Type::Truth {
+            return self.at_one_cell(id).map(|()| node);
+        }
         let help = match self.ty(node) {
             _ if self.is_position(id) => {
                 "for some values, write `1 | 4 | 9` or `1..9`; for a cell, `cells([r, c])`"

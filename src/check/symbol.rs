@@ -15,7 +15,7 @@ pub(super) struct Symbol<'t> {
     pub is_used: bool,
     /// It is seen only in a part of the file.
     pub is_local: bool,
-    /// For a parameter or the name of a `for`: what it stands for where it is being checked.
+    /// For a search, a state, a parameter or the name of a `for`: what it stands for where it is being checked.
     pub node: Option<NodeId>,
 }
 
@@ -33,6 +33,9 @@ pub(crate) enum Meaning {
     /// The name of a `for`.
     Item,
     Choice,
+    Search,
+    /// A state of a search.
+    Carried,
     /// Declared by a statement that did not parse.
     Broken,
 }
@@ -59,6 +62,8 @@ impl Meaning {
             Meaning::Parameter => "parameter",
             Meaning::Item => "`for` name",
             Meaning::Choice => "choice",
+            Meaning::Search => "search",
+            Meaning::Carried => "state",
             Meaning::Broken => "name",
         }
     }

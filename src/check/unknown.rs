@@ -6,6 +6,7 @@ use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::spelling::{all_nearest, is_slip_for};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::program::Type;
+use crate::syntax::StatementKind;
 use crate::syntax::builtins::{self, Builtin, FUNCTIONS, RANGES, VALUES};
 
 /// What people call things elsewhere, and what they are called here.
@@ -172,6 +173,7 @@ impl<'t> Checker<'t> {
             (Some((Meaning::Function, user)), _) => {
                 format!("add `{name}` to the parameters of `{user}`")
             }
+            (_, Meaning::Carried) => self.state_elsewhere(symbol, span),
             (_, Meaning::Read(_)) => {
                 format!("keep it in a var there, as with `set last_{name} = {name}`")
             }
@@ -180,6 +182,10 @@ impl<'t> Checker<'t> {
         let message = match symbol.meaning {
             Meaning::Parameter => {
                 format!("the parameter `{name}` is seen only in its own function")
+            }
+            Meaning::Carried => format!("the state `{name}` is seen only in its search"),
+            Meaning::Item if matches!(symbol.statement.kind, StatementKind::Go(_)) => {
+                format!("`{name}` is seen only in the `go` of its `for`")
             }
             Meaning::Item => format!(
                 "`{name}` is seen only in the query of its `for`, and not in a `let` that the query uses"

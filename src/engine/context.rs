@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::bytecode::{Functions, Gap};
 use super::code_cache::CodeCache;
 use super::incremental::Incremental;
+use super::search::Searches;
 use crate::diagnostic::{Class, Diagnostic, Span};
 use crate::eval::World;
 use crate::eval::arithmetic::Fault;
@@ -51,6 +52,7 @@ pub(crate) struct Caches {
     pub code: Arc<CodeCache>,
     pub functions: Functions,
     pub incremental: Incremental,
+    pub searches: Searches,
     shapes: Cache<RangeId, Arc<Shape>>,
     pub declined: RefCell<Vec<(Executor, Declined)>>,
 }
@@ -61,6 +63,7 @@ impl Caches {
             code,
             functions: Functions::new(program),
             incremental: Incremental::default(),
+            searches: Searches::default(),
             shapes: Cache::default(),
             declined: RefCell::default(),
         }

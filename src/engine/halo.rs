@@ -8,7 +8,7 @@ use crate::eval::locals::each_binding;
 use crate::eval::shape::Cells;
 use crate::grid::{Pos, plus};
 use crate::program::{
-    Clause, Edges, Fold, LocalId, NodeId, Op, Range, RangeId, Toward, Type, Uses,
+    Clause, Edges, Fold, LocalId, NodeId, Op, Range, RangeId, Toward, Type, Uses, Way,
 };
 
 /// A halo may make the grid this many times as large, or as large as the spare cells. What looks
@@ -83,6 +83,8 @@ impl<'a> Reaches<'a> {
                     .clauses
                     .iter()
                     .for_each(|clause| clauses[clause.local.index()] = Some(clause));
+            } else if let Op::Search(search) = &node.op {
+                search.clauses().for_each(|clause| clauses[clause.local.index()] = Some(clause));
             }
         }
         let mut reaches =
@@ -94,6 +96,14 @@ impl<'a> Reaches<'a> {
                 Op::Around { fold, term, range } if program.graph.region_in(range).is_none() => {
                     (reaches.over(context, range, inner, Some((fold, term))), [0; 3])
                 }
+                Op::Search(ref search) => {
+                    let ways = search.gos.iter().filter_map(|go| match go.way {
+                        Way::Toward(toward) => Some(reaches.toward(context, toward)),
+                        Way::Range { .. } => None,
+                    });
+                    ([0; 3], ways.fold([0; 3], farthest))
+                }
+                Op::Among(_) => ([0; 3], [0; 3]),
                 _ if node.is_whole_grid() || node.op.range().is_some() => (
                     [0; 3],
                     node.op

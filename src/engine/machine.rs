@@ -102,6 +102,7 @@ impl<'p> Machine<'p> {
         };
         (stats.declined, stats.false_alarms) =
             (self.caches.declined.borrow().clone(), self.false_alarms.get());
+        stats.searches = self.caches.searches.stats.borrow().clone();
         (stats.steps, stats.grid_bytes) = (self.world.time() as u64, self.world.grid.bytes());
         stats
     }

@@ -8,7 +8,7 @@
 //!
 //! Each plan has a kernel of its own, made from the rules' [`tables`], and can also run [`simd`]
 //! code or scalar [`bytecode`]. Those two and the [`incremental`] caches call each other through
-//! one [`context`].
+//! one [`context`], as does a [`search`].
 
 mod bfs;
 mod bytecode;
@@ -20,6 +20,7 @@ mod incremental;
 mod machine;
 mod run;
 mod scheduler;
+mod search;
 mod simd;
 mod stats;
 mod stepwise;

@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-use crate::diagnostic::line_and_column;
+use crate::diagnostic::{Span, line_and_column};
 use crate::plan::{Declined, Executor, Method};
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +25,26 @@ pub(crate) struct Stats {
     /// How often the reference found no error where bytecode had. Only tests look at it.
     pub false_alarms: u64,
     pub grid_bytes: u64,
+    pub searches: Vec<SearchStats>,
+}
+
+/// The largest that a search has grown.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SearchStats {
+    pub span: Span,
+    pub states: usize,
+    pub visits: usize,
+    pub is_tabled: bool,
+}
+
+impl SearchStats {
+    pub fn add_to(self, all: &mut Vec<SearchStats>) {
+        match all.iter_mut().find(|known| known.span == self.span) {
+            Some(known) if known.visits < self.visits => *known = self,
+            Some(_) => {}
+            None => all.push(self),
+        }
+    }
 }
 
 impl Stats {
@@ -76,6 +96,11 @@ impl Stats {
             let line = line_and_column(text, span.start).0;
             format!("declined by {}, at line {line}: {reason}", executor.name())
         }));
+        lines.extend(self.searches.iter().map(|SearchStats { span, states, visits, is_tabled }| {
+            let line = line_and_column(text, span.start).0;
+            let how = if *is_tabled { "a table of steps" } else { "bytecode" };
+            format!("search at line {line}, by {how}: states {states}, pairs of a cell and a state {visits}")
+        }));
         let aside = |count: u64, what: &str| match count {
             0 => String::new(),
             _ => format!(" ({count} {what})"),
@@ -103,6 +128,7 @@ impl AddAssign for Stats {
         self.fallback_cells += other.fallback_cells;
         self.false_alarms += other.false_alarms;
         self.grid_bytes = self.grid_bytes.max(other.grid_bytes);
+        other.searches.into_iter().for_each(|search| search.add_to(&mut self.searches));
         for declined in other.declined {
             if !self.declined.contains(&declined) {
                 self.declined.push(declined);

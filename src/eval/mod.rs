@@ -14,6 +14,7 @@ mod options;
 mod place;
 pub(crate) mod reference;
 mod report;
+pub(crate) mod search;
 pub(crate) mod shape;
 mod tuning;
 pub(crate) mod turns;

@@ -107,6 +107,9 @@ pub(crate) struct Thresholds {
     pub runs_for_a_shortcut: u64,
     /// So many states go to a thread at a time.
     pub states_per_thread: usize,
+    /// A search has a bit for each cell in at most so many states, and tables so many steps.
+    pub dense_states: usize,
+    pub tabled_steps: usize,
 }
 
 impl Thresholds {
@@ -137,6 +140,8 @@ impl Thresholds {
         steps_between_looks: 720,
         runs_for_a_shortcut: 16,
         states_per_thread: 256,
+        dense_states: 1 << 20,
+        tabled_steps: 1 << 22,
     };
 
     /// So low that a tiny grid reaches every fast path.
@@ -168,6 +173,8 @@ impl Thresholds {
         steps_between_looks: 3,
         runs_for_a_shortcut: 0,
         states_per_thread: 2,
+        dense_states: 4,
+        tabled_steps: 160,
     };
 }
 

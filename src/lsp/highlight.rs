@@ -102,7 +102,7 @@ impl Document {
             Meaning::Param(_) | Meaning::Read(_) | Meaning::Parameter | Meaning::Choice => {
                 "parameter"
             }
-            Meaning::Function => "function",
+            Meaning::Function | Meaning::Search => "function",
             Meaning::Range => "type",
             _ => "variable",
         };

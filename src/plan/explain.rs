@@ -17,7 +17,8 @@ fn quote(text: &str, span: Span) -> String {
 /// What `gridrule plan` prints for a program and the text that it came from.
 pub(crate) fn explain(program: &Program, text: &str) -> String {
     let choices = super::choices::explain(program, |span| quote(text, span));
-    choices.into_iter().fold(one_run(program, text), |all, line| all + &line + "\n")
+    let searches = super::searches::explain(program);
+searches.into_iter().chain(choices).fold(one_run(program, text), |all, line| all + &line + "\n")
 }
 
 fn one_run(program: &Program, text: &str) -> String {

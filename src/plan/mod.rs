@@ -10,6 +10,7 @@ mod explain;
 mod kernels;
 mod kinds;
 mod local;
+mod searches;
 mod stop_inputs;
 mod style;
 

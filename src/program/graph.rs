@@ -135,6 +135,10 @@ impl Graph {
         match &op {
             Op::Local(local) | Op::Marked(local) => locals.push(*local),
             Op::For(query) => locals.retain(|&local| !query.binds(local)),
+            Op::Search(search) => locals.retain(|&local| !search.binds(local)),
+            Op::Among(among) => {
+                locals.retain(|&local| among.slots.iter().all(|slot| slot.local != local))
+            }
             _ => {}
         }
         let uses = (self.uses_of(&op, inner) - Uses::LOCALS) | Uses::of_locals(&locals);
@@ -207,7 +211,7 @@ impl Graph {
             | Op::Regions(_)
             | Op::Only(..)
             | Op::Ranked { .. } => closed,
-            Op::Best { .. } => closed | Uses::CELL,
+            Op::Best { .. } | Op::Search(_) | Op::Among(_) => closed | Uses::CELL,
             Op::For(query) => {
                 let mut uses =
                     (inner - Uses::PLACE) | query.body().map(|id| self[id].uses).collect();
@@ -337,7 +341,11 @@ impl Graph {
         self.newly_below(below.iter().filter_map(left), &mut seen);
         // A whole-grid value and a distance leave missing cells out, and have a value at them.
         seen.nodes.extend(below.iter().filter(|&&id| {
-            self[id].is_whole_grid() || matches!(self[id].op, Op::Distance(..) | Op::Reached(_))
+            self[id].is_whole_grid()
+                || matches!(
+                    self[id].op,
+                    Op::Distance(..) | Op::Reached(_) | Op::Search(_) | Op::Among(_)
+                )
         }));
         let field =
             |id: NodeId| if let Op::Field(field) = self[id].op { Some(field) } else { None };

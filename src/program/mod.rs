@@ -11,6 +11,7 @@ mod headings;
 mod ids;
 mod node;
 mod roots;
+mod search;
 mod statement;
 mod template;
 mod value;
@@ -23,6 +24,7 @@ pub(crate) use direction::*;
 pub(crate) use graph::*;
 pub(crate) use ids::*;
 pub(crate) use node::*;
+pub(crate) use search::*;
 pub(crate) use statement::*;
 pub(crate) use template::*;
 pub(crate) use value::*;
@@ -45,6 +47,8 @@ pub(crate) struct Program {
     pub reads: Vec<ReadName>,
     /// The `let`s, so that a node can be called by the user's name for it.
     pub lets: Vec<(String, NodeId)>,
+    /// The searches by their names. One with no state may be an [`Op::Distance`].
+    pub searches: Vec<(String, NodeId)>,
     /// How many locals there are.
     pub locals: usize,
     /// The calls of the file's own functions.

@@ -6,8 +6,8 @@
 //! arithmetic, and `ray(D)` is a union of rays of which all but one end at once.
 
 use super::{
-    BoundId, Comprehension, Direction, FieldId, KindId, LocalId, NodeId, ParamId, RangeId, Value,
-    VarId,
+    Among, BoundId, Comprehension, Direction, FieldId, KindId, LocalId, NodeId, ParamId, RangeId,
+    Search, Value, VarId,
 };
 
 /// Positions and offsets are always `[layer, row, col]`; a flat grid has one layer.
@@ -121,6 +121,8 @@ pub(crate) enum Op {
     /// The cost has the node's type; left out, it is the literal 1.
     Distance(Paths, NodeId),
     Reached(Paths),
+    Search(Box<Search>),
+    Among(Box<Among>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -344,6 +346,8 @@ impl Op {
             }
             Op::Distance(paths, cost) => vec![paths.from, paths.through, *cost],
             Op::Reached(paths) => vec![paths.from, paths.through],
+            Op::Search(search) => search.nodes(),
+            Op::Among(among) => vec![among.search, among.test],
             Op::Regions(_) | Op::First(_) | Op::Label(_) => Vec::new(),
             leaves!() => Vec::new(),
         }
@@ -357,6 +361,7 @@ impl Op {
             Op::Distance(paths, _) | Op::Reached(paths) => Some(paths.via),
             Op::Total { .. } | Op::List { .. } | Op::At(..) | Op::My(_) | Op::Cell(..) => None,
             Op::Only(..) | Op::Ranked { .. } | Op::Best { .. } => None,
+            Op::Search(_) | Op::Among(_) => None,
             leaves!() | combinations!() => None,
         }
     }
@@ -367,7 +372,7 @@ impl Op {
         match self {
             Op::Total { .. } | Op::List { .. } | Op::Distance(..) | Op::Reached(_) => true,
             Op::Regions(_) | Op::First(_) | Op::Label(_) => true,
-            Op::Ranked { .. } | Op::Best { .. } => true,
+            Op::Ranked { .. } | Op::Best { .. } | Op::Search(_) | Op::Among(_) => true,
             Op::At(..) | Op::My(_) | Op::Cell(..) | Op::Only(..) | Op::Around { .. } => false,
             leaves!() | combinations!() => false,
         }

@@ -128,6 +128,7 @@ fn declared(kind: StatementKind) -> Vec<super::tree::Name> {
             vec![name]
         }
         Choose { name, .. } => vec![name],
+        Search(head) => vec![head.name],
         ReadGrid { field, .. } => field.into_iter().collect(),
         Read(record) | ReadTable { record, .. } => {
             record.names().into_iter().map(|name| name.0.clone()).collect()
@@ -149,6 +150,13 @@ fn refusal(block: Option<&StatementKind>, statement: &StatementKind) -> Option<&
             "an `example` holds only `input`, `output`, `seed` and `set`",
         ),
         _ if statement.is_declaration() => return None,
+        Some(Search(_)) => {
+            (matches!(statement, Go(_)), "a `search` holds only `go`s; move this out of it")
+        }
+        _ if matches!(statement, Go(_)) => (
+            false,
+            "it belongs inside `search NAME from CONDITION { ... }`; a rule moves a cell with `move`",
+        ),
         None => (!for_examples, "it belongs inside `example \"a name\" { ... }`"),
         Some(_) if matches!(statement, Choose { .. }) => (
             false,

@@ -69,6 +69,7 @@ pub(crate) enum Function {
     OfRegion(fn(RangeId) -> Op, Type),
     Distance,
     Reached,
+    Path,
     Listing {
         sorts: bool,
     },
@@ -212,6 +213,8 @@ table! { FUNCTIONS: Function
         => Distance;
     "reached(from: TRUTH, through: TRUTH, via: RANGE)" "Whether there is a way from a `from` cell. The others default to `_` and `cross`."
         => Reached;
+    "path(SEARCH, to: TRUTH)" "Whether this cell lies on a cheapest way of a search or a distance, to a cell and state where `to` holds."
+        => Path;
     "list(VALUE [where C])" "The cells' values, in reading order. `list(a, b, ...)` is a list of those, and `list(E for k in 1..n)` one of each `E`."
         => Listing { sorts: false };
     "sorted(VALUE [where C], by: KEY)" "The cells' values, in rising order, or by their rising keys if `by` is given."

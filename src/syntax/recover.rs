@@ -98,7 +98,7 @@ fn extent(text: &str, rest: Span, mistake: usize) -> Extent<'_> {
         if let Some(last) = taken.last() {
             let is_over = last.span.end >= mistake || token.span.start >= mistake;
             let is_new = starts_statement(token, ahead.clone().next())
-                || is_over && brackets == 0 && !goes_on(*last, token);
+                || is_over && brackets == 0 && !goes_on(*last, token) && taken[0].text != "go";
             if is_line_start && is_new || token.text == "}" && braces == 0 {
                 return Extent { next: Some(last.span.end), tokens: taken };
             }
@@ -165,7 +165,7 @@ fn declared(tokens: &[Token]) -> Vec<Name> {
             let equals = tokens.iter().position(|token| token.text == "=");
             &tokens[..equals.map_or(tokens.len(), |at| tokens.len().min(at.max(2) + 1))]
         }
-        Some("choose") => &tokens[..tokens.len().min(2)],
+        Some("choose" | "search") => &tokens[..tokens.len().min(2)],
         Some(_) => &[],
     };
     // A declaration may have been run together with the statement before it.

@@ -47,6 +47,8 @@ impl<'t> Parser<'t> {
                 let value = self.demanded(parts, Rule::equals);
                 Kind::Define { sort, name, value, carried: parts.has(Rule::kw_carried) }
             }
+            (Rule::search, Some(name)) => Kind::Search(self.search_head(name, parts)),
+            (Rule::go, _) => Kind::Go(self.go_line(parts)),
             (Rule::edges, None) => Kind::Edges(Border::Wrap),
             (Rule::edges, Some(name)) if parts.has(Rule::kw_grow) => {
                 Kind::Edges(Border::Grow(name))
@@ -124,11 +126,11 @@ impl<'t> Parser<'t> {
     }
 
     /// The expression that follows a keyword, if the keyword is there.
-    fn after(&mut self, parts: &Parts<'t>, keyword: Rule) -> Option<ExprId> {
+    pub(super) fn after(&mut self, parts: &Parts<'t>, keyword: Rule) -> Option<ExprId> {
         parts.after(keyword).map(|pair| self.expression(pair))
     }
 
-    fn demanded(&mut self, parts: &Parts<'t>, keyword: Rule) -> ExprId {
+    pub(super) fn demanded(&mut self, parts: &Parts<'t>, keyword: Rule) -> ExprId {
         self.after(parts, keyword).expect("the grammar demands an expression here")
     }
 
@@ -203,7 +205,7 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn assignment(&mut self, pair: Pair<'t>) -> Assignment {
+    pub(super) fn assignment(&mut self, pair: Pair<'t>) -> Assignment {
         let parts = Parts::of(pair);
         let update = parts
             .find(Rule::updates)

@@ -2,6 +2,7 @@
 
 use std::ops::Index;
 
+use super::search::{GoLine, SearchHead};
 use crate::diagnostic::Span;
 use crate::program::{Binary, Format, Rounds, Template, Type, Value};
 
@@ -212,6 +213,8 @@ pub(crate) enum StatementKind {
         parameters: Vec<Parameter>,
         body: ExprId,
     },
+    Search(SearchHead),
+    Go(GoLine),
     Edges(Border),
     Origin(u64),
     Cases(Repetition),
@@ -403,7 +406,13 @@ impl StatementKind {
         use StatementKind::*;
         matches!(
             self,
-            Cell { .. } | Define { .. } | Function { .. } | Edges(_) | Origin(_) | Cases(_)
+            Cell { .. }
+                | Define { .. }
+                | Function { .. }
+                | Search(_)
+                | Edges(_)
+                | Origin(_)
+                | Cases(_)
         )
     }
 }

@@ -41,6 +41,8 @@ statements! {
     "on" "on \"TEXT\" { ... }" "Of several in a row, reads the first text that the input matches, and runs its block."
     "assume" "assume CONDITION" "What the problem promises of its input. A plain run does not test it."
     "choose" "choose NAME in SOURCE [each step]" "Makes a run for each value, which a query `over choices` folds. With `each step`, every step forks the run anew."
+    "search" "search NAME from CONDITION [to GOAL] [with STATE = VALUE, ...] { go ... }" "The cheapest ways for a walker that carries some state. `NAME` is the least cost of getting to a cell."
+    "go" "go WAY [for NAME in SOURCE] [into CONDITION] [when CONDITION] [cost NUMBER] [with STATE = VALUE, ...]" "One way for a search to go on: to a cell of a range, in a direction, or by an offset."
     "example" "example \"a name\" { ... }" "An input and its output, which `gridrule test` runs."
     "input" "input \"\"\" ... \"\"\"" "An example's input."
     "output" "output \"\"\" ... \"\"\"" "What an example must print."
@@ -53,11 +55,11 @@ pub(crate) const INNER: &[&str] = &[
     "where", "after", "with", "chance", "per", "move", "into", "alone", "stable", "repeated",
     "until", "glyph", "color", "carried", "chars", "digits", "numbers", "floats", "char", "float",
     "blocked", "by", "wrap", "grow", "counted", "end", "step", "steps", "each", "cropped", "to",
-    "joined", "table", "ragged", "line", "ends", "for", "turn", "over", "choices",
+    "joined", "table", "ragged", "line", "ends", "for", "turn", "over", "choices", "from", "cost",
 ];
 
 /// The statements that may be followed by a block.
-pub(super) const HEADS: &[&str] = &["phase", "every", "repeat", "on", "example", "stop"];
+pub(super) const HEADS: &[&str] = &["phase", "every", "repeat", "on", "example", "stop", "search"];
 
 pub(crate) fn statement(word: &str) -> Option<&'static Keyword> {
     STATEMENTS.iter().find(|keyword| keyword.word == word)

@@ -18,6 +18,8 @@ pub(super) fn is_query(op: &Op) -> bool {
                 | Op::Only(..)
                 | Op::Best { .. }
                 | Op::Ranked { .. }
+                | Op::Search(_)
+                | Op::Among(_)
         )
 }
 

@@ -30,6 +30,7 @@ codes! {
     Rules NEEDS_EACH = "needs-each";
     Rules BAD_FOR = "bad-for";
     Rules BAD_CHOICE = "bad-choice";
+    Rules BAD_SEARCH = "bad-search";
     Rules NOT_CONSTANT = "not-constant";
     Rules NO_OPEN_RANGE = "no-open-range";
     Rules MISPLACED_DRAW = "misplaced-draw";

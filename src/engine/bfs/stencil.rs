@@ -132,6 +132,8 @@ impl Stencil {
             | Op::Regions(_)
             | Op::First(_)
             | Op::Label(_)
+            | Op::Search(_)
+            | Op::Among(_)
             | Op::Distance(..)
             | Op::Reached(_) => return None,
         }

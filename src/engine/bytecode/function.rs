@@ -201,8 +201,8 @@ impl<'a> Context<'a> {
 
     /// From the incremental caches if they take it, and else cell by cell.
     fn query_of_the_grid(&self, id: NodeId) -> Try<Value> {
-        if let Some(list) = self.made_list(id) {
-            return list;
+        if let Some(value) = self.made_list(id).or_else(|| self.nearest_goal(id)) {
+            return value;
         }
         if let Some(value) = self.cached_total(id) {
             return Ok(value);
@@ -218,6 +218,8 @@ impl<'a> Context<'a> {
     fn query_at(&self, id: NodeId, cell: Address) -> Try<Value> {
         if let Op::Best { .. } = self.node(id).op {
             return Ok(Value::Truth(self.best_cell(id)? == Some(cell.pos)));
+        } else if let Op::Search(_) | Op::Among(_) = self.node(id).op {
+            return self.searched_at(id, cell);
         } else if let Some(value) = self.cached_at(id, cell) {
             return Ok(value);
         }

@@ -64,11 +64,16 @@ impl<'a> Context<'a> {
 
     /// The outside cells that are near enough to start a path, and at which `from` holds.
     pub fn outside_sources(&self, paths: Paths) -> Try<Vec<Pos>> {
+        self.outside_cells(paths.from, self.shape(paths.via)?.extent())
+    }
+
+    /// The outside cells within `extent` of the grid at which `from` holds.
+    pub fn outside_cells(&self, from: NodeId, extent: Pos) -> Try<Vec<Pos>> {
         let (world, mut sources) = (self.world, Vec::new());
         if world.program.edges.outside_cells().is_none() {
             return Ok(sources);
         }
-        let (mut from, extent) = (self.function(paths.from), self.shape(paths.via)?.extent());
+        let mut from = self.function(from);
         let size = world.grid.size.map(|side| side as i64);
         let around = |axis: usize| -extent[axis]..size[axis].saturating_add(extent[axis]);
         for (layer, row) in around(0).flat_map(|layer| around(1).map(move |row| (layer, row))) {

@@ -84,6 +84,9 @@ impl<'a> Context<'a> {
             DerivedPlane::Shared(node) => self.update_shared(node, plane),
             DerivedPlane::Node(node) => match program.graph[node].op {
                 Op::Distance(..) | Op::Reached(_) => self.update_distances(node, plane),
+                Op::Search(_) | Op::Among(_) => {
+                    Some(self.replace(plane, self.searched_plane(node)?))
+                }
                 Op::Marked(_) | Op::Best { .. } => {
                     Some(self.replace(plane, self.marked_plane(node)?))
                 }

@@ -219,7 +219,7 @@ impl<'a> Job<'a> {
     }
 
     /// The language lets a plan skip any error that cannot affect the output. Ours may do so only
-    /// inside a `distance`, whose search ends when it has found the cell that was asked for, and in
+    /// inside a `distance` or a `search`, which ends when it has found the cell that was asked for, and in
     /// the runs that come after the queries over choices have their answers.
     fn may_be_skipped(&self, error: &Diagnostic) -> bool {
         let surveys = &self.program.surveys;
@@ -230,8 +230,12 @@ impl<'a> Job<'a> {
         let graph = &self.program.graph;
         let mut searches = graph.nodes().filter(|(_, node)| matches!(node.op, Op::Distance(..)));
         let place = error.labels.first().map(|label| label.span);
-        error.code == codes::OVERFLOW
-            && place.is_some_and(|place| searches.any(|(_, node)| node.span.contains(place)))
+        let walkers =
+            graph.nodes().filter(|(_, node)| matches!(node.op, Op::Search(_) | Op::Among(_)));
+        let parts = graph.below(walkers.map(|walker| walker.0));
+        place.is_some_and(|place| parts.iter().any(|&part| graph.span_within(part, place) == place))
+            || error.code == codes::OVERFLOW
+                && place.is_some_and(|place| searches.any(|(_, node)| node.span.contains(place)))
     }
 }
 

@@ -15,7 +15,7 @@ const FILES: u64 = 1500;
 const CONSTRUCTS: &str = "
     op: Literal Param Bound Var Time Idle Case Period PixelSize Size Kind IsKind Field Coordinate Edge Outside
     op: Age Offset Dist Random Pick And Or If Fallback Text Item My Cell List Regions First Label
-    op: Distance Reached
+    op: Distance Reached Search Among
     at: Direction Offset
     unary: Not Negate Abs Int Float Digit Floor Ceil Round Sqrt Exp Log Sin Cos Tan Atan TurnLeft
     unary: TurnRight Reverse Length Sorted Reversed Chance

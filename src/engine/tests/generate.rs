@@ -51,6 +51,7 @@ pub(super) fn generate(seed: u64) -> Sample {
         writer.run_with_choices();
     } else {
         writer.names();
+ if seed % 5 == 1 && !writer.has("grow") && !writer.has("large") { writer.search(); }
         writer.run();
     }
     let (is_3d, seed) = (writer.file.has("3d"), luck.below(1000) as u64);
@@ -380,6 +381,25 @@ impl Writer<'_> {
         self.file.set("plain", false);
         self.file.set("totals", !(repeats && forks));
         self.say("print {+clock}{survey}, {survey}", &flags);
+    }
+
+    /// A search, which is printed and which rules may use.
+    fn search(&mut self) {
+        let is_seen = "{?state}{!total}{!search}";
+        for (ty, state) in [("int", "n"), ("truth", "b"), ("direction", "d")] {
+            self.phrases.add(ty, 20, format!("{is_seen}{state}"));
+        }
+        if !self.say("{walker}", &["cell", "fields", "positions"]) {
+            return;
+        }
+        let fits = "{?cell}{?running}{?fields}{!state}";
+        self.phrases.add("far_float", 9, format!("{fits}float(w)"));
+        for test in ["(w < 3)", "(w({question}) < inf)", "path(w, to: {question})"] {
+            self.phrases.add("truth", 5, format!("{fits}{test}"));
+        }
+        for _ in 0..2 {
+            self.say("{?kinds}print {answer}", &["cell", "fields", "positions"]);
+        }
     }
 
     fn run(&mut self) {

@@ -189,6 +189,7 @@ impl<'a> Eval<'a> {
             Op::Regions(range) => Value::Int(self.regions(*range)?.count()),
             Op::First(range) | Op::Label(range) => self.in_region(id, *range, place.cell)?,
             Op::Distance(paths, cost) => self.distance(id, *paths, Some(*cost), place.cell)?,
+            Op::Search(_) | Op::Among(_) => self.searched(id, place.cell)?,
             Op::Reached(paths) => self.distance(id, *paths, None, place.cell)?,
         })
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::missing::{Attempt, Halt, Missing, keepable};
 use super::regions::Regions;
+use super::search::Costs;
 use crate::eval::Place;
 use crate::eval::cache::Cache;
 use crate::eval::shape::Shape;
@@ -47,6 +48,7 @@ pub(crate) struct Memo {
     pub(super) best: Cache<NodeId, Kept<Option<Pos>>>,
     /// By the index of a cell.
     pub(super) distances: Cache<NodeId, Kept<Arc<Vec<Value>>>>,
+    pub(super) searches: Cache<NodeId, Kept<Arc<Costs>>>,
 }
 
 impl Memo {
@@ -68,6 +70,7 @@ impl Memo {
             cells: Cache::default(),
             best: Cache::default(),
             distances: Cache::default(),
+            searches: Cache::default(),
         }
     }
 }

@@ -15,6 +15,7 @@ mod paths;
 mod queries;
 mod regions;
 pub(crate) mod rule;
+mod search;
 mod turns;
 mod walk;
 

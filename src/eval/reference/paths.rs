@@ -39,7 +39,7 @@ impl Eval<'_> {
     }
 
     /// The outside cells within `extent` of the grid at which `from` holds.
-    fn outside_sources(&self, from: NodeId, extent: Pos) -> Result<Vec<Pos>> {
+    pub(super) fn outside_sources(&self, from: NodeId, extent: Pos) -> Result<Vec<Pos>> {
         let mut sources = Vec::new();
         if !matches!(self.world.program.edges, Edges::Kind(_)) {
             return Ok(sources);
@@ -71,6 +71,8 @@ impl Eval<'_> {
         let (world, layout) = (self.world, &self.world.grid.layout);
         world.allow_per_cell(48, "finding distances")?;
         let shape = self.shape(paths.via)?;
+        let is_a_search = world.program.searches.iter().any(|search| search.1 == id);
+        let gate = if is_a_search { "`into`" } else { "`through:`" };
         let zero = Value::from_code(0, ty);
         let mut best = vec![Value::from_code(INF, ty); layout.len()];
         // Floats that are not negative have the same order as their bits.
@@ -97,7 +99,8 @@ impl Eval<'_> {
                 if let Some(index) = layout.index(place.cell)
                     && self.try_holds(paths.through, place)?
                 {
-                    let step = cost.map_or(Ok(Value::Int(1)), |cost| self.cost(cost, place))?;
+                    let step =
+                        cost.map_or(Ok(Value::Int(1)), |cost| self.cost(cost, place, gate))?;
                     let total = arithmetic::binary(Binary::Add, &so_far, &step)
                         .map_err(|fault| self.fault(id, fault, &[so_far.clone(), step], place))?;
                     if total.bits() < best[index].bits() {
@@ -111,15 +114,16 @@ impl Eval<'_> {
         Ok(best)
     }
 
-    fn cost(&self, id: NodeId, place: &Place) -> Attempt<Value> {
+    /// `gate` is the part of the file that says which cells may be entered.
+    pub(super) fn cost(&self, id: NodeId, place: &Place, gate: &str) -> Attempt<Value> {
         let cost = self.try_value(id, place)?;
         if cost.float() < 0.0 {
             let what = format!("a cost of {cost} is below 0");
             return Err(self
                 .error(codes::OUT_OF_RANGE, id, Some(place.cell), &what, "this cost")
-                .help(
-                    "a cheapest way needs costs of 0 or more; keep such cells out with `through:`",
-                )
+                .help(format!(
+                    "a cheapest way needs costs of 0 or more; keep such cells out with {gate}"
+                ))
                 .into());
         }
         Ok(cost)

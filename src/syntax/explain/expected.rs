@@ -22,7 +22,7 @@ fn described(rule: Rule) -> Option<String> {
             VALUE
         }
         pattern | alternative => "a pattern",
-        name | named | target | assignment | parameter => "a name",
+        name | named | target | assignment | parameter | first_state => "a name",
         kind | movement => "an effect",
         arithmetic | logic | test | kw_is | kw_at => OPERATOR,
         integer => "a whole number",
@@ -32,6 +32,9 @@ fn described(rule: Rule) -> Option<String> {
         end | EOI => "the end of the line",
         condition => "`when`",
         after => "`after`",
+        entry => "`into`",
+        price => "`cost`",
+        changes => "`with`",
         chance => "`with chance`",
         sizes | open_square => "`[`",
         close_square => "`]`",
@@ -83,6 +86,7 @@ impl Site<'_> {
         match self.word(-1) {
             "->" => return "an effect".to_owned(),
             "at" | "move" if !self.expects_operator() => return "a direction".to_owned(),
+            "go" if self.expects_value() => return "a range, a direction or an offset".to_owned(),
             "in" => return "a range".to_owned(),
             "glyph" => return "a char".to_owned(),
             "color" => return "a colour".to_owned(),

@@ -137,6 +137,8 @@ impl Compiler<'_> {
             | Op::Regions(_)
             | Op::First(_)
             | Op::Label(_)
+            | Op::Search(_)
+            | Op::Among(_)
             | Op::Distance(..)
             | Op::Reached(_) => self.call(id, scope),
 

@@ -2,7 +2,6 @@
 
 mod boundary;
 mod flood;
-mod queue;
 mod search;
 
 use std::cell::{Cell, OnceCell, Ref, RefCell};

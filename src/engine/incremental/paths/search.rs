@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 
 use super::Searches;
 use super::boundary::{boundary_entries, tested_boundary_entries};
-use super::queue::Queue;
 use crate::engine::context::Context;
 use crate::engine::incremental::bitmap::Bitmap;
 use crate::engine::incremental::bitset::BitSet;
@@ -13,6 +12,7 @@ use crate::engine::incremental::cached::Cached;
 use crate::engine::incremental::formula::CellTerm;
 use crate::engine::incremental::links::Links;
 use crate::engine::incremental::planes::View;
+use crate::engine::search::Queue;
 use crate::engine::simd::Term;
 use crate::eval::arithmetic;
 use crate::grid::{BLOCK, Column, vectorized};
@@ -158,7 +158,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn queue(&self, views: &[Ref<Cached<View>>]) -> Queue {
+    fn queue(&self, views: &[Ref<Cached<View>>]) -> Queue<u32> {
         let dearest = views
             .iter()
             .map(|view| view.plane.bounds.high)

@@ -215,7 +215,7 @@ impl<'a> Lowering<'a> {
             Op::Best { .. } => "it has no plane for one cell of an endless grid",
             Op::Unary(..) => "this function has no lanes for so many values",
             _ if !node.locals.is_empty() => "this depends on the name of a `for`",
-            Op::Distance(..) | Op::Reached(_) => return,
+            Op::Distance(..) | Op::Reached(_) | Op::Search(_) | Op::Among(_) => return,
             _ => "this looks farther than the margin around the grid",
         };
         if self.needs.unlowered.iter().all(|known| known.1 != reason) {
@@ -344,6 +344,10 @@ impl<'a> Lowering<'a> {
                 if matches!(node.op, Op::Around { fold: Fold::Mean, .. }) {
                     lanes.fallback = self.code.is_infinite(lanes.reg);
                 }
+                self.only_inside(lanes, place.cell)
+            }
+            Op::Search(_) | Op::Among(_) => {
+                let lanes = Lanes::valid(self.load_derived(DerivedPlane::Node(id), place.cell)?);
                 self.only_inside(lanes, place.cell)
             }
             Op::Distance(paths, _) | Op::Reached(paths) => {
