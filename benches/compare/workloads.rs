@@ -47,6 +47,9 @@ pub const ALL: &[Workload] = &[
     row("herds", "herds", steps::herds, None),
     row("cheese", "cheese", spreads::cheese, None),
     row("hill", "hill", searches::hill, None),
+    row("crucible", "crucible", searches::crucible, Some(2.0)),
+    row("keys", "keys", searches::keys, Some(2.0)),
+    row("break-walls", "break-walls", searches::break_walls, Some(2.0)),
     Workload {
         rival: Rival::Golly,
         ..row("life-plane-golly", "life-plane", steps::life_soup, Some(0.5))

@@ -82,6 +82,19 @@ impl Checker<'_> {
 
     fn way(&mut self, id: ExprId) -> Option<Way> {
         let (bare, span) = (self.tree.bare(id), self.span(id));
+        if let Some((a, b)) = self.split(bare, Infix::Or).or(self.split(bare, Infix::And))
+            && self
+                .head_name(b)
+                .is_some_and(|name| self.is_range_name(name) && self.symbol_named(b).is_none())
+        {
+            let word = Span::new(self.span(a).end, self.span(b).start);
+            let error = bad_search("the ranges of a way are joined by `+`", span);
+            return self.fail(
+                error
+                    .help(format!("write `{} + {}`", self.quote(a), self.quote(b)))
+                    .fix(word, " + "),
+            );
+        }
         let is_range = match &self.tree[bare].kind {
             ExprKind::Infix(
                 Infix::Where | Infix::BlockedBy | Infix::Arithmetic(Binary::Add),

@@ -297,8 +297,9 @@ impl<'t> Checker<'t> {
         };
         let message =
             format!("`{name}` changes as the search goes on, and cannot reach into {what}");
+        let each = if name == "k" { "n" } else { "k" };
         self.fail(bad_search(message, span).help(format!(
-            "work this out without `{name}`, and compare afterwards; or do so for each of its values, as in `any(... for k in 0..9 where k == {name})`"
+            "work this out without `{name}`, and compare afterwards; or do so for each of its values, as in `any(... for {each} in 0..9 where {each} == {name})`"
         )))
     }
 

@@ -53,6 +53,11 @@ const OTHER_RANGES: &[(&[&str], &str)] = &[
     (&["circle", "disk"], "disc"),
     (&["self", "me"], "here"),
     (&["component"], "region"),
+    (&["north"], "up"),
+    (&["south"], "down"),
+    (&["west"], "left"),
+    (&["east"], "right"),
+    (&["stay", "wait"], "here"),
 ];
 
 /// How to say what a function does that other languages have and this one lacks.

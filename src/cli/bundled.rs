@@ -15,7 +15,7 @@ const FILES: &[(&str, &str)] = bundle! {
     "rules": "iceberg" "zergling" "earthquake";
     "rules/examples":
         "maze" "tomatoes" "islands" "fire-escape" "cheese" "puyo" "knight" "hex-walls" "dungeon"
-        "minesweeper" "hill" "guard" "rocks" "octopus" "marbles"
+        "keys" "crucible" "minesweeper" "hill" "guard" "rocks" "octopus" "marbles"
         "life" "wireworld" "langton" "sand"
         "percolation" "forest-fire" "epidemic" "schelling" "heat" "wildfire-raster";
 };

@@ -11,7 +11,7 @@ use crate::diagnostic::codes::run as codes;
 use crate::program::{Clause, NodeId, Op, Search, Slot, Value};
 
 /// A search without end would take many minutes to fill the memory, so these end it sooner.
-pub(crate) const MOST_STATES: usize = 1 << 24;
+pub(crate) const MOST_STATES: usize = 1 << 23;
 pub(crate) const MOST_VISITS: usize = 1 << 29;
 
 /// The state to blame is the one with the most values among so many.

@@ -18,7 +18,7 @@ fn quote(text: &str, span: Span) -> String {
 pub(crate) fn explain(program: &Program, text: &str) -> String {
     let choices = super::choices::explain(program, |span| quote(text, span));
     let searches = super::searches::explain(program);
-searches.into_iter().chain(choices).fold(one_run(program, text), |all, line| all + &line + "\n")
+    searches.into_iter().chain(choices).fold(one_run(program, text), |all, line| all + &line + "\n")
 }
 
 fn one_run(program: &Program, text: &str) -> String {

@@ -44,6 +44,8 @@ struct Answers {
     costs: Vec<i64>,
     waves_read: usize,
     is_complete: bool,
+    /// How often one cell has been asked for.
+    probes: usize,
     /// The pairs of the last wave whose cells had not been found.
     fresh: Vec<Pair>,
 }
@@ -87,6 +89,7 @@ impl<'a> Context<'a> {
                 costs: vec![0; len],
                 waves_read: 0,
                 is_complete: false,
+                probes: 0,
                 fresh: Vec::new(),
             };
             if among.is_some_and(|among| among.traces) {
@@ -193,7 +196,11 @@ impl<'a> Context<'a> {
             return self.searched_outside(id, cell);
         }
         let mut answers = self.answers(id)?;
-        if !answers.is_found[cell.index] {
+        answers.probes += 1;
+        // A small grid is asked cell by cell, and is to meet the same errors as a large one.
+        if answers.probes == self.world.grid.layout.cells() {
+            self.read_until(id, &mut answers, |_| false)?;
+        } else if !answers.is_found[cell.index] {
             self.read_until(id, &mut answers, |found| found == cell.index)?;
         }
         Ok(answers.at(cell.index, self.node(id).ty))

@@ -51,7 +51,9 @@ pub(super) fn generate(seed: u64) -> Sample {
         writer.run_with_choices();
     } else {
         writer.names();
- if seed % 5 == 1 && !writer.has("grow") && !writer.has("large") { writer.search(); }
+        if seed % 5 == 1 && !writer.has("grow") && !writer.has("large") {
+            writer.search();
+        }
         writer.run();
     }
     let (is_3d, seed) = (writer.file.has("3d"), luck.below(1000) as u64);

@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::ControlFlow::Continue;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Eval;
 use super::missing::{Attempt, Halt, if_present};
 use super::walk::Gaps;
 use crate::diagnostic::Span;
 use crate::eval::locals::Sources;
-use crate::eval::search::{MOST_STATES, each_combination, outgrown};
+use crate::eval::search::{MOST_STATES, MOST_VISITS, each_combination, outgrown};
 use crate::eval::{Place, World, arithmetic};
 use crate::grid::{Pos, plus};
 use crate::program::{Among, Binary, Go, INF, NodeId, Op, Search, Toward, Value, Way};
@@ -125,9 +127,7 @@ impl Eval<'_> {
     ) -> Attempt<()> {
         let each = BYTES_PER_PAIR + 16 * self.world.search(id).1.states.len();
         let bytes = self.world.grid.bytes() + (count * each) as u64;
-        // A state may stand at every cell, so this many pairs are surely too many.
-        let most = MOST_STATES.saturating_mul(self.world.grid.layout.cells());
-        if bytes <= self.world.guard.max_bytes && count < most {
+        if bytes <= self.world.guard.max_bytes && count < MOST_VISITS {
             return Ok(());
         }
         Err(outgrown(self.world, id, pairs.map(|pair| &pair.1[..]), (count, bytes)).into())
@@ -142,6 +142,7 @@ impl Eval<'_> {
         let (inside, outside) =
             (self.cells_passing(search.from)?, self.outside_sources(search.from, extent)?);
         let (mut open, mut costs, mut last) = (BinaryHeap::new(), Costs::new(), i64::MAX);
+        let mut states = FxHashSet::default();
         for &cell in inside.iter().chain(&outside) {
             open.extend(self.first_pairs(id, cell)?.into_iter().map(|pair| Reverse((0, pair))));
             self.has_room(id, open.iter().map(|next| &next.0.1), open.len())?;
@@ -149,6 +150,10 @@ impl Eval<'_> {
         while let Some(Reverse((cost, pair))) = open.pop().filter(|next| next.0.0 <= last) {
             if costs.contains_key(&pair) {
                 continue;
+            }
+            if states.insert(pair.1.clone()) && states.len() == MOST_STATES {
+                let states = states.iter().map(Vec::as_slice);
+                return Err(outgrown(world, id, states, (costs.len(), 0)).into());
             }
             if world.is_inside(pair.0) {
                 costs.insert(pair.clone(), cost);

@@ -11,6 +11,7 @@ mod marks;
 mod repair;
 mod site;
 mod start;
+mod ways;
 
 pub(super) use aside::aside;
 pub(super) use marks::{spaced_dots, unclosed_long_text};
@@ -38,6 +39,7 @@ pub(super) fn failure(text: &str, rule: Rule, span: Span, failure: Failure) -> B
     let guesses = [
         Site::bad_quotes,
         Site::bad_character,
+        Site::bad_way,
         Site::bad_start,
         Site::shift,
         Site::doubled,

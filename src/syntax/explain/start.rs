@@ -46,6 +46,9 @@ fn advice(word: &str) -> Option<&'static str> {
         "blocked" | "per" | "into" | "glyph" | "color" | "cropped" | "joined" => {
             "it goes on from the statement above, and must stand on that line"
         }
+        "move" => {
+            "a way of a `search` starts with `go`; a rule moves with `rule KIND -> move DIRECTION into KIND`"
+        }
         "end" | "done" => "a block ends with `}`",
         "grid" => "write `read grid[rows, cols] of chars` or `fill grid[rows, cols]`",
         _ => return None,
