@@ -45,7 +45,7 @@ bitflags::bitflags! {
         const WALKERS = 1 << 21;
         /// No run is made, or goes on, once the queries over choices are settled.
         const EARLY_STOP = 1 << 27;
-        /// The runs that `each step` forks are packed states, which take turns on one machine.
+        /// Runs take turns on one machine. Those that `each step` forks are kept as packed states.
         const PACKED_RUNS = 1 << 28;
         /// Such runs go on as one, with a count, once their states are equal.
         const MERGED_RUNS = 1 << 29;

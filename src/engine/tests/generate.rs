@@ -346,12 +346,14 @@ impl Writer<'_> {
 
     /// Declares a choice, which the phrases may use where `place` is set.
     fn choice(&mut self, name: &str, place: &str, ending: &str) {
-        let (ty, source) = self.luck.pick(&[
+        let sources = [
             ("int", "{1..3|reach..2|items}"),
             ("direction", "left | right | {up|down}"),
             ("truth", "false | true"),
-            ("marks", "{!grow}cells({kind} and row + col < 3 and row < 2)"),
-        ]);
+            ("marks", "cells({kind} and row + col < 3 and row < 2)"),
+        ];
+        let (ty, source) =
+            self.luck.pick(&sources[..if self.has("grow") || self.kinds == 0 { 3 } else { 4 }]);
         if self.say(&format!("choose {name} in {source}{ending}"), &[]) {
             let (ty, cell) =
                 if ty == "marks" { ("truth", "{?cell}{?positions}{!out}") } else { (ty, "") };

@@ -27,7 +27,7 @@ use crate::engine::stats::Stats;
 use crate::engine::threads;
 use crate::eval::limits::Guard;
 use crate::eval::{FastPaths, Options, World};
-use crate::program::{Action, Choice, INF, Program, StopTest, Value};
+use crate::program::{Action, Choice, INF, Program, StopTest, Uses, Value};
 use crate::stack::deep;
 
 /// More runs than this would take days, however short each is.
@@ -35,6 +35,7 @@ const MOST_VALUES: f64 = 1e12;
 /// A batch of runs holds so many copies of the grid, or so many bytes of them.
 const LONGEST_BATCH: usize = 64;
 const BATCH_BYTES: u64 = 1 << 24;
+const SMALL_GRID: usize = 1 << 12;
 
 /// What the caller does with the [`Run`] that stands for all runs of a case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,10 +48,20 @@ pub(crate) enum Purpose {
     Read,
 }
 
-/// Makes the run for the cells that the last choice has marked, in a quicker way. `None` leaves
+/// Makes the run for the value that the last choice has on a machine, in a quicker way. `None` leaves
 /// that run to the general way.
 trait Shortcut {
-    fn run(&mut self, world: &World, stats: &mut Stats) -> Option<Sample>;
+    fn run(&mut self, machine: &Machine, stats: &mut Stats) -> Option<Sample>;
+}
+
+/// For runs in which nothing happens: the queries are asked of the machine that makes the choices,
+/// whose caches then last from run to run.
+struct InPlace;
+
+impl Shortcut for InPlace {
+    fn run(&mut self, machine: &Machine, _: &mut Stats) -> Option<Sample> {
+        machine.sample().ok()
+    }
 }
 
 /// A run whose last choice is made, and whose set-up goes on from that place.
@@ -154,7 +165,7 @@ impl<'p> Explorer<'p, '_> {
                 set_up_after(machine.clone(), self.options, place)
                     .and_then(|machine| deep(|| self.fork(machine, place + 1, path)))
             } else if let Some(sample) =
-                shortcut.as_mut().and_then(|way| way.run(&machine.world, &mut self.stats))
+                shortcut.as_mut().and_then(|way| way.run(&machine, &mut self.stats))
             {
                 self.flush().and_then(|()| self.take_in(sample, path))
             } else {
@@ -274,6 +285,15 @@ fn shortcut<'a, 'p: 'a>(
         && world.program.vars.is_empty()
         && rest.iter().all(|statement| matches!(statement.action, Action::Start(_)));
     fits.then_some(())?;
+    let program = world.program;
+    if rest.is_empty() && program.phases.is_empty() {
+        // On a large grid, threads gain more.
+        let fits = world.tuning.allows(FastPaths::PACKED_RUNS)
+            && (world.grid.layout.cells() <= SMALL_GRID || threads::count(world.threads) == 1)
+            && program.stops.iter().all(|stop| stop.test == StopTest::Stable)
+            && program.graph.nodes().all(|(_, node)| !node.uses.contains(Uses::IDLE));
+        return fits.then(|| Box::new(InPlace) as _);
+    }
     bitboard::shortcut(machine, options, choice, rest)
         .or_else(|| trails::shortcut(machine, options, choice, place))
 }

@@ -326,9 +326,9 @@ impl Trails<'_, '_> {
 }
 
 impl Shortcut for Trails<'_, '_> {
-    fn run(&mut self, world: &World, stats: &mut Stats) -> Option<Sample> {
+    fn run(&mut self, chooser: &Machine, stats: &mut Stats) -> Option<Sample> {
         (self.failures < MOST_FAILURES).then_some(())?;
-        let sample = self.walk(world);
+        let sample = self.walk(&chooser.world);
         stats.runs_sharing_steps += u64::from(sample.is_some());
         if sample.is_none() {
             self.failures += 1;

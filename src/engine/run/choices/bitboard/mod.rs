@@ -341,8 +341,8 @@ impl<'p, const WORDS: usize> Trials<'p, WORDS> {
 }
 
 impl<const WORDS: usize> Shortcut for Trials<'_, WORDS> {
-    fn run(&mut self, world: &World, stats: &mut Stats) -> Option<Sample> {
-        let sample = if self.has_given_up { None } else { self.run_to_the_end(world) };
+    fn run(&mut self, chooser: &Machine, stats: &mut Stats) -> Option<Sample> {
+        let sample = if self.has_given_up { None } else { self.run_to_the_end(&chooser.world) };
         self.has_given_up = sample.is_none();
         stats.runs_on_bitboards += u64::from(sample.is_some());
         sample
