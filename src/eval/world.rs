@@ -97,10 +97,6 @@ impl<'p> World<'p> {
         if options.plan == PlanChoice::Reference {
             tuning.fast_paths -= FastPaths::CHOICES;
         }
-        // A kernel makes many passes of one run, and a fork comes before that could repay its start.
-        if program.forks() {
-            tuning.fast_paths -= FastPaths::AUTOMATON | FastPaths::BIT_SLICES;
-        }
         World {
             program,
             grid: ReadOnly(Grid::new([0; 3], layout, 0, guard.max_bytes)),

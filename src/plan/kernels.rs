@@ -125,6 +125,10 @@ impl<'p> Planner<'p> {
                 "this `set` is due in the middle of a step",
                 first_set(&phases[usize::from(are_steps)..]),
             ),
+            (
+                "this forks the run before a kernel could repay its start",
+                self.program.step_choices().next().map(|choice| choice.span),
+            ),
             ("this phase has a `when`", guarded.map(|phase| phase.span)),
             ("this is one phase too many", phases.get(MOST_PHASES).map(|phase| phase.span)),
             (

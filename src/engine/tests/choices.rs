@@ -24,8 +24,8 @@ fn agree(symbol: &str, head: &str, grid: impl Fn(&Luck) -> String) -> Stats {
         let (luck, mut scope) = (Luck::new(seed), Scope::default());
         scope.depth = 2;
         let rules = Phrases::new(&luck, include_str!("choices.txt"))
-            .write(&format!("{{{symbol}}}"), &scope);
-        let (text, input) = (format!("{HEAD}\n{head}\n{}", rules.unwrap()), grid(&luck));
+            .write(&format!("{head}\n{{{symbol}}}"), &scope);
+        let (text, input) = (format!("{HEAD}\n{}", rules.unwrap()), grid(&luck));
         let checked = check_without_lints(&text);
         let program =
             &checked.program.unwrap_or_else(|| panic!("{text}\n{:?}", checked.diagnostics));
@@ -49,7 +49,8 @@ fn grid(luck: &Luck, [rows, cols]: [usize; 2], cells: &[&'static str]) -> String
 
 fn on_bitboards(symbol: &str) {
     let cells = ["a", "a", "b", "c", "c", "c", "A", "B", "C"];
-    let stats = agree(symbol, "let mark = ch < 'a'", |luck| grid(luck, luck.pick(&SIZES), &cells));
+    let stats =
+        agree(symbol, "let mark = ch < 'a'\n{tile}", |luck| grid(luck, luck.pick(&SIZES), &cells));
     assert!(4 * stats.runs_on_bitboards > stats.runs, "{stats:?}");
 }
 

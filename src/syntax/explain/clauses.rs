@@ -127,6 +127,18 @@ impl Site<'_> {
                 "a range takes no parameters",
                 "put a function around the query, as in `let near(r) = count(fire in box(r))`",
             ),
+            ("choose", _, "every" | "per") if self.word(1) == "step" => {
+                let error = self.error(code::SYNTAX, "a choice in every step ends in `each step`");
+                Some(self.offer(error, self.place(), "each"))
+            }
+            (_, "over", _) if self.expects(Rule::kw_choices) => error(
+                "`over` is followed by `choices`, which stands for all runs",
+                "write it as in `min(time over choices where solved)`; a query runs over values with `for`",
+            ),
+            (_, _, "over") if self.word(1) == "choices" => error(
+                "a query over all runs has `over choices` inside its parentheses",
+                "write it as in `min(time over choices where solved)`",
+            ),
             ("phase", "by", ":") => {
                 let error = self.error(code::SYNTAX, "in a phase's head, `by` takes no colon");
                 Some(self.offer(error, self.place(), ""))

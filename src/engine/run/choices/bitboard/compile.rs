@@ -3,12 +3,15 @@
 //! It is an allow-list. What no step can change is evaluated once by the machine, whatever it is
 //! made of. The rest must be made of kinds, fixed offsets and logic.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::bits::Bits;
+use super::carried::Carried;
 use crate::diagnostic::Span;
 use crate::engine::machine::Machine;
-use crate::grid::{KINDS, Pos, minus, ones};
+use crate::grid::{CellSet, KINDS, PlaneSet, Pos, minus, ones};
 use crate::program::{
     Binary, Direction, Effect, Fold, LocalId, NodeId, Op, Phase, RangeId, Rule, Toward, Type,
     Unary, Update, Uses, Value,
@@ -21,7 +24,8 @@ const MOST_OFFSETS: usize = 32;
 
 type Wide = Bits<MOST_WORDS>;
 
-/// The kinds have the first registers, and the choices of cells the next.
+/// The kinds have the first registers, the slices of what is carried the next, and then the choices
+/// of cells.
 pub(super) type Reg = usize;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,6 +34,10 @@ pub(super) enum Gate {
     AndNot(Reg, Reg),
     Or(Reg, Reg),
     Pull(Reg, i32),
+    /// The second where the first holds, and the third elsewhere.
+    Select(Reg, Reg, Reg),
+    /// The first, with each cell of the second exchanged for the one so far after it.
+    Swap(Reg, Reg, i32),
 }
 
 impl Gate {
@@ -40,6 +48,13 @@ impl Gate {
             Gate::AndNot(a, b) => registers[a] & !registers[b],
             Gate::Or(a, b) => registers[a] | registers[b],
             Gate::Pull(a, by) => registers[a].pulled(by),
+            Gate::Select(test, a, b) => {
+                registers[b] ^ (registers[test] & (registers[a] ^ registers[b]))
+            }
+            Gate::Swap(a, cells, by) => {
+                let unlike = (registers[a] ^ registers[a].pulled(by)) & registers[cells];
+                registers[a] ^ unlike ^ unlike.pulled(-by)
+            }
         }
     }
 }
@@ -85,13 +100,14 @@ pub(super) struct Compiler<'p> {
     pub machine: Machine<'p>,
     /// The choices of cells that change while the code is in use.
     marked: Vec<LocalId>,
+    pub carried: Carried,
     /// Their first values, and whether each is a constant.
     pub registers: Vec<Wide>,
     is_constant: Vec<bool>,
     constants: FxHashMap<Wide, Reg>,
     none: Reg,
     all: Reg,
-    /// The kinds that some pass may change, as bits.
+    /// The kinds and the slices that some pass may change, as bits.
     pub changing: u64,
     /// These three are of the routine that is being made.
     gates: Gates,
@@ -99,10 +115,22 @@ pub(super) struct Compiler<'p> {
     nodes: FxHashMap<NodeId, Reg>,
 }
 
+fn cells_where(machine: &Machine, test: NodeId) -> Option<Wide> {
+    let plane = machine.plane(test, Value::Truth(false), Span::default()).ok()?;
+    let cells = machine.world.cells().enumerate();
+    Some(Wide::of(cells.filter(|(_, (index, _))| plane.cells.bits(*index) != 0).map(|cell| cell.0)))
+}
+
 impl<'p> Compiler<'p> {
-    pub fn new(machine: Machine<'p>, marked: Vec<LocalId>) -> Compiler<'p> {
+    pub fn new(machine: Machine<'p>, marked: Vec<LocalId>, carried: Carried) -> Compiler<'p> {
         let world = &machine.world;
-        let mut registers = vec![Wide::NONE; world.program.kinds.len() + marked.len()];
+        let mut registers = vec![Wide::NONE; world.program.kinds.len()];
+        let slice = |bit| {
+            Wide::of(
+                (0..carried.numbers.len()).filter(|&cell| carried.numbers[cell] >> bit & 1 == 1),
+            )
+        };
+        registers.extend((0..carried.slices()).map(slice).chain(marked.iter().map(|_| Wide::NONE)));
         for (cell, (index, _)) in world.cells().enumerate() {
             registers[world.grid.planes[KINDS].cells.bits(index) as usize].0[cell / 64] |=
                 1 << (cell % 64);
@@ -111,6 +139,7 @@ impl<'p> Compiler<'p> {
         let mut compiler = Compiler {
             machine,
             marked,
+            carried,
             is_constant: vec![false; registers.len()],
             registers,
             constants: FxHashMap::default(),
@@ -126,10 +155,12 @@ impl<'p> Compiler<'p> {
     }
 
     pub fn register_of(&self, local: LocalId) -> Option<Reg> {
-        Some(
-            self.machine.world.program.kinds.len()
-                + self.marked.iter().position(|&own| own == local)?,
-        )
+        Some(self.slices().end + self.marked.iter().position(|&own| own == local)?)
+    }
+
+    pub fn slices(&self) -> Range<Reg> {
+        let first = self.machine.world.program.kinds.len();
+        first..first + self.carried.slices()
     }
 
     /// Makes one routine.
@@ -153,7 +184,7 @@ impl<'p> Compiler<'p> {
         (!phase.is_in_turn() && phase.sets.is_empty()).then_some(())?;
         let repeats = phase.update == Update::UntilStable;
         let condition = phase.condition.map_or(Some(None), |id| self.question(id).map(Some))?;
-        let slide = self.slide(&phase.rules).filter(|_| repeats);
+        let slide = self.slide(&phase.rules).filter(|_| repeats && self.slices().is_empty());
         let repeats = repeats && slide.is_none();
         Some(Stage { condition, repeats, pass: slide.or_else(|| self.pass(&phase.rules))? })
     }
@@ -210,6 +241,7 @@ impl<'p> Compiler<'p> {
             (self.machine.world.program.kinds.len(), self.distance(way.unwrap_or_default()));
         let (mut lost, mut won) = (vec![self.none; kinds], vec![self.none; kinds]);
         let subjects = rules.iter().fold(0, |kinds, rule| kinds | self.kinds_of(rule.subject));
+        let mut movers = self.none;
         for (rule, mut cells) in rules.iter().zip(followers) {
             let mut pass_on = |this: &mut Self, cells: Reg, (from, to): (Reg, Reg), by: i32| {
                 let part = this.gate(Gate::And(cells, from));
@@ -224,6 +256,7 @@ impl<'p> Compiler<'p> {
                     let is_held = self.gate(Gate::Pull(taken, by));
                     cells = self.gate(Gate::AndNot(cells, is_held));
                 }
+                movers = self.gate(Gate::Or(movers, cells));
                 let targets = self.gate(Gate::Pull(cells, -by));
                 ones(entered).for_each(|kind| pass_on(self, targets, (kind, kind), by));
             }
@@ -232,13 +265,17 @@ impl<'p> Compiler<'p> {
                 pass_on(self, cells, (kind, rule.kind().map_or(kind, |new| new.index())), onward);
             }
         }
-        let mut commits = Vec::new();
+        let slices = self.slices().filter(|_| way.is_some());
+        let mut commits: Vec<_> =
+            slices.map(|slice| (slice, self.emit(Gate::Swap(slice, movers, by)))).collect();
         for kind in 0..kinds {
             let kept = self.gate(Gate::AndNot(kind, lost[kind]));
             match self.gate(Gate::Or(kept, won[kind])) {
                 same if same == kind => {}
                 // Another kind's register may be written before this one is.
-                other if other < kinds => commits.push((kind, self.emit(Gate::And(other, other)))),
+                other if other < self.slices().end => {
+                    commits.push((kind, self.emit(Gate::And(other, other))))
+                }
                 new => commits.push((kind, new)),
             }
         }
@@ -271,6 +308,7 @@ impl<'p> Compiler<'p> {
         let (none, all) = (self.none, self.all);
         match gate {
             Gate::Pull(a, 0) => a,
+            Gate::Select(_, a, b) if a == b => a,
             Gate::And(a, b) | Gate::And(b, a) if b == all || a == b || a == none => a,
             Gate::Or(a, b) | Gate::Or(b, a) if b == none || a == b => a,
             Gate::AndNot(a, b) if b == none || a == none => a,
@@ -290,6 +328,7 @@ impl<'p> Compiler<'p> {
     fn is_fixed(&self, id: NodeId) -> bool {
         let node = &self.machine.world.program.graph[id];
         !node.uses.intersects(Uses::KINDS | Uses::CLOCK | Uses::PERIOD | Uses::IN_RANGE)
+            && !self.carried.bears_on(id)
             && node.locals.iter().all(|local| !self.marked.contains(local))
     }
 
@@ -347,26 +386,45 @@ impl<'p> Compiler<'p> {
         if self.machine.world.program.graph[id].is_whole_grid() {
             return Some(if self.fixed(id)? == 0 { self.none } else { self.all });
         }
-        let plane = self.machine.plane(id, Value::Truth(false), Span::default()).ok()?;
-        let cells = self.machine.world.cells().enumerate();
-        let bits = Wide::of(
-            cells.filter(|(_, (index, _))| plane.cells.bits(*index) != 0).map(|cell| cell.0),
-        );
-        Some(self.constant(bits))
+        cells_where(&self.machine, id).map(|cells| self.constant(cells))
+    }
+
+    /// For a test of a cell's own fields and place: where it would hold for each combination of
+    /// carried values, selected by the slices.
+    fn by_what_is_carried(&mut self, id: NodeId) -> Option<Reg> {
+        let mut machine = self.machine.clone();
+        let (indices, mut answers): (Vec<_>, _) =
+            (machine.world.cells().map(|cell| cell.0).collect(), Vec::new());
+        for number in 0..self.carried.combinations() {
+            let filled = machine.world.write(|grid| {
+                indices.iter().for_each(|&index| self.carried.put(grid, index, number));
+                Ok((PlaneSet::ALL, CellSet::Everywhere))
+            });
+            answers.push(self.constant(filled.ok().and_then(|_| cells_where(&machine, id))?));
+        }
+        for slice in self.slices() {
+            answers = answers
+                .chunks(2)
+                .map(|pair| self.gate(Gate::Select(slice, pair[pair.len() - 1], pair[0])))
+                .collect();
+        }
+        answers.first().copied()
     }
 
     fn changing_cells(&mut self, id: NodeId) -> Option<Reg> {
         let (graph, all) = (&self.machine.world.program.graph, self.all);
+        if (Uses::CELL | Uses::FIELDS | Uses::POSITION | Uses::BOUND | Uses::VARS)
+            .contains(graph[id].uses)
+        {
+            return self.by_what_is_carried(id);
+        }
         let gate = match graph[id].op {
             Op::IsKind(kind) => return Some(kind.index()),
             Op::Marked(local) => return self.register_of(local),
             Op::Unary(Unary::Not, a) => Gate::AndNot(all, self.cells(a)?),
             Op::And(a, b) => Gate::And(self.cells(a)?, self.cells(b)?),
             Op::Or(a, b) => Gate::Or(self.cells(a)?, self.cells(b)?),
-            Op::If(test, a, b) => {
-                let (test, a, b) = (self.cells(test)?, self.cells(a)?, self.cells(b)?);
-                Gate::Or(self.gate(Gate::And(a, test)), self.gate(Gate::AndNot(b, test)))
-            }
+            Op::If(test, a, b) => Gate::Select(self.cells(test)?, self.cells(a)?, self.cells(b)?),
             Op::At(inner, toward) => {
                 let (inner, offset) = (self.cells(inner)?, self.offset(toward)?);
                 return Some(self.at(inner, offset));

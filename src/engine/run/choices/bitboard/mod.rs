@@ -2,10 +2,12 @@
 //! shifts, and a state is its own packed form.
 
 mod bits;
+mod carried;
 mod compile;
 mod position;
 
 use bits::Bits;
+use carried::Carried;
 use compile::{Compiler, Gates, MOST_WORDS, Pass, Reg, Stage};
 use position::{Position, run};
 
@@ -32,16 +34,15 @@ const MOST_STEPS: u64 = 1 << 12;
 
 fn compiler<'p>(machine: &Machine<'p>, marked: Vec<LocalId>) -> Option<Compiler<'p>> {
     let (world, program) = (&machine.world, machine.world.program);
-    let moves = program.rules().chain(program.starts()).any(|rule| rule.movement().is_some());
     let fits = world.tuning.allows(FastPaths::BITBOARDS)
         && world.grid.layout.cells() <= 64 * MOST_WORDS
         && program.edges == Edges::Nothing
         && program.kinds.len() <= MOST_KINDS
         && !(program.is_3d || world.has_missing || world.grid.planes[SINCE].is_used())
-        && !(moves && program.fields.iter().any(|field| field.carried))
         && !steps_read_idle(program)
         && program.graph.nodes().all(|(_, node)| node.op != Op::Period);
-    fits.then(|| Compiler::new(machine.clone(), marked))
+    let carried = fits.then(|| Carried::new(world))??;
+    Some(Compiler::new(machine.clone(), marked, carried))
 }
 
 fn stages(compiler: &mut Compiler) -> Option<Vec<Stage>> {
@@ -139,15 +140,14 @@ pub(super) fn board<'p>(machine: &Machine<'p>) -> Option<Box<dyn Board + 'p>> {
 
 struct Forker<'p, const WORDS: usize> {
     position: Position<'p, WORDS>,
-    /// The changing kinds of the state that is being expanded, and all the cells that they cover.
+    /// The changing sets of the state that is being expanded, and all the cells that its kinds cover.
     parent: Vec<Bits<WORDS>>,
     area: Bits<WORDS>,
 }
 
-/// Writes the changing kinds but the last, which has the cells that the others leave.
 #[inline(always)]
 fn pack<const WORDS: usize>(position: &Position<WORDS>, bytes: &mut Vec<u8>) {
-    for &kind in position.changing.split_last().map_or(&[][..], |split| split.1) {
+    for &kind in position.packed() {
         bytes.extend_from_slice(bytemuck::cast_slice(&position.registers[kind].0));
     }
 }
@@ -156,7 +156,11 @@ impl<'p, const WORDS: usize> Forker<'p, WORDS> {
     fn new(position: Position<'p, WORDS>) -> Self {
         let mut parent = Vec::new();
         position.save(&mut parent);
-        Forker { area: parent.iter().fold(Bits::NONE, |all, &cells| all | cells), position, parent }
+        Forker {
+            area: parent[position.slices..].iter().fold(Bits::NONE, |all, &cells| all | cells),
+            position,
+            parent,
+        }
     }
 
     #[inline(always)]
@@ -230,13 +234,13 @@ impl<const WORDS: usize> Board for (Steps, Forker<'_, WORDS>) {
 
     fn expand(&mut self, state: &[u8], time: i64, brood: &mut Brood) -> Result<()> {
         let (steps, forker) = self;
-        if let Some((last, others)) = forker.parent.split_last_mut() {
-            *last = forker.area;
-            for (cells, bytes) in others.iter_mut().zip(state.chunks_exact(8 * WORDS)) {
-                bytemuck::cast_slice_mut(&mut cells.0).copy_from_slice(bytes);
-                *last = *last ^ *cells;
-            }
+        let (packed, last) = forker.parent.split_at_mut(forker.position.packed().len());
+        for (cells, bytes) in packed.iter_mut().zip(state.chunks_exact(8 * WORDS)) {
+            bytemuck::cast_slice_mut(&mut cells.0).copy_from_slice(bytes);
         }
+        last.fill(
+            packed[forker.position.slices..].iter().fold(forker.area, |left, &cells| left ^ cells),
+        );
         forker.position.time = time;
         forker.position.load(&forker.parent);
         forker.choose(steps, (0, 0), brood)

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::bits::Bits;
+use super::carried::Carried;
 use super::compile::{Compiler, Gates, Pass, Question, Reg, Stage, Term};
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result, Span};
@@ -18,8 +19,10 @@ const MOST_PASSES: u32 = 1_000_000;
 
 pub(super) struct Position<'p, const WORDS: usize> {
     pub registers: Vec<Bits<WORDS>>,
-    /// The kinds that change. Together they always cover the same cells.
+    /// The slices that change, and then the kinds, which together always cover the same cells.
     pub changing: Vec<Reg>,
+    pub slices: usize,
+    carried: Carried,
     pub time: i64,
     pub is_idle: bool,
     /// By node, for the stops and the queries over choices.
@@ -67,19 +70,31 @@ impl<'p, const WORDS: usize> Position<'p, WORDS> {
         for node in stops.chain(program.surveys.iter().flat_map(|survey| survey.nodes())) {
             questions[node.index()] = compiler.question(node).map(Box::new);
         }
-        let Compiler { machine, registers, changing, .. } = compiler;
+        let Compiler { machine, registers, changing, carried, .. } = compiler;
+        let (mut changing, kinds): (Vec<Reg>, Vec<Reg>) =
+            ones(changing).partition(|&set| set >= program.kinds.len());
+        let slices = changing.len();
+        changing.extend(kinds);
         let registers: Vec<_> =
             registers.iter().map(|wide| Bits(std::array::from_fn(|word| wide.0[word]))).collect();
         Position {
-            shown: ones(changing).map(|kind| registers[kind]).collect(),
+            shown: changing.iter().map(|&set| registers[set]).collect(),
             registers,
-            changing: ones(changing).collect(),
+            changing,
+            slices,
+            carried,
             time: 0,
             is_idle: false,
             questions,
             indices: machine.world.cells().map(|cell| cell.0 as u32).collect(),
             machine,
         }
+    }
+
+    /// Those of the changing sets that make a packed state. The last kind has the cells that the others leave.
+    #[inline(always)]
+    pub fn packed(&self) -> &[Reg] {
+        &self.changing[..self.changing.len().saturating_sub(1).max(self.slices)]
     }
 
     #[inline]
@@ -188,14 +203,28 @@ impl<'p, const WORDS: usize> Position<'p, WORDS> {
     fn ask(&mut self, node: NodeId, statement: Span) -> Result<Value> {
         let (world, mut written) = (&mut self.machine.world, Vec::new());
         world.write(|grid| {
-            for (&kind, shown) in self.changing.iter().zip(&mut self.shown) {
+            let (slices, mut swapped) = (&self.changing[..self.slices], Bits::NONE);
+            for (&slice, shown) in slices.iter().zip(&mut self.shown) {
+                swapped = swapped
+                    | (self.registers[slice] ^ std::mem::replace(shown, self.registers[slice]));
+            }
+            for cell in swapped.cells() {
+                let bit =
+                    |&slice: &Reg| (self.registers[slice].0[cell / 64] >> (cell % 64) & 1) as usize;
+                let number = slices.iter().rev().fold(0, |number, slice| number << 1 | bit(slice));
+                self.carried.put(grid, self.indices[cell] as usize, number);
+                written.push(self.indices[cell]);
+            }
+            for (&kind, shown) in self.changing.iter().zip(&mut self.shown).skip(self.slices) {
                 let cells = self.registers[kind];
                 for cell in (cells & !std::mem::replace(shown, cells)).cells() {
                     grid.planes[KINDS].set_bits(self.indices[cell] as usize, kind as i64);
                     written.push(self.indices[cell]);
                 }
             }
-            Ok((PlaneSet::of(KINDS), CellSet::Cells(written)))
+            let planes =
+                self.carried.planes.iter().copied().fold(PlaneSet::of(KINDS), PlaneSet::with);
+            Ok((planes, CellSet::Cells(written)))
         })?;
         world.set_time(self.time);
         world.set_idle(self.is_idle);
