@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checker::Checker;
+use super::checker::{Checker, Facts};
 use super::symbol::Meaning;
 use crate::diagnostic::codes::rules as code;
 use crate::diagnostic::{Diagnostic, Span};
@@ -107,7 +107,11 @@ impl Checker<'_> {
     fn plain_fields(&self) -> Vec<Store> {
         let is_plain = |field: &FieldId| {
             let first = self.program.fields[field.index()].first;
-            first.is_some_and(|first| self.program.graph[first].uses.is_empty())
+            first.is_some_and(|first| {
+                (Uses::CELL | Uses::POSITION | Uses::BOUND | Uses::DRAW)
+                    .contains(self.program.graph[first].uses)
+                    && !self.facts[first.index()].intersects(Facts::CHOICES)
+            })
         };
         (0..self.program.fields.len())
             .map(FieldId::new)
