@@ -298,12 +298,32 @@ impl Trails<'_, '_> {
         Some(next)
     }
 
+    /// Follows up to so many links that each lead to the next node in memory, as those of one run
+    /// do. No load then waits for the one before.
+    #[inline(always)]
+    fn follow_in_a_row(&mut self, first: u32, most: i64) -> u32 {
+        let (run, near, mut at) = (self.run, &self.near[..], first);
+        for node in self.nodes[first as usize..].iter_mut().take(most.max(0) as usize) {
+            if node.next != at + 1
+                || node.ends
+                || node.run == run
+                || near[node.walker as usize] == run
+            {
+                break;
+            }
+            (node.run, at) = (run, at + 1);
+        }
+        at - first
+    }
+
     fn walk(&mut self, world: &World) -> Option<Sample> {
         let (mut at, mut time) = (self.set_up(world)?, 0);
         let [repeats, stabilises] =
             [StopTest::Repeated, StopTest::Stable].map(|test| has_stop(world.program, test));
         let (run, last_time) = (self.run, self.last_time);
         loop {
+            let passed = self.follow_in_a_row(at, last_time - time);
+            (at, time) = (at + passed, time + i64::from(passed));
             let node = &mut self.nodes[at as usize];
             if node.ends || time >= last_time {
                 break;
