@@ -49,12 +49,14 @@ mod engine;
 mod eval;
 #[cfg(all(feature = "cli", any(test, fuzzing)))]
 pub mod fuzzing;
+#[cfg(feature = "cli")]
+mod generate;
 mod grid;
 mod input;
 mod library;
 #[cfg(feature = "cli")]
 mod lsp;
-#[cfg(test)]
+#[cfg(any(test, feature = "cli"))]
 mod luck;
 mod memory;
 mod output;

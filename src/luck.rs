@@ -1,4 +1,4 @@
-//! The one random generator of the tests.
+//! The one random generator of made-up inputs, and of the tests.
 
 use std::cell::Cell;
 
@@ -12,9 +12,17 @@ impl Luck {
         Luck(Cell::new(seed))
     }
 
-    pub fn below(&self, end: usize) -> usize {
+    pub fn bits(&self) -> u64 {
         self.0.set(mix(self.0.get(), 1));
-        (self.0.get() % end as u64) as usize
+        self.0.get()
+    }
+
+    pub fn below(&self, end: usize) -> usize {
+        (self.bits() % end as u64) as usize
+    }
+
+    pub fn shuffle<T>(&self, items: &mut [T]) {
+        (1..items.len()).for_each(|last| items.swap(last, self.below(last + 1)));
     }
 
     pub fn percent(&self, chance: usize) -> bool {
@@ -30,6 +38,7 @@ impl Luck {
     }
 
     /// Lines of symbols, each as likely as it is frequent among `symbols`.
+    #[cfg(test)]
     pub fn grid(&self, lines: usize, cols: usize, symbols: &str) -> String {
         let line = || (0..cols).map(|_| char::from(self.pick(symbols.as_bytes()))).collect();
         (0..lines).map(|_| line()).map(|line: String| line + "\n").collect()

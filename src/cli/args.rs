@@ -154,13 +154,13 @@ fn example_number(text: &str) -> Result<usize, &'static str> {
         .ok_or("examples count from 1; for the first, write `--example` after the rule file")
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.strip_suffix('s').unwrap_or(text).parse().ok().filter(|&n: &f64| n > 0.0);
     (seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()))
         .ok_or("write a number of seconds above 0, such as 10 or 0.5")
 }
 
-fn size(text: &str) -> Result<u64, &'static str> {
+pub(super) fn size(text: &str) -> Result<u64, &'static str> {
     const HELP: &str = "write a number of bytes, perhaps with K, M, G or T, such as 512M";
     let text = text.to_ascii_uppercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));

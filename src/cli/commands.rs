@@ -7,6 +7,7 @@ use super::check::CheckArgs;
 use super::fmt::FmtArgs;
 use super::run::RunArgs;
 use super::serve::ServeArgs;
+use super::stress::{GenArgs, StressArgs, ValidateArgs};
 use super::sweep::SweepArgs;
 use super::test::TestArgs;
 use super::watch::WatchArgs;
@@ -19,10 +20,11 @@ Examples:
   gridrule show iceberg > mine.rules     start your own from one
   gridrule test mine.rules               run the examples inside it
   gridrule run mine.rules input.txt      run it on an input
+  gridrule stress mine.rules -- ./mine   find an input that breaks your program
   gridrule run life glider.rle --steps 40 --save later.rle
 
 Exit codes:
-  0 done   1 an example failed   2 wrong usage, or a file cannot be read or written
+  0 done   1 a test failed   2 wrong usage, or a file cannot be read or written
   3 error in the rule file   4 error in the input   5 run error   6 a limit was reached";
 
 const PLAN_EXAMPLES: &str = "\
@@ -59,6 +61,12 @@ pub(super) enum Command {
     Check(CheckArgs),
     /// Run the examples in rule files, or a judge's cases
     Test(TestArgs),
+    /// Print a valid input for a rule file, or write many with their answers
+    Gen(GenArgs),
+    /// Check that inputs keep to what a rule file reads and assumes
+    Validate(ValidateArgs),
+    /// Find a small input on which your program and a rule file disagree
+    Stress(StressArgs),
     /// Say which plan a rule file gets, and why
     #[command(after_help = PLAN_EXAMPLES)]
     Plan(JobArgs),
@@ -106,6 +114,15 @@ impl Command {
             | Command::Sweep(SweepArgs { job, .. }) => Some(&job.engine),
             Command::Test(args) => Some(&args.engine),
             _ => None,
+        }
+    }
+
+    pub fn max_memory(&self) -> Option<u64> {
+        match self {
+            Command::Gen(GenArgs { model, .. })
+            | Command::Validate(ValidateArgs { model, .. })
+            | Command::Stress(StressArgs { model, .. }) => model.max_memory,
+            _ => self.engine()?.max_memory,
         }
     }
 }

@@ -25,7 +25,7 @@ impl From<Box<Diagnostic>> for Failure {
 }
 
 impl Failure {
-    /// An example failed, or a file differs from its formatted self.
+    /// An example failed, an input breaks a program, or a file differs from its formatted self.
     pub const DIFFERENCE: Failure = Failure::Exit(1);
     /// Whoever read the output has seen enough.
     pub const PIPE_CLOSED: Failure = Failure::Exit(0);

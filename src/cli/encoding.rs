@@ -37,6 +37,11 @@ impl EncodingArgs {
         self.encoding.unwrap_or(UTF_8).decode(bytes).0
     }
 
+    /// As [`EncodingArgs::decode`], where a BOM is text like any other.
+    pub fn decode_as_saved(self, bytes: &[u8]) -> Cow<'_, str> {
+        self.encoding.unwrap_or(UTF_8).decode_without_bom_handling(bytes).0
+    }
+
     /// As [`EncodingArgs::decode`], with lines that end in LF.
     pub fn lossy_text(self, bytes: Vec<u8>) -> String {
         with_plain_lines(self.decode(&bytes).into_owned())

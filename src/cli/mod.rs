@@ -13,6 +13,7 @@ mod flags;
 mod fmt;
 mod grids;
 mod job;
+mod judge;
 mod misnamed;
 mod new;
 mod process;
@@ -24,6 +25,7 @@ mod save;
 mod series;
 mod serve;
 mod stdout;
+mod stress;
 mod sweep;
 mod target;
 mod test;
@@ -67,12 +69,15 @@ fn parsed() -> CommandResult<Command> {
 }
 
 fn dispatch(command: Command) -> CommandResult {
-    account::open(command.engine().and_then(|engine| engine.max_memory));
+    account::open(command.max_memory());
     watchdog::allow(command.engine().and_then(|engine| engine.timeout));
     match command {
         Command::Run(args) => run::run(&args),
         Command::Check(args) => check::check(&args),
         Command::Test(args) => test::test(&args),
+        Command::Gen(args) => stress::generate(&args),
+        Command::Validate(args) => stress::validate(&args),
+        Command::Stress(args) => stress::stress(&args),
         Command::Plan(args) => run::plan(&args),
         Command::Watch(args) => watch::watch(&args),
         Command::Why(args) => why::why(&args),

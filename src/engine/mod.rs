@@ -30,7 +30,7 @@ mod tests;
 mod threads;
 
 pub(crate) use code_cache::CodeCache;
-pub(crate) use run::{Printer, Purpose, Run, Session};
+pub(crate) use run::{Printer, Purpose, Run, Session, Stage};
 pub(crate) use stats::Stats;
 pub(crate) use threads::count as thread_count;
 

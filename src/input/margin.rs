@@ -70,7 +70,7 @@ impl Margin {
 }
 
 /// What the first grid's `as` field holds in a cell that the input leaves out.
-pub(super) fn blank_value(program: &Program, format: Format) -> Value {
+pub(crate) fn blank_value(program: &Program, format: Format) -> Value {
     match (first_value(&program.kinds[0]), format) {
         (Some(value), Format::Floats) => Value::Float(value.float()),
         (Some(Value::Float(x)), _) => Value::Int(x.ceil() as i64),

@@ -21,7 +21,7 @@ pub(crate) use builder::size_in_words;
 pub(crate) use grid_file::*;
 pub(crate) use kinds::{KindFinder, first_value, nodata_kind};
 pub(crate) use lines::is_space;
-pub(crate) use margin::Margin;
+pub(crate) use margin::{Margin, blank_value};
 pub(crate) use plain::{UNDECODED, not_text_at, with_plain_lines};
 pub(crate) use projection::Projection;
 pub(crate) use text::value_type;

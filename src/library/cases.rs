@@ -5,7 +5,7 @@ use std::iter::FusedIterator;
 
 use super::{Error, Grid, Options, Rules, Run};
 use crate::diagnostic::{self, usage};
-use crate::engine::{Printer, Purpose, Session};
+use crate::engine::{Printer, Purpose, Session, Stage};
 use crate::output::KeptText;
 use crate::{input, program};
 
@@ -99,11 +99,21 @@ pub struct Cases<'r, 'i> {
     is_over: bool,
 }
 
-impl<'r> Cases<'r, '_> {
+impl<'r, 'i> Cases<'r, 'i> {
+    /// In place of [`Cases::set_up_next`], for a caller that makes the case's input or takes it apart.
+    pub(crate) fn stage(&mut self, case: usize) -> Stage<'_, 'r, 'i> {
+        self.session.stage(case as i64)
+    }
+
     /// Sets up the next case. Unlike `next`, it leaves the stops and prints of time 0 to the run.
     #[inline]
     pub(crate) fn set_up_next(&mut self) -> diagnostic::Result<Option<Run<'r>>> {
         Ok(self.session.next_case()?.map(|run| Run::new(self.rules, run, self.max_bytes)))
+    }
+
+    /// Reads every case, and runs none.
+    pub(crate) fn read_all(mut self) -> diagnostic::Result<()> {
+        self.session.read_all()
     }
 
     /// Says what the runs of a file with choices are wanted for.

@@ -15,4 +15,4 @@ pub use options::{Options, Plan};
 pub use rules::Rules;
 pub use run::Run;
 
-pub(crate) use crate::engine::{FastPaths, Monitor, Printer, Purpose, Stats, World};
+pub(crate) use crate::engine::{FastPaths, Monitor, Printer, Purpose, Stage, Stats, World};

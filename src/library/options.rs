@@ -148,6 +148,12 @@ impl Options {
         self
     }
 
+    /// Tests each `assume`.
+    pub(crate) fn validating(mut self) -> Self {
+        self.fitted.validates = true;
+        self
+    }
+
     pub(crate) fn given_seed(&self) -> u64 {
         self.fitted.seed
     }

@@ -72,6 +72,10 @@ impl Rules {
         &self.program
     }
 
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
     pub(crate) fn readouts(&self) -> &Readouts {
         &self.readouts
     }

@@ -9,6 +9,7 @@ mod explained;
 mod fmt;
 mod grid_files;
 mod helps;
+mod inputs;
 mod language;
 mod library;
 mod limits;
@@ -21,6 +22,8 @@ mod pictures;
 mod plans;
 mod results;
 mod saves;
+#[cfg(unix)]
+mod stress;
 mod support;
 mod sweep;
 mod tables;

@@ -13,7 +13,7 @@ use crate::diagnostic::codes::input::{CANNOT_READ, CANNOT_WRITE, INPUT_TOO_LARGE
 use crate::diagnostic::{Diagnostic, Result};
 use crate::input::formats::FileFormat;
 pub(super) use claims::{Claims, Part};
-pub(super) use writing::{NewFile, discard_unfinished, remove, together, write};
+pub(super) use writing::{NewFile, Scratch, discard_unfinished, remove, together, write};
 
 pub(super) fn cannot_read(path: &Path, error: &io::Error) -> Box<Diagnostic> {
     let help = match error.kind() {

@@ -65,6 +65,22 @@ impl Drop for Temporary {
     }
 }
 
+/// A file for another program to read. It is gone once this is dropped, or the process ends.
+pub(in crate::cli) struct Scratch(Temporary);
+
+impl Scratch {
+    pub fn holding(bytes: &[u8]) -> Result<Scratch> {
+        let folder = std::env::temp_dir();
+        let made = Temporary::beside(&folder.join("scratch"));
+        let written = made.and_then(|(name, mut file)| file.write_all(bytes).map(|()| name));
+        written.map(Scratch).map_err(|error| cannot_write(&folder, &error))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0.0
+    }
+}
+
 struct Change {
     /// As the user named it.
     name: PathBuf,

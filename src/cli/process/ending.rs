@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, TryLockError, mpsc};
 use std::time::{Duration, Instant};
 use std::{mem, panic, thread};
 
-use super::{account, signals};
+use super::{account, child, signals};
 use crate::cli::console::Failure;
 use crate::cli::watch::terminal;
 use crate::cli::{files, progress, stdout};
@@ -31,6 +31,7 @@ pub(in crate::cli) fn prepare_for_panics() {
         if io::Error::last_os_error().kind() == io::ErrorKind::OutOfMemory {
             memory_refused();
         }
+        child::end_group();
         drop(files::discard_unfinished());
         terminal::give_back();
         report(panic);
@@ -97,6 +98,7 @@ fn last_words(code: Code, message: Arguments, help: Option<&str>) {
 }
 
 fn exit() -> ! {
+    child::end_group();
     signals::pass_on();
     signal_hook::low_level::exit(Failure::of_class(Class::Limit).report().into())
 }

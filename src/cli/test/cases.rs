@@ -68,11 +68,26 @@ pub(super) fn cases_in(folder: &Path) -> Result<Vec<Case>> {
     if cases.is_empty() {
         return Err(usage(format!("there is no case in {}", folder.display()), HELP));
     }
-    // So that case 10 follows case 9.
-    cases.sort_by_cached_key(|Case { input, .. }| {
-        (input.parent().map(Path::to_owned), input.as_os_str().len())
-    });
+    cases.sort_by_cached_key(|case| order(&case.input));
     Ok(cases)
+}
+
+/// The `.in` files in and below a folder.
+pub(in crate::cli) fn inputs_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    gather(folder, &mut BTreeSet::new(), &mut paths)?;
+    paths.retain(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("in")));
+    if paths.is_empty() {
+        let message = format!("there is no input in {}", folder.display());
+        return Err(usage(message, "an input's name ends in .in; name other files one by one"));
+    }
+    paths.sort_by_cached_key(|path| order(path));
+    Ok(paths)
+}
+
+/// So that case 10 follows case 9.
+fn order(input: &Path) -> (Option<PathBuf>, usize) {
+    (input.parent().map(Path::to_owned), input.as_os_str().len())
 }
 
 /// Follows links, and enters each folder once.

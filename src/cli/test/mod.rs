@@ -2,6 +2,7 @@
 
 mod cases;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,17 +13,19 @@ use super::args::EngineArgs;
 use super::console::{self, CommandResult, Failure};
 use super::files;
 use super::job::EXAMPLE_NAME;
+use super::judge::{JudgeArgs, must_have_started, trimmed};
+use super::process::child::Words;
 use super::process::watchdog;
 use super::rule_file::RuleFile;
+use super::stress::remarks;
 use crate::diagnostic::{Diagnostic, Result, printable, render};
 use crate::input::Input;
 use crate::library::{Options, Rules};
 use crate::output::TextPrinter;
+pub(super) use cases::inputs_in;
 use cases::{Case, cases_in};
 
 const TIME_FOR_EACH: Duration = Duration::from_secs(60);
-/// A run that has printed this much more than twice what is wanted is not let go on.
-const SPARE_OUTPUT: usize = 64 << 10;
 const DIFF_LINES: usize = 40;
 const DIFF_COLUMNS: usize = 200;
 
@@ -30,10 +33,13 @@ const EXAMPLES: &str = "\
 Examples:
   gridrule test mine.rules
   gridrule test rules/
-  gridrule test mine.rules --cases data/";
+  gridrule test mine.rules --cases data/
+  gridrule test mine.rules --cases finds/ -- python3 mine.py";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(group = clap::ArgGroup::new("judging").multiple(true).requires("cases")
+    .args(["tolerance", "checker", "command"]))]
 pub(super) struct TestArgs {
     /// Rule files, or folders of them
     #[arg(required = true, value_name = "PATH")]
@@ -43,6 +49,12 @@ pub(super) struct TestArgs {
     cases: Option<PathBuf>,
     #[command(flatten)]
     pub engine: EngineArgs,
+    /// Run this program on the cases, in place of the rule file. No shell runs it
+    #[arg(last = true, help_heading = None)]
+    #[arg(conflicts_with_all = ["set", "seed", "plan", "without", "threads", "max_steps", "timeout"])]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    judge: JudgeArgs,
 }
 
 #[derive(Default)]
@@ -54,7 +66,12 @@ struct Tally {
 pub(super) fn test(args: &TestArgs) -> CommandResult {
     let cases = args.cases.as_deref().map(cases_in).transpose()?;
     let (mut tally, mut outcome) = (Tally::default(), Ok(()));
-    for path in files::rule_files(&args.paths)? {
+    let paths = files::rule_files(&args.paths)?;
+    if paths.len() > 1 && !args.command.is_empty() {
+        let message = "a command takes the place of one rule file, and there are several";
+        return Err(console::usage(message, "name the one that the cases are for").into());
+    }
+    for path in paths {
         watchdog::allow(args.engine.timeout);
         let mut file = RuleFile::load(&path, &[], args.engine.text)?;
         let rules = match file.take_program() {
@@ -66,8 +83,10 @@ pub(super) fn test(args: &TestArgs) -> CommandResult {
         };
         // A wrong `--set` is refused even if the file has no example.
         let _ = args.engine.options(rules.program(), None)?;
+        let (engine, judge) = (&args.engine, &args.judge);
+        let command = (!args.command.is_empty()).then(|| Words(args.command.clone()));
         let mut tester =
-            Tester { file: &file, rules: &rules, args: &args.engine, tally: &mut tally };
+            Tester { file: &file, rules: &rules, args: engine, judge, command, tally: &mut tally };
         match &cases {
             Some(cases) => cases.iter().try_for_each(|case| tester.case(case)),
             None => tester.examples(),
@@ -81,6 +100,9 @@ struct Tester<'a> {
     file: &'a RuleFile,
     rules: &'a Rules,
     args: &'a EngineArgs,
+    judge: &'a JudgeArgs,
+    /// What is tested in place of the file.
+    command: Option<Words>,
     tally: &'a mut Tally,
 }
 
@@ -101,19 +123,36 @@ impl Tester<'_> {
         Ok(())
     }
 
-    /// As at a judge, white space at the ends of the lines and of the output does not count.
     fn case(&mut self, Case { input, answer }: &Case) -> CommandResult {
-        let trimmed = |text: &str| -> String {
-            text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
-        };
         watchdog::allow(self.args.timeout);
         let options = self.args.options(self.rules.program(), None)?;
-        let bytes = files::read_all(files::open(answer)?, answer, options.max_bytes())?;
-        let wanted = self.args.text.text(&answer.to_string_lossy(), bytes)?;
+        let max_bytes = options.max_bytes();
+        let read = |path| files::read_all(files::open(path)?, path, max_bytes);
+        let wanted = self.args.text.text(&answer.to_string_lossy(), read(answer)?)?;
         let name = input.to_string_lossy();
+        let differences =
+            |printed: &str| diff(&trimmed(&wanted), &trimmed(printed)).unwrap_or_default();
+        if let Some(command) = &self.command {
+            let trial =
+                self.judge.try_out(command, &read(input)?, &wanted, self.judge.time_limit())?;
+            if self.tally.passed == 0 {
+                must_have_started(command, &trial.ran)?;
+            }
+            let details = trial.fault.as_ref().map(|_| match trial.ran.mishap() {
+                Some(mishap) => format!("it {mishap}\n"),
+                None => differences(&String::from_utf8_lossy(&trial.ran.output)),
+            });
+            return self.record(&name, details.map(|details| details + &remarks(&trial)));
+        }
         let fault =
             match self.output(self.args.text.input(files::open(input)?), options, Some(&wanted)) {
-                Ok(printed) => diff(&trimmed(&wanted), &trimmed(&printed)),
+                Ok(printed) => {
+                    watchdog::allow(None);
+                    let given =
+                        if self.judge.checker.is_some() { read(input)? } else { Vec::new() };
+                    let objection = self.judge.objection(&given, &printed, &wanted)?;
+                    objection.map(|remark| differences(&printed) + &printable(&remark))
+                }
                 Err(error) => Some(self.rendered(&error, &name)),
             };
         self.record(&name, fault)
@@ -122,7 +161,7 @@ impl Tester<'_> {
     fn output(&self, input: Input, options: Options, wanted: Option<&str>) -> Result<String> {
         let timeout = self.args.timeout.unwrap_or(TIME_FOR_EACH);
         watchdog::allow_run(Some(timeout));
-        let room = wanted.map(|wanted| 2 * wanted.len() + SPARE_OUTPUT);
+        let room = wanted.map(|wanted| self.judge.room_for(wanted));
         let mut out = TextPrinter::new(Capture { bytes: Vec::new(), room });
         match self.rules.open(input, &options.timeout(timeout))?.finish_all(&mut out) {
             // Without this mark, a flood of blank lines would be trimmed and pass.
@@ -143,7 +182,8 @@ impl Tester<'_> {
             Some(_) => ("FAILED", &mut self.tally.failed),
         };
         *count += 1;
-        let heading = printable(&format!("{verdict} {}: {name}", self.file.name));
+        let tested = self.command.as_ref().map_or(self.file.name.clone(), Words::name);
+        let heading = printable(&format!("{verdict} {tested}: {name}"));
         let details = fault.iter().flat_map(|fault| fault.lines());
         console::print(details.fold(heading + "\n", |text, line| text + "    " + line + "\n"))
     }

@@ -16,6 +16,8 @@ codes! {
     Input OTHER_RULE = "other-rule";
     Input GRID_FILE_UNFIT = "grid-file-unfit";
     Input MISSING_CELL = "missing-cell";
+    Input LOOSE_LAYOUT = "loose-layout";
+    Input NO_VALID_INPUT = "no-valid-input";
     Limit INPUT_TOO_LARGE = "input-too-large";
     Usage CANNOT_READ = "cannot-read";
     Usage CANNOT_WRITE = "cannot-write";

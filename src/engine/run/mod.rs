@@ -17,6 +17,7 @@ use cycles::{CycleFinder, Skipping, same_steering};
 pub(crate) use print::Printer;
 use rustc_hash::FxHashMap;
 pub(crate) use session::Session;
+pub(crate) use setup::Stage;
 use snapshot::{STATE, Snapshot, hash_of};
 use step::Watcher;
 pub(super) use turns::Turns;

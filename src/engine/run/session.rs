@@ -1,6 +1,6 @@
 //! The cases of one input, one after the other.
 
-use super::setup::SetUp;
+use super::setup::{SetUp, Stage};
 use crate::engine::machine::Machine;
 use crate::eval::limits::Guard;
 use std::sync::Arc;
@@ -40,8 +40,30 @@ impl<'p, 'i> Session<'p, 'i> {
         Session { code: code.clone(), ..self }
     }
 
+    /// The set-up of the case with this number, for the caller to walk through.
+    pub fn stage(&mut self, case: i64) -> Stage<'_, 'p, 'i> {
+        let (code, guard) = (self.code.clone(), self.guard.clone());
+        let machine = Machine::new(self.program, code, &self.options, case, guard);
+        Stage(SetUp::new(machine, &mut self.input, &self.options))
+    }
+
     /// Sets up the next case. Input that is left over is refused as soon as that can be known.
     pub fn next_case(&mut self) -> Result<Option<Run<'p>>> {
+        let Some(machine) = self.read_case()? else { return Ok(None) };
+        if !self.program.choices.is_empty() {
+            return choices::explore(machine, &self.options, self.purpose).map(Some);
+        }
+        Run::new(machine, &self.options).map(Some)
+    }
+
+    /// Reads every case that is left, and runs none.
+    pub fn read_all(&mut self) -> Result<()> {
+        while self.read_case()?.is_some() {}
+        Ok(())
+    }
+
+    #[inline]
+    fn read_case(&mut self) -> Result<Option<Machine<'p>>> {
         match self.program.cases {
             Cases::Counted(span) if self.cases.is_none() => {
                 self.cases = Some(self.input.case_count(span)?)
@@ -78,9 +100,6 @@ impl<'p, 'i> Session<'p, 'i> {
         if self.cases == Some(self.cases_begun) {
             self.input.finish(self.program)?;
         }
-        if !self.program.choices.is_empty() {
-            return choices::explore(machine, &self.options, self.purpose).map(Some);
-        }
-        Run::new(machine, &self.options).map(Some)
+        Ok(Some(machine))
     }
 }

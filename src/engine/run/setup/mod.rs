@@ -3,6 +3,7 @@
 mod cover;
 mod planes;
 mod records;
+mod stage;
 mod start;
 
 use rustc_hash::FxHashMap;
@@ -14,6 +15,7 @@ use crate::eval::Options;
 use crate::input::Input;
 use crate::program::{Action, BoundId, Cases, NodeId, Record, Rounds, Setup, Uses, Value, VarId};
 use crate::stack::deep;
+pub(crate) use stage::Stage;
 
 const MOST_REPEATS_WITHOUT_READING: u64 = 100_000_000;
 

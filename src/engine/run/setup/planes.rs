@@ -6,8 +6,8 @@ use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::halo;
 use crate::eval::{FAR_BLANK, PlanChoice};
 use crate::grid::{
-    Border, CellSet, Column, Grid, KINDS, Layout, MAX_CELLS, Plane, PlaneSet, SINCE, Stretch,
-    Width, plane_of,
+    Border, CellSet, Column, Grid, KINDS, Layout, MAX_CELLS, Plane, PlaneSet, Raster, SINCE,
+    Stretch, Width, plane_of,
 };
 use crate::input::GridRequest;
 use crate::program::{Edges, FieldId, Format, KindId, NodeId, Type, Uses, Value};
@@ -48,6 +48,10 @@ impl SetUp<'_, '_, '_> {
             span,
         };
         let raster = self.input.grid(world.program, &request)?;
+        self.take_grid(raster, field)
+    }
+
+    pub(super) fn take_grid(&mut self, raster: Raster, field: Option<FieldId>) -> Result<()> {
         if let Some(kinds) = raster.kinds {
             self.make_grid(raster.size, Kinds::Each(kinds))?;
         }
