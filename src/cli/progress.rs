@@ -42,6 +42,9 @@ impl Progress {
     pub fn of_run(monitor: &Arc<Monitor>) -> Option<Progress> {
         let monitor = monitor.clone();
         Progress::start(move || match (monitor.time.load(Relaxed), monitor.runs.load(Relaxed)) {
+            (time, 0) if let visits @ 1.. = monitor.visits.load(Relaxed) => {
+                format!("step {time}, searching {visits} pairs of a cell and a state")
+            }
             (time, 0) => format!("step {time}"),
             (time, runs) => format!("step {time}, {runs} runs"),
         })

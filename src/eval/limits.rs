@@ -69,6 +69,11 @@ impl Guard {
         self.monitor.iter().for_each(|monitor| monitor.runs.store(runs, Relaxed));
     }
 
+    /// The same for the visits of a search, or 0 once it rests.
+    pub fn note_visits(&self, visits: usize) {
+        self.monitor.iter().for_each(|monitor| monitor.visits.store(visits as u64, Relaxed));
+    }
+
     /// A test for other threads of whether the next look will end the run.
     pub fn alarm(&self) -> impl Fn() -> bool + Sync {
         let (started, timeout, monitor) = (self.started, self.timeout, self.monitor.as_deref());

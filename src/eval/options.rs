@@ -34,6 +34,8 @@ pub(crate) struct Monitor {
     pub time: AtomicI64,
     /// How many runs the choices of this case have made.
     pub runs: AtomicU64,
+    /// How many pairs of a cell and a state the search that is under way has visited.
+    pub visits: AtomicU64,
     /// Set it, and the run soon ends with an error that names that step.
     pub interrupt: Arc<AtomicBool>,
 }

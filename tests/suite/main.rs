@@ -22,6 +22,7 @@ mod pictures;
 mod plans;
 mod results;
 mod saves;
+mod searches;
 #[cfg(unix)]
 mod stress;
 mod support;

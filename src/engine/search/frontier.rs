@@ -298,6 +298,7 @@ impl Frontier {
                 }
             }
             if is_due {
+                context.world.guard.note_visits(self.visits);
                 self.has_room(context, 0)?;
             }
         }

@@ -183,6 +183,7 @@ impl<'a> Context<'a> {
     }
 
     fn note_search(&self, asker: NodeId, frontier: &Frontier) {
+        self.world.guard.note_visits(0);
         let (span, transitions) =
             (self.node(self.world.search(asker).0).span, &frontier.transitions);
         let (states, is_tabled) = (transitions.states.len(), transitions.is_tabled());
