@@ -15,21 +15,28 @@ const FILES: u64 = 1500;
 const CONSTRUCTS: &str = "
     op: Literal Param Bound Var Time Idle Case Period PixelSize Size Kind IsKind Field Coordinate Edge Outside
     op: Age Offset Dist Random Pick And Or If Fallback Text Item My Cell List Regions First Label
-    op: Distance Reached Search Among
+    op: Distance Reached Local Marked Items Only Ranked Best Search Among
+    for: Fold List Best Pick
+    source: Values List Cells Subsets Assignments
+    effect: Become BecomeAs Write Move Elsewhere
+    target: Field Kind Var
+    toward: Direction Offset
+    order: AtOnce InTurn
+    cover: Segment Position
     at: Direction Offset
     unary: Not Negate Abs Int Float Digit Floor Ceil Round Sqrt Exp Log Sin Cos Tan Atan TurnLeft
-    unary: TurnRight Reverse Length Sorted Reversed Chance
+    unary: TurnRight Reverse Length Sorted Reversed Chance Direction Step BitCount Finite
     binary: Add Subtract Multiply Divide FloorDivide Remainder Power Min Max Atan2 Equal NotEqual
-    binary: Less LessOrEqual Greater GreaterOrEqual
+    binary: Less LessOrEqual Greater GreaterOrEqual Bit BitAnd BitOr BitXor Gcd Index
     around: Count Any All Sum Product Min Max Mean
     total: Count Any All Sum Product Min Max Mean
     range: Rays Box Diamond Disc Knight Hex Offsets Union Blocked Where Region
     field: Truth Int Float Char Direction
     edges: Nothing Wrap Kind Grow
     cases: One Counted Until UntilEnd
-    setup: Read ReadList ReadGrid Fill FirstValue Start Repeat Require Choose
+    setup: Read ReadList ReadGrid Fill FirstValue Start Repeat Require ReadTable On Set Assume FirstOfVar Choose
     stop: When After Stable Repeated
-    print: Line Each Grid
+    print: Line Each Joined Grid
     has: 3d origin every carried set until-stable phase-when after chance move alone clock each-step";
 
 fn variant(family: &str, value: &impl Debug) -> String {
@@ -42,14 +49,19 @@ fn constructs(program: &Program) -> Vec<String> {
     let actions = program.all_setup().map(|setup| variant("setup", &setup.action));
     let (graph, mut found) = (&program.graph, actions.collect::<Vec<_>>());
     for (_, node) in graph.nodes() {
-        found.push(match &node.op {
+        let construct = match &node.op {
             Op::Unary(op, _) => variant("unary", op),
             Op::Binary(op, ..) => variant("binary", op),
             Op::At(_, toward) => variant("at", toward),
             Op::Around { fold, .. } => variant("around", fold),
             Op::Total { fold, .. } => variant("total", fold),
+            Op::For(query) => {
+                found.extend(query.clauses.iter().map(|clause| variant("source", &clause.source)));
+                variant("for", &query.gather)
+            }
             op => variant("op", op),
-        });
+        };
+        found.push(construct);
         found.extend(node.op.range().map(|range| variant("range", &graph[range].range)));
     }
     found.extend([variant("edges", &program.edges), variant("cases", &program.cases)]);
@@ -57,6 +69,13 @@ fn constructs(program: &Program) -> Vec<String> {
     found.extend(program.stops.iter().map(|stop| variant("stop", &stop.test)));
     found.extend(program.prints.iter().map(|print| variant("print", &print.what)));
     let moves = || program.rules().filter_map(|rule| rule.movement());
+    found.extend(moves().map(|movement| variant("toward", &movement.toward)));
+    found.extend(program.phases.iter().map(|phase| variant("order", &phase.order)));
+    for rule in program.rules().chain(program.starts()) {
+        found.extend(rule.effects.iter().map(|effect| variant("effect", effect)));
+        found.extend(rule.deliveries().map(|delivery| variant("target", &delivery.to)));
+        found.extend(rule.cover.iter().map(|cover| variant("cover", cover)));
+    }
     let parts = [
         ("3d", program.is_3d),
         ("origin", program.origin == 1),

@@ -50,6 +50,7 @@ pub(super) fn generate(seed: u64) -> Sample {
     if writer.has("tiny") && seed.is_multiple_of(5) {
         writer.run_with_choices();
     } else {
+        writer.commands();
         writer.names();
         if seed % 5 == 1 && !writer.has("grow") && !writer.has("large") {
             writer.search();
@@ -85,6 +86,7 @@ fn features(luck: &Luck) -> Scope {
         ("given", [10, 25]),
         ("gaps", [50, 50]),
         ("large", [4, 1]),
+        ("rich", [0, 50]),
     ] {
         file.set(flag, luck.percent(chances[usize::from(!is_plain)]));
     }
@@ -147,6 +149,8 @@ impl Writer<'_> {
         let reach = self.luck.below(3);
         self.read("read reach, float share, char mark", Reads::Text(format!("{reach} 0.75 x")));
         self.read("read items[3] of numbers", Reads::Text("3 300 -1".to_owned()));
+        self.say("{?rich}let clamp(x, low) = max(low, min(x, 9))", &[]);
+        self.say("{?rich}let higher(x, each y) = count(y > my x in cross)", &[]);
         if has_cases { 2 } else { 1 }
     }
 
@@ -196,7 +200,8 @@ impl Writer<'_> {
         } else {
             String::new()
         };
-        self.read(format!("read grid[{sizes}] of {format}{field}"), cells);
+        let ragged = if self.has("rich") && luck.percent(10) { " ragged" } else { "" };
+        self.read(format!("read grid[{sizes}] of {format}{field}{ragged}"), cells);
 
         if (self.has("closed") || self.has("wrap")) && !self.has("plain") && luck.percent(15) {
             let row = luck.pick(&NUMBERS);
@@ -264,6 +269,12 @@ impl Writer<'_> {
         if matches!(ty, "int" | "float") {
             self.phrases.add(&own, 4, format!("{name} {{+=|-=}} {{{ty}}}"));
         }
+        if self.has("rich") && !self.has("grow") {
+            for place in [" at {heading}", " at {toward}", " at {nearby_offset}", "{some_position}"]
+            {
+                self.sends(&format!("{name}{place}"), ty);
+            }
+        }
         if matches!(ty, "int" | "far") {
             self.phrases.add("stamp", 1, format!("{name} = time"));
             let wear = format!("rule {{live}} -> {name} -= {{count}}");
@@ -274,6 +285,33 @@ impl Writer<'_> {
             self.phrases.add("drain", 1, format!("{name} -= {less} when {name} is 1..20"));
         }
         name
+    }
+
+    /// Lets rules write to a place that is not their own.
+    fn sends(&mut self, place: &str, ty: &str) {
+        self.phrases.add("send", 1, format!("{{?turn}}{place} = {{{ty}}}"));
+        if matches!(ty, "int" | "far" | "float") {
+            let ty = if ty == "far" { "int" } else { ty };
+            self.phrases.add("send", 2, format!("{place} {{+=|-=}} {{{ty}}}"));
+        }
+    }
+
+    /// Texts, a table, and a var that the set-up sets.
+    fn commands(&mut self) {
+        if !self.has("rich") || !self.luck.percent(15) {
+            return;
+        }
+        self.read("read table[2] of \"p={xs},{char cs}\"", Reads::Text("p=3,a\np=-1,b".to_owned()));
+        self.read("var pen = gain\nassume pen > 0", Reads::Nothing);
+        let layer = if self.has("3d") { "_, " } else { "" };
+        let paint =
+            if self.kinds > 0 { format!("start [{layer}0..n, pen] -> k1") } else { String::new() };
+        let text = format!(
+            "repeat until line ends {{\non \"R{{n}}\" {{ set pen += n }}\non \"D{{n}}\" {{ {paint} }}\n}}"
+        );
+        self.read(text, Reads::Text("D1, R-1, D2".to_owned()));
+        self.read("read \"{_}x{depth}\"", Reads::Text("4x5".to_owned()));
+        self.phrases.add("int", 4, "{?running}{?vars}{pen|depth|sum(xs)}");
     }
 
     fn fields(&mut self) {
@@ -315,6 +353,9 @@ impl Writer<'_> {
             self.phrases.add(ty, 6, format!("{{?running}}{{?vars}}{name}"));
             self.phrases.add("set", 2, format!("set {name} = {{-cell}}{{{ty}}}"));
             self.phrases.add("set", 1, format!("set {name} = {{-cell}}{{{ty}}} when {{truth}}"));
+            if self.has("rich") {
+                self.sends(&name, ty);
+            }
             if ty == "int" {
                 self.phrases.add("set", 3, format!("set {name} {{+=|-=}} {{-cell}}{{int}}"));
                 self.phrases.add("countdown", 1, format!("set {name} -= 1 when {name} is 1..9"));
@@ -338,6 +379,18 @@ impl Writer<'_> {
             if self.say(&format!("let {name} = {uses}{{{ty}}}"), &["cell", "fields"]) {
                 self.phrases.add(ty, 15, format!("{{?cell}}{{?running}}{{?fields}}{needs}{name}"));
             }
+        }
+        let ty = luck.pick(&TYPES);
+        if self.say(
+            &format!("{{?rich}}let g(u, each w) = {{-look2}}{{+u}}{{+w}}{{{ty}}}"),
+            &["cell", "fields"],
+        ) {
+            let call = "g({@grid_wide}{int}, {+cell}{@beyond}{+total}{+search}{int})";
+            self.phrases.add(
+                ty,
+                10,
+                format!("{{>}}{{?cell}}{{?running}}{{?fields}}{{!out}}{{?look1}}{call}"),
+            );
         }
         if luck.percent(15) && self.say("range near = {-look1}{shape}", &[]) {
             self.phrases.add("shape", 15, "near");
