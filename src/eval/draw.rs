@@ -1,8 +1,6 @@
 //! Random draws. Each is a function of where and when it is made, so the order of visits, the plan
 //! and the number of threads cannot change it. Changing a formula here changes every seeded run.
 
-use crate::grid::Pos;
-
 #[inline(always)]
 pub(crate) fn mix(hash: u64, x: u64) -> u64 {
     let z = (hash ^ x).wrapping_add(0x9E37_79B9_7F4A_7C15);
@@ -41,16 +39,21 @@ impl Dice {
     pub fn row(self, site: u32, layer: i64, row: i64) -> RowDice {
         RowDice(mix(mix(mix(self.0, site.into()), layer as u64), row as u64))
     }
-
-    pub fn draw(self, site: u32, [layer, row, col]: Pos) -> f64 {
-        self.row(site, layer, row).draw(col)
-    }
 }
 
 impl RowDice {
     #[inline(always)]
     pub fn is_below(self, col: i64, threshold: u64) -> bool {
         mix(self.0, col as u64) < threshold
+    }
+
+    /// Item ⌊draw × count⌋, from 0.
+    #[inline(always)]
+    pub fn pick(self, col: i64, count: u32) -> usize {
+        match count.is_power_of_two() {
+            true => (((mix(self.0, col as u64) >> 32) * u64::from(count)) >> 32) as usize,
+            false => ((self.draw(col) * f64::from(count)) as u32).min(count - 1) as usize,
+        }
     }
 
     #[inline(always)]

@@ -43,6 +43,8 @@ bitflags::bitflags! {
         const PREFETCH = 1 << 20;
         /// Whole steps of a few active cells, by bytecode that is linked to the grid.
         const WALKERS = 1 << 21;
+        /// A word for each row of a small grid, for queries inside a `for` over cells.
+        const ROW_WORDS = 1 << 22;
         /// No run is made, or goes on, once the queries over choices are settled.
         const EARLY_STOP = 1 << 27;
         /// Runs take turns on one machine. Those that `each step` forks are kept as packed states.

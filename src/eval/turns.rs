@@ -6,7 +6,7 @@ use super::World;
 use super::arithmetic::rank;
 use super::reference::delivered;
 use crate::diagnostic::Result;
-use crate::grid::{Address, KINDS, PlaneSet, Pos, SINCE, plane_of};
+use crate::grid::{Address, KINDS, Plane, PlaneSet, Pos, SINCE, plane_of};
 use crate::program::{Delivery, Rule, Target, Value};
 
 /// The turn that is being taken.
@@ -41,9 +41,46 @@ pub(crate) struct Roster {
     /// By the index of a cell: the number, from 1, of the turn that its occupant has yet to take.
     waiting: Vec<u32>,
     carried: Vec<usize>,
+    journal: Journal,
+}
+
+#[derive(Default)]
+struct Journal {
     /// The plane, the index and the old value of each write.
-    journal: Vec<(u32, u32, i64)>,
-    written: PlaneSet,
+    writes: Vec<(u32, u32, i64)>,
+    planes: PlaneSet,
+}
+
+impl Journal {
+    /// Writes a value in place of the `old` one.
+    #[inline(always)]
+    fn replace(
+        &mut self,
+        planes: &mut [Plane],
+        (plane, index): (usize, usize),
+        [old, new]: [i64; 2],
+        changed: &mut PlaneSet,
+    ) {
+        if old != new {
+            self.writes.push((plane as u32, index as u32, old));
+            planes[plane].set_bits(index, new);
+            (self.planes, *changed) = (self.planes.with(plane), changed.with(plane));
+        }
+    }
+
+    #[inline(always)]
+    fn put_all(&mut self, planes: &mut [Plane], index: usize, writes: &[(usize, i64)]) -> PlaneSet {
+        let mut changed = PlaneSet::default();
+        for &(plane, new) in writes {
+            self.replace(
+                planes,
+                (plane, index),
+                [planes[plane].cells.bits(index), new],
+                &mut changed,
+            );
+        }
+        changed
+    }
 }
 
 impl Roster {
@@ -57,8 +94,8 @@ impl Roster {
         self.turns.clear();
         self.keys.clear();
         self.order.clear();
-        self.journal.clear();
-        (self.taken, self.written) = (0, PlaneSet::default());
+        self.journal.writes.clear();
+        (self.taken, self.journal.planes) = (0, PlaneSet::default());
         Ok(())
     }
 
@@ -83,12 +120,12 @@ impl Roster {
         self.turns.len()
     }
 
-    #[inline]
-    pub fn next(&mut self) -> Option<Turn> {
+    #[inline(always)]
+    pub fn next(&mut self) -> Option<&Turn> {
         while self.taken < self.turns.len() {
             let number = self.order.get(self.taken).map_or(self.taken, |entry| entry.1 as usize);
             self.taken += 1;
-            let turn = self.turns[number];
+            let turn = &self.turns[number];
             if self.waiting[turn.cell.index] as usize == number + 1 {
                 self.waiting[turn.cell.index] = 0;
                 return Some(turn);
@@ -98,58 +135,46 @@ impl Roster {
     }
 
     #[inline(always)]
-    fn write(
-        &mut self,
-        world: &mut World,
-        plane: usize,
-        cell: Address,
-        old: i64,
-        new: i64,
-    ) -> Result<()> {
-        if old == new {
-            return Ok(());
-        }
-        self.journal.push((plane as u32, cell.index as u32, old));
-        self.written = self.written.with(plane);
-        world.set(plane, cell, new)
-    }
-
-    #[inline(always)]
-    fn put(&mut self, world: &mut World, plane: usize, cell: Address, new: i64) -> Result<()> {
-        self.write(world, plane, cell, world.grid.planes[plane].cells.bits(cell.index), new)
+    fn put(&mut self, world: &mut World, cell: &Address, writes: &[(usize, i64)]) -> Result<()> {
+        world.edit([cell], |planes| [self.journal.put_all(planes, cell.index, writes)]).map(drop)
     }
 
     /// Writes the acting cell, then moves it, and then writes elsewhere.
-    #[inline]
+    #[inline(always)]
     pub fn act(
         &mut self,
         world: &mut World,
         rule: &Rule,
-        cell: Address,
+        cell: &Address,
         deed: &Deed,
     ) -> Result<()> {
-        for &(plane, bits) in &deed.writes {
-            self.put(world, plane, cell, bits)?;
-        }
-        if let Some(target) = deed.target.filter(|target| target.is_stored()) {
-            for nth in 0..self.carried.len() {
-                let plane = self.carried[nth];
-                let [own, other] =
-                    [cell, target].map(|at| world.grid.planes[plane].cells.bits(at.index));
-                self.write(world, plane, cell, own, other)?;
-                self.write(world, plane, target, other, own)?;
-            }
+        if let Some(target) = deed.target.as_ref().filter(|target| target.is_stored()) {
+            world.edit([cell, target], |planes| {
+                let (mut left, mut entered) =
+                    (self.journal.put_all(planes, cell.index, &deed.writes), PlaneSet::default());
+                for &plane in &self.carried {
+                    let (own, other) = (
+                        planes[plane].cells.bits(cell.index),
+                        planes[plane].cells.bits(target.index),
+                    );
+                    self.journal.replace(planes, (plane, cell.index), [own, other], &mut left);
+                    self.journal.replace(planes, (plane, target.index), [other, own], &mut entered);
+                }
+                [left, entered]
+            })?;
             let displaced = self.waiting.get_mut(target.index).map_or(0, std::mem::take);
             if displaced != 0 {
                 (self.waiting[cell.index], self.turns[displaced as usize - 1].cell) =
-                    (displaced, cell);
+                    (displaced, *cell);
             }
+        } else {
+            self.put(world, cell, &deed.writes)?;
         }
         if deed.parcels.is_empty() {
             return Ok(());
         }
         for (delivery, (to, value)) in rule.deliveries().zip(&deed.parcels) {
-            self.deliver(world, (delivery, cell.pos), *to, value)?;
+            self.deliver(world, (delivery, cell.pos), to, value)?;
         }
         Ok(())
     }
@@ -158,7 +183,7 @@ impl Roster {
         &mut self,
         world: &mut World,
         sent: (&Delivery, Pos),
-        to: Address,
+        to: &Address,
         value: &Value,
     ) -> Result<()> {
         match sent.0.to {
@@ -170,10 +195,12 @@ impl Roster {
             Target::Kind(_) if world.grid.planes[KINDS].cells.bits(to.index) == value.bits() => {}
             Target::Kind(_) => {
                 self.waiting[to.index] = 0;
-                self.put(world, KINDS, to, value.bits())?;
-                if world.grid.planes[SINCE].is_used() {
-                    self.put(world, SINCE, to, world.time())?;
-                }
+                let writes = [(KINDS, value.bits()), (SINCE, world.time())];
+                self.put(
+                    world,
+                    to,
+                    &writes[..1 + usize::from(world.grid.planes[SINCE].is_used())],
+                )?;
             }
             Target::Field(field, _) => {
                 let old = world.grid.planes[plane_of(field)]
@@ -185,10 +212,9 @@ impl Roster {
                     Some(&old).filter(|_| !world.grid.is_missing(field, to.pos)),
                     value,
                 )?;
-                self.write(world, plane_of(field), to, old.bits(), new.bits())?;
-                if let Some(mask) = world.grid.mask_of(field) {
-                    self.put(world, mask, to, 0)?;
-                }
+                let mask = world.grid.mask_of(field);
+                let writes = [(plane_of(field), new.bits()), (mask.unwrap_or_default(), 0)];
+                self.put(world, to, &writes[..1 + usize::from(mask.is_some())])?;
             }
         }
         Ok(())
@@ -203,8 +229,8 @@ impl Roster {
                 && seen.insert((plane, index))
                 && world.grid.planes[plane as usize].cells.bits(index as usize) != old
         };
-        if self.journal.is_empty() || self.journal.iter().any(differs) {
-            self.written
+        if self.journal.writes.is_empty() || self.journal.writes.iter().any(differs) {
+            self.journal.planes
         } else {
             PlaneSet::of(SINCE)
         }

@@ -3,7 +3,7 @@
 use std::cell::{Cell, Ref};
 use std::ops::Deref;
 
-use super::draw::Dice;
+use super::draw::{Dice, RowDice};
 use super::limits::{Guard, during};
 use super::locals::{Binding, Marks};
 use super::turns::Turn;
@@ -11,7 +11,7 @@ use super::{FastPaths, Options, PlanChoice, Tuning, is_far};
 use crate::diagnostic::Result;
 use crate::grid::{
     Address, Border, Bounds, CellSet, Grid, KINDS, Layout, Plane, PlaneSet, Pos, SINCE, TooLarge,
-    Writes, ones, plane_of, plus,
+    Writes, ones, plane_of, plus, same,
 };
 use crate::program::{BoundId, Edges, FieldId, LocalId, Program, Type, Uses, Value, VarId};
 
@@ -68,7 +68,12 @@ pub(crate) struct World<'p> {
     pub pending: Vec<(VarId, Value)>,
     reads: Vec<Value>,
     locals: Vec<Binding>,
-    turn: Option<Turn>,
+    /// It means nothing unless `is_in_turn`.
+    turn: Turn,
+    is_in_turn: bool,
+    is_displaced: bool,
+    /// For a few sites: the step, the round, the site, the layer and the row that last drew, and their dice.
+    rows: [Cell<Option<([i64; 5], RowDice)>>; 4],
     vars: Vec<Value>,
     seed: u64,
     time: i64,
@@ -89,7 +94,10 @@ impl<'p> World<'p> {
         let layout = Layout::new(Border::Tiled, [1; 3], [0; 3]);
         let mut tuning = options.tuning;
         if matches!(options.plan, PlanChoice::Bytecode | PlanChoice::Reference) {
-            tuning.fast_paths -= FastPaths::SIMD | FastPaths::AUTOMATON | FastPaths::BIT_SLICES;
+            tuning.fast_paths -= FastPaths::SIMD
+                | FastPaths::AUTOMATON
+                | FastPaths::BIT_SLICES
+                | FastPaths::ROW_WORDS;
         }
         if options.plan == PlanChoice::Reference {
             tuning.fast_paths -= FastPaths::WALKERS;
@@ -112,7 +120,10 @@ impl<'p> World<'p> {
             reads: program.reads.iter().map(|read| Value::from_code(0, read.ty)).collect(),
             pending: Vec::new(),
             locals: vec![Binding::default(); program.locals],
-            turn: None,
+            turn: Turn::default(),
+            is_in_turn: false,
+            is_displaced: false,
+            rows: Default::default(),
             vars: vec![Value::Int(0); program.vars.len()],
             seed: options.seed,
             time: 0,
@@ -157,30 +168,50 @@ impl<'p> World<'p> {
         Dice::new(self.seed, self.case, self.time, self.round)
     }
 
-    /// The draw of a site at a cell. The one whose turn it is draws where it was listed.
     #[inline]
     pub fn draw(&self, site: u32, cell: Pos) -> f64 {
-        self.dice().draw(
-            site,
-            self.turn.filter(|turn| turn.cell.pos == cell).map_or(cell, |turn| turn.listed),
-        )
+        let (dice, col) = self.dice_at(site, cell);
+        dice.draw(col)
+    }
+
+    /// The dice of a site for a cell, and its column. The one whose turn it is draws where it was listed.
+    #[inline(always)]
+    pub fn dice_at(&self, site: u32, cell: Pos) -> (RowDice, i64) {
+        let [layer, row, col] =
+            if self.is_displaced && self.turn.cell.pos == cell { self.turn.listed } else { cell };
+        let (key, kept) = (
+            [self.time, self.round as i64, site.into(), layer, row],
+            &self.rows[site as usize % 4],
+        );
+        match kept.get() {
+            Some((known, dice)) if same(&known, &key) => (dice, col),
+            _ => {
+                let dice = self.dice().row(site, layer, row);
+                kept.set(Some((key, dice)));
+                (dice, col)
+            }
+        }
     }
 
     pub fn turn(&self) -> Option<Turn> {
-        self.turn
+        self.is_in_turn.then_some(self.turn)
     }
 
     /// Whether some cell does not draw at its own place.
     #[inline]
     pub fn displaces_draws(&self) -> bool {
-        self.turn.is_some_and(|turn| turn.cell.pos != turn.listed)
+        self.is_displaced
     }
 
-    #[inline]
-    pub fn set_turn(&mut self, turn: Option<Turn>) {
-        let displaced = self.displaces_draws();
-        self.turn = turn;
-        if displaced || self.displaces_draws() {
+    #[inline(always)]
+    pub fn set_turn(&mut self, turn: Option<&Turn>) {
+        let was_displaced = self.is_displaced;
+        (self.is_in_turn, self.is_displaced) =
+            (turn.is_some(), turn.is_some_and(|turn| !same(&turn.cell.pos, &turn.listed)));
+        if let Some(turn) = turn {
+            self.turn = *turn;
+        }
+        if was_displaced || self.is_displaced {
             self.changed.clock = self.tick();
         }
     }

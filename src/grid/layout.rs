@@ -14,6 +14,12 @@ pub(crate) type Pos = [i64; 3];
 /// Vector code and change tracking work in whole blocks of this many cells.
 pub(crate) const BLOCK: usize = 64;
 
+/// As `==`, but word by word. A wide load of what was just stored in parts would stall.
+#[inline(always)]
+pub(crate) fn same<const N: usize>(a: &[i64; N], b: &[i64; N]) -> bool {
+    (0..N).rev().all(|nth| a[nth] == b[nth])
+}
+
 #[inline(always)]
 pub(crate) fn plus(a: Pos, b: Pos) -> Pos {
     [a[0].saturating_add(b[0]), a[1].saturating_add(b[1]), a[2].saturating_add(b[2])]

@@ -53,7 +53,7 @@ impl Clock {
     pub fn put_back(&self, world: &mut World) {
         world.set_time(self.time);
         world.set_idle(self.idle);
-        world.set_turn(self.turn);
+        world.set_turn(self.turn.as_ref());
         for (var, value) in self.vars.iter().enumerate() {
             world.set_var(VarId::new(var), value.clone());
         }

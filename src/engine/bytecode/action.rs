@@ -4,7 +4,7 @@ use super::deliveries::Posting;
 use super::instruction::{CellReg, Effects, Reg, ZERO};
 use super::vm::Frame;
 use crate::eval::World;
-use crate::grid::{Address, KINDS, PlaneSet, SINCE, Sink, plane_of};
+use crate::grid::{Address, KINDS, PlaneSet, SINCE, Sink, plane_of, same};
 use crate::program::{Rule, Toward};
 
 pub(super) struct Action {
@@ -48,7 +48,8 @@ impl Action {
     /// Where a cell that has just chosen this rule moves to, if it does.
     #[inline(always)]
     pub fn target_of(&self, frame: &Frame, cell: &Address) -> Option<Address> {
-        Some(frame.sites[self.target?.at()].at).filter(|to| !self.may_stay || to.pos != cell.pos)
+        Some(frame.sites[self.target?.at()].at)
+            .filter(|to| !self.may_stay || !same(&to.pos, &cell.pos))
     }
 
     /// The time, if the cell takes a new kind and ages are kept.

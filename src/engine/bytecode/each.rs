@@ -1,4 +1,4 @@
-//! The instructions for `for`, for cells that are singled out, and for computed moves.
+//! The instructions for `for`, and for cells that are singled out.
 
 use super::instruction::{CellReg, Reg, SourceReg};
 use super::vm::{Site, Values};
@@ -28,7 +28,6 @@ pub(super) enum Each {
     Ask(Reg, NodeId, CellReg),
     /// The cell with this index. It jumps for 0, which gives a cell that is not stored.
     CellAt(CellReg, Reg),
-    JumpIfSame(CellReg, CellReg),
 }
 
 #[derive(Clone, Default)]
@@ -117,7 +116,6 @@ impl Each {
                 });
                 index == 0
             }
-            Each::JumpIfSame(a, b) => sites[a.at()].at.pos == sites[b.at()].at.pos,
         };
         Ok(jumps.then_some(0))
     }

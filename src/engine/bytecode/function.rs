@@ -204,7 +204,7 @@ impl<'a> Context<'a> {
         if let Some(value) = self.made_list(id).or_else(|| self.nearest_goal(id)) {
             return value;
         }
-        if let Some(value) = self.cached_total(id) {
+        if let Some(value) = self.total_by_boards(id).or_else(|| self.cached_total(id)) {
             return Ok(value);
         }
         match self.node(id).op {

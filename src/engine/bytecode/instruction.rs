@@ -78,6 +78,8 @@ pub(super) enum Opcode {
     Age(Reg, CellReg),
     /// The draw of the site with this number.
     Draw(Reg, CellReg, u32),
+    /// By that draw, one of so many registers from this one on.
+    DrawAmong(Reg, CellReg, u32, u32, Reg),
 
     Add(Reg, Reg, Reg),
     Subtract(Reg, Reg, Reg),
@@ -109,6 +111,7 @@ pub(super) enum Opcode {
     JumpIfNoneHolds(CellReg, u32, u32, u8),
     JumpIfMissing(CellReg, FieldId),
     JumpIfOutside(CellReg),
+    JumpIfSame(CellReg, CellReg),
 
     /// These three find a cell, and jump if there is none.
     StepBy(CellReg, CellReg, [Reg; 3]),

@@ -20,6 +20,16 @@ fn is_subject(subjects: &mut [Function], cell: Address) -> Try<bool> {
     Ok(false)
 }
 
+/// A bit for each of up to 64 kinds.
+#[inline(always)]
+fn bits_of(kinds: &[u8], table: &[bool; 256]) -> u64 {
+    let mut bits = 0;
+    for (nth, &kind) in kinds.iter().enumerate() {
+        bits |= u64::from(table[usize::from(kind)]) << (nth % 64);
+    }
+    bits
+}
+
 impl Context<'_> {
     pub fn list_turns(&self, rules: &[Rule], keys: &[NodeId], roster: &mut Roster) -> Try<()> {
         let (world, (possible, sure)) = (self.world, self.plan().kinds.with_turns(rules));
@@ -36,9 +46,7 @@ impl Context<'_> {
                 let block = index + start..index + len.min(start + BLOCK);
                 // Whether a cell may act is a coin toss to the processor, so no branch asks it.
                 let candidates = match (kinds, &table) {
-                    (Column::U8(kinds), Some(table)) => kinds[block]
-                        .iter()
-                        .rfold(0, |bits, &kind| bits << 1 | u64::from(table[usize::from(kind)])),
+                    (Column::U8(kinds), Some(table)) => bits_of(&kinds[block], table),
                     _ => u64::MAX >> (BLOCK - block.len()),
                 };
                 for col in ones(candidates).map(|bit| start + bit) {
@@ -67,15 +75,15 @@ impl Context<'_> {
 
 impl ScalarPass {
     /// Fills in what a cell does in its turn, and says whether any rule matches it.
-    #[inline]
-    pub fn decide(&mut self, context: &Context, cell: Address, deed: &mut Deed) -> Try<bool> {
-        let Some(rule) = (self.choose(context, &cell)? as usize).checked_sub(1) else {
+    #[inline(always)]
+    pub fn decide(&mut self, context: &Context, cell: &Address, deed: &mut Deed) -> Try<bool> {
+        let Some(rule) = (self.choose(context, cell)? as usize).checked_sub(1) else {
             return Ok(false);
         };
         let (world, action, frame) = (context.world, &self.actions[rule], &self.frame);
-        (deed.rule, deed.target) = (rule, action.target_of(frame, &cell));
+        (deed.rule, deed.target) = (rule, action.target_of(frame, cell));
         deed.writes.clear();
-        action.stage(&mut deed.writes, &frame.values.numbers, action.since(world, frame, &cell));
+        action.stage(&mut deed.writes, &frame.values.numbers, action.since(world, frame, cell));
         deed.parcels.clear();
         for posting in &action.postings {
             let to = posting.cell.map_or(Address::default(), |to| frame.sites[to.at()].at);

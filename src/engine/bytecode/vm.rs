@@ -10,7 +10,7 @@ use super::walk::Walk;
 use crate::engine::context::{Context, Failure, Try};
 use crate::eval::fold::{Accumulator, Adding};
 use crate::eval::{PassReport, World, arithmetic, is_far, shape};
-use crate::grid::{Address, Pos, SINCE, minus, ones, plus};
+use crate::grid::{Address, Pos, SINCE, minus, ones, plus, same};
 use crate::program::{Direction, Fold, NodeId, Op, Type, Value};
 
 /// A cell, and its offset from the owner of the range that it is in.
@@ -155,6 +155,14 @@ impl Frame {
                         _ => break,
                     },
 
+                    Opcode::DrawAmong(to, cell, site, count, first) => match &sites[cell.at()].at {
+                        at if is_far(at.pos) => break,
+                        at => {
+                            number!(to) =
+                                numbers[first.at() + draw_among(world, site, &at.pos, count)]
+                        }
+                    },
+
                     Opcode::Jump => jump_if!(true),
                     Opcode::JumpIfEqual(a, b) => jump_if!(number!(a) == number!(b)),
                     Opcode::JumpIfNotEqual(a, b) => jump_if!(number!(a) != number!(b)),
@@ -167,6 +175,9 @@ impl Frame {
                         jump_if!(value!(cell, plane) != i64::from(code))
                     }
 
+                    Opcode::JumpIfSame(a, b) => {
+                        jump_if!(same(&sites[a.at()].at.pos, &sites[b.at()].at.pos))
+                    }
                     Opcode::JumpIfNoneHolds(cell, plane, code, ways) => {
                         jump_if!(none_holds(world, &sites[cell.at()].at, (plane, code), ways))
                     }
@@ -243,7 +254,11 @@ impl Frame {
         }
         match *opcode {
             // The loop sends these here only if they fail.
-            Opcode::Add(..) | Opcode::Subtract(..) | Opcode::Integers(..) | Opcode::Fail => {
+            Opcode::Add(..)
+            | Opcode::Subtract(..)
+            | Opcode::Integers(..)
+            | Opcode::DrawAmong(..)
+            | Opcode::Fail => {
                 return Err(Failure::Error);
             }
             Opcode::Copy(..)
@@ -260,6 +275,7 @@ impl Frame {
             | Opcode::JumpIfHolds(..)
             | Opcode::JumpIfLacks(..)
             | Opcode::JumpIfNoneHolds(..)
+            | Opcode::JumpIfSame(..)
             | Opcode::StepBy(..)
             | Opcode::Next(..)
             | Opcode::JumpIfRayEnded(_)
@@ -399,6 +415,12 @@ const STEPS: [Pos; 8] = {
     }
     steps
 };
+
+#[inline(never)]
+fn draw_among(world: &World, site: u32, cell: &Pos, count: u32) -> usize {
+    let (dice, col) = world.dice_at(site, *cell);
+    dice.pick(col, count)
+}
 
 /// It reads the halo, and without one says no.
 #[inline(never)]

@@ -10,6 +10,7 @@
 mod batches;
 mod bitmap;
 mod bitset;
+mod boards;
 mod cached;
 mod compiled;
 mod dirty_set;
@@ -50,6 +51,7 @@ pub(crate) struct Incremental {
     dirty: RefCell<dirty_set::DirtySet>,
     assumed: RefCell<FxHashMap<Uniform, Bounds>>,
     bitmaps: Store<CellTerm, bitmap::Bitmap>,
+    boards: boards::Boards,
     views: Store<CellTerm, planes::View>,
     derived: Store<DerivedPlane, Plane>,
     /// The code behind each shared plane.

@@ -74,12 +74,13 @@ impl Machine<'_> {
         while let Some(turn) = roster.next() {
             self.world.spend(4)?;
             self.world.set_turn(Some(turn));
+            let cell = turn.cell;
             if let Some(watcher) = watcher {
                 watcher(self.reference(), phase);
             }
             let matches = match scalar
                 .as_mut()
-                .map(|scalar| scalar.decide(&self.context(), turn.cell, deed))
+                .map(|scalar| scalar.decide(&self.context(), &turn.cell, deed))
             {
                 Some(Ok(matches)) => matches,
                 Some(Err(Failure::Limit(error))) => return Err(error),
@@ -90,7 +91,7 @@ impl Machine<'_> {
                 }
             };
             if matches {
-                roster.act(&mut self.world, &phase.rules[deed.rule], turn.cell, deed)?;
+                roster.act(&mut self.world, &phase.rules[deed.rule], &cell, deed)?;
             }
         }
         scalar.iter().for_each(|scalar| report.absorb(scalar.report()));

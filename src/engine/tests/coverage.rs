@@ -17,7 +17,7 @@ const CONSTRUCTS: &str = "
     op: Age Offset Dist Random Pick And Or If Fallback Text Item My Cell List Regions First Label
     op: Distance Reached Local Marked Items Only Ranked Best Search Among
     for: Fold List Best Pick
-    source: Values List Cells Subsets Assignments
+    source: Spans List Subsets Assignments
     effect: Become BecomeAs Write Move Elsewhere
     target: Field Kind Var
     toward: Direction Offset

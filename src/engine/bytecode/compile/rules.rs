@@ -103,7 +103,7 @@ impl Compiler<'_> {
             self.jump(Opcode::JumpIfOutside(target), next);
         }
         self.past(|this, past| {
-            let stays = Opcode::Each(Each::JumpIfSame(target, scope.cell));
+            let stays = Opcode::JumpIfSame(target, scope.cell);
             match movement.toward {
                 Toward::Offset(_) => this.jump(stays, past),
                 Toward::Direction(_) if is_in_turn && this.program.edges == Edges::Wrap => {

@@ -268,6 +268,14 @@ impl Compiler<'_> {
     }
 
     fn pick(&mut self, ty: Type, site: u32, items: &[NodeId], scope: Scope) -> Reg {
+        let literals = items.iter().map(|&item| {
+            self.program.graph.literal(item).filter(|_| !ty.is_boxed()).map(Value::bits)
+        });
+        if let Some(literals) = literals.collect::<Option<Vec<i64>>>() {
+            let (first, count) = (Reg(self.routine.numbers.len() as u32), literals.len() as u32);
+            self.routine.numbers.extend(literals);
+            return self.compute(ty, |to| Opcode::DrawAmong(to, scope.cell, site, count, first));
+        }
         let draw = self.compute(Type::Float, |to| Opcode::Draw(to, scope.cell, site));
         let count = self.constant(Value::Float(items.len() as f64).bits());
         let scaled =

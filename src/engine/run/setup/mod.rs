@@ -270,3 +270,20 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::engine::{Options, Session};
+    use crate::input::Input;
+
+    #[test]
+    fn only_a_run_that_validates_holds_the_input_to_an_assume() {
+        let rules = "read n\nfill grid[1, 2]\nfield h = n\nassume sum(h) < 9\nprint sum(h)\n";
+        let program = crate::check::check(rules).program.unwrap();
+        let is_taken = |input: &'static str, validates| {
+            let options = Options { validates, ..Options::default() };
+            Session::new(&program, Input::text(input.as_bytes()), options).next_case().is_ok()
+        };
+        assert!(is_taken("5", false) && is_taken("4", true) && !is_taken("5", true));
+    }
+}
