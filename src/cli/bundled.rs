@@ -16,8 +16,9 @@ const FILES: &[(&str, &str)] = bundle! {
     "rules/examples":
         "maze" "tomatoes" "islands" "fire-escape" "cheese" "puyo" "knight" "hex-walls" "dungeon"
         "keys" "crucible" "minesweeper" "hill" "guard" "rocks" "octopus" "marbles"
+        "baby-shark" "chicken-shops" "lights" "vents"
         "life" "wireworld" "langton" "sand"
-        "percolation" "forest-fire" "epidemic" "schelling" "heat" "wildfire-raster";
+        "percolation" "forest-fire" "epidemic" "schelling" "wator" "heat" "wildfire-raster";
 };
 
 pub(super) fn find(name: &str) -> Option<&'static str> {
