@@ -1,6 +1,8 @@
 //! Random draws. Each is a function of where and when it is made, so the order of visits, the plan
 //! and the number of threads cannot change it. Changing a formula here changes every seeded run.
 
+use crate::grid::Pos;
+
 #[inline(always)]
 pub(crate) fn mix(hash: u64, x: u64) -> u64 {
     let z = (hash ^ x).wrapping_add(0x9E37_79B9_7F4A_7C15);
@@ -38,6 +40,10 @@ impl Dice {
     #[inline(always)]
     pub fn row(self, site: u32, layer: i64, row: i64) -> RowDice {
         RowDice(mix(mix(mix(self.0, site.into()), layer as u64), row as u64))
+    }
+
+    pub fn draw(self, site: u32, [layer, row, col]: Pos) -> f64 {
+        self.row(site, layer, row).draw(col)
     }
 }
 

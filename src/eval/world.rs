@@ -36,6 +36,9 @@ struct Changed {
     clock: Moment,
 }
 
+/// The step, the round, the site, the layer and the row, and their dice.
+type DrawnRow = ([i64; 5], RowDice);
+
 /// Anyone may read it, and only this file can change it. So no write can miss the change log.
 #[derive(Clone, Debug)]
 pub(crate) struct ReadOnly<T>(T);
@@ -72,8 +75,8 @@ pub(crate) struct World<'p> {
     turn: Turn,
     is_in_turn: bool,
     is_displaced: bool,
-    /// For a few sites: the step, the round, the site, the layer and the row that last drew, and their dice.
-    rows: [Cell<Option<([i64; 5], RowDice)>>; 4],
+    /// For a few sites, the row that last drew.
+    rows: [Cell<Option<DrawnRow>>; 4],
     vars: Vec<Value>,
     seed: u64,
     time: i64,

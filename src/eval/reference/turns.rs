@@ -7,7 +7,7 @@ use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::eval::turns::{Deed, Roster};
 use crate::eval::{FAR_BLANK, PassReport, Place};
-use crate::grid::{Address, Pos};
+use crate::grid::Pos;
 use crate::program::{NodeId, Phase, Rule, Value};
 
 impl Eval<'_> {
@@ -52,7 +52,7 @@ impl Eval<'_> {
     /// What a cell does in its turn, if any rule matches it.
     pub fn deed(&self, rules: &[Rule], cell: Pos, report: &mut PassReport) -> Result<Option<Deed>> {
         let address = |pos: Option<Pos>| {
-            pos.and_then(|pos| self.world.grid.layout.address(pos)).unwrap_or(Address::default())
+            pos.and_then(|pos| self.world.grid.layout.address(pos)).unwrap_or_default()
         };
         Ok(self.choose(rules, cell, report)?.map(|choice| Deed {
             rule: choice.rule,

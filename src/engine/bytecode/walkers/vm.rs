@@ -187,6 +187,14 @@ fn run_rare(
         }
         Opcode::Age(to, cell) => (to, board.time - board.get(SINCE, cells[cell.at()])),
         Opcode::Draw(to, cell, site) => (to, bits(draw(board, cells[cell.at()], site))),
+        Opcode::DrawAmong(to, cell, site, count, first) => {
+            let [layer, row, col] = layout.position(cells[cell.at()]);
+            (
+                to,
+                numbers
+                    [first.at() + board.dice.at(board.time).row(site, layer, row).pick(col, count)],
+            )
+        }
 
         Opcode::JumpIfLessFloat(a, b) => {
             return Some((float(numbers[a.at()]) < float(numbers[b.at()]), false));

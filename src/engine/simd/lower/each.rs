@@ -99,7 +99,7 @@ impl Lowering<'_> {
     pub(super) fn choose(&mut self, query: &Comprehension, place: &Place) -> Option<Sought> {
         let (term, mut offers) = (self.context.node(query.term), Vec::new());
         // A false truth would hide that the term itself lies off the grid.
-        (!term.ty.is_boxed() && !(term.ty == Type::Truth && term.op.may_lie_off())).then_some(())?;
+        (!(term.ty.is_boxed() || term.ty == Type::Truth && term.op.may_lie_off())).then_some(())?;
         let mut fallback = Code::FALSE;
         self.unroll(query, place, |this, member| {
             let keys: Vec<Lanes> = query.keys().iter().map(|&key| this.value(key, place)).collect();
