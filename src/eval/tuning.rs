@@ -39,8 +39,8 @@ bitflags::bitflags! {
         const SHARED_PLANES = 1 << 18;
         /// SIMD code finds the movers and their targets.
         const SIMD_MOVES = 1 << 19;
-        /// The automaton fetches the neighbours of many cells at once.
-        const PREFETCH = 1 << 20;
+        /// Bit slices of a sparse pattern, in tiles.
+        const BIT_TILES = 1 << 20;
         /// Whole steps of a few active cells, by bytecode that is linked to the grid.
         const WALKERS = 1 << 21;
         /// A word for each row of a small grid, for queries inside a `for` over cells.

@@ -297,6 +297,15 @@ impl<'p> World<'p> {
         self.changed.bound = self.tick();
     }
 
+    #[inline(always)]
+    pub fn bind_integer(&mut self, name: BoundId, number: i64) {
+        match &mut self.reads[name.index()] {
+            Value::Int(old) => *old = number,
+            other => *other = Value::Int(number),
+        }
+        self.changed.bound = self.tick();
+    }
+
     #[inline]
     pub fn set_var(&mut self, var: VarId, value: Value) {
         if self.vars[var.index()] != value {

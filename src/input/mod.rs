@@ -149,14 +149,25 @@ impl<'a> Input<'a> {
     /// Reads one value. For a table, it is an item of the list with this name.
     #[inline]
     pub fn value(&mut self, program: &Program, name: BoundId, span: Span) -> Result<Value> {
-        if let Source::Text(text) = &mut self.source
-            && program.reads[name.index()].ty == Type::Int
-            && self.margin.is_none()
-            && let Some(number) = text.clean_integer(span)?
-        {
-            return Ok(Value::Int(number));
+        match self.clean_integer(program, name, span)? {
+            Some(number) => Ok(Value::Int(number)),
+            None => self.any_value(program, name, span),
         }
-        self.any_value(program, name, span)
+    }
+
+    /// Reads a value only if it is a plainly written integer.
+    #[inline(always)]
+    pub fn clean_integer(
+        &mut self,
+        program: &Program,
+        name: BoundId,
+        span: Span,
+    ) -> Result<Option<i64>> {
+        let is_plain = program.reads[name.index()].ty == Type::Int && self.margin.is_none();
+        match &mut self.source {
+            Source::Text(text) if is_plain => text.clean_integer(span),
+            _ => Ok(None),
+        }
     }
 
     fn any_value(&mut self, program: &Program, name: BoundId, span: Span) -> Result<Value> {

@@ -202,25 +202,14 @@ impl<'p> Planner<'p> {
                 );
             }
         }
-        let on_endless_grid =
-            |span: Option<Span>| span.filter(|_| matches!(program.edges, Edges::Grow(_)));
-        let writer = rules_of(unit.phases).find(|rule| rule.writes().next().is_some());
+        let blank = match program.edges {
+            Edges::Grow(blank) => Some(program.kinds[blank.index()].span),
+            Edges::Nothing | Edges::Wrap | Edges::Kind(_) => None,
+        };
         first_of([
             ("this rule looks along endless rays", unit.local.endless),
             (SHIFTS_BLOCKERS, self.blocker_shifter(unit)),
-            ("this needs the ages of an endless grid", on_endless_grid(self.timer.or(self.age))),
-            (
-                "this rule writes a field of an endless grid",
-                on_endless_grid(writer.map(|rule| rule.span)),
-            ),
-            (
-                "this rule reads a field of an endless grid",
-                on_endless_grid(unit.local.fixed.first().map(|fixed| fixed.used_in)),
-            ),
-            (
-                "this blocks rays on an endless grid",
-                on_endless_grid(unit.local.blockers.first().map(|&test| program.graph[test].span)),
-            ),
+            ("the grid grows into blanks of this kind", blank),
         ])
     }
 

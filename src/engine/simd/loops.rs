@@ -383,9 +383,12 @@ fn look_up(out: &mut [u8], table: &Column, index: Reg, operands: &Operands) {
         }
         (Width::U8, _) => {
             return with_cells!(table, entries => {
-                let entries = &entries[..256];
-                for (out, &index) in cast_slice_mut(out).iter_mut().zip(operands.get::<u8>(index)) {
-                    *out = entries[usize::from(index)];
+                // In eights, since the loop's own count and test would be half of the work.
+                let (entries, indices) = (&entries[..256], operands.get::<u8>(index).as_chunks::<8>().0);
+                for (out, indices) in cast_slice_mut(out).as_chunks_mut::<8>().0.iter_mut().zip(indices) {
+                    for (out, &index) in out.iter_mut().zip(indices) {
+                        *out = entries[usize::from(index)];
+                    }
                 }
             });
         }

@@ -18,7 +18,6 @@ mod load;
 mod passes;
 mod spread;
 mod table;
-mod tiles;
 mod timer;
 
 use std::sync::Arc;

@@ -41,7 +41,6 @@ impl Spread {
         if !self.between.begin(&caches.on(world)) {
             return Ok(burst);
         }
-        self.take_in_tiles(world);
         while burst.passes < request.most {
             let clock = (start + tick * (burst.passes + 1), tick);
             let (most, before) = ((request.most - burst.passes).min(BATCH_WAVES), self.turns);
@@ -51,7 +50,6 @@ impl Spread {
                 }
                 None => self.mixed_batch(world, caches, clock, most),
             };
-            self.failure.take().map_or(Ok(()), Err)?;
             self.turns += self.frontier.past().len() as u64;
             self.changes.note(self.frontier.past(), &world.grid);
             self.frontier.forget_past();
@@ -174,7 +172,7 @@ impl Spread {
             batch.ends_idle = !is_busy;
             batch.may_stop =
                 (is_busy || !self.between.has_sets()) && self.between.after(world, caches, time);
-            if batch.ends_idle || batch.may_stop || self.failure.is_some() {
+            if batch.ends_idle || batch.may_stop {
                 break;
             }
         }
@@ -216,19 +214,12 @@ impl Spread {
         self.frontier.take_turns(&table.rows[phase], &table.event_of[phase], &mut self.lists);
         self.lists[0].clear();
         let mut is_busy = false;
-        for event in 1..self.lists.len() {
-            if self.lists[event].is_empty() {
-                continue;
-            }
-            for nth in 0..self.design.effects[event].pushes.len() {
-                let push = &self.design.effects[event].pushes[nth];
-                self.frontier.push(&world.grid.layout, &self.lists[event], push);
-                if self.frontier.has_missed() {
-                    let row = push.row;
-                    self.push_into_new_tiles(world, &row);
-                }
-            }
-            let (cells, effect) = (&mut self.lists[event], &self.design.effects[event]);
+        let events = self.lists.iter_mut().zip(&self.design.effects);
+        for (cells, effect) in events.filter(|event| !event.0.is_empty()) {
+            effect
+                .pushes
+                .iter()
+                .for_each(|push| self.frontier.push(&world.grid.layout, cells, push));
             effect.timers.iter().for_each(|&timer| self.timers[timer].start(time, cells));
             self.changes.stamp(effect, world, time, cells);
             self.between.shift(effect.counters, cells.len());

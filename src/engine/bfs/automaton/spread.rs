@@ -9,9 +9,7 @@ use super::effects::{Effect, PlainBfs, Stamp, small_frontier_of, timers_of};
 use super::frontier::{Frontier, SmallFrontier};
 use super::load::{NotLoaded, load};
 use super::table::{HALO, Transitions};
-use super::tiles::blank_state;
 use super::timer::Timer;
-use crate::diagnostic::Diagnostic;
 use crate::engine::context::Context;
 use crate::engine::tables::between::BetweenSteps;
 use crate::engine::tables::classes::Classes;
@@ -38,8 +36,6 @@ pub(crate) struct Design {
     pub(super) small: SmallFrontier,
     /// Only the ages that a rule still waits for are kept, since nothing else can read one.
     pub(super) keeps_only_timers: bool,
-    /// On an endless grid, the state of a blank among blanks.
-    pub(super) blank: Option<u8>,
 }
 
 pub(super) struct Spread {
@@ -55,8 +51,6 @@ pub(super) struct Spread {
     pub changes: Changes,
     /// How many turns cells have had.
     pub turns: u64,
-    /// An endless grid has grown too large.
-    pub failure: Option<Box<Diagnostic>>,
 }
 
 impl Design {
@@ -91,15 +85,13 @@ impl Design {
         if world.grid.planes[SINCE].is_used() && !keeps_only_timers {
             effects[1..].iter_mut().for_each(|effect| effect.stamps.push(Stamp::SINCE));
         }
-        let blank =
-            world.is_endless().then(|| blank_state(world, &table, tallies, (&classes, &counters)));
-        let blank = blank
-            .map(|state| state.ok_or("a rule or a stop takes in endlessly many blanks"))
-            .transpose()?;
         // These two make many steps with no pause between them.
-        let is_paced = stop_inputs.needs_each_step() || world.is_endless();
-        let flood = |event| PlainBfs::of(event, &table, &effects, &timers).filter(|_| !is_paced);
-        let has_small = !is_paced && world.tuning.allows(FastPaths::SMALL_FRONTIER);
+        let flood = |event| {
+            PlainBfs::of(event, &table, &effects, &timers)
+                .filter(|_| !stop_inputs.needs_each_step())
+        };
+        let has_small =
+            !stop_inputs.needs_each_step() && world.tuning.allows(FastPaths::SMALL_FRONTIER);
         Ok(Design {
             floods: (0..effects.len()).map(flood).collect(),
             small: if has_small {
@@ -114,7 +106,6 @@ impl Design {
             timers,
             effects,
             keeps_only_timers,
-            blank,
         })
     }
 }
@@ -156,7 +147,7 @@ impl Spread {
         between.count(world.tuning.level, &table.counters_of, &cells);
         Ok(Spread {
             lists: vec![Vec::new(); design.effects.len()],
-            frontier: Frontier::new(cells, listed, &world.tuning),
+            frontier: Frontier::new(cells, listed, world.tuning.allows(FastPaths::SMALL_FRONTIER)),
             design,
             timers,
             between,
@@ -164,7 +155,6 @@ impl Spread {
             wave_ends: Vec::new(),
             changes: Changes::default(),
             turns: 0,
-            failure: None,
         })
     }
 }

@@ -21,14 +21,12 @@ use stint::Stint;
 use crate::diagnostic::Result;
 use crate::engine::context::Caches;
 use crate::eval::World;
-use crate::grid::{CellSet, PlaneSet, Pos};
+use crate::grid::{PlaneSet, Pos};
 use crate::plan::KindSet;
 use crate::program::{StopTest, Value, VarId};
 
 /// A shorter stint does not repay its start, and doubles the wait for the next.
 const SHORTEST_STINT: i64 = 32;
-/// Once one cell in so many has been written, the log does not list them.
-const BUSY: usize = 16;
 
 /// What a phase's active list knows of which cells to wake.
 pub(crate) struct Wakes {
@@ -104,15 +102,9 @@ impl Walkers {
                 &mut self.map.listed,
             );
             let (time, progress) = stint.run(start, wanted);
-            let (globals, changed, journal) = stint.end(lists);
+            let (globals, changed, cells) = stint.end(lists);
             ended = Some((time, progress, globals));
-            Ok((
-                changed,
-                match journal.len() > grid.layout.cells() / BUSY {
-                    true => CellSet::Everywhere,
-                    false => CellSet::Cells(journal.iter().map(|entry| entry.index).collect()),
-                },
-            ))
+            Ok((changed, cells))
         })?;
         let Some((time, progress, globals)) = ended else { return Ok(Progress::default()) };
         world.set_time(time);

@@ -1,25 +1,28 @@
 //! The loop of a stint: steps, phases and passes, as the general path makes them.
 
-use super::board::{Board, Entry, MOST_PLANES};
+use super::board::{Board, MOST_PLANES};
 use super::link::{Code, Linked};
 use super::vm::STAYS_ACTIVE;
 use super::{Progress, Wakes, Wanted};
 use crate::engine::bytecode::action::exchange;
 use crate::eval::arithmetic;
-use crate::grid::{Address, KINDS, PlaneSet, SINCE, Sink, ones};
+use crate::grid::{Address, CellSet, KINDS, PlaneSet, SINCE, Sink, ones};
 
 /// More cells in a pass, or passes in a phase, are left to the scheduler and its search for cycles.
 const MOST_CELLS: usize = 64;
 const MOST_PASSES: usize = 1024;
-const LONGEST_JOURNAL: usize = 1 << 16;
+/// The clock is not read in a stint.
+const LONGEST_STINT: i64 = 1 << 14;
+/// Once one cell in so many has been written, the log does not list them.
+const BUSY: usize = 16;
 
 /// A cell that follows a rule. Its effects end here among [`Stint::effects`].
 #[derive(Clone, Copy)]
 struct Actor {
-    cell: u32,
+    cell: usize,
     /// 0 unless it moves.
-    target: u32,
-    end: u32,
+    target: usize,
+    end: usize,
 }
 
 pub(super) struct Stint<'a> {
@@ -35,6 +38,8 @@ pub(super) struct Stint<'a> {
     /// The planes that this stint, and this pass, have changed.
     changed: PlaneSet,
     just_changed: PlaneSet,
+    /// The journal has grown too long to keep, and holds only the last step.
+    is_everywhere: bool,
     progress: Progress,
 }
 
@@ -65,24 +70,35 @@ impl<'a> Stint<'a> {
             pending: Vec::new(),
             changed: PlaneSet::default(),
             just_changed: PlaneSet::default(),
+            is_everywhere: false,
             progress: Progress::default(),
         }
     }
 
-    /// Gives the globals, the planes that may have changed, and the journal.
-    pub fn end(self, wakes: &mut [Wakes]) -> (Vec<i64>, PlaneSet, Vec<Entry>) {
+    /// Gives the globals, the planes that may have changed, and where.
+    pub fn end(self, wakes: &mut [Wakes]) -> (Vec<i64>, PlaneSet, CellSet) {
         for (list, wakes) in self.lists.into_iter().zip(wakes) {
             list.iter().for_each(|&cell| self.listed[cell as usize] = 0);
             wakes.cells = list;
         }
-        (self.board.globals, self.changed, self.board.journal)
+        let cells = match self.is_everywhere {
+            true => CellSet::Everywhere,
+            false => CellSet::Cells(self.board.journal.iter().map(|entry| entry.index).collect()),
+        };
+        (self.board.globals, self.changed, cells)
     }
 
     /// Makes the steps after the time `start`, and says what time it has reached.
     pub fn run(&mut self, start: i64, wanted: &Wanted) -> (i64, Progress) {
         let (mut time, vars) = (start, &self.board.program.vars);
         let mut before = self.board.globals[..vars.len()].to_vec();
-        while time < wanted.until && self.board.journal.len() < LONGEST_JOURNAL {
+        let until = wanted.until.min(start.saturating_add(LONGEST_STINT));
+        let longest_journal = self.board.layout.cells() / BUSY;
+        while time < until && self.progress.passes < 16 * LONGEST_STINT as u64 {
+            if self.is_everywhere || self.board.journal.len() > longest_journal {
+                self.is_everywhere = true;
+                self.board.journal.clear();
+            }
             let first = self.board.journal.len();
             self.board.time = time + 1;
             self.visited.clear();
@@ -173,7 +189,7 @@ impl<'a> Stint<'a> {
     }
 
     /// Says whether it changed the state.
-    #[inline(always)]
+    #[inline(never)]
     fn pass(&mut self, number: usize) -> bool {
         let (phase, list, bit) =
             (&mut self.linked.phases[number], &mut self.lists[number % 8], 1 << (number % 8));
@@ -217,19 +233,20 @@ impl<'a> Stint<'a> {
             );
             if target != 0 {
                 // Rivals for one target, and moves that stay put, are left to the general path.
-                board.has_failed |=
-                    target == cell || self.actors.iter().any(|other| other.target == target);
+                board.has_failed |= target == cell
+                    || self.actors.iter().any(|other| other.target == target as usize);
                 let exit =
                     if is_subject(board, target) { code.run(board, target as usize) } else { 0 };
                 let own = phase.rules.get(((exit & !STAYS_ACTIVE) as usize).wrapping_sub(1));
                 let its_target = own.and_then(|rule| rule.target).map(|to| code.cells[to.at()]);
                 board.has_failed |= its_target == Some(target as usize);
                 if own.is_some_and(|rule| rule.holds_its_cell) {
-                    self.effects.truncate(first as usize);
+                    self.effects.truncate(first);
                     continue;
                 }
             }
-            self.actors.push(Actor { cell, target, end: self.effects.len() as u32 });
+            let (cell, target) = (cell as usize, target as usize);
+            self.actors.push(Actor { cell, target, end: self.effects.len() });
         }
         list.truncate(staying);
         if self.actors.is_empty() {
@@ -246,10 +263,11 @@ impl<'a> Stint<'a> {
         let (mut first, has_counters) = (0, !self.linked.counters.is_empty());
         for nth in 0..self.actors.len() {
             let Actor { cell, target, end } = self.actors[nth];
+            let (cell, target) = (cell as u32, target as u32);
             if has_counters {
                 self.count([cell, target], -1);
             }
-            let effects = &self.effects[std::mem::replace(&mut first, end as usize)..end as usize];
+            let effects = &self.effects[std::mem::replace(&mut first, end)..end];
             if target == 0 {
                 let mut changed = PlaneSet::default();
                 for &(plane, bits) in effects {

@@ -184,8 +184,12 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
     #[inline(always)]
     fn read_values(&mut self, names: &[(BoundId, Span)]) -> Result<()> {
         for &(name, span) in names {
-            let value = self.input.value(self.machine.world.program, name, span)?;
-            self.machine.world.bind(name, value);
+            let world = &mut self.machine.world;
+            // Apart, since copying a tagged value that was just made stalls the processor.
+            match self.input.clean_integer(world.program, name, span)? {
+                Some(number) => world.bind_integer(name, number),
+                None => world.bind(name, self.input.value(world.program, name, span)?),
+            }
         }
         (self.reads_made, self.may_need_fitting) = (self.reads_made + 1, true);
         Ok(())

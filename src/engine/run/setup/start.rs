@@ -66,12 +66,11 @@ impl Start {
     /// The one cell that it names, if that is on a bounded grid.
     #[inline(always)]
     fn named_cell(&self, world: &World) -> Option<Address> {
-        let mut position = [0; 3];
-        for (axis, name) in self.point.as_ref()?.iter().enumerate() {
-            if let Some(name) = name {
-                position[axis] = world.read(*name).code() - world.program.origin;
-            }
-        }
+        let at = |name: Option<BoundId>| {
+            name.map_or(0, |name| world.read(name).code() - world.program.origin)
+        };
+        let [layer, row, col] = self.point?;
+        let position = [at(layer), at(row), at(col)];
         if world.is_endless() { None } else { world.grid.layout.address(position) }
     }
 

@@ -51,6 +51,12 @@ impl Frame {
         Some(frame)
     }
 
+    /// One that only serves to read and write lines of this length.
+    pub fn of_lines(grid: &Grid, cols: usize) -> Frame {
+        let blank = grid.planes[KINDS].blank.code() as usize;
+        Frame { corner: [0; 3], size: [1, 1, cols], wraps: false, blank, rim: None }
+    }
+
     /// Turns layers, rows and columns into tiers, lines and columns, or back.
     pub fn turned<T>(&self, [a, b, c]: [T; 3]) -> [T; 3] {
         if self.size[1] >= self.size[0] { [b, a, c] } else { [a, b, c] }

@@ -6,7 +6,7 @@
 //! one instruction of [`gates`] serves up to 512 cells: some ten times what SIMD code on bytes does.
 //!
 //! It takes no draws and writes no fields. Every cell costs the same, busy or not, so it gives way
-//! when few cells change.
+//! when few cells change: on an endless plane to bit [`tiles`], and else to another executor.
 
 mod circuit;
 mod coding;
@@ -17,7 +17,9 @@ mod gates;
 mod logic;
 mod partition;
 mod routine;
+mod sparse;
 mod split;
+mod tiles;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -36,7 +38,7 @@ use crate::engine::tables::counters::Counters;
 use crate::engine::tables::decisions::{Axis, Decisions, Outcome};
 use crate::engine::tables::tally::Kinds;
 use crate::engine::tables::{self, Answer, Burst, Refusal, Request};
-use crate::eval::{PassReport, World};
+use crate::eval::{FastPaths, PassReport, PlanChoice, World};
 use crate::grid::{Border, Bounds, CellSet, KINDS, PlaneSet, SINCE};
 use crate::plan::{Kernels, Local, Method, StopInputs};
 
@@ -46,6 +48,7 @@ const WORDS_PER_NS: usize = 16;
 const USUAL_CELLS_PER_NS: u64 = 48;
 /// What a pass of a rival costs, however few cells change.
 const SPARSE_PASS: Cost = 300;
+const CHANGE_IN_TILES: Cost = 3;
 
 /// The rules as tables, with the circuits that have been made of them.
 pub(crate) struct SlicedTables {
@@ -63,6 +66,8 @@ pub(crate) struct BitSlices {
     circuit: Option<Arc<Circuit>>,
     /// What a pass cost when that was last worked out.
     pass_cost: Option<Cost>,
+    /// The same for a pass on bit tiles.
+    tile_cost: Option<Cost>,
 }
 
 /// Whether enough is asked for to repay slicing the grid, after so many passes by other means.
@@ -79,7 +84,14 @@ impl BitSlices {
     pub fn new(allowed: &Kernels) -> Option<BitSlices> {
         let (local, stop_inputs) =
             (allowed.bit_slices.clone().ok()?, allowed.stop_inputs.clone().ok()?);
-        Some(BitSlices { local, stop_inputs, tables: None, circuit: None, pass_cost: None })
+        Some(BitSlices {
+            local,
+            stop_inputs,
+            tables: None,
+            circuit: None,
+            pass_cost: None,
+            tile_cost: None,
+        })
     }
 
     pub fn pass_cost(&self, world: &World) -> Cost {
@@ -108,6 +120,22 @@ impl BitSlices {
         };
         let [tiers, lines, cols] = frame.sides();
         let framed = tiers.saturating_mul(lines).saturating_mul(cols);
+        let may_tile = world.is_endless()
+            && !world.program.is_3d
+            && world.plan == PlanChoice::Auto
+            && world.tuning.allows(FastPaths::BIT_TILES)
+            && circuit.suits_tiles();
+        if may_tile {
+            // A frame is taken in and out at a nanosecond or so for each cell.
+            let by_frame = (framed.saturating_mul(circuit.cost()) / 64 / WORDS_PER_NS
+                + framed / USUAL_PASSES as usize) as Cost;
+            let by_tiles =
+                *self.tile_cost.get_or_insert_with(|| contrasts(world) as Cost * CHANGE_IN_TILES);
+            if by_tiles <= by_frame + 2 * SPARSE_PASS || framed > 8 * cells + (1 << 16) {
+                let limits = (most, 2 * (by_frame + 2 * SPARSE_PASS));
+                return self.burst_on_tiles((world, caches, stats), (&tables, &circuit), limits);
+            }
+        }
         if framed > 8 * cells + (1 << 16) {
             self.pass_cost = Some(framed as u64 / 32);
             return Ok(Answer::Outrun(None));
@@ -119,6 +147,7 @@ impl BitSlices {
         };
         let pass_cost = 1 + (split.words() * circuit.cost() / WORDS_PER_NS) as Cost;
         let is_first = self.pass_cost.replace(pass_cost).is_none();
+        let change = if may_tile { CHANGE_IN_TILES } else { change };
         let enough = (pass_cost.saturating_sub(SPARSE_PASS) / change) as usize;
         let bytes = 8 * split.words() * (circuit.slices() + 1) + 48 * tiers * lines;
         // With few lines, most bands are empty.
@@ -127,7 +156,10 @@ impl BitSlices {
             return Ok(Answer::Declined("the slices would need too much memory"));
         } else if is_wasteful && !world.is_endless() {
             return Ok(Answer::Declined("the grid has too few rows to fill a word"));
-        } else if is_wasteful || is_first && contrasts(world) < enough {
+        } else if is_wasteful && may_tile {
+            let limits = (most, pass_cost.max(2 * self.tile_cost.unwrap_or(0)));
+            return self.burst_on_tiles((world, caches, stats), (&tables, &circuit), limits);
+        } else if is_wasteful || is_first && !may_tile && contrasts(world) < enough {
             return Ok(Answer::Outrun(None));
         }
         let (progress, changed) =
@@ -144,7 +176,10 @@ impl BitSlices {
             report,
             lines: progress.lines,
         };
+        // The next burst finds out what tiles cost by now.
+        self.tile_cost = self.tile_cost.map(|cost| if progress.is_quiet { 0 } else { cost });
         Ok(match Some(burst).filter(|burst| burst.passes > 0) {
+            Some(burst) if may_tile && progress.is_quiet => Answer::Made(burst),
             Some(burst) if !progress.is_quiet && burst.passes >= thresholds.sliced_passes => {
                 Answer::Made(burst)
             }

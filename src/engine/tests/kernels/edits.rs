@@ -213,3 +213,14 @@ fn the_plan_names_the_line_that_costs_a_kernel() {
         assert!(plan.contains(wanted), "{plan}");
     }
 }
+
+#[test]
+fn bit_tiles_pass_over_blanks_and_blinkers() {
+    let ending = "var seen = 0\nset seen += count(alive)\nstop after 70\nprint seen";
+    let life = edited(LIFE, &[("edges wrap", "edges grow dead"), ("stop after 16", ending)]);
+    let cells = |input: &str| checked_run(&life, input, at_any_size(PlanChoice::Auto)).cells;
+    assert!(cells("1 3\n###\n") < 64 * 20);
+    let glider = cells("3 3\n.#.\n..#\n###\n");
+    assert!((64 * 70..64 * 70 * 5).contains(&glider), "{glider}");
+    cells("3 3\n.##\n##.\n.#.\n");
+}

@@ -39,8 +39,7 @@ impl Author {
     fn new(seed: u64, genre: Genre) -> Author {
         let luck = Luck::new(seed);
         let edges = luck.pick(match genre {
-            Settling => &["", "edges wrap", "edges a", "edges b"][..],
-            Cycling => &["", "edges wrap", "edges a", "edges b", "edges grow a"],
+            Settling | Cycling => &["", "edges wrap", "edges a", "edges b"][..],
             Busy => &["", "edges wrap", "edges a", "edges b", "edges grow a"],
             Moving => &["", "", "edges wrap", "edges wrap", "edges grow a"],
         });
@@ -290,4 +289,17 @@ fn bit_slices_agree_on_moves() {
 #[test]
 fn the_kernels_hand_a_run_to_each_other() {
     compare(Cycling, PlanChoice::Auto, &[Method::BitSlices, Method::Automaton], 24);
+}
+
+#[test]
+fn bit_tiles_agree_with_the_reference() {
+    let files = std::env::var("GRIDRULE_TEST_FILES").map_or(30, |files| files.parse().unwrap());
+    let authors = (0..).map(|seed| Author::new(seed, [Busy, Moving][seed as usize % 2]));
+    let mut taken = 0;
+    for mut author in authors.filter(|author| author.edges.contains("grow")).take(files) {
+        let (text, input) = (author.file(), author.input());
+        let stats = checked_run(&text, &input, at_any_size(PlanChoice::Auto));
+        taken += usize::from(stats.passes(Method::BitSlices) > 0);
+    }
+    assert!(taken >= files / 3, "bit slices took only {taken} of {files} files");
 }

@@ -6,14 +6,10 @@ use small::SHORT_WAVE;
 pub(super) use small::SmallFrontier;
 
 use super::table::{HALO, JOINS, Row};
-use crate::eval::{FastPaths, Tuning};
 use crate::grid::{Border, Layout};
 
 /// Room in the queue is made for this many cells' pushes at a time.
 const BATCH: usize = 512;
-/// The neighbours of so many cells are fetched together, on a grid too large for the second cache.
-const PREFETCHED: usize = 64;
-const CACHED_CELLS: usize = 1 << 20;
 
 /// One input for the cells at some distances in memory.
 #[derive(Clone)]
@@ -33,15 +29,12 @@ pub(super) struct Frontier {
     /// The event of each cell of a batch.
     events: [u8; BATCH],
     has_small_loop: bool,
-    prefetches: bool,
-    /// On an endless grid, the places in halos at which pushes found no tile.
-    missed: Vec<u32>,
 }
 
 /// Calls a method that is compiled for each kind of border and each common number of shifts.
 macro_rules! specialised {
     ($layout:expr, $shifts:expr, $frontier:ident.$method:ident($($argument:expr),*)) => {
-        match ($layout.border != Border::Closed, &$shifts[..]) {
+        match ($layout.border == Border::Wrap, &$shifts[..]) {
             (false, &[a, b, c, d]) => $frontier.$method::<false>([a, b, c, d], $($argument),*),
             (false, &[a, b, c, d, e, f]) => {
                 $frontier.$method::<false>([a, b, c, d, e, f], $($argument),*)
@@ -51,41 +44,23 @@ macro_rules! specialised {
             }
             (false, shifts) => $frontier.$method::<false>(shifts, $($argument),*),
             (true, &[a, b, c, d]) => $frontier.$method::<true>([a, b, c, d], $($argument),*),
-            (true, &[a, b, c, d, e, f, g, h]) => {
-                $frontier.$method::<true>([a, b, c, d, e, f, g, h], $($argument),*)
-            }
             (true, shifts) => $frontier.$method::<true>(shifts, $($argument),*),
         }
     };
 }
 
-/// The cell that a place in a halo repeats. If an endless grid has no tile there, it is the place.
-#[cold]
-fn across(layout: &Layout, image: usize) -> usize {
-    layout.index(layout.wrapped(layout.position(image))).unwrap_or(image)
-}
-
 /// The cell at a distance from another, and its state.
 #[inline(always)]
 fn reach<const WRAPS: bool>(cells: &[u8], layout: &Layout, from: u32, shift: isize) -> (usize, u8) {
+    #[cold]
+    fn across(layout: &Layout, image: usize) -> usize {
+        layout.local_index(0, layout.wrapped(layout.position(image)))
+    }
     let mut to = (from as usize).wrapping_add_signed(shift);
     if WRAPS && cells[to] == HALO {
         to = across(layout, to);
     }
     (to, cells[to])
-}
-
-/// Software prefetching by plain loads. None waits for another, so their cache misses overlap on
-/// any processor, which those of the pushes do only where it speculates past their stores.
-#[inline(always)]
-fn touch(cells: &[u8], shifts: &[isize], sources: &[u32]) {
-    let (Some(&first), Some(&last)) = (shifts.first(), shifts.last()) else { return };
-    let at = |from: u32, shift: isize| {
-        cells.get((from as usize).wrapping_add_signed(shift)).copied().unwrap_or(0)
-    };
-    std::hint::black_box(
-        sources.iter().fold(0, |seen, &from| seen | at(from, first) | at(from, last)),
-    );
 }
 
 /// Pushes from each of `sources` without a branch, and says how many cells it put in `joined`.
@@ -97,54 +72,34 @@ fn push_batch<const WRAPS: bool>(
     (shifts, row): (&[isize], &Row),
     turns: Option<&Row>,
     sources: &[u32],
-    (joined, missed): (&mut [u32], &mut Vec<u32>),
-    prefetches: bool,
+    joined: &mut [u32],
 ) -> usize {
     let mut count = 0;
-    for sources in sources.chunks(PREFETCHED) {
-        if prefetches {
-            touch(cells, shifts, sources);
+    for &from in sources {
+        if let Some(turns) = turns {
+            cells[from as usize] = turns[usize::from(cells[from as usize])] as u8;
         }
-        for &from in sources {
-            if let Some(turns) = turns {
-                cells[from as usize] = turns[usize::from(cells[from as usize])] as u8;
-            }
-            for &shift in shifts {
-                let mut to = (from as usize).wrapping_add_signed(shift);
-                if WRAPS && cells[to] == HALO {
-                    to = across(layout, to);
-                    missed.extend((cells[to] == HALO).then_some(to as u32));
-                }
-                let next = row[usize::from(cells[to])];
-                cells[to] = next as u8;
-                joined[count] = to as u32;
-                count += usize::from(next / JOINS);
-            }
+        for &shift in shifts {
+            let (to, state) = reach::<WRAPS>(cells, layout, from, shift);
+            let next = row[usize::from(state)];
+            cells[to] = next as u8;
+            joined[count] = to as u32;
+            count += usize::from(next / JOINS);
         }
     }
     count
 }
 
 impl Frontier {
-    pub fn new(cells: Vec<u8>, listed: Vec<u32>, tuning: &Tuning) -> Frontier {
+    pub fn new(cells: Vec<u8>, listed: Vec<u32>, has_small_loop: bool) -> Frontier {
         Frontier {
-            prefetches: cells.len() > CACHED_CELLS && tuning.allows(FastPaths::PREFETCH),
-            has_small_loop: tuning.allows(FastPaths::SMALL_FRONTIER),
             cells,
             head: 0,
             tail: listed.len(),
             queue: listed,
             events: [0; BATCH],
-            missed: Vec::new(),
+            has_small_loop,
         }
-    }
-
-    pub fn has_missed(&self) -> bool {
-        !self.missed.is_empty()
-    }
-
-    pub fn take_missed(&mut self) -> Vec<u32> {
-        std::mem::take(&mut self.missed)
     }
 
     /// The cells whose turn is next.
@@ -251,15 +206,8 @@ impl Frontier {
         for batch in sources.chunks(BATCH) {
             self.make_room(batch.len() * shifts.len());
             let joined = &mut self.queue[self.tail..];
-            self.tail += push_batch::<WRAPS>(
-                &mut self.cells,
-                layout,
-                (shifts, row),
-                None,
-                batch,
-                (joined, &mut self.missed),
-                self.prefetches,
-            );
+            self.tail +=
+                push_batch::<WRAPS>(&mut self.cells, layout, (shifts, row), None, batch, joined);
         }
     }
 
@@ -298,15 +246,8 @@ impl Frontier {
                 self.make_room(batch.len() * shifts.len());
                 let (queued, joined) = self.queue.split_at_mut(self.tail);
                 let (cells, batch) = (&mut self.cells, &queued[batch]);
-                self.tail += push_batch::<WRAPS>(
-                    cells,
-                    layout,
-                    (shifts, row),
-                    Some(turns),
-                    batch,
-                    (joined, &mut self.missed),
-                    self.prefetches,
-                );
+                self.tail +=
+                    push_batch::<WRAPS>(cells, layout, (shifts, row), Some(turns), batch, joined);
             }
             ends[waves] = end;
             waves += 1;
