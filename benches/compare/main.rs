@@ -18,7 +18,7 @@ use cache::Cache;
 use options::{Options, Request};
 use race::{Contest, Stopwatch};
 use table::Table;
-use workloads::{Rival, Workload};
+use workloads::{Rival, SETS, Set, Workload};
 
 /// An error here is one that stops the whole comparison, such as a missing compiler.
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -39,8 +39,10 @@ fn run() -> Result<ExitCode> {
         Request::Nothing => {}
         Request::Help => write!(io::stdout(), "{}", options::HELP)?,
         Request::List => {
-            for workload in workloads::ALL {
-                writeln!(io::stdout(), "{}", workload.name)?;
+            for set in &SETS {
+                for workload in set.workloads {
+                    writeln!(io::stdout(), "{}", set.name_of(workload))?;
+                }
             }
         }
         Request::Compare(options) => return compare(&options),
@@ -49,32 +51,40 @@ fn run() -> Result<ExitCode> {
 }
 
 fn compare(options: &Options) -> Result<ExitCode> {
-    let chosen = workloads::matching(&options.filters)?;
+    workloads::check_filters(&options.filters)?;
     let cache = Cache::open()?;
-    let stopwatch = Stopwatch::build(&cache)?;
-    let baseline = cache.compiled("baseline", &baseline_sources()?)?;
-
-    let mut table = Table::start()?;
-    for workload in chosen {
-        if workload.rival == Rival::Golly && !golly::is_installed() {
-            table.skip(workload, "bgolly, from the package `golly`, is not on the PATH")?;
+    let (stopwatch, mut any_failed) = (Stopwatch::build(&cache)?, false);
+    for set in &SETS {
+        let chosen = set.matching(&options.filters);
+        if chosen.is_empty() {
             continue;
         }
-        let contest = contest(workload, options, &cache, &baseline)?;
-        table.add(workload, &stopwatch.race(&contest, options.runs)?)?;
+        let baseline =
+            cache.compiled(&format!("{}-baseline", set.name), &baseline_sources(set)?)?;
+        let mut table = Table::start(set.name)?;
+        for workload in chosen {
+            if workload.rival == Rival::Golly && !golly::is_installed() {
+                table.skip(workload, "bgolly, from the package `golly`, is not on the PATH")?;
+                continue;
+            }
+            let contest = contest((set, workload), options, &cache, &baseline)?;
+            table.add(workload, &stopwatch.race(&contest, options.runs)?)?;
+        }
+        table.finish()?;
+        any_failed |= table.any_failed();
     }
-    table.finish()?;
-    Ok(if table.any_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if any_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn contest(
-    workload: &Workload,
+    (set, workload): (&Set, &Workload),
     options: &Options,
     cache: &Cache,
     baseline: &Path,
 ) -> Result<Contest> {
-    let input = cache.file(workload.name, inputs::SOURCE, || Ok((workload.input)()))?;
-    let rules = in_benches(&format!("rules/{}.rules", workload.problem));
+    let name = format!("{}-{}", set.name, workload.name);
+    let input = cache.file(&name, inputs::SOURCE, || Ok((workload.input)()))?;
+    let rules = in_benches(&format!("{}/rules/{}.rules", set.name, workload.problem));
     let gridrule = vec![
         options.binary.clone().into(),
         "run".into(),
@@ -93,8 +103,8 @@ fn contest(
     })
 }
 
-fn baseline_sources() -> Result<Vec<PathBuf>> {
-    let entries = in_benches("baseline").read_dir()?;
+fn baseline_sources(set: &Set) -> Result<Vec<PathBuf>> {
+    let entries = in_benches(set.name).join("baseline").read_dir()?;
     let mut sources = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     sources.retain(|path| path.extension().is_some_and(|end| end == "cpp" || end == "h"));
     sources.sort();

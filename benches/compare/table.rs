@@ -21,8 +21,8 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn start() -> io::Result<Self> {
-        print_row("workload", HEADINGS, "result")?;
+    pub fn start(set: &str) -> io::Result<Self> {
+        print_row(set, HEADINGS, "result")?;
         Ok(Self::default())
     }
 
@@ -48,7 +48,7 @@ impl Table {
             let mean_log = ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / timed as f64;
             write!(out, "; geometric mean ratio {:.3}", mean_log.exp())?;
         }
-        writeln!(out)
+        writeln!(out, "\n")
     }
 
     pub fn any_failed(&self) -> bool {

@@ -1,7 +1,13 @@
 //! The rows of the table: what is run, against what, and how fast it should be.
 
 use crate::Result;
-use crate::inputs::{searches, spreads, steps};
+use crate::inputs::{constructs, ordinary, searches, spreads, steps};
+
+/// Workloads that share a folder of `benches`, with their rule files and their baseline.
+pub struct Set {
+    pub name: &'static str,
+    pub workloads: &'static [Workload],
+}
 
 pub struct Workload {
     pub name: &'static str,
@@ -19,7 +25,46 @@ pub enum Rival {
     Golly,
 }
 
-pub const ALL: &[Workload] = &[
+pub const SETS: [Set; 3] = [
+    Set { name: "ordinary", workloads: ORDINARY },
+    Set { name: "constructs", workloads: CONSTRUCTS },
+    Set { name: "tuned", workloads: TUNED },
+];
+
+const ORDINARY: &[Workload] = &[
+    plain("langton", ordinary::langton, 6.0),
+    plain("warehouse", ordinary::warehouse, 25.0),
+    plain("falling-sand", ordinary::falling_sand, 1.0),
+    plain("schelling", ordinary::schelling, 4.0),
+    plain("rocks", ordinary::rocks, 2.0),
+    plain("octopus", ordinary::octopus, 3.0),
+    plain("population", ordinary::population, 2.5),
+    plain("safe-area", ordinary::safe_area, 0.8),
+    plain("break-wall-4", ordinary::break_wall_4, 1.2),
+    plain("cabbage", ordinary::cabbage, 2.5),
+    plain("treasure", ordinary::treasure, 2.0),
+    plain("laboratory", ordinary::laboratory, 4.0),
+    plain("monkey", ordinary::monkey, 2.5),
+    plain("fire-multi", ordinary::fire_multi, 1.3),
+    plain("easy-distance", ordinary::easy_distance, 1.0),
+    plain("trees", ordinary::trees, 2.5),
+    plain("wildfire", ordinary::wildfire, 2.5),
+    plain("sirs", ordinary::sirs, 2.0),
+    plain("lumber", ordinary::lumber, 1.3),
+];
+
+const CONSTRUCTS: &[Workload] = &[
+    plain("crucible", constructs::crucible, 2.0),
+    plain("keys", constructs::keys, 2.0),
+    plain("break-walls", constructs::break_walls, 2.0),
+    plain("treasure", constructs::treasure, 2.0),
+    plain("laboratory", constructs::laboratory, 3.0),
+    plain("guard-loops", constructs::guard_loops, 8.0),
+    plain("tilt", constructs::tilt, 3.0),
+    plain("wator", constructs::wator, 8.0),
+];
+
+const TUNED: &[Workload] = &[
     row("iceberg-judge", "iceberg", steps::iceberg_judge, Some(0.7)),
     row("iceberg-large", "iceberg", steps::iceberg_large, Some(0.06)),
     row("zergling-judge", "zergling", spreads::zergling_judge, Some(1.3)),
@@ -47,14 +92,16 @@ pub const ALL: &[Workload] = &[
     row("herds", "herds", steps::herds, None),
     row("cheese", "cheese", spreads::cheese, None),
     row("hill", "hill", searches::hill, None),
-    row("crucible", "crucible", searches::crucible, Some(2.0)),
-    row("keys", "keys", searches::keys, Some(2.0)),
-    row("break-walls", "break-walls", searches::break_walls, Some(2.0)),
     Workload {
         rival: Rival::Golly,
         ..row("life-plane-golly", "life-plane", steps::life_soup, Some(0.5))
     },
+    Workload { rival: Rival::Golly, ..row("acorn-golly", "life-plane", steps::acorn, Some(2.0)) },
 ];
+
+const fn plain(name: &'static str, input: fn() -> String, target: f64) -> Workload {
+    row(name, name, input, Some(target))
+}
 
 const fn row(
     name: &'static str,
@@ -65,12 +112,27 @@ const fn row(
     Workload { name, problem, input, target, rival: Rival::Cpp }
 }
 
-/// The workloads whose names contain one of the filters, or all if there is no filter.
-pub fn matching(filters: &[String]) -> Result<Vec<&'static Workload>> {
-    let selects = |filter: &str, workload: &Workload| workload.name.contains(filter);
-    if let Some(idle) = filters.iter().find(|filter| !ALL.iter().any(|w| selects(filter, w))) {
-        return Err(format!("no workload matches {idle:?}; see `cargo bench -- --list`").into());
+impl Set {
+    /// Its workloads whose full names contain one of the filters, or all if there is no filter.
+    pub fn matching(&self, filters: &[String]) -> Vec<&'static Workload> {
+        let is_chosen = |workload: &&Workload| {
+            let name = self.name_of(workload);
+            filters.is_empty() || filters.iter().any(|filter| name.contains(filter))
+        };
+        self.workloads.iter().filter(is_chosen).collect()
     }
-    let chosen = |w: &&Workload| filters.is_empty() || filters.iter().any(|f| selects(f, w));
-    Ok(ALL.iter().filter(chosen).collect())
+
+    pub fn name_of(&self, workload: &Workload) -> String {
+        format!("{}/{}", self.name, workload.name)
+    }
+}
+
+pub fn check_filters(filters: &[String]) -> Result<()> {
+    let is_idle = |filter: &&[String]| SETS.iter().all(|set| set.matching(filter).is_empty());
+    match filters.chunks(1).find(is_idle) {
+        Some([idle]) => {
+            Err(format!("no workload matches {idle:?}; see `cargo bench -- --list`").into())
+        }
+        _ => Ok(()),
+    }
 }

@@ -64,6 +64,21 @@ impl<T: Copy> Grid<T> {
         self.fill(depth..bottom, right - 1..right, value);
     }
 
+    /// The place one step away and what it holds, unless that is off the grid.
+    pub fn step(&self, from: (usize, usize), by: (isize, isize)) -> Option<((usize, usize), T)> {
+        let row = from.0.checked_add_signed(by.0).filter(|&row| row < self.rows())?;
+        let col = from.1.checked_add_signed(by.1).filter(|&col| col < self.cols)?;
+        Some(((row, col), self.cells[row * self.cols + col]))
+    }
+
+    pub fn places_of(&self, value: T) -> Vec<(usize, usize)>
+    where
+        T: PartialEq,
+    {
+        let cells = (0..self.cells.len()).filter(|&cell| self.cells[cell] == value);
+        cells.map(|cell| (cell / self.cols, cell % self.cols)).collect()
+    }
+
     fn rows(&self) -> usize {
         self.cells.len() / self.cols
     }

@@ -1,12 +1,16 @@
-//! The seeded inputs. Each one's format is described beside its solver in `benches/baseline`.
+//! The seeded inputs. Each has the form that its rule file reads.
 
+pub mod constructs;
 mod grid;
+pub mod ordinary;
 pub mod searches;
 pub mod spreads;
 pub mod steps;
 
 /// The text of the generators: a cached input is stale once this changes.
-pub const SOURCE: [&str; 5] = [
+pub const SOURCE: [&str; 7] = [
+    include_str!("constructs.rs"),
+    include_str!("ordinary.rs"),
     include_str!("grid.rs"),
     include_str!("searches.rs"),
     include_str!("spreads.rs"),

@@ -1,4 +1,4 @@
-//! Grids that never change: distances, searches and regions.
+//! Grids that never change: distances and regions.
 
 use super::grid::{Grid, Noise};
 
@@ -36,37 +36,4 @@ pub fn hill() -> String {
         (row + col) / 40 + roughness + ridge
     });
     format!("{size} {size}\n{}", grid.spaced())
-}
-
-/// Heat losses from 1 to 9.
-pub fn crucible() -> String {
-    let mut noise = Noise::new("crucible");
-    Grid::from_fn(350, 350, |_, _| 1 + noise.below(9)).packed()
-}
-
-/// 20% wall and 6% doors, with one key of each letter; the exit lies behind all six doors.
-pub fn keys() -> String {
-    let size = 300;
-    let mut shares = vec![('.', 74), ('#', 20)];
-    shares.extend(('A'..='F').map(|door| (door, 1)));
-    let mut grid = Grid::random("keys", size, size, &shares);
-    grid.fill_around(size - 8, size - 8, 7, '.');
-    grid.fill(size - 2..size - 1, size - 7..size, '#');
-    (size - 7..).zip("ABCDEF1".chars()).for_each(|(col, door)| grid.set(size - 1, col, door));
-    let mut noise = Noise::new("places of keys");
-    for thing in "0abcdef".chars() {
-        let [row, col] = [(); 2].map(|()| 2 + noise.below(size - 20));
-        grid.fill_around(row, col, 2, '.');
-        grid.set(row, col, thing);
-    }
-    format!("{size} {size}\n{}", grid.packed())
-}
-
-/// 38% wall, of which 10 may be broken.
-pub fn break_walls() -> String {
-    let size = 700;
-    let mut grid = Grid::random("break-walls", size, size, &[('0', 62), ('1', 38)]);
-    grid.set(0, 0, '0');
-    grid.set(size - 1, size - 1, '0');
-    format!("{size} {size} 10\n{}", grid.packed())
 }

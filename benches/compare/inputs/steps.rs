@@ -87,3 +87,8 @@ pub fn herds() -> String {
 fn soup(seed: &str, size: usize, steps: usize, shares: &[(char, usize)]) -> String {
     format!("{size} {size} {steps}\n{}", Grid::random(seed, size, size, shares).packed())
 }
+
+/// Seven cells that take 5,206 steps to settle.
+pub fn acorn() -> String {
+    "3 7 5206\n.#.....\n...#...\n##..###\n".to_owned()
+}

@@ -14,7 +14,6 @@ using Solver = void(Input&);
 Solver iceberg, zergling, earthquake, swans, sandcastle;  // judge.cpp
 Solver tomatoes, escape, infection, cheese;               // spreads.cpp
 Solver maze, islands, risk, hill;                         // search.cpp
-Solver crucible, keys, break_walls;                       // states.cpp
 Solver life, bosco, brain, highlife;                      // automata.cpp
 Solver seats, herds;                                      // crowds.cpp
 Solver sandpile, forest_fire, heat;                       // science.cpp
@@ -27,7 +26,6 @@ constexpr std::pair<const char*, Solver*> PROBLEMS[] = {
     {"bosco", bosco},       {"sandpile", sandpile},       {"forest-fire", forest_fire},
     {"heat", heat},         {"tomatoes", tomatoes},       {"escape", escape},
     {"cheese", cheese},     {"infection", infection},     {"hill", hill},
-    {"crucible", crucible}, {"keys", keys},               {"break-walls", break_walls},
     {"brain", brain},       {"highlife", highlife},       {"seats", seats},
     {"herds", herds},
 };
