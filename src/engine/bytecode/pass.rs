@@ -110,7 +110,10 @@ impl ScalarPass {
     /// The number, from 1, of the rule that a cell follows, or 0.
     #[inline(always)]
     pub(super) fn choose(&mut self, context: &Context, cell: &Address) -> Try<u32> {
-        (self.frame.sites[CELL.at()].at, self.frame.stays_active) = (*cell, false);
+        // Word by word, since a wider copy of an address that was just made stalls the processor.
+        let ([layer, row, col], at) = (cell.pos, &mut self.frame.sites[CELL.at()].at);
+        (at.pos[0], at.pos[1], at.pos[2], at.index) = (layer, row, col, cell.index);
+        self.frame.stays_active = false;
         self.frame.run_from(0, context)
     }
 

@@ -134,10 +134,14 @@ impl<'a> Board<'a> {
         self.places[index] != Place::Halo
     }
 
-    /// To be called for each cell that has changed.
+    /// To be called for each cell that has changed. It fails the step if that one may not.
     #[inline(always)]
-    pub fn check_room(&mut self, index: usize) {
-        self.has_failed |= self.places[index] != Place::Cell;
+    pub fn check_room(&mut self, index: usize) -> bool {
+        let has_room = self.places[index] == Place::Cell;
+        if !has_room {
+            self.has_failed = true;
+        }
+        has_room
     }
 
     /// The cell at a distance within the halo, if there is one.
@@ -176,6 +180,19 @@ impl<'a> Board<'a> {
     #[inline(never)]
     fn store_wide(&mut self, plane: usize, index: usize, bits: i64) {
         self.wide[plane % MOST_PLANES].iter_mut().for_each(|plane| plane.set_bits(index, bits));
+    }
+
+    #[inline(always)]
+    pub fn swap(&mut self, plane: usize, [a, b]: [usize; 2], changed: &mut PlaneSet) {
+        let (x, y) = (self.get(plane, a), self.get(plane, b));
+        if x != y {
+            self.store(plane, a, y);
+            self.store(plane, b, x);
+            let entry =
+                |index: usize, old: i64| Entry { index: index as u32, plane: plane as u32, old };
+            self.journal.extend([entry(a, x), entry(b, y)]);
+            *changed = changed.with(plane % MOST_PLANES);
+        }
     }
 
     /// Whether the writes from this entry of the journal on have changed the state, all in all.

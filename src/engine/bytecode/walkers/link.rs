@@ -3,6 +3,7 @@
 
 use super::Wakes;
 use super::board::MOST_PLANES;
+use super::lists::{MOST_PHASES, Readers};
 use crate::engine::bytecode::instruction::{CellReg, Entry, Instruction, Opcode, Reg};
 use crate::engine::context::Context;
 use crate::grid::{KINDS, PlaneSet, Pos, SINCE, Width, plane_of};
@@ -10,14 +11,15 @@ use crate::program::{
     Effect, Fold, NodeId, Op, Order, Rule, StopTest, Type, Update, Uses, Value, VarId,
 };
 
-/// Each has a bit in a byte.
-const MOST_PHASES: usize = 8;
+/// With so many registers, an index that is cut to fit needs no check.
+pub(super) const NUMBERS: usize = 256;
+pub(super) const CELLS: usize = 16;
 
 /// A routine with its registers.
 pub(super) struct Code {
     pub instructions: Vec<Instruction>,
-    pub numbers: Vec<i64>,
-    pub cells: Vec<usize>,
+    pub numbers: [i64; NUMBERS],
+    pub cells: [usize; CELLS],
     /// By walk: its distances in memory, and how many have been taken.
     pub walks: Vec<(Vec<isize>, usize)>,
     /// The lists that it takes items from, by the register that stands for each.
@@ -39,8 +41,6 @@ pub(super) struct LinkedPhase {
     pub code: Option<Code>,
     pub rules: Vec<LinkedRule>,
     pub repeats: bool,
-    /// The distances at which other cells read a value.
-    pub readers: Vec<isize>,
 }
 
 /// A `count`, an `any` or a sum of integers, over cells that each answer by themselves.
@@ -58,10 +58,6 @@ pub(super) struct Linked {
     pub stops: Vec<(Code, bool)>,
     pub counters: Vec<Counter>,
     pub carried: Vec<usize>,
-    /// The phases, as bits, that may match each kind, and that read each plane at the cell or near it.
-    pub of_kind: [u8; 256],
-    pub own: [u8; MOST_PLANES],
-    pub near: [u8; MOST_PLANES],
 }
 
 struct Linker<'a> {
@@ -71,7 +67,11 @@ struct Linker<'a> {
 
 impl Linked {
     /// `lists` are by phase.
-    pub fn new(context: &Context, lists: &[Wakes], stops: &[StopTest]) -> Option<Linked> {
+    pub fn new(
+        context: &Context,
+        lists: &[Wakes],
+        stops: &[StopTest],
+    ) -> Option<(Linked, Readers)> {
         let (world, program) = (context.world, context.world.program);
         let fits = program.phases.len() <= MOST_PHASES
             && 2 + program.fields.len() <= MOST_PLANES
@@ -80,9 +80,12 @@ impl Linked {
             && !world.has_missing;
         fits.then_some(())?;
         let mut linker = Linker { context: *context, counters: Vec::new() };
-        let phases = (0..lists.len())
-            .map(|number| linker.phase(number, &lists[number]))
-            .collect::<Option<_>>()?;
+        let phases = (0..lists.len()).map(|number| linker.phase(number)).collect::<Option<_>>()?;
+        let mut shifts: [Vec<isize>; MOST_PHASES] = Default::default();
+        for (shifts, list) in shifts.iter_mut().zip(lists) {
+            *shifts =
+                list.readers.iter().map(|&offset| linker.shift(offset)).collect::<Option<_>>()?;
+        }
         let stop = |test: &StopTest| match *test {
             StopTest::When(condition) => Some((linker.value(condition)?, false)),
             StopTest::After(steps) => Some((linker.value(steps)?, true)),
@@ -92,21 +95,20 @@ impl Linked {
         let phases_where = |test: &dyn Fn(&Wakes) -> bool| {
             lists.iter().rev().fold(0, |bits, list| bits << 1 | u8::from(test(list)))
         };
-        Some(Linked {
-            phases,
-            stops,
-            counters: linker.counters,
-            carried: world.carried_planes().into_iter().map(|plane| plane.0).collect(),
-            of_kind: std::array::from_fn(|kind| {
-                phases_where(&|list| list.subjects.has(kind as i64))
-            }),
-            own: std::array::from_fn(|plane| {
-                phases_where(&|list| list.own.meets(PlaneSet::of(plane)))
-            }),
-            near: std::array::from_fn(|plane| {
-                phases_where(&|list| list.near.meets(PlaneSet::of(plane)))
-            }),
-        })
+        let of_plane = |plane: usize| {
+            let own = phases_where(&|list| list.own.meets(PlaneSet::of(plane)));
+            u16::from_le_bytes([own, phases_where(&|list| list.near.meets(PlaneSet::of(plane)))])
+        };
+        let of_kind = |kind: usize| phases_where(&|list| list.subjects.has(kind as i64));
+        let carried = world.carried_planes().into_iter().map(|plane| plane.0).collect();
+        Some((
+            Linked { phases, stops, counters: linker.counters, carried },
+            Readers {
+                of_kind: std::array::from_fn(of_kind),
+                of_plane: std::array::from_fn(of_plane),
+                shifts,
+            },
+        ))
     }
 
     /// The vars and the counters as they stand.
@@ -122,7 +124,7 @@ impl Linked {
 }
 
 impl Linker<'_> {
-    fn phase(&mut self, number: usize, list: &Wakes) -> Option<LinkedPhase> {
+    fn phase(&mut self, number: usize) -> Option<LinkedPhase> {
         let (world, phase) = (self.context.world, &self.context.world.program.phases[number]);
         (phase.order == Order::AtOnce).then_some(())?;
         let (mut code, mut rules) = (None, Vec::new());
@@ -159,11 +161,6 @@ impl Linker<'_> {
                 Update::Once => false,
                 Update::UntilStable => true,
             },
-            readers: list
-                .readers
-                .iter()
-                .map(|&offset| self.shift(offset))
-                .collect::<Option<_>>()?,
         })
     }
 
@@ -185,16 +182,17 @@ impl Linker<'_> {
         let (context, routine) = (self.context, self.context.frame(entry, rules).routine);
         let mut code = Code {
             instructions: routine.code.clone(),
-            numbers: routine.numbers.clone(),
-            cells: vec![0; routine.cells as usize],
+            numbers: [0; NUMBERS],
+            cells: [0; CELLS],
             walks: vec![(Vec::new(), 0); routine.walks as usize],
             lists: Vec::new(),
             result: routine.result,
         };
+        let mut numbers = routine.numbers.clone();
         for instruction in &mut code.instructions {
             let mut constant = |to: Reg, value: &Value| {
-                code.numbers.push(value.bits());
-                Opcode::Copy(to, Reg(code.numbers.len() as u32 - 1))
+                numbers.push(value.bits());
+                Opcode::Copy(to, Reg(numbers.len() as u32 - 1))
             };
             let linked = match instruction.opcode {
                 Opcode::Param(to, param) => {
@@ -228,7 +226,8 @@ impl Linker<'_> {
             };
             instruction.opcode = linked.unwrap_or(Opcode::Fail);
         }
-        Some(code)
+        code.numbers.get_mut(..numbers.len())?.copy_from_slice(&numbers);
+        (routine.cells as usize <= CELLS).then_some(code)
     }
 
     /// Its place among the globals, if the node can be kept as a counter.

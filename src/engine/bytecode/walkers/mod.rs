@@ -11,11 +11,13 @@
 
 mod board;
 mod link;
+mod lists;
 mod stint;
 mod vm;
 
 use board::{Board, Map};
 use link::Linked;
+use lists::{Lists, Readers};
 use stint::Stint;
 
 use crate::diagnostic::Result;
@@ -57,7 +59,7 @@ pub(crate) struct Progress {
 #[derive(Default)]
 pub(crate) struct Walkers {
     /// With the grid's epoch, and `None` if the file has no linked form.
-    linked: Option<(u64, Option<Linked>)>,
+    linked: Option<(u64, Option<(Linked, Readers)>)>,
     map: Map,
     next_try: i64,
     failures: u32,
@@ -86,8 +88,8 @@ impl Walkers {
         let linked = self
             .linked
             .get_or_insert_with(|| (world.grid.epoch, Linked::new(&context, lists, wanted.stops)));
-        let Some((globals, linked)) =
-            linked.1.as_mut().and_then(|linked| Some((linked.globals(&context)?, linked)))
+        let Some((globals, (linked, readers))) =
+            linked.1.as_mut().and_then(|linked| Some((linked.0.globals(&context)?, linked)))
         else {
             self.back_off(world);
             return Ok(Progress::default());
@@ -98,8 +100,7 @@ impl Walkers {
             let mut stint = Stint::new(
                 Board::new(grid, &self.map.places, (program, dice), globals),
                 linked,
-                lists,
-                &mut self.map.listed,
+                Lists::take(lists, &mut self.map.listed, readers),
             );
             let (time, progress) = stint.run(start, wanted);
             let (globals, changed, cells) = stint.end(lists);

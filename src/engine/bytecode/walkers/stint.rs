@@ -1,12 +1,12 @@
 //! The loop of a stint: steps, phases and passes, as the general path makes them.
 
-use super::board::{Board, MOST_PLANES};
-use super::link::{Code, Linked};
+use super::board::Board;
+use super::link::{Code, Linked, LinkedPhase};
+use super::lists::{Lists, MOST_PHASES};
 use super::vm::STAYS_ACTIVE;
 use super::{Progress, Wakes, Wanted};
-use crate::engine::bytecode::action::exchange;
 use crate::eval::arithmetic;
-use crate::grid::{Address, CellSet, KINDS, PlaneSet, SINCE, Sink, ones};
+use crate::grid::{CellSet, KINDS, PlaneSet, SINCE, Sink};
 
 /// More cells in a pass, or passes in a phase, are left to the scheduler and its search for cycles.
 const MOST_CELLS: usize = 64;
@@ -28,48 +28,29 @@ struct Actor {
 pub(super) struct Stint<'a> {
     board: Board<'a>,
     linked: &'a mut Linked,
-    lists: [Vec<u32>; 8],
-    listed: &'a mut [u8],
+    lists: Lists<'a>,
     /// The cells that have left a list in this step.
     visited: Vec<u32>,
     actors: Vec<Actor>,
     effects: Vec<(usize, i64)>,
     pending: Vec<(usize, i64)>,
-    /// The planes that this stint, and this pass, have changed.
     changed: PlaneSet,
-    just_changed: PlaneSet,
     /// The journal has grown too long to keep, and holds only the last step.
     is_everywhere: bool,
     progress: Progress,
 }
 
-fn address(index: u32) -> Address {
-    Address { index: index as usize, ..Address::default() }
-}
-
 impl<'a> Stint<'a> {
-    pub fn new(
-        board: Board<'a>,
-        linked: &'a mut Linked,
-        wakes: &mut [Wakes],
-        listed: &'a mut [u8],
-    ) -> Stint<'a> {
-        let mut lists: [Vec<u32>; 8] = Default::default();
-        for (phase, (list, wakes)) in lists.iter_mut().zip(wakes).enumerate() {
-            *list = std::mem::take(&mut wakes.cells);
-            list.iter().for_each(|&cell| listed[cell as usize] |= 1 << phase);
-        }
+    pub fn new(board: Board<'a>, linked: &'a mut Linked, lists: Lists<'a>) -> Stint<'a> {
         Stint {
             board,
             linked,
             lists,
-            listed,
             visited: Vec::new(),
             actors: Vec::new(),
             effects: Vec::new(),
             pending: Vec::new(),
             changed: PlaneSet::default(),
-            just_changed: PlaneSet::default(),
             is_everywhere: false,
             progress: Progress::default(),
         }
@@ -77,10 +58,7 @@ impl<'a> Stint<'a> {
 
     /// Gives the globals, the planes that may have changed, and where.
     pub fn end(self, wakes: &mut [Wakes]) -> (Vec<i64>, PlaneSet, CellSet) {
-        for (list, wakes) in self.lists.into_iter().zip(wakes) {
-            list.iter().for_each(|&cell| self.listed[cell as usize] = 0);
-            wakes.cells = list;
-        }
+        self.lists.give_back(wakes);
         let cells = match self.is_everywhere {
             true => CellSet::Everywhere,
             false => CellSet::Cells(self.board.journal.iter().map(|entry| entry.index).collect()),
@@ -118,9 +96,9 @@ impl<'a> Stint<'a> {
             if is_idle || stops || self.board.has_failed {
                 self.board.roll_back(first);
                 self.board.globals[..vars.len()].copy_from_slice(&before);
-                std::mem::take(&mut self.visited)
-                    .into_iter()
-                    .for_each(|cell| self.wake(cell, u8::MAX));
+                for &cell in &self.visited {
+                    self.lists.wake(&self.board, cell as usize, u8::MAX);
+                }
                 break;
             }
             for (old, new) in before.iter_mut().zip(&self.board.globals) {
@@ -151,7 +129,8 @@ impl<'a> Stint<'a> {
                     self.evaluate_sets(number);
                 }
                 self.progress.passes += 1;
-                let changed = !self.lists[number % 8].is_empty() && self.pass(number);
+                let changed =
+                    !self.lists.cells[number % MOST_PHASES].is_empty() && self.pass(number);
                 let steered = has_sets && self.write_vars();
                 is_busy |= changed;
                 self.board.has_failed |= passes == MOST_PASSES;
@@ -191,111 +170,100 @@ impl<'a> Stint<'a> {
     /// Says whether it changed the state.
     #[inline(never)]
     fn pass(&mut self, number: usize) -> bool {
-        let (phase, list, bit) =
-            (&mut self.linked.phases[number], &mut self.lists[number % 8], 1 << (number % 8));
-        let (Some(code), board, of_kind) = (&mut phase.code, &mut self.board, &self.linked.of_kind)
-        else {
+        let Stint { board, linked, lists, actors, effects, .. } = self;
+        let LinkedPhase { code: Some(code), rules, .. } = &mut linked.phases[number] else {
             return false;
         };
-        let is_subject = |board: &Board, cell: u32| {
-            of_kind[board.get(KINDS, cell as usize) as u8 as usize] & bit != 0
-        };
-        self.actors.clear();
-        self.effects.clear();
-        self.progress.cells += list.len() as u64;
-        board.has_failed |= list.len() > MOST_CELLS;
-        let mut staying = 0;
-        for nth in 0..list.len() {
-            let cell = list[nth];
-            let exit = if is_subject(board, cell) { code.run(board, cell as usize) } else { 0 };
+        let (number, mut subjects) = (number % MOST_PHASES, 0);
+        let (bit, listed) = (1 << number, lists.cells[number].len());
+        // A walker leaves behind it cells that are listed but can no longer match.
+        for nth in 0..listed {
+            let cell = lists.cells[number][nth];
             self.visited.push(cell);
-            if exit & STAYS_ACTIVE == 0 {
-                self.listed[cell as usize] &= !bit;
-            } else {
-                (list[staying], staying) = (cell, staying + 1);
+            lists.listed[cell as usize] &= !bit;
+            if lists.matching(board, cell as usize) & bit != 0 {
+                (lists.cells[number][subjects], subjects) = (cell, subjects + 1);
             }
-            let Some(rule) = phase.rules.get(((exit & !STAYS_ACTIVE) as usize).wrapping_sub(1))
-            else {
+        }
+        self.progress.cells += subjects as u64;
+        board.has_failed |= subjects > MOST_CELLS;
+        let (mut staying, mut changed) = (0, PlaneSet::default());
+        // A cell with no rival writes straight from the registers.
+        let is_alone = subjects == 1 && linked.counters.is_empty();
+        for nth in 0..subjects {
+            let cell = lists.cells[number][nth] as usize;
+            let exit = code.run_inline(board, cell);
+            if exit & STAYS_ACTIVE != 0 {
+                lists.listed[cell] |= bit;
+                (lists.cells[number][staying], staying) = (cell as u32, staying + 1);
+            }
+            let Some(rule) = rules.get(((exit & !STAYS_ACTIVE) as usize).wrapping_sub(1)) else {
                 continue;
             };
-            for &(plane, value) in &rule.writes {
-                self.effects.push((plane, code.numbers[value.at()]));
+            let target = rule.target.map_or(0, |target| code.cell(target));
+            let is_younger =
+                rule.timed_kind.is_some_and(|kind| code.number(kind) != board.get(KINDS, cell));
+            let is_contested = target != 0 && lists.matching(board, target) & bit != 0;
+            if is_alone && !is_contested {
+                lists.cells[number].truncate(staying);
+                for &(plane, value) in &rule.writes {
+                    board.put(plane, cell, code.number(value), &mut changed);
+                }
+                if is_younger {
+                    board.put(SINCE, cell, board.time, &mut changed);
+                }
+                changed = move_and_wake((board, lists), &linked.carried, [cell, target], changed);
+                self.changed = self.changed.union(changed);
+                return changed.meets(PlaneSet::ALL.without(SINCE));
             }
-            if rule
-                .timed_kind
-                .is_some_and(|kind| code.numbers[kind.at()] != board.get(KINDS, cell as usize))
-            {
-                self.effects.push((SINCE, board.time));
-            }
-            let (target, first) = (
-                rule.target.map_or(0, |target| code.cells[target.at()] as u32),
-                self.actors.last().map_or(0, |last| last.end),
-            );
-            if target != 0 {
-                // Rivals for one target, and moves that stay put, are left to the general path.
-                board.has_failed |= target == cell
-                    || self.actors.iter().any(|other| other.target == target as usize);
-                let exit =
-                    if is_subject(board, target) { code.run(board, target as usize) } else { 0 };
-                let own = phase.rules.get(((exit & !STAYS_ACTIVE) as usize).wrapping_sub(1));
-                let its_target = own.and_then(|rule| rule.target).map(|to| code.cells[to.at()]);
-                board.has_failed |= its_target == Some(target as usize);
+            let first = effects.len();
+            effects.extend(rule.writes.iter().map(|&(plane, value)| (plane, code.number(value))));
+            effects.extend(is_younger.then_some((SINCE, board.time)));
+            // Rivals for one target, and moves that stay put, are left to the general path.
+            board.has_failed |= target != 0 && actors.iter().any(|other| other.target == target);
+            if is_contested {
+                let exit = code.run(board, target);
+                let own = rules.get(((exit & !STAYS_ACTIVE) as usize).wrapping_sub(1));
+                let its_target = own.and_then(|rule| rule.target).map(|to| code.cell(to));
+                board.has_failed |= target == cell || its_target == Some(target);
                 if own.is_some_and(|rule| rule.holds_its_cell) {
-                    self.effects.truncate(first);
+                    effects.truncate(first);
                     continue;
                 }
             }
-            let (cell, target) = (cell as usize, target as usize);
-            self.actors.push(Actor { cell, target, end: self.effects.len() });
+            actors.push(Actor { cell, target, end: effects.len() });
         }
-        list.truncate(staying);
-        if self.actors.is_empty() {
-            return false;
-        }
-        self.just_changed = PlaneSet::default();
-        self.act();
-        self.changed = self.changed.union(self.just_changed);
-        self.just_changed.meets(PlaneSet::ALL.without(SINCE))
+        lists.cells[number].truncate(staying);
+        !actors.is_empty() && self.act()
     }
 
-    #[inline(always)]
-    fn act(&mut self) {
-        let (mut first, has_counters) = (0, !self.linked.counters.is_empty());
+    /// Makes the writes that were held back, and says whether they changed the state.
+    #[inline(never)]
+    fn act(&mut self) -> bool {
+        let (mut first, mut changed) = (0, PlaneSet::default());
         for nth in 0..self.actors.len() {
-            let Actor { cell, target, end } = self.actors[nth];
-            let (cell, target) = (cell as u32, target as u32);
-            if has_counters {
-                self.count([cell, target], -1);
+            let (Actor { cell, target, end }, mut written) =
+                (self.actors[nth], PlaneSet::default());
+            self.count([cell, target], -1);
+            for &(plane, bits) in &self.effects[std::mem::replace(&mut first, end)..end] {
+                self.board.put(plane, cell, bits, &mut written);
             }
-            let effects = &self.effects[std::mem::replace(&mut first, end)..end];
-            if target == 0 {
-                let mut changed = PlaneSet::default();
-                for &(plane, bits) in effects {
-                    self.board.put(plane, cell as usize, bits, &mut changed);
-                }
-                self.wake_readers(cell, changed);
-            } else {
-                let [left, entered] = exchange(
-                    &mut self.board,
-                    &self.linked.carried,
-                    effects,
-                    [&address(cell), &address(target)],
-                );
-                self.wake_readers(cell, left);
-                self.wake_readers(target, entered);
-            }
-            if has_counters {
-                self.count([cell, target], 1);
-            }
+            let (parts, carried) = ((&mut self.board, &mut self.lists), &self.linked.carried);
+            changed = changed.union(move_and_wake(parts, carried, [cell, target], written));
+            self.count([cell, target], 1);
         }
+        self.actors.clear();
+        self.effects.clear();
+        self.changed = self.changed.union(changed);
+        changed.meets(PlaneSet::ALL.without(SINCE))
     }
 
     /// Takes what some cells add out of each counter, or puts it in.
-    #[inline(never)]
-    fn count(&mut self, cells: [u32; 2], sign: i64) {
+    #[inline(always)]
+    fn count(&mut self, cells: [usize; 2], sign: i64) {
         let (vars, board) = (self.board.program.vars.len(), &mut self.board);
         for (nth, counter) in self.linked.counters.iter_mut().enumerate() {
-            for cell in cells.into_iter().filter(|&cell| cell != 0).map(|cell| cell as usize) {
+            for cell in cells.into_iter().filter(|&cell| cell != 0) {
                 if counter
                     .filter
                     .as_mut()
@@ -311,49 +279,26 @@ impl<'a> Stint<'a> {
                 if counter.is_any { counter.total.min(1) } else { counter.total };
         }
     }
+}
 
-    #[inline(always)]
-    fn wake_readers(&mut self, cell: u32, planes: PlaneSet) {
-        if planes == PlaneSet::default() {
-            return;
+/// Ends what a cell does, after it has `written` its own planes. Says which planes have changed.
+#[inline(always)]
+fn move_and_wake(
+    (board, lists): (&mut Board, &mut Lists),
+    carried: &[usize],
+    [cell, target]: [usize; 2],
+    written: PlaneSet,
+) -> PlaneSet {
+    let mut swapped = PlaneSet::default();
+    if target != 0 {
+        for &plane in carried {
+            board.swap(plane, [cell, target], &mut swapped);
         }
-        let (mut own, mut near) = (0, 0);
-        for plane in planes.planes() {
-            (own, near) = (
-                own | self.linked.own[plane % MOST_PLANES],
-                near | self.linked.near[plane % MOST_PLANES],
-            );
-        }
-        self.just_changed = self.just_changed.union(planes);
-        self.board.check_room(cell as usize);
-        self.wake(cell, own);
-        if near != 0 {
-            self.wake_neighbours(cell, near);
-        }
+        lists.wake_readers(board, target, swapped);
     }
-
-    #[inline(never)]
-    fn wake_neighbours(&mut self, cell: u32, phases: u8) {
-        for phase in ones(phases.into()) {
-            for nth in 0..self.linked.phases[phase].readers.len() {
-                let reader = self.board.step(cell as usize, self.linked.phases[phase].readers[nth]);
-                if let Some(reader) = reader.filter(|&reader| self.board.is_inside(reader)) {
-                    self.wake(reader as u32, 1 << phase);
-                }
-            }
-        }
+    let changed = written.union(swapped);
+    if changed != PlaneSet::default() {
+        lists.wake_readers(board, cell, changed);
     }
-
-    /// Lists a cell in those of some phases that may match it.
-    #[inline(always)]
-    fn wake(&mut self, cell: u32, phases: u8) {
-        let (kind, listed) =
-            (self.board.get(KINDS, cell as usize) as u8, &mut self.listed[cell as usize]);
-        let mut new = phases & self.linked.of_kind[usize::from(kind)] & !*listed;
-        *listed |= new;
-        while new != 0 {
-            self.lists[new.trailing_zeros() as usize % 8].push(cell);
-            new &= new - 1;
-        }
-    }
+    changed
 }

@@ -1,8 +1,8 @@
 //! Runs linked code. It is an allow-list: an opcode that it does not name fails the step.
 
 use super::board::Board;
-use super::link::Code;
-use crate::engine::bytecode::instruction::{CELL, OWNER, Opcode};
+use super::link::{CELLS, Code, NUMBERS};
+use crate::engine::bytecode::instruction::{CELL, CellReg, OWNER, Opcode, Reg};
 use crate::eval::arithmetic;
 use crate::grid::{SINCE, Sink, minus, ones};
 use crate::program::Value;
@@ -15,18 +15,32 @@ impl Code {
     #[inline(always)]
     pub fn value(&mut self, board: &mut Board, cell: usize) -> i64 {
         self.run(board, cell);
-        self.numbers[self.result.at()]
+        self.number(self.result)
+    }
+
+    #[inline(always)]
+    pub fn number(&self, register: Reg) -> i64 {
+        self.numbers[register.at() % NUMBERS]
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, register: CellReg) -> usize {
+        self.cells[register.at() % CELLS]
     }
 
     #[inline(never)]
     pub fn run(&mut self, board: &mut Board, cell: usize) -> u32 {
-        let (code, numbers, cells) =
-            (&self.instructions[..], &mut self.numbers[..], &mut self.cells[..]);
+        self.run_inline(board, cell)
+    }
+
+    #[inline(always)]
+    pub fn run_inline(&mut self, board: &mut Board, cell: usize) -> u32 {
+        let (code, numbers, cells) = (&self.instructions[..], &mut self.numbers, &mut self.cells);
         (cells[OWNER.at()], cells[CELL.at()]) = (cell, cell);
         let (mut next, mut activity) = (0, 0);
         macro_rules! number {
             ($register:expr) => {
-                numbers[$register.at()]
+                numbers[$register.at() % NUMBERS]
             };
         }
         loop {
@@ -50,7 +64,7 @@ impl Code {
             macro_rules! visit {
                 ($to:expr, $found:expr) => {
                     match $found {
-                        Some(cell) => cells[$to.at()] = cell,
+                        Some(cell) => cells[$to.at() % CELLS] = cell,
                         None => next = instruction.to as usize,
                     }
                 };
@@ -60,7 +74,7 @@ impl Code {
                 Opcode::Var(to, global) => number!(to) = board.globals[global.index()],
                 Opcode::Time(to) => number!(to) = board.time,
                 Opcode::Load(to, cell, plane) => {
-                    number!(to) = board.get(plane as usize, cells[cell.at()])
+                    number!(to) = board.get(plane as usize, cells[cell.at() % CELLS])
                 }
                 Opcode::Add(to, a, b) => {
                     number!(to) = or_fail!(arithmetic::add(number!(a), number!(b)).ok())
@@ -86,16 +100,16 @@ impl Code {
                 Opcode::JumpIfLess(a, b) => jump_if!(number!(a) < number!(b)),
                 Opcode::JumpIfNotLess(a, b) => jump_if!(number!(a) >= number!(b)),
                 Opcode::JumpIfHolds(cell, plane, code) => {
-                    jump_if!(board.get(plane as usize, cells[cell.at()]) == i64::from(code))
+                    jump_if!(board.get(plane as usize, cells[cell.at() % CELLS]) == i64::from(code))
                 }
                 Opcode::JumpIfLacks(cell, plane, code) => {
-                    jump_if!(board.get(plane as usize, cells[cell.at()]) != i64::from(code))
+                    jump_if!(board.get(plane as usize, cells[cell.at() % CELLS]) != i64::from(code))
                 }
-                Opcode::JumpIfOutside(cell) => jump_if!(!board.is_inside(cells[cell.at()])),
+                Opcode::JumpIfOutside(cell) => jump_if!(!board.is_inside(cells[cell.at() % CELLS])),
                 Opcode::JumpIfNoneHolds(cell, plane, code, ways) => {
                     jump_if!(none_holds(
                         board,
-                        cells[cell.at()],
+                        cells[cell.at() % CELLS],
                         (plane as usize, code.into()),
                         ways
                     ))
@@ -103,13 +117,16 @@ impl Code {
 
                 Opcode::StepToward(to, from, way) => {
                     let shift = *or_fail!(board.shifts.get(number!(way) as usize));
-                    visit!(to, board.step(cells[from.at()], shift))
+                    visit!(to, board.step(cells[from.at() % CELLS], shift))
                 }
                 Opcode::Open(walk, _) => {
                     (self.walks[walk.at()].1, next) = (0, instruction.to as usize)
                 }
                 Opcode::Next(to, walk, owner) => {
-                    visit!(to, next_in(&mut self.walks[walk.at()], board, cells[owner.at()]))
+                    visit!(
+                        to,
+                        next_in(&mut self.walks[walk.at()], board, cells[owner.at() % CELLS])
+                    )
                 }
 
                 Opcode::StayActive => activity = STAYS_ACTIVE,

@@ -24,8 +24,10 @@ pub(super) struct SetUp<'s, 'p, 'i> {
     pub reads_made: u64,
     input: &'s mut Input<'i>,
     options: &'s Options,
+    starts: Vec<start::Start>,
     /// By their places in the file.
-    starts: FxHashMap<usize, start::Start>,
+    start_numbers: FxHashMap<usize, usize>,
+    last_start: usize,
     /// What has just been read, on its way to its names.
     values: Vec<Value>,
     has_grid: bool,
@@ -44,7 +46,9 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
             reads_made: 0,
             input,
             options,
-            starts: FxHashMap::default(),
+            starts: Vec::new(),
+            start_numbers: FxHashMap::default(),
+            last_start: 0,
             values: Vec::new(),
             has_grid: false,
             may_need_fitting: true,

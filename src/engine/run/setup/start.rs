@@ -7,10 +7,12 @@ use crate::engine::bytecode::ScalarPass;
 use crate::engine::machine::Machine;
 use crate::eval::World;
 use crate::grid::{Address, Pos, box_around, plus};
-use crate::program::{Binary, BoundId, LocalId, NodeId, Op, Program, Rule, Type};
+use crate::program::{Binary, BoundId, LocalId, NodeId, Op, Program, Rule, Type, Value};
 
 /// What a `start` keeps from one round of a `repeat` to the next.
 pub(super) struct Start {
+    /// Where it is in the file.
+    place: usize,
     rounds: u64,
     /// Its tests that compare an axis, on the left, with a whole-grid integer.
     limits: Vec<(usize, Binary, NodeId)>,
@@ -54,6 +56,7 @@ impl Start {
         };
         let chosen = tests.iter().filter_map(local).collect();
         Start {
+            place: rule.span.start,
             rounds: 0,
             limits,
             chosen,
@@ -66,8 +69,9 @@ impl Start {
     /// The one cell that it names, if that is on a bounded grid.
     #[inline(always)]
     fn named_cell(&self, world: &World) -> Option<Address> {
-        let at = |name: Option<BoundId>| {
-            name.map_or(0, |name| world.read(name).code() - world.program.origin)
+        let at = |name: Option<BoundId>| match name.map(|name| world.read(name)) {
+            Some(Value::Int(number)) => number - world.program.origin,
+            _ => 0,
         };
         let [layer, row, col] = self.point?;
         let position = [at(layer), at(row), at(col)];
@@ -99,13 +103,15 @@ impl SetUp<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn start(&mut self, rule: &Rule) -> Result<()> {
         let machine = &mut self.machine;
-        let start = match self.starts.get_mut(&rule.span.start) {
-            Some(start) => start,
-            None => self
-                .starts
-                .entry(rule.span.start)
-                .or_insert(Start::new(machine.world.program, rule)),
-        };
+        // A list of cells runs one `start` again and again, so the last is tried first.
+        let is_own = |start: &Start| start.place == rule.span.start;
+        if !self.starts.get(self.last_start).is_some_and(is_own) {
+            self.last_start = *self.start_numbers.entry(rule.span.start).or_insert_with(|| {
+                self.starts.push(Start::new(machine.world.program, rule));
+                self.starts.len() - 1
+            });
+        }
+        let start = &mut self.starts[self.last_start];
         machine.world.set_round(start.rounds);
         start.rounds += 1;
         // If that fails, the general way fails too, and has the error worded.
