@@ -53,7 +53,9 @@ fn picture(palette: &Palette, size: [usize; 3], luck: &Luck) -> Vec<i64> {
     let plain = palette.plain(&palette.inner);
     let mut inks: Vec<Domain> = palette.inks.iter().map(|ink| ink.and(&plain)).collect();
     inks.retain(|ink| !ink.is_empty());
-    if plain.len() > 4 && luck.one_in(if inks.len() == 1 { 4 } else { 10 }) {
+    if plain.len() > 2 && luck.one_in(12) {
+        return vec![luck.pick(&[plain.low(), plain.low(), plain.high()]); count];
+    } else if plain.len() > 4 && luck.one_in(if inks.len() == 1 { 4 } else { 10 }) {
         return ramp(&plain, size, luck);
     }
     if inks.len() < 2 {
