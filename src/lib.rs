@@ -40,6 +40,8 @@
 // What only the command calls is idle without it. The default build is the one that finds dead code.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "tools")]
+mod bundled;
 mod check;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -54,7 +56,7 @@ mod generate;
 mod grid;
 mod input;
 mod library;
-#[cfg(feature = "cli")]
+#[cfg(feature = "tools")]
 mod lsp;
 #[cfg(any(test, feature = "cli"))]
 mod luck;
@@ -64,7 +66,7 @@ mod plan;
 mod program;
 mod stack;
 mod syntax;
-#[cfg(feature = "cli")]
+#[cfg(feature = "tools")]
 mod why;
 
 pub use library::{

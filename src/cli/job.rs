@@ -15,7 +15,7 @@ use super::{assignments, flags};
 use crate::check::declared;
 use crate::diagnostic::{Diagnostic, Result, Span, counted};
 use crate::input::{FirstGrid, Input};
-use crate::library::{Cases, Options, Purpose, Rules, Run};
+use crate::library::{Cases, Options, Rules, Run};
 use crate::program::{
     self, Action, Example, FieldId, Op, Program, Setup, Stop, StopTest, Type, Value,
 };
@@ -172,36 +172,13 @@ impl Job {
 
     /// Sets up one case, counted from 1, for the job's rules or a variant of them.
     pub fn case<'r>(&self, rules: &'r Rules, text: &[u8], number: u64) -> Result<Run<'r>> {
-        let mut all = rules.open(self.input(text), &self.options)?;
-        let mut cases = 0;
-        loop {
-            all = all.meant_to(if cases + 1 == number { Purpose::Show } else { Purpose::Read });
-            match all.set_up_next()? {
-                Some(run) if cases + 1 == number => return must_have_a_run(&run).map(|()| run),
-                Some(_) => cases += 1,
-                None => {
-                    let help = format!("the input has {}", counted(cases, "case"));
-                    return Err(usage(format!("there is no case {number}"), help));
-                }
-            }
-        }
+        rules.open(self.input(text), &self.options)?.nth_to_show(number)
     }
 
     /// Shows an error that may point into the rule file or the input.
     pub fn fail(&self, error: &Diagnostic) -> Failure {
         self.file.fail(error, &self.input_name)
     }
-}
-
-/// Refuses to show a case whose choices have left it no run.
-pub(super) fn must_have_a_run(run: &Run) -> Result<()> {
-    if !run.inner().is_spent() {
-        return Ok(());
-    }
-    Err(usage(
-        "the choices leave no run to show",
-        "a source with no values drops its run; check each `choose` against this input",
-    ))
 }
 
 /// What messages call the input.

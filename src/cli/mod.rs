@@ -2,13 +2,12 @@
 
 mod args;
 mod assignments;
-mod bundled;
 mod check;
 mod commands;
 mod console;
 mod encoding;
 mod explain;
-mod files;
+pub(crate) mod files;
 mod flags;
 mod fmt;
 mod grids;
@@ -37,6 +36,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+use crate::bundled;
 use commands::{Args, Command};
 use console::{CommandResult, Failure};
 pub use process::CountingAllocator;

@@ -8,7 +8,7 @@ use super::args::JobArgs;
 use super::console::{self, CommandResult, Failure, usage};
 use super::files::{self, Part};
 use super::flags;
-use super::job::{Job, must_have_a_run};
+use super::job::Job;
 use super::process::signals;
 use super::progress::Progress;
 use super::record::Recording;
@@ -197,7 +197,7 @@ fn run_cases(
         }
         None => return Ok(()),
     };
-    must_have_a_run(&run)?;
+    run.must_be_there()?;
     results.saves.iter().try_for_each(|save| save.write(&run, job))?;
     let Some(start) = start else { return Ok(()) };
     results.recordings.iter().try_for_each(|recording| recording.write(&start, run.now(), job))

@@ -14,8 +14,9 @@ const WORK_BETWEEN_LOOKS: u64 = 1 << 15;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Guard {
-    started: Instant,
-    timeout: Option<Duration>,
+    /// When the run started, and how long it may take. Without a limit the clock is never read,
+    /// so the library also runs where there is none, as in a browser.
+    timeout: Option<(Instant, Duration)>,
     pub max_bytes: u64,
     monitor: Option<Arc<Monitor>>,
     work: Cell<u64>,
@@ -24,8 +25,7 @@ pub(crate) struct Guard {
 impl Guard {
     pub fn new(options: &Options) -> Guard {
         Guard {
-            started: Instant::now(),
-            timeout: options.limits.timeout,
+            timeout: options.limits.timeout.map(|timeout| (Instant::now(), timeout)),
             max_bytes: options.limits.max_memory.unwrap_or(u64::MAX),
             monitor: options.monitor.clone(),
             work: Cell::new(0),
@@ -50,7 +50,7 @@ impl Guard {
                 ));
             }
         }
-        if let Some(timeout) = self.timeout.filter(|&timeout| self.started.elapsed() > timeout) {
+        if let Some((_, timeout)) = self.timeout.filter(has_passed) {
             let message = format!(
                 "the time limit of {} s was reached {}",
                 timeout.as_secs_f64(),
@@ -76,10 +76,10 @@ impl Guard {
 
     /// A test for other threads of whether the next look will end the run.
     pub fn alarm(&self) -> impl Fn() -> bool + Sync {
-        let (started, timeout, monitor) = (self.started, self.timeout, self.monitor.as_deref());
+        let (timeout, monitor) = (self.timeout, self.monitor.as_deref());
         move || {
             monitor.is_some_and(|monitor| monitor.interrupt.load(Relaxed))
-                || timeout.is_some_and(|timeout| started.elapsed() > timeout)
+                || timeout.as_ref().is_some_and(has_passed)
         }
     }
 
@@ -99,6 +99,10 @@ impl Guard {
         Diagnostic::new(codes::MEMORY_LIMIT, message)
             .help("use a smaller grid, or raise `--max-memory`")
     }
+}
+
+fn has_passed(&(started, timeout): &(Instant, Duration)) -> bool {
+    started.elapsed() > timeout
 }
 
 pub(crate) fn during(time: i64) -> String {

@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Formatter};
 use std::iter::FusedIterator;
 
 use super::{Error, Grid, Options, Rules, Run};
-use crate::diagnostic::{self, usage};
+use crate::diagnostic::{self, counted, usage};
 use crate::engine::{Printer, Purpose, Session, Stage};
 use crate::output::KeptText;
 use crate::{input, program};
@@ -109,6 +109,22 @@ impl<'r, 'i> Cases<'r, 'i> {
     #[inline]
     pub(crate) fn set_up_next(&mut self) -> diagnostic::Result<Option<Run<'r>>> {
         Ok(self.session.next_case()?.map(|run| Run::new(self.rules, run, self.max_bytes)))
+    }
+
+    /// Sets up one case, counted from 1, and only reads those before it.
+    pub(crate) fn nth_to_show(mut self, number: u64) -> diagnostic::Result<Run<'r>> {
+        let mut cases = 0;
+        loop {
+            self.session.purpose = if cases + 1 == number { Purpose::Show } else { Purpose::Read };
+            match self.set_up_next()? {
+                Some(run) if cases + 1 == number => return run.must_be_there().map(|()| run),
+                Some(_) => cases += 1,
+                None => {
+                    let help = format!("the input has {}", counted(cases, "case"));
+                    return Err(usage(format!("there is no case {number}"), help));
+                }
+            }
+        }
     }
 
     /// Reads every case, and runs none.

@@ -7,6 +7,8 @@ mod grid;
 mod options;
 mod rules;
 mod run;
+#[cfg(feature = "tools")]
+mod timeline;
 
 pub use cases::{Cases, Input};
 pub use error::{Category, Diagnostic, Error, Position};
@@ -16,3 +18,5 @@ pub use rules::Rules;
 pub use run::Run;
 
 pub(crate) use crate::engine::{FastPaths, Monitor, Printer, Purpose, Stage, Stats, World};
+#[cfg(feature = "tools")]
+pub(crate) use timeline::{LastChange, Timeline};

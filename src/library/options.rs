@@ -88,6 +88,9 @@ impl Options {
     }
 
     /// Fails once this time has passed since the input was opened, pauses between steps included.
+    ///
+    /// Only this option reads the clock, so leave it out on a target that has none, such as
+    /// `wasm32-unknown-unknown`.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.fitted.limits.timeout = Some(timeout);
         self

@@ -140,6 +140,17 @@ impl<'r> Run<'r> {
         self.inner.ended_by()
     }
 
+    /// Refuses to show a case whose choices have left it no run.
+    pub(crate) fn must_be_there(&self) -> diagnostic::Result<()> {
+        if !self.inner.is_spent() {
+            return Ok(());
+        }
+        Err(diagnostic::usage(
+            "the choices leave no run to show",
+            "a source with no values drops its run; check each `choose` against this input",
+        ))
+    }
+
     pub(crate) fn stats(&self) -> Stats {
         self.inner.stats()
     }

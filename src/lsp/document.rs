@@ -7,7 +7,7 @@ use crate::diagnostic::Span;
 use crate::input::with_plain_lines;
 use crate::syntax::format::{format, with_line_ends_of};
 
-pub(super) struct Document {
+pub(crate) struct Document {
     pub uri: Uri,
     pub text: String,
     pub outline: Outline,

@@ -27,7 +27,7 @@ const BUILT_IN: u32 = 2;
 /// A stretch of text, one of the types, and the bits of its modifiers.
 type Piece = (Span, &'static str, u32);
 
-pub(super) fn legend() -> SemanticTokensLegend {
+pub(crate) fn legend() -> SemanticTokensLegend {
     SemanticTokensLegend {
         token_types: TYPES.map(Into::into).into(),
         token_modifiers: MODIFIERS.map(Into::into).into(),

@@ -84,7 +84,7 @@ pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// The paths, with each folder replaced by the rule files anywhere inside it.
-pub(super) fn rule_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub(crate) fn rule_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     fn gather(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
         for path in entries(folder)? {
             if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {

@@ -177,7 +177,7 @@ impl Sweep<'_> {
             while let Some(mut run) = all.set_up_next()? {
                 let mut row = self.columns.empty_row();
                 run.finish_into(&mut row)?;
-                self.means.iter().try_for_each(|_| super::job::must_have_a_run(&run))?;
+                self.means.iter().try_for_each(|_| run.must_be_there())?;
                 let grids = self.means.iter().map(|mean| mean.sample(&run, self.job));
                 let grids = grids.collect::<Result<_>>()?;
                 cases.push(Case { steps: run.now(), values: row.values, grids });

@@ -7,18 +7,17 @@ mod line;
 mod screen;
 mod script;
 pub(super) mod terminal;
-mod timeline;
 mod viewer;
 
 use script::{Saves, Script};
 use terminal::Terminal;
-use timeline::Timeline;
 use viewer::{Leave, View, Viewer};
 
 use super::args::JobArgs;
 use super::console::{self, CommandResult, Failure, usage};
 use super::process::{signals, watchdog};
 use crate::diagnostic::Style;
+use crate::library::Timeline;
 
 const FIRST_SPEED: u32 = 4;
 

@@ -4,9 +4,9 @@ use super::camera::{Room, Window};
 use super::cells::Painter;
 use super::keys::HINT;
 use super::line::{Line, Look};
-use super::timeline::LastChange;
 use super::viewer::Viewer;
 use crate::diagnostic::{Style, counted, render};
+use crate::library::LastChange;
 use crate::program::{KindId, Op};
 use crate::why::State;
 

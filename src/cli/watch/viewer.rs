@@ -6,9 +6,9 @@ use super::camera::{Camera, Room};
 use super::line::Colors;
 use super::script::{Saves, Script};
 use super::terminal::Terminal;
-use super::timeline::{LastChange, Timeline};
 use crate::cli::console::{CommandResult, Failure};
 use crate::grid::Pos;
+use crate::library::{LastChange, Timeline};
 use crate::output::picture::Palette;
 use crate::why::PassTime;
 

@@ -6,10 +6,10 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use super::{Printer, Run};
 use crate::diagnostic::codes::run::INTERRUPTED;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::grid::Pos;
-use crate::library::{Printer, Run};
 use crate::output::KeptText;
 use crate::program::{INF, Phase, Value};
 use crate::why::{self, Account, Checkpoint, PassTime, Phrasing};
@@ -43,21 +43,21 @@ struct Point<'p> {
 }
 
 /// Part of the way through a step.
-pub(super) struct Midway<'p> {
+pub(crate) struct Midway<'p> {
     run: Run<'p>,
     /// How many passes are made, and the phase of the last.
     pub passes: usize,
     pub phase: &'p Phase,
 }
 
-pub(super) enum LastChange {
+pub(crate) enum LastChange {
     Told(Account),
     None,
     /// The search was called off.
     Unknown,
 }
 
-pub(super) struct Timeline<'p> {
+pub(crate) struct Timeline<'p> {
     /// The nth is at the time `n * spacing`.
     checkpoints: Vec<Point<'p>>,
     spacing: i64,
@@ -148,26 +148,32 @@ impl<'p> Timeline<'p> {
         let started = Instant::now();
         while self.is_on_its_way() && started.elapsed() < patience {
             let (from, begun) = (self.time(), Instant::now());
-            let due = self.spacing.saturating_mul(self.checkpoints.len() as i64);
-            let to = self.goal.min(due).min(from.saturating_add(self.steps_a_lot));
-            match self.now.run.run_into(to, &mut self.now.printed) {
-                Err(error) if error.code == INTERRUPTED => return Err(error),
-                Err(error) => {
-                    (self.limit, self.failure) =
-                        ((self.time() - 1).clamp(from, to - 1), Some(error));
-                    self.now = self.checkpoints[0].clone();
-                    self.head_for(self.limit);
-                }
-                Ok(()) if self.now.run.ended_by().is_some() => {
-                    (self.limit, self.goal) = (self.time(), self.time());
-                    self.end = Some(self.now.clone());
-                }
-                Ok(()) if to == due => self.keep_checkpoint(),
-                Ok(()) => {}
-            }
-            let steps =
-                if begun.elapsed() < LOT { (to - from).saturating_mul(2) } else { (to - from) / 2 };
+            self.advance(self.steps_a_lot)?;
+            let made = self.time() - from;
+            let steps = if begun.elapsed() < LOT { made.saturating_mul(2) } else { made / 2 };
             self.steps_a_lot = steps.max(1);
+        }
+        Ok(())
+    }
+
+    /// Makes at most so many steps towards the goal. Only an interruption is an error.
+    pub fn advance(&mut self, steps: i64) -> Result<()> {
+        let from = self.time();
+        let due = self.spacing.saturating_mul(self.checkpoints.len() as i64);
+        let to = self.goal.min(due).min(from.saturating_add(steps));
+        match self.now.run.run_into(to, &mut self.now.printed) {
+            Err(error) if error.code == INTERRUPTED => return Err(error),
+            Err(error) => {
+                (self.limit, self.failure) = ((self.time() - 1).clamp(from, to - 1), Some(error));
+                self.now = self.checkpoints[0].clone();
+                self.head_for(self.limit);
+            }
+            Ok(()) if self.now.run.ended_by().is_some() => {
+                (self.limit, self.goal) = (self.time(), self.time());
+                self.end = Some(self.now.clone());
+            }
+            Ok(()) if to == due => self.keep_checkpoint(),
+            Ok(()) => {}
         }
         Ok(())
     }
@@ -265,7 +271,7 @@ mod tests {
 
     #[test]
     fn any_time_is_reached_from_anywhere_in_bounded_memory() {
-        let rules = include_str!("../../../rules/examples/forest-fire.rules");
+        let rules = include_str!("../../rules/examples/forest-fire.rules");
         let rules = Rules::compile(rules).unwrap();
         let start = rules.start("8 8 300", &Options::new()).unwrap();
         let (mut run, mut grids) = (start.clone(), vec![start.kinds().unwrap()]);
