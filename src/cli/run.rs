@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use super::args::JobArgs;
 use super::console::{self, CommandResult, Failure, usage};
-use super::files::{self, Part};
+use super::drawing::title;
+use super::files::{self, Claims};
 use super::flags;
 use super::job::Job;
 use super::process::signals;
@@ -17,12 +18,11 @@ use super::series::{Columns, Series};
 use super::stdout::Stdout;
 use super::target::Target;
 use crate::diagnostic::{Result, printable};
-use crate::input::formats::FileFormat;
-use crate::input::{FirstGrid, size_in_words};
+use crate::input::size_in_words;
 use crate::library::{Purpose, Run, Stats};
 use crate::memory::small_file;
 use crate::output::{TextPrinter, add_counts};
-use crate::program::{Cases, Op, Program};
+use crate::program::Cases;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,6 +30,7 @@ Examples:
   gridrule run iceberg input.txt
   gridrule run mine.rules --set chance=0.3 --seed 7 < input.txt
   gridrule run life glider.rle --steps 40 --save later.rle
+  gridrule run maze --example --save steps=maze.svg --record wave.html
   gridrule run zergling input.txt --record spread.gif --series counts.csv
   gridrule run fire.rules fuel.asc --field elevation=dem.asc --save arrival=arrival.asc";
 
@@ -41,9 +42,6 @@ pub(super) struct RunArgs {
     stats: bool,
     #[command(flatten)]
     saves: SaveArgs,
-    /// Write the run, or a per-cell expression, as an animation
-    #[arg(long, value_name = "[EXPR=]FILE.gif", value_parser = Target::parse)]
-    record: Vec<Target>,
     /// Write a row for each time, with the count of each kind
     #[arg(long, value_name = "FILE.csv")]
     series: Option<PathBuf>,
@@ -52,51 +50,6 @@ pub(super) struct RunArgs {
     track: Vec<String>,
     #[command(flatten, next_help_heading = None)]
     pub job: JobArgs,
-}
-
-impl RunArgs {
-    fn is_picture(&self, save: &Target) -> bool {
-        files::format_of(&save.path) == Some(FileFormat::Png) && !self.saves.grey
-    }
-
-    fn must_have_pictures(&self) -> Result<()> {
-        let SaveArgs { save, scale, grey, .. } = &self.saves;
-        if *grey && !save.iter().any(|to| files::format_of(&to.path) == Some(FileFormat::Png)) {
-            return Err(usage(
-                "`--grey` is for a .png, and none is saved",
-                "drop it, or save a .png",
-            ));
-        }
-        if scale.is_some() && self.record.is_empty() && !save.iter().any(|to| self.is_picture(to)) {
-            let help = "drop it; it goes with `--record`, or with a .png saved without `--grey`";
-            return Err(usage("`--scale` is for a picture, and none is drawn", help));
-        }
-        Ok(())
-    }
-
-    fn claim_results(&self, job: &mut Job) -> Result<()> {
-        let mut probes = job.rules.program().probes.iter();
-        for save in &self.saves.save {
-            let node = save.expression.as_ref().and_then(|_| probes.next());
-            let op = node.map_or(&Op::Kind, |&node| &job.rules.program().graph[node].op);
-            let part = part_saved(op, self.is_picture(save), job.rules.program());
-            // `kind=FILE` is for other programs, and need not read back.
-            let part = part.filter(|_| node.is_none() || *op != Op::Kind);
-            job.claims.result(&save.path, "--save", part)?;
-        }
-        self.record.iter().try_for_each(|to| job.claims.result(&to.path, "--record", None))?;
-        self.series.iter().try_for_each(|path| job.claims.result(path, "--series", None))
-    }
-}
-
-/// What a later run can go on from, if `op` is saved. A picture shows kinds, and keeps no values.
-fn part_saved(op: &Op, is_picture: bool, program: &Program) -> Option<Part> {
-    let has_values = FirstGrid::of(program).is_some_and(|grid| grid.field.is_some());
-    match *op {
-        Op::Kind if !(is_picture && has_values) => Some(Part::Grid),
-        Op::Field(field) if !is_picture => Some(Part::Field(field)),
-        _ => None,
-    }
 }
 
 /// The files that a run is to write.
@@ -108,9 +61,10 @@ struct Results<'a> {
 
 impl<'a> Results<'a> {
     fn prepare(args: &'a RunArgs) -> CommandResult<(Job, Results<'a>)> {
-        let drawn = Target::expressions(&args.saves.save).chain(Target::expressions(&args.record));
+        let SaveArgs { save, record, look, .. } = &args.saves;
+        let drawn = Target::expressions(save).chain(Target::expressions(record));
         let probes: Vec<&str> = drawn.chain(args.track.iter().map(String::as_str)).collect();
-        args.must_have_pictures()?;
+        args.saves.must_be_used()?;
         let mut counts = Vec::new();
         let mut job = Job::prepare(&args.job, &probes, &[], |program| {
             if args.series.is_some() {
@@ -121,11 +75,19 @@ impl<'a> Results<'a> {
                     counts.iter().map(|count| count.1).chain(tracked.copied()).collect();
             }
         })?;
-        args.claim_results(&mut job)?;
         let probes = &mut job.rules.program().probes.clone().into_iter();
-        let saves = Save::prepare_all(&args.saves, probes, &job)?;
-        let recording = |to| Recording::prepare(to, args.saves.scale, probes, &job.rules);
-        let recordings = args.record.iter().map(recording).collect::<Result<_>>()?;
+        let title = title(&job, args.job.example);
+        let saves = save.iter().map(|to| Save::prepare(to, &args.saves, &title, probes, &job));
+        let saves: Vec<Save> = saves.collect::<Result<_>>()?;
+        let recordings =
+            record.iter().map(|to| Recording::prepare(to, &args.saves, &title, probes, &job));
+        let recordings: Vec<Recording> = recordings.collect::<Result<_>>()?;
+        let pictures =
+            saves.iter().filter_map(Save::picture).chain(recordings.iter().map(Recording::picture));
+        look.must_be_used(&pictures.collect::<Vec<_>>())?;
+        saves.iter().try_for_each(|save| save.claim(&mut job.claims))?;
+        record.iter().try_for_each(|to| job.claims.result(&to.path, "--record", None))?;
+        args.series.iter().try_for_each(|path| job.claims.result(path, "--series", None))?;
         let series = match &args.series {
             Some(path) => Some((
                 &**path,
@@ -152,7 +114,9 @@ pub(super) fn run(args: &RunArgs) -> CommandResult {
     let mut out = TextPrinter::new(Stdout::new());
     out.writer.needs_a_reader = results.is_empty();
     let mut stats = Stats::default();
-    let ran = files::together(|| run_cases(&job, text, &results, &mut out, &mut stats));
+    let mut claims = std::mem::take(&mut job.claims);
+    let ran =
+        files::together(|| run_cases(&job, &mut claims, text, &results, &mut out, &mut stats));
     let ran = ran.and(out.flush());
     if args.stats {
         show_stats(&stats.describe(&job.file.text), stats.grid_bytes, started);
@@ -162,6 +126,7 @@ pub(super) fn run(args: &RunArgs) -> CommandResult {
 
 fn run_cases(
     job: &Job,
+    claims: &mut Claims,
     text: impl Read,
     results: &Results,
     out: &mut TextPrinter<Stdout>,
@@ -173,12 +138,14 @@ fn run_cases(
     let purpose = if results.is_empty() { Purpose::Print } else { Purpose::Show };
     let mut cases = job.cases(text, &job.options)?.meant_to(purpose);
     let needs_a_grid = !results.saves.is_empty() || !results.recordings.is_empty();
+    let needs_a_replay =
+        !results.recordings.is_empty() || results.saves.iter().any(Save::needs_a_replay);
     let (mut start, mut last) = (None, None);
     while let Some(mut run) = cases.set_up_next()? {
         if !results.is_empty() {
             name_the_run(&run, out)?;
         }
-        start = (!results.recordings.is_empty()).then(|| run.clone());
+        start = needs_a_replay.then(|| run.clone());
         let finished = match &mut series {
             Some(series) => series.follow(&mut run, out),
             None => run.finish_into(out),
@@ -198,9 +165,10 @@ fn run_cases(
         None => return Ok(()),
     };
     run.must_be_there()?;
-    results.saves.iter().try_for_each(|save| save.write(&run, job))?;
+    results.saves.iter().try_for_each(|save| save.claim_the_rest(run.now(), claims))?;
+    results.saves.iter().try_for_each(|save| save.write(start.as_ref(), &run, job))?;
     let Some(start) = start else { return Ok(()) };
-    results.recordings.iter().try_for_each(|recording| recording.write(&start, run.now(), job))
+    results.recordings.iter().try_for_each(|recording| recording.write(&start, &run, job))
 }
 
 /// Says which of the runs of a file with choices the results show.

@@ -3,26 +3,43 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::console::{self, CommandResult, usage};
-use super::files;
+use super::console::{self, usage};
+use super::drawing::{LookArgs, Medium, note_how_to_read, write_still};
+use super::files::{self, Claims, Part};
 use super::grids::projection_of;
 use super::job::Job;
 use super::new;
+use super::replay::{self, Replay};
 use super::target::Target;
 use crate::diagnostic::Result;
-use crate::input::GridFile;
 use crate::input::formats::FileFormat;
+use crate::input::{FirstGrid, GridFile};
 use crate::library::Run;
 use crate::output::files::{Lossless, Snapshot, must_fit, write};
-use crate::output::picture::{Canvas, CellBox, Motif, write_png};
-use crate::program::{NodeId, Type};
+use crate::output::picture::{CellBox, Figure, Look, Motif, Survey, caption};
+use crate::program::{NodeId, Op, Program, Type};
+
+/// In a file's name, it stands for the time of the grid that the file holds.
+const TIME: &str = "{time}";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results in files")]
 pub(super) struct SaveArgs {
-    /// Write the last grid, or a per-cell expression, in the format that the extension names
+    /// Write the last grid, or a per-cell expression, in the format that the extension names; an .svg is a figure
     #[arg(long, value_name = "[EXPR=]FILE", value_parser = Target::parse)]
     pub save: Vec<Target>,
+    /// Write the run, or a per-cell expression, as a .gif or as an .html page that plays it
+    #[arg(long, value_name = "[EXPR=]FILE", value_parser = Target::parse)]
+    pub record: Vec<Target>,
+    /// Save a name that holds {time} at time 0 and every N steps; record every Nth frame
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(1..))]
+    #[arg(allow_negative_numbers = true)]
+    pub every: Option<i64>,
+    /// Play a recording at so many frames a second [default: to take about 8 seconds]
+    #[arg(long, value_name = "N", value_parser = frames_a_second, allow_negative_numbers = true)]
+    pub fps: Option<f64>,
+    #[command(flatten)]
+    pub look: LookArgs,
     /// Draw a cell of a picture so many pixels wide [default: to suit the grid]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pub scale: Option<u16>,
@@ -31,74 +48,223 @@ pub(super) struct SaveArgs {
     pub grey: bool,
 }
 
+fn frames_a_second(text: &str) -> std::result::Result<f64, &'static str> {
+    // Browsers slow down a GIF whose frames are any shorter.
+    let fps = text.parse().ok().filter(|fps| (0.01..=50.0).contains(fps));
+    fps.ok_or("write a number from 0.01 to 50; to play faster, keep fewer frames with `--every`")
+}
+
+impl SaveArgs {
+    /// The format of a file that is saved as a picture to look at.
+    fn medium_of(&self, path: &Path) -> Option<Medium> {
+        Medium::of(path)
+            .filter(|&medium| medium == Medium::Svg || medium == Medium::Png && !self.grey)
+    }
+
+    /// Refuses the flags that no result takes.
+    pub fn must_be_used(&self) -> Result<()> {
+        let saves = |test: &dyn Fn(&Path) -> bool| self.save.iter().any(|to| test(&to.path));
+        let records = !self.record.is_empty();
+        let (message, help) = if self.grey && !saves(&|path| Medium::of(path) == Some(Medium::Png))
+        {
+            ("`--grey` is for a .png, and none is saved", "drop it, or save a .png")
+        } else if self.scale.is_some() && !records && !saves(&|path| self.medium_of(path).is_some())
+        {
+            (
+                "`--scale` is for a picture, and none is drawn",
+                "drop it; it goes with `--record`, an .svg, or a .png saved without `--grey`",
+            )
+        } else if self.fps.is_some() && !records {
+            ("`--fps` is for a recording, and none is made", "drop it, or add `--record FILE.gif`")
+        } else if self.every.is_some() && !records && !saves(&holds_time) {
+            (
+                "`--every` is for a recording or for a name that holds `{time}`, and there is neither",
+                "put the time in the name, as in `--save 'grid-{time}.png'`",
+            )
+        } else {
+            return Ok(());
+        };
+        Err(usage(message, help))
+    }
+}
+
+fn holds_time(path: &Path) -> bool {
+    path.to_string_lossy().contains(TIME)
+}
+
 pub(super) struct Save {
     path: PathBuf,
     contents: Contents,
+    /// What a later run can go on from.
+    part: Option<Part>,
+    /// The steps from one file to the next, if there are many.
+    every: Option<i64>,
 }
 
 enum Contents {
     Grid(FileFormat, Lossless),
     Expression(FileFormat, Snapshot),
-    /// One of the grid itself is to read back, as its kinds do from a pattern file.
+    /// A bare one of the grid itself is to read back, as its kinds do from a pattern file.
     Picture {
         motif: Motif,
-        scale: Option<u16>,
+        look: Look,
         as_kinds: Option<Lossless>,
     },
 }
 
 impl Save {
-    /// Takes one of `probes` for each expression, and refuses now what could not be saved later.
-    pub fn prepare_all(
+    /// Takes one of `probes` if the target has an expression, and refuses now what could not be
+    /// saved later.
+    pub fn prepare(
+        target: &Target,
         args: &SaveArgs,
+        title: &str,
         probes: &mut impl Iterator<Item = NodeId>,
         job: &Job,
-    ) -> CommandResult<Vec<Save>> {
-        let (program, readouts) = (job.rules.program(), job.rules.readouts());
-        let mut prepare = |target: &Target| {
-            let node = target.expression.as_ref().and_then(|_| probes.next());
-            let is_picture = files::format_of(&target.path) == Some(FileFormat::Png) && !args.grey;
-            let contents = if is_picture {
-                let motif = Motif::new(program, readouts, node)?;
-                let is_grid = node.is_none() && motif.ty == Type::Kind;
-                let as_kinds = is_grid.then(|| Lossless::new(program, readouts, FileFormat::Rle));
-                Contents::Picture { motif, scale: args.scale, as_kinds }
-            } else {
-                let format = writable_format(&target.path, job)?;
-                let grid = Lossless::new(program, readouts, format);
-                // A grid with no kinds is just its values.
-                match node.or(grid.values().filter(|_| program.kinds[0].name.is_empty())) {
-                    Some(node) => {
-                        Contents::Expression(format, Snapshot::new(program, node, format)?)
-                    }
-                    None => Contents::Grid(format, grid),
-                }
-            };
-            Ok(Save { path: target.path.clone(), contents })
+    ) -> Result<Save> {
+        let (program, readouts, path) = (job.rules.program(), job.rules.readouts(), &target.path);
+        let node = target.expression.as_ref().and_then(|_| probes.next());
+        let contents = if let Some(medium) = args.medium_of(path) {
+            let motif = Motif::new(program, readouts, node)?;
+            let subject = target.expression.as_deref().unwrap_or(motif.name(program));
+            let look = args.look.look(medium, subject, args.scale, title.into());
+            let is_grid = node.is_none() && motif.ty == Type::Kind && !look.has_legend;
+            let as_kinds = is_grid.then(|| Lossless::new(program, readouts, FileFormat::Rle));
+            Contents::Picture { motif, look, as_kinds }
+        } else if Medium::of(path).is_some_and(|medium| !medium.is_still()) {
+            let message =
+                format!("`--save` writes one grid, and {} is for a whole run", path.display());
+            return Err(usage(message, "write `--record` in its place, or save an .svg or a .png"));
+        } else {
+            let format = writable_format(path, job)?;
+            let grid = Lossless::new(program, readouts, format);
+            // A grid with no kinds is just its values.
+            match node.or(grid.values().filter(|_| program.kinds[0].name.is_empty())) {
+                Some(node) => Contents::Expression(format, Snapshot::new(program, node, format)?),
+                None => Contents::Grid(format, grid),
+            }
         };
-        args.save.iter().map(&mut prepare).collect()
+        let (part, every) = (contents.part(node, program), args.every.filter(|_| holds_time(path)));
+        Ok(Save { path: path.clone(), contents, part, every })
     }
 
-    pub fn write(&self, run: &Run, job: &Job) -> Result<()> {
-        let (name, run) = (self.path.display().to_string(), run.inner());
+    /// The type that it shows, if it is a picture.
+    pub fn picture(&self) -> Option<Type> {
+        match self.contents {
+            Contents::Picture { motif, .. } => Some(motif.ty),
+            _ => None,
+        }
+    }
+
+    pub fn needs_a_replay(&self) -> bool {
+        self.every.is_some()
+    }
+
+    fn path_at(&self, time: i64) -> PathBuf {
+        match holds_time(&self.path) {
+            true => self.path.to_string_lossy().replace(TIME, &time.to_string()).into(),
+            false => self.path.clone(),
+        }
+    }
+
+    /// Claims the files whose names are known before the run, or else tries whether one can be written.
+    pub fn claim(&self, claims: &mut Claims) -> Result<()> {
+        match self.every.is_none() && holds_time(&self.path) {
+            true => files::NewFile::try_out(&self.path_at(0)).or_else(|error| {
+                // A folder that is named for the last time may well be the only one.
+                self.path.parent().filter(|folder| holds_time(folder)).map(drop).ok_or(error)
+            }),
+            false => claims.result(
+                &self.path_at(0),
+                "--save",
+                self.part.filter(|_| self.every.is_none()),
+            ),
+        }
+    }
+
+    /// Claims the others, once the run is known to `end`.
+    pub fn claim_the_rest(&self, end: i64, claims: &mut Claims) -> Result<()> {
+        let times = match self.every {
+            Some(gap) => replay::every(gap, end)?.split_off(1),
+            None => holds_time(&self.path).then_some(end).into_iter().collect(),
+        };
+        times.into_iter().try_for_each(|time| claims.result(&self.path_at(time), "--save", None))
+    }
+
+    /// `start` is there if this [needs a replay](Save::needs_a_replay).
+    pub fn write(&self, start: Option<&Run>, end: &Run, job: &Job) -> Result<()> {
+        let Some((gap, start)) = self.every.zip(start) else {
+            let figure = self.write_one(end, None, job)?;
+            self.note(&self.path_at(end.now()), figure.as_ref(), job);
+            return Ok(());
+        };
+        let times = replay::every(gap, end.now())?;
+        let figure = match &self.contents {
+            Contents::Picture { motif, look, .. } => {
+                Some(replay::survey(start, &times, *motif, look)?.figure())
+            }
+            _ => None,
+        };
+        let mut replay = Replay::of(start);
+        for time in times {
+            self.write_one(replay.at(time)?, figure.as_ref(), job)?;
+        }
+        self.note(&self.path, figure.as_ref(), job);
+        Ok(())
+    }
+
+    /// Gives the figure of a picture that has no `shared` one.
+    fn write_one(&self, run: &Run, shared: Option<&Figure>, job: &Job) -> Result<Option<Figure>> {
+        let (path, run) = (self.path_at(run.now()), run.inner());
+        let name = path.display().to_string();
         let take = |grid: &Lossless| grid.take(&name, run, job.grids.files(), job.grids.margin);
         match &self.contents {
-            Contents::Grid(format, grid) => write_grid(&self.path, *format, take(grid)?, job),
+            Contents::Grid(format, grid) => write_grid(&path, *format, take(grid)?, job)?,
             Contents::Expression(format, snapshot) => {
                 let grid = snapshot.take(run, job.grids.iter(), job.grids.margin)?;
-                write_grid(&self.path, *format, grid, job)?;
-                let legend = snapshot.legend(job.rules.program());
-                legend.inspect(|legend| console::note(&format!("in {name}, {legend}")));
-                Ok(())
+                write_grid(&path, *format, grid, job)?;
             }
-            Contents::Picture { motif, scale, as_kinds } => {
+            Contents::Picture { motif, look, as_kinds, .. } => {
                 let mut cells = CellBox::of_run(run, *motif)?;
                 if let Some(grid) = as_kinds {
-                    cells.must_tell_kinds_apart(&name, job.rules.program())?;
+                    cells.must_tell_kinds_apart(&name, run.program())?;
                     cells.has_hidden_values = grid.values().is_some() && take(grid).is_err();
                 }
-                write_picture(&self.path, &cells, *scale, job)
+                let own =
+                    shared.is_none().then(|| Survey::of(run.program(), &cells, look).figure());
+                if let Some(figure) = shared.or(own.as_ref()) {
+                    write_still(&path, figure, &cells, caption(run), job)?;
+                }
+                return Ok(own);
             }
+        }
+        Ok(None)
+    }
+
+    /// Says how to read the file.
+    fn note(&self, path: &Path, figure: Option<&Figure>, job: &Job) {
+        figure.inspect(|figure| note_how_to_read(path, figure, None));
+        if let Contents::Expression(_, snapshot) = &self.contents
+            && let Some(legend) = snapshot.legend(job.rules.program())
+        {
+            console::note(&format!("in {}, {legend}", path.display()));
+        }
+    }
+}
+
+impl Contents {
+    /// What a later run can go on from, if this is saved of `node`. A picture keeps no values, and
+    /// `kind=FILE` is for other programs, so it need not read back.
+    fn part(&self, node: Option<NodeId>, program: &Program) -> Option<Part> {
+        let has_values = FirstGrid::of(program).is_some_and(|grid| grid.field.is_some());
+        match (self, node.map(|node| &program.graph[node].op)) {
+            (Contents::Picture { look, .. }, None) => {
+                (!has_values && !look.has_legend).then_some(Part::Grid)
+            }
+            (Contents::Picture { .. }, Some(_)) => None,
+            (_, None) => Some(Part::Grid),
+            (_, Some(&Op::Field(field))) => Some(Part::Field(field)),
+            (_, Some(_)) => None,
         }
     }
 }
@@ -127,22 +293,6 @@ pub(super) fn writable_format(path: &Path, job: &Job) -> Result<FileFormat> {
     }
 }
 
-pub(super) fn write_picture(
-    path: &Path,
-    cells: &CellBox,
-    scale: Option<u16>,
-    job: &Job,
-) -> Result<()> {
-    let (canvas, palette) =
-        (Canvas::new(cells.corner, cells.size, scale), cells.palette(job.rules.program()));
-    let name = path.display().to_string();
-    canvas.must_fit(&name, 2, job.max_bytes())?;
-    files::write(path, |out| write_png(&canvas, cells, &palette, out))?;
-    remove_statistics(path)?;
-    palette.in_words().inspect(|words| console::note(&format!("in {name}, {words}")));
-    Ok(())
-}
-
 pub(super) fn write_grid(
     path: &Path,
     format: FileFormat,
@@ -168,7 +318,7 @@ pub(super) fn write_grid(
 }
 
 /// GDAL keeps a raster's statistics beside it, and would trust those of the file that is replaced.
-fn remove_statistics(path: &Path) -> Result<()> {
+pub(super) fn remove_statistics(path: &Path) -> Result<()> {
     let mut statistics = path.as_os_str().to_owned();
     statistics.push(".aux.xml");
     files::remove(Path::new(&statistics))

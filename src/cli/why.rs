@@ -5,18 +5,17 @@ use super::console::{self, CommandResult, usage};
 use super::job::Job;
 use super::process::signals;
 use super::progress::Progress;
-use crate::diagnostic::codes::run::STEP_LIMIT;
-use crate::diagnostic::{Class, Diagnostic, Result, printable};
+use crate::diagnostic::{Diagnostic, Result, printable};
 use crate::grid::Pos;
 use crate::library::{Rules, Run};
-use crate::output::Unprinted;
-use crate::program::{INF, StopTest};
-use crate::why::{Phrasing, Question, State};
+use crate::program::INF;
+use crate::why::{Inquiry, Phrasing, Shown, State};
 
 const EXAMPLES: &str = "\
 Examples:
   gridrule why earthquake input.txt --cell 2,4             each change, and what led to the last
-  gridrule why mine.rules input.txt --cell 0,3 --time 5    why it changed in step 5, or did not";
+  gridrule why mine.rules input.txt --cell 0,3 --time 5    why it changed in step 5, or did not
+  gridrule why maze --example --cell 3,5 --show steps      the way that gave a distance";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -27,7 +26,10 @@ pub(super) struct WhyArgs {
     /// End the story with this step [default: the last]
     #[arg(long, value_name = "T", value_parser = clap::value_parser!(i64).range(0..INF))]
     time: Option<i64>,
-    /// Tell every change and every cause, however many
+    /// Explain this value at the cell; a distance or a search, by the way that gave it
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    show: Option<String>,
+    /// Tell every change, cause and step of a way, however many
     #[arg(long)]
     all: bool,
     /// Which case of the input
@@ -74,7 +76,7 @@ impl Position {
 }
 
 pub(super) fn why(args: &WhyArgs) -> CommandResult {
-    let mut job = Job::prepare(&args.job, &[], &[], |_| ())?;
+    let mut job = Job::prepare(&args.job, args.show.as_deref().as_slice(), &[], |_| ())?;
     let text = job.read_text()?;
     let monitor = signals::catch_ctrl_c();
     let progress = Progress::of_run(&monitor);
@@ -86,44 +88,21 @@ pub(super) fn why(args: &WhyArgs) -> CommandResult {
     failure.map_or(Ok(()), |error| Err(job.fail(&error)))
 }
 
-/// A run that fails is told as far as it got, and then comes its error.
 fn tell(args: &WhyArgs, job: &Job, text: &[u8]) -> Result<(String, Option<Box<Diagnostic>>)> {
     let words = Phrasing { program: job.rules.program(), text: &job.file.text };
     let start = job.case(&job.rules, text, args.case)?;
-    let cell = args.cell.on(&start, words)?;
-
-    let mut run = start.clone();
-    let failure = match run.run_into(args.time.unwrap_or(INF), &mut Unprinted) {
-        Err(error) if error.code.class != Class::Run && error.code != STEP_LIMIT => {
-            return Err(error);
-        }
-        ran => ran.err(),
-    };
-    let (time, stop) = (run.now(), run.ended_by().filter(|_| failure.is_none()));
-    let last_step = match stop {
-        _ if failure.is_some() => (time - 1).max(0),
-        // The step that proves a grid stable shows why nothing more happens.
-        Some(stop) if stop.test == StopTest::Stable => time + 1,
-        _ => time,
-    };
-    let ending = stop.map(|stop| format!("The run ends at time {time}, by {}.", words.stop(stop)));
-    drop(run);
-
-    let question = Question {
+    let shown = args.show.as_deref().zip(words.program.probes.first());
+    let inquiry = Inquiry {
         start: start.inner(),
         set_up: &|program, cell| {
             let variant = Rules::new(program, words.text);
             Ok(State::of(job.case(&variant, text, args.case)?.world(), cell))
         },
         words,
-        cell,
-        last_step,
-        is_about_step: args.time.is_some(),
+        cell: args.cell.on(&start, words)?,
+        time: args.time,
+        shown: shown.map(|(text, &node)| Shown { node, text }),
         is_unfolded: args.all,
     };
-    let chosen = (!start.choices().is_empty())
-        .then(|| format!("This is the run with {}.", start.choices().join("; ")));
-    let story = question.answer()?.into_iter().map(|lines| lines.join("\n"));
-    let paragraphs = chosen.into_iter().chain(story).chain(ending);
-    Ok((paragraphs.collect::<Vec<_>>().join("\n\n") + "\n", failure))
+    inquiry.tell()
 }

@@ -2,9 +2,9 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod files;
-#[cfg(feature = "cli")]
+#[cfg(feature = "tools")]
 mod gaps;
-#[cfg(feature = "cli")]
+#[cfg(feature = "tools")]
 pub(crate) mod picture;
 mod print;
 mod readouts;

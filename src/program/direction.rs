@@ -67,6 +67,16 @@ impl Direction {
         }
     }
 
+    pub fn arrow(self) -> char {
+        match self.offset() {
+            [0, row, col] => {
+                ['↖', '↑', '↗', '←', '·', '→', '↙', '↓', '↘'][(4 + 3 * row + col) as usize]
+            }
+            [-1, ..] => '⊙',
+            _ => '⊗',
+        }
+    }
+
     pub fn crosses_layers(self) -> bool {
         matches!(self, Above | Below)
     }

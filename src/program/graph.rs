@@ -241,6 +241,10 @@ impl Graph {
         self.nodes.iter().enumerate().map(|(i, node)| (NodeId::new(i), node))
     }
 
+    pub fn ranges(&self) -> impl Iterator<Item = &Range> {
+        self.ranges.iter().map(|node| &node.range)
+    }
+
     pub fn literal(&self, id: NodeId) -> Option<&Value> {
         match &self[id].op {
             Op::Literal(value) => Some(value),

@@ -11,7 +11,9 @@ mod pass_time;
 mod past;
 mod phrasing;
 mod readings;
+mod telling;
 mod terms;
+mod value;
 mod verdict;
 
 use chain::End;
@@ -20,6 +22,8 @@ use origin::{SetUp, origin};
 pub(crate) use pass_time::{Change, Checkpoint, PassTime, State, follow, step_watched};
 pub(crate) use phrasing::Phrasing;
 use phrasing::indented;
+pub(crate) use telling::Inquiry;
+pub(crate) use value::{Shown, picked_cell};
 use verdict::Scene;
 pub(crate) use verdict::{Account, account};
 
@@ -34,7 +38,7 @@ const MOST_STEPS: i64 = 2_000_000;
 /// How many changes, and how many causes, are told at each end of a long list.
 const ENDS: usize = 3;
 
-pub(crate) struct Question<'a, 'p> {
+struct Question<'a, 'p> {
     /// The run before its first step.
     pub start: &'a Run<'p>,
     pub set_up: SetUp<'a>,

@@ -3,7 +3,7 @@
 use super::pass_time::State;
 use crate::diagnostic::{Span, line_and_column, printable};
 use crate::grid::Pos;
-use crate::program::{Program, Stop, StopTest, Value};
+use crate::program::{Axis, NodeId, Op, Program, Stop, StopTest, Value};
 
 const LONGEST_QUOTE: usize = 120;
 
@@ -62,6 +62,19 @@ impl Phrasing<'_> {
         shown.collect::<Vec<_>>().join(", ")
     }
 
+    /// What the file calls a node.
+    pub fn name(&self, id: NodeId) -> Option<&str> {
+        let program = self.program;
+        Some(match program.graph[id].op {
+            Op::Field(field) => &program.fields[field.index()].name,
+            Op::Coordinate(Axis::Layer) => "layer",
+            Op::Coordinate(Axis::Row) => "row",
+            Op::Coordinate(Axis::Col) => "col",
+            Op::Kind => "kind",
+            _ => &program.lets.iter().chain(&program.searches).find(|(_, node)| *node == id)?.0,
+        })
+    }
+
     /// A stretch of the file, on one line.
     pub fn source(&self, span: Span) -> String {
         let lines = self.text.get(span.start..span.end).unwrap_or_default().lines();
@@ -89,7 +102,7 @@ impl Phrasing<'_> {
     }
 }
 
-fn clipped(text: &str) -> String {
+pub(super) fn clipped(text: &str) -> String {
     let head: String = text.chars().take(LONGEST_QUOTE).collect();
     printable(&head.replace('\n', " ")) + if head.len() < text.len() { "…" } else { "" }
 }

@@ -5,11 +5,12 @@ use rustc_hash::FxHashSet;
 use super::parts::{deciding_operands, is_query, members};
 use super::phrasing::{Phrasing, listed};
 use crate::diagnostic::Span;
+use crate::engine::Run;
 use crate::eval::Place;
 use crate::eval::reference::Eval;
 use crate::eval::shape::Cells;
 use crate::grid::Pos;
-use crate::program::{Axis, Fold, NodeId, Op, RangeId, Value};
+use crate::program::{Fold, NodeId, Op, RangeId, Value};
 
 /// These keep a huge expression, or a huge range, from filling the screen.
 const MOST_NODES: usize = 200;
@@ -31,12 +32,22 @@ pub(super) struct Terms<'a> {
     found: Vec<Term>,
     /// Also names the cells that cut rays short.
     pub names_blockers: bool,
+    /// The run that the reference stands on, if its faster plans may give the values.
+    pub by_the_plan: Option<&'a Run<'a>>,
 }
 
 impl<'a> Terms<'a> {
     pub fn at(cell: Pos, eval: Eval<'a>, words: Phrasing<'a>) -> Terms<'a> {
         let (seen, found) = Default::default();
-        Terms { eval, words, place: Place::at(cell), seen, found, names_blockers: false }
+        Terms {
+            eval,
+            words,
+            place: Place::at(cell),
+            seen,
+            found,
+            names_blockers: false,
+            by_the_plan: None,
+        }
     }
 
     /// Adds the terms of a node that is written in `statement`.
@@ -64,12 +75,16 @@ impl<'a> Terms<'a> {
         if is_silent || self.seen.len() >= MOST_NODES || !self.seen.insert(id) {
             return;
         }
-        let Ok(value) = eval.value(id, &self.place) else { return };
+        let value = match self.by_the_plan {
+            Some(run) => run.value_at(id, self.place.cell).ok().flatten(),
+            None => eval.value(id, &self.place).ok(),
+        };
+        let Some(value) = value else { return };
         let is_counted = matches!(node.op, Op::Around { fold: Fold::Count | Fold::Any, range, .. }
             if eval.world.program.graph.region_in(range).is_none());
         let is_query = is_query(&node.op) || matches!(node.op, Op::At(..) | Op::Cell(..));
         let is_atom = node.depth == 1 || matches!(node.op, Op::Pick { .. } | Op::Item { .. });
-        let name = self.name(id).or_else(|| {
+        let name = self.words.name(id).map(String::from).or_else(|| {
             let has_line = is_atom || is_query && !(is_counted && host.is_some());
             has_line.then(|| self.words.source(eval.within(statement).span(id)))
         });
@@ -98,19 +113,6 @@ impl<'a> Terms<'a> {
                 }
             }
         }
-    }
-
-    fn name(&self, id: NodeId) -> Option<String> {
-        let program = self.words.program;
-        let name = match program.graph[id].op {
-            Op::Field(field) => &program.fields[field.index()].name,
-            Op::Coordinate(Axis::Layer) => "layer",
-            Op::Coordinate(Axis::Row) => "row",
-            Op::Coordinate(Axis::Col) => "col",
-            Op::Kind => "kind",
-            _ => &program.lets.iter().find(|(_, node)| *node == id)?.0,
-        };
-        Some(name.to_owned())
     }
 
     fn name_members(

@@ -8,8 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::design::Design;
 use crate::cli::console::usage;
+use crate::cli::drawing::{LookArgs, write_picture};
 use crate::cli::job::Job;
-use crate::cli::save::{writable_format, write_grid, write_picture};
+use crate::cli::save::{writable_format, write_grid};
 use crate::cli::target::Target;
 use crate::diagnostic::{Result, quoted};
 use crate::grid::{Column, Width};
@@ -178,7 +179,13 @@ impl Sums<'_> {
                 }
             }
             if self.mean.format == FileFormat::Png {
-                return write_picture(Path::new(&path), &CellBox::of_floats(grid), None, job);
+                return write_picture(
+                    Path::new(&path),
+                    &CellBox::of_floats(grid),
+                    "",
+                    &LookArgs::default(),
+                    job,
+                );
             }
             grid.meaning = Meaning::Numbers;
             write_grid(Path::new(&path), self.mean.format, grid, job)

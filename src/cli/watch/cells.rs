@@ -7,7 +7,7 @@ use super::line::{Line, Look};
 use crate::grid::{KINDS, Pos, plane_of};
 use crate::library::{Run, World};
 use crate::output::picture::{Motif, Palette};
-use crate::program::{Direction, Face, KindId, Op, Rgb, Type, Value};
+use crate::program::{Face, KindId, Op, Rgb, Type, Value};
 
 /// Stands in for the ramp where there is no colour.
 const DENSITY: [char; 9] = ['.', ':', '-', '=', '+', '*', '#', '%', '@'];
@@ -67,7 +67,7 @@ impl<'a> Painter<'a> {
                 face.iter().map(Value::to_string).chain([initial]).collect()
             }
             Value::Truth(holds) => vec![if *holds { "#" } else { "." }.into()],
-            Value::Direction(way) => vec![arrow(*way).into()],
+            Value::Direction(way) => vec![way.arrow().into()],
             number if number.is_infinite() => vec![number.to_string(), "∞".into()],
             Value::Int(_) | Value::Float(_) => {
                 let share =
@@ -192,15 +192,5 @@ fn prefer_rare_kinds(cells: &mut [Pos], world: &World, window: &Window, counts: 
         {
             (rarest[spot], cells[spot]) = (count, cell);
         }
-    }
-}
-
-fn arrow(direction: Direction) -> char {
-    match direction.offset() {
-        [0, row, col] => {
-            ['↖', '↑', '↗', '←', '·', '→', '↙', '↓', '↘'][(4 + 3 * row + col) as usize]
-        }
-        [-1, ..] => '⊙',
-        _ => '⊗',
     }
 }

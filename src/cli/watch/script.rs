@@ -12,7 +12,7 @@ use crate::diagnostic::{Result, Style};
 use crate::library::{Monitor, Run};
 use crate::output::add_counts;
 use crate::output::picture::Motif;
-use crate::program::{KindId, NodeId, Program, Uses};
+use crate::program::{KindId, NodeId, Program};
 use crate::why::Phrasing;
 
 pub(super) struct Script {
@@ -20,7 +20,7 @@ pub(super) struct Script {
     text: Arc<Vec<u8>>,
     case: u64,
     monitor: Option<Arc<Monitor>>,
-    /// What can be shown, by name: the kinds, each field, each per-cell `let`, and `expression`.
+    /// What can be shown, by name: [`Motif::all`], and `expression`.
     pub motifs: Vec<(String, Motif)>,
     pub expression: Option<String>,
     pub counts: Vec<(KindId, NodeId)>,
@@ -73,19 +73,7 @@ impl Script {
             None => Arc::new(job.read_text()?),
         };
         let (program, readouts) = (job.rules.program(), job.rules.readouts());
-        let fields = job.rules.fields().map(String::from);
-        let mut named: Vec<(String, NodeId)> = fields.zip(readouts.fields.clone()).collect();
-        let can_stand_alone = |(_, node): &&(String, NodeId)| {
-            let uses = program.graph[*node].uses;
-            uses.contains(Uses::CELL) && !uses.intersects(Uses::IN_RANGE | Uses::DRAW)
-        };
-        named.extend(program.lets.iter().filter(can_stand_alone).cloned());
-        let mut motifs = Vec::new();
-        if program.fields.is_empty() || !program.kinds[0].name.is_empty() {
-            motifs.push(("kind".to_owned(), Motif::new(program, readouts, None)?));
-        }
-        let drawn = |(name, node)| Some((name, Motif::new(program, readouts, Some(node)).ok()?));
-        motifs.extend(named.into_iter().filter_map(drawn));
+        let mut motifs = Motif::all(program, readouts);
         if let Some(text) = expression.filter(|&text| motifs.iter().all(|(name, _)| name != text)) {
             motifs.push((
                 text.into(),

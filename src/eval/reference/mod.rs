@@ -18,9 +18,11 @@ pub(crate) mod rule;
 mod search;
 mod turns;
 mod walk;
+mod way;
 
 pub(crate) use delivery::delivered;
 pub(crate) use errors::rule_label;
 pub(crate) use eval::Eval;
 pub(crate) use memo::Memo;
 pub(crate) use pass::{Cells, Sent};
+pub(crate) use way::{Goal, Leg};

@@ -71,8 +71,6 @@ impl Eval<'_> {
         let (world, layout) = (self.world, &self.world.grid.layout);
         world.allow_per_cell(48, "finding distances")?;
         let shape = self.shape(paths.via)?;
-        let is_a_search = world.program.searches.iter().any(|search| search.1 == id);
-        let gate = if is_a_search { "`into`" } else { "`through:`" };
         let zero = Value::from_code(0, ty);
         let mut best = vec![Value::from_code(INF, ty); layout.len()];
         // Floats that are not negative have the same order as their bits.
@@ -95,23 +93,40 @@ impl Eval<'_> {
             if so_far.bits() != bits {
                 continue;
             }
-            self.try_walk(&shape, cell, &mut Gaps::Block, &mut |place| {
-                if let Some(index) = layout.index(place.cell)
-                    && self.try_holds(paths.through, place)?
+            self.each_step(id, paths, cost, (cell, &so_far), &mut |cell, total| {
+                if let Some(index) = layout.index(cell)
+                    && total.bits() < best[index].bits()
                 {
-                    let step =
-                        cost.map_or(Ok(Value::Int(1)), |cost| self.cost(cost, place, gate))?;
-                    let total = arithmetic::binary(Binary::Add, &so_far, &step)
-                        .map_err(|fault| self.fault(id, fault, &[so_far.clone(), step], place))?;
-                    if total.bits() < best[index].bits() {
-                        open.push(Reverse((total.bits(), place.cell)));
-                        best[index] = total;
-                    }
+                    open.push(Reverse((total.bits(), cell)));
+                    best[index] = total;
                 }
-                Ok(ControlFlow::Continue(()))
             })?;
         }
         Ok(best)
+    }
+
+    /// Visits each cell that a step from this one may enter, with the total cost there.
+    pub(super) fn each_step(
+        &self,
+        id: NodeId,
+        paths: Paths,
+        cost: Option<NodeId>,
+        (cell, so_far): (Pos, &Value),
+        visit: &mut dyn FnMut(Pos, Value),
+    ) -> Attempt<()> {
+        let is_a_search = self.world.program.searches.iter().any(|search| search.1 == id);
+        let gate = if is_a_search { "`into`" } else { "`through:`" };
+        self.try_walk(&*self.shape(paths.via)?, cell, &mut Gaps::Block, &mut |place| {
+            if self.world.grid.layout.index(place.cell).is_some()
+                && self.try_holds(paths.through, place)?
+            {
+                let step = cost.map_or(Ok(Value::Int(1)), |cost| self.cost(cost, place, gate))?;
+                let total = arithmetic::binary(Binary::Add, so_far, &step)
+                    .map_err(|fault| self.fault(id, fault, &[so_far.clone(), step], place))?;
+                visit(place.cell, total);
+            }
+            Ok(ControlFlow::Continue(()))
+        })
     }
 
     /// `gate` is the part of the file that says which cells may be entered.

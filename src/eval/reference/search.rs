@@ -15,10 +15,10 @@ use crate::eval::locals::Sources;
 use crate::eval::search::{MOST_STATES, MOST_VISITS, each_combination, outgrown};
 use crate::eval::{Place, World, arithmetic};
 use crate::grid::{Pos, plus};
-use crate::program::{Among, Binary, Go, INF, NodeId, Op, Search, Toward, Value, Way};
+use crate::program::{Among, Binary, Go, INF, NodeId, Op, RangeId, Search, Toward, Value, Way};
 
 /// A cell, and the codes of a state.
-type Pair = (Pos, Vec<i64>);
+pub(super) type Pair = (Pos, Vec<i64>);
 
 /// The least cost of each pair on the grid. Floats that are not negative have the order of their bits.
 pub(super) type Costs = BTreeMap<Pair, i64>;
@@ -97,7 +97,7 @@ impl Eval<'_> {
         Ok(self.memo.distances.attempt(self.world, id, node.uses, table)?[index].clone())
     }
 
-    fn is_among(&self, among: Option<&Among>, (cell, state): &Pair) -> Attempt<bool> {
+    pub(super) fn is_among(&self, among: Option<&Among>, (cell, state): &Pair) -> Attempt<bool> {
         let Some(among) = among else { return Ok(true) };
         self.world.bind_state(among.slots.iter().copied(), state);
         self.passes(among.test, &Place::at(*cell))
@@ -107,7 +107,7 @@ impl Eval<'_> {
         nodes.map(|node| Ok(self.try_value(node, place)?.code())).collect()
     }
 
-    fn first_pairs(&self, id: NodeId, cell: Pos) -> Attempt<Vec<Pair>> {
+    pub(super) fn first_pairs(&self, id: NodeId, cell: Pos) -> Attempt<Vec<Pair>> {
         let (search, mut pairs) = (self.world.search(id).1, Vec::new());
         each_combination(&search.starts, self, || {
             let firsts = search.states.iter().map(|state| state.first);
@@ -133,17 +133,20 @@ impl Eval<'_> {
         Err(outgrown(self.world, id, pairs.map(|pair| &pair.1[..]), (count, bytes)).into())
     }
 
+    /// The cells at which a way may start. `via` says how far outside the grid those may lie.
+    pub(super) fn sources(&self, from: NodeId, via: Option<RangeId>) -> Attempt<Vec<Pos>> {
+        let extent = match via {
+            Some(via) => self.shape(via)?.extent(),
+            None => [i64::from(self.world.program.is_3d), 1, 1],
+        };
+        Ok([&self.cells_passing(from)?[..], &self.outside_sources(from, extent)?].concat())
+    }
+
     fn explore(&self, id: NodeId) -> Attempt<Costs> {
         let (world, search) = (self.world, self.world.search(id).1);
-        let extent = match search.via {
-            Some(via) => self.shape(via)?.extent(),
-            None => [i64::from(world.program.is_3d), 1, 1],
-        };
-        let (inside, outside) =
-            (self.cells_passing(search.from)?, self.outside_sources(search.from, extent)?);
         let (mut open, mut costs, mut last) = (BinaryHeap::new(), Costs::new(), i64::MAX);
         let mut states = FxHashSet::default();
-        for &cell in inside.iter().chain(&outside) {
+        for cell in self.sources(search.from, search.via)? {
             open.extend(self.first_pairs(id, cell)?.into_iter().map(|pair| Reverse((0, pair))));
             self.has_room(id, open.iter().map(|next| &next.0.1), open.len())?;
         }
@@ -190,7 +193,12 @@ impl Eval<'_> {
     }
 
     /// Where each step from a pair leads, and the total cost there.
-    fn steps(&self, id: NodeId, (cell, state): &Pair, so_far: i64) -> Attempt<Vec<(i64, Pair)>> {
+    pub(super) fn steps(
+        &self,
+        id: NodeId,
+        (cell, state): &Pair,
+        so_far: i64,
+    ) -> Attempt<Vec<(i64, Pair)>> {
         let search: &Search = self.world.search(id).1;
         let (so_far, mut steps) = (Value::from_bits(so_far, self.node(id).ty), Vec::new());
         self.world.bind_state(search.slots(), state);

@@ -1,100 +1,114 @@
-//! Where each cell lies in a picture, and how large it is there.
+//! Which cells a picture draws, and how large.
 
-use super::palette::Shade;
-use super::{CellBox, Palette};
-use crate::diagnostic::codes::run::TOO_LARGE;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::grid::{Pos, minus};
+use crate::grid::Pos;
+use crate::program::{Program, Range};
 
-/// The shade of a cell with no value, and of the gaps between layers.
-pub(super) const NOTHING: Shade = Shade::MAX;
-
-/// Unless told otherwise, cells grow until the longer side is about so long, or to this size.
+/// Unless told otherwise, cells grow until the longer side is about so long.
 const PLEASANT_SIDE: usize = 640;
-const LARGEST_CELL: usize = 32;
-/// The most that a GIF can have. A PNG is held to it only by `--scale`.
-const LONGEST_SIDE: usize = u16::MAX as usize;
 
 /// A box of cells, with its layers side by side.
-pub(crate) struct Canvas {
-    corner: Pos,
-    size: [usize; 3],
-    layers_across: usize,
+#[derive(Clone)]
+pub(super) struct Canvas {
+    pub corner: Pos,
+    /// The layers, rows and columns that are drawn.
+    pub size: [usize; 3],
+    pub layers_across: usize,
     /// Only every so many cells are drawn, along the rows and the columns.
     pub stride: usize,
-    /// The pixels along a cell's side.
-    pub scale: usize,
+    /// If the cells are hexagons: whether the first row that is drawn is shifted right.
+    pub is_first_row_shifted: Option<bool>,
 }
 
 impl Canvas {
-    /// An empty box becomes one cell.
-    pub fn new(corner: Pos, size: [usize; 3], scale: Option<u16>) -> Canvas {
+    /// Leaves cells out until no side has more than `most`. An empty box becomes one cell.
+    pub fn new(
+        corner: Pos,
+        size: [usize; 3],
+        most: usize,
+        least_stride: usize,
+        hexagons: Option<Hexagons>,
+    ) -> Canvas {
         let size = size.map(|side| side.max(1));
-        let layers_across = (size[0] - 1).isqrt() + 1;
-        let mut canvas = Canvas { corner, size, layers_across, stride: 1, scale: 1 };
-        let pleasant = (PLEASANT_SIDE / canvas.longer_side()).clamp(1, LARGEST_CELL);
-        canvas.scale = scale.map_or(pleasant, usize::from);
+        let mut canvas = Canvas {
+            corner,
+            size,
+            layers_across: (size[0] - 1).isqrt() + 1,
+            stride: 1,
+            is_first_row_shifted: hexagons.map(|hexagons| hexagons.is_shifted(corner[1])),
+        };
+        // A hexagon takes two pixels, and an odd stride keeps the shifts of the rows.
+        canvas.stride = match hexagons {
+            Some(_) => canvas.longer_side().div_ceil(most.div_ceil(2)).max(least_stride) | 1,
+            None => canvas.longer_side().div_ceil(most).max(least_stride),
+        };
+        canvas.size[1..].iter_mut().for_each(|side| *side = side.div_ceil(canvas.stride));
         canvas
     }
 
-    /// Leaves cells out until no side has more than `most`.
-    pub fn thinned_to(mut self, most: usize) -> Canvas {
-        self.stride = self.longer_side().div_ceil(most);
-        self
+    pub fn len(&self) -> usize {
+        self.size.iter().product()
     }
 
-    /// Refuses a picture that `--scale` has made too long, or that would not fit in memory.
-    pub fn must_fit(&self, name: &str, bytes_a_pixel: u64, max_bytes: u64) -> Result<()> {
-        let [width, height] = self.pixels();
-        let is_stretched = self.scale > 1 && width.max(height) > LONGEST_SIDE;
-        if is_stretched || (width as u64 * bytes_a_pixel).saturating_mul(height as u64) > max_bytes
-        {
-            let message = format!("{name} would be too large, at {width} by {height} pixels");
-            let help =
-                "lower `--scale`: a side is limited to 65535, and the whole by `--max-memory`";
-            return Err(Diagnostic::new(TOO_LARGE, message).help(help));
-        }
-        Ok(())
+    /// The pixels along a cell that suit the grid.
+    pub fn pleasant_scale(&self, largest: usize) -> usize {
+        let least = if self.is_first_row_shifted.is_some() { 2 } else { 1 };
+        (PLEASANT_SIDE / self.longer_side()).clamp(least, largest)
     }
 
-    fn longer_side(&self) -> usize {
+    pub fn longer_side(&self) -> usize {
         let [across, down] = self.cells();
         across.max(down)
     }
 
-    /// The columns and rows that are drawn of one layer.
-    fn layer(&self) -> [usize; 2] {
-        [self.size[2], self.size[1]].map(|side| side.div_ceil(self.stride))
+    pub fn layers_down(&self) -> usize {
+        self.size[0].div_ceil(self.layers_across)
     }
 
-    /// The width and the height, in cells.
-    pub(super) fn cells(&self) -> [usize; 2] {
-        let [cols, rows] = self.layer();
-        let layers_down = self.size[0].div_ceil(self.layers_across);
-        [self.layers_across * (cols + 1) - 1, layers_down * (rows + 1) - 1]
+    /// The width and the height in cells, with a gap of one between layers.
+    pub fn cells(&self) -> [usize; 2] {
+        let [_, rows, cols] = self.size;
+        [self.layers_across * (cols + 1) - 1, self.layers_down() * (rows + 1) - 1]
     }
 
-    pub(super) fn pixels(&self) -> [usize; 2] {
-        self.cells().map(|side| side * self.scale)
-    }
-
-    /// A shade for each cell of the canvas, in reading order.
-    pub(super) fn paint(&self, cells: &CellBox, palette: &Palette) -> Vec<Shade> {
-        let ([across, down], [cols, rows]) = (self.cells(), self.layer());
-        let start = minus(self.corner, cells.corner);
-        let mut shades = vec![NOTHING; across * down];
-        for layer in 0..self.size[0] {
-            let top = layer / self.layers_across * (rows + 1);
-            let left = layer % self.layers_across * (cols + 1);
-            for row in 0..rows {
-                let line = &mut shades[(top + row) * across + left..][..cols];
-                for (col, shade) in line.iter_mut().enumerate() {
-                    let offset = [layer, row * self.stride, col * self.stride];
-                    let value = cells.get(std::array::from_fn(|n| start[n] + offset[n] as i64));
-                    *shade = value.map_or(NOTHING, |value| palette.shade(&value));
-                }
+    /// A value for each cell that is drawn, in reading order.
+    pub fn map<T>(&self, mut value_at: impl FnMut(Pos) -> T) -> Vec<T> {
+        let ([layers, rows, cols], stride) = (self.size.map(|n| n as i64), self.stride as i64);
+        let ([first, top, left], mut values) = (self.corner, Vec::with_capacity(self.len()));
+        for layer in first..first + layers {
+            for row in (0..rows).map(|nth| top + nth * stride) {
+                values.extend((0..cols).map(|nth| value_at([layer, row, left + nth * stride])));
             }
         }
-        shades
+        values
+    }
+
+    /// The place in reading order of the drawn cell that stands for this one.
+    pub fn index_of(&self, cell: Pos) -> Option<usize> {
+        (0..3).try_fold(0, |index, axis| {
+            let offset = usize::try_from(cell[axis] - self.corner[axis]).ok()?;
+            let nth = if axis == 0 { offset } else { offset / self.stride };
+            (nth < self.size[axis]).then(|| index * self.size[axis] + nth)
+        })
+    }
+}
+
+/// How the rows of a file that uses `hex` are shifted.
+#[derive(Clone, Copy)]
+pub(super) struct Hexagons {
+    is_row_0_shifted: bool,
+}
+
+impl Hexagons {
+    pub fn of(program: &Program) -> Option<Hexagons> {
+        program.graph.ranges().find_map(|range| match *range {
+            Range::Hex { odd_rows_shifted } => {
+                Some(Hexagons { is_row_0_shifted: (program.origin == 1) == odd_rows_shifted })
+            }
+            _ => None,
+        })
+    }
+
+    fn is_shifted(self, row: i64) -> bool {
+        (row % 2 == 0) == self.is_row_0_shifted
     }
 }

@@ -1,77 +1,82 @@
 //! Many times of a run, as a GIF that is written frame by frame.
 
 use std::io::{self, Write};
-use std::iter::repeat_n;
 
-use gif::{DisposalMethod, Encoder, Frame, Repeat};
+use gif::{DisposalMethod, Encoder, Repeat};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::canvas::NOTHING;
-use super::palette::Shade;
-use super::{Canvas, CellBox, Palette};
+use super::bitmap::Bitmap;
+use super::{Figure, Frame, Palette};
 use crate::diagnostic::codes::input::CANNOT_WRITE;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::program::Rgb;
 
-/// The entry of each frame's palette for a cell that is as it was.
+/// The entry of each frame's palette for a pixel that is as it was. The others are for colours.
 const UNCHANGED: u8 = 0;
-/// The colour of a cell with no value.
-const WHITE: Rgb = [255; 3];
-/// No cell has this shade.
-const UNDRAWN: Shade = NOTHING - 1;
+const MOST_COLORS: usize = 255;
 
 pub(crate) struct Film<'a, W: Write> {
     encoder: Encoder<W>,
-    canvas: &'a Canvas,
-    palette: &'a Palette,
-    colors: Vec<Rgb>,
-    /// The shade that each cell has after the last frame.
-    shown: Vec<Shade>,
+    figure: &'a Figure,
+    /// The colours of kinds and classes, which must not be merged.
+    exact: FxHashSet<Rgb>,
+    /// The pixels of the last frame.
+    shown: Vec<Rgb>,
 }
 
 impl<'a, W: Write> Film<'a, W> {
-    pub fn new(canvas: &'a Canvas, palette: &'a Palette, out: W) -> io::Result<Self> {
-        let [width, height] = canvas.pixels().map(|side| side as u16);
+    pub fn new(figure: &'a Figure, out: W) -> io::Result<Self> {
+        let [width, height] = figure.sheet.size.map(|side| side as u16);
         let mut encoder = Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
         encoder.set_repeat(Repeat::Infinite).map_err(io::Error::other)?;
-        let shown = vec![UNDRAWN; canvas.cells().iter().product()];
-        Ok(Film { encoder, canvas, palette, colors: palette.colors(), shown })
+        let palette = &figure.key.palette;
+        let blendable = if matches!(palette, Palette::Ramp(_)) { palette.len() } else { 0 };
+        let exact = figure.colors[blendable..].iter().copied().collect();
+        Ok(Film { encoder, figure, exact, shown: Vec::new() })
     }
 
     /// The next frame, which stays for so many hundredths of a second. It has a palette of its own,
     /// of just the colours that it adds.
-    pub fn frame(&mut self, cells: &CellBox, delay: u16) -> Result<Frame<'static>> {
-        let ([across, _], scale) = (self.canvas.cells(), self.canvas.scale);
-        let [width, height] = self.canvas.pixels();
-        let shades = self.canvas.paint(cells, self.palette);
-        let (mut used, mut entries) = (vec![WHITE], vec![UNCHANGED; self.colors.len() + 1]);
-        let mut pixels = Vec::with_capacity(width * height);
-        for (row, shown) in shades.chunks(across).zip(self.shown.chunks_mut(across)) {
-            let start = pixels.len();
-            for (&shade, shown) in row.iter().zip(shown) {
-                let is_same = std::mem::replace(shown, shade) == shade;
-                let entry = &mut entries[usize::from(shade).min(self.colors.len())];
-                if !is_same && *entry == UNCHANGED {
-                    let color = *self.colors.get(usize::from(shade)).unwrap_or(&WHITE);
-                    let known = used[1..].iter().position(|&known| known == color);
-                    *entry = u8::try_from(known.map_or(used.len(), |at| at + 1))
-                        .map_err(|_| too_many_colors())?;
-                    used.extend(known.is_none().then_some(color));
-                }
-                pixels.extend(repeat_n(if is_same { UNCHANGED } else { *entry }, scale));
-            }
-            (1..scale).for_each(|_| pixels.extend_from_within(start..start + width));
-        }
-        let frame = Frame::from_palette_pixels(
-            width as u16,
-            height as u16,
-            pixels,
-            used.as_flattened(),
-            Some(UNCHANGED),
-        );
-        Ok(Frame { delay, dispose: DisposalMethod::Keep, ..frame })
+    pub fn frame(&mut self, frame: &Frame, delay: u16) -> Result<gif::Frame<'static>> {
+        let pixels = Bitmap::of(self.figure, frame).pixels;
+        let is_new = |at: usize| self.shown.get(at) != Some(&pixels[at]);
+        let mut counts: FxHashMap<Rgb, usize> = FxHashMap::default();
+        let changed = || (0..pixels.len()).filter(|&at| is_new(at));
+        changed().for_each(|at| *counts.entry(pixels[at]).or_default() += 1);
+        let (palette, entries) = self.palette_for(counts)?;
+        let mut indexed = vec![UNCHANGED; pixels.len()];
+        changed().for_each(|at| indexed[at] = entries[&pixels[at]]);
+        self.shown = pixels;
+        let [width, height] = self.figure.sheet.size.map(|side| side as u16);
+        let palette = palette.into_flattened();
+        let frame =
+            gif::Frame::from_palette_pixels(width, height, indexed, palette, Some(UNCHANGED));
+        Ok(gif::Frame { delay, dispose: DisposalMethod::Keep, ..frame })
     }
 
-    pub fn add(&mut self, frame: &Frame) -> io::Result<()> {
+    /// A palette, and each colour's entry in it. If there are too many, then of the colours of the
+    /// ramp and of the edges of letters that agree in their high bits, the commonest stands for all.
+    fn palette_for(&self, counts: FxHashMap<Rgb, usize>) -> Result<(Vec<Rgb>, FxHashMap<Rgb, u8>)> {
+        let mut colors: Vec<Rgb> = counts.keys().copied().collect();
+        colors.sort_unstable_by_key(|color| (std::cmp::Reverse(counts[color]), *color));
+        let with_bits_dropped = |bits: u32| {
+            let (mut palette, mut groups) = (vec![[0xff; 3]], FxHashMap::default());
+            let entry = |&color: &Rgb| {
+                let is_exact = self.exact.contains(&color);
+                let group = (is_exact, if is_exact { color } else { color.map(|n| n >> bits) });
+                let entry = *groups.entry(group).or_insert_with(|| {
+                    palette.push(color);
+                    palette.len() - 1
+                });
+                (entry <= MOST_COLORS).then_some((color, entry as u8))
+            };
+            let entries = colors.iter().map(entry).collect::<Option<_>>()?;
+            Some((palette, entries))
+        };
+        (0..8).find_map(with_bits_dropped).ok_or_else(too_many_colors)
+    }
+
+    pub fn add(&mut self, frame: &gif::Frame) -> io::Result<()> {
         self.encoder.write_frame(frame).map_err(io::Error::other)
     }
 
@@ -82,5 +87,5 @@ impl<'a, W: Write> Film<'a, W> {
 
 fn too_many_colors() -> Box<Diagnostic> {
     Diagnostic::new(CANNOT_WRITE, "a frame needs more than the 255 colours that a GIF can show")
-        .help("give some kinds one `color`, record a number for each cell, or save a .png")
+        .help("give some kinds one `color`, record a number for each cell, or record an .html")
 }

@@ -1,24 +1,53 @@
-//! Pictures of a grid: a PNG of one time, or a GIF of many.
+//! Pictures of a grid.
+//!
+//! A [`Survey`] looks at the [`CellBox`] of each time that is to be shown, and gives a [`Figure`]:
+//! where the cells lie, which colour stands for what, and the title, the numbers of the rows and
+//! columns and the legend, as text and boxes in their places. The figure turns each time into a
+//! [`Frame`]. All choices are made by then, and these only draw what the two describe:
+//!
+//! | Module | Draws |
+//! | --- | --- |
+//! | `svg` | a frame as SVG |
+//! | `bitmap`, `lettering` | a frame as pixels, for `still` (PNG) and `film` (GIF) |
+//! | `painter.js` | a frame on a browser's canvas, from `json`, for `page` (HTML) |
+//!
+//! Nothing here touches a file or the clock.
 
+mod bitmap;
 mod canvas;
+mod cells;
+mod figure;
+#[cfg(feature = "cli")]
 mod film;
+mod json;
+mod key;
+mod labels;
+#[cfg(feature = "cli")]
+mod lettering;
+#[cfg(feature = "cli")]
+mod page;
 mod palette;
+mod sheet;
+#[cfg(feature = "cli")]
 mod still;
+mod svg;
+mod wave;
 
-pub(crate) use canvas::Canvas;
+pub(crate) use cells::CellBox;
+pub(crate) use figure::{Figure, Frame, Look, MOST_CELLS_ACROSS, Shot, Survey, caption};
+#[cfg(feature = "cli")]
 pub(crate) use film::Film;
+#[cfg(feature = "cli")]
+pub(crate) use page::Page;
 pub(crate) use palette::Palette;
+#[cfg(feature = "cli")]
 pub(crate) use still::write_png;
+pub(crate) use wave::Wave;
 
 use super::Readouts;
-use super::gaps::with_gaps;
-use crate::diagnostic::codes::input::CANNOT_WRITE;
-use crate::diagnostic::{Diagnostic, Result, usage};
-use crate::engine::Run;
-use crate::eval::FAR_BLANK;
-use crate::grid::{Column, Pos};
-use crate::input::{FirstGrid, GridFile};
-use crate::program::{FieldId, NodeId, Op, Program, Type, Value};
+use crate::diagnostic::{Result, usage};
+use crate::input::FirstGrid;
+use crate::program::{FieldId, NodeId, Op, Program, Type, Uses};
 
 /// What a picture shows of each cell.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,100 +73,41 @@ impl Motif {
             ty => Ok(Motif { node, ty }),
         }
     }
-}
 
-/// The values of a box of cells, at one time.
-pub(crate) struct CellBox {
-    pub corner: Pos,
-    pub size: [usize; 3],
-    values: Column,
-    ty: Type,
-    /// One for each cell, or empty if none is missing.
-    missing: Vec<bool>,
-    /// What lies around the box on an endless grid.
-    blank: Option<Value>,
-    /// The grid has values that its kinds do not give.
-    pub has_hidden_values: bool,
-}
-
-impl CellBox {
-    pub fn of_run(run: &Run, motif: Motif) -> Result<CellBox> {
-        let program = run.program();
-        let is_kind = program.graph[motif.node].op == Op::Kind;
-        let (raster, corner) =
-            if is_kind { run.raster(None)? } else { with_gaps(run, motif.node, |_| false)? };
-        let (kinds, missing) = (raster.kinds.unwrap_or(Column::U8(Vec::new())), raster.missing);
-        let blank = run.world().is_endless().then(|| run.value_at(motif.node, FAR_BLANK));
-        let (values, blank) = (raster.values.unwrap_or(kinds), blank.and_then(|value| value.ok()?));
-        Ok(CellBox {
-            corner,
-            size: raster.size,
-            values,
-            ty: motif.ty,
-            missing,
-            blank,
-            has_hidden_values: false,
-        })
+    /// What a run stores of each cell, by name: its kind, and each field.
+    pub fn stored(program: &Program, readouts: &Readouts) -> Vec<(String, Motif)> {
+        let has_kinds = program.fields.is_empty() || !program.kinds[0].name.is_empty();
+        let kind = has_kinds.then(|| ("kind".to_owned(), readouts.kind));
+        let fields = program.fields.iter().map(|field| field.name.clone());
+        let named = kind.into_iter().chain(fields.zip(readouts.fields.iter().copied()));
+        named.map(|(name, node)| (name, Motif { node, ty: program.graph[node].ty })).collect()
     }
 
-    pub fn of_floats(grid: GridFile) -> CellBox {
-        let GridFile { size, values, missing, .. } = grid;
-        CellBox {
-            corner: [0; 3],
-            size,
-            values,
-            ty: Type::Float,
-            missing,
-            blank: None,
-            has_hidden_values: false,
+    /// All that can be shown by name: what is stored, each per-cell `let`, and each search.
+    pub fn all(program: &Program, readouts: &Readouts) -> Vec<(String, Motif)> {
+        let mut motifs = Motif::stored(program, readouts);
+        for (name, node) in program.lets.iter().chain(&program.searches) {
+            let uses = program.graph[*node].uses;
+            if uses.contains(Uses::CELL)
+                && !uses.intersects(Uses::IN_RANGE | Uses::DRAW)
+                && motifs.iter().all(|(known, _)| known != name)
+                && let Ok(motif) = Motif::new(program, readouts, Some(*node))
+            {
+                motifs.push((name.clone(), motif));
+            }
         }
+        motifs
     }
 
-    /// Refuses a picture of kinds in which one could be taken for another.
-    pub fn must_tell_kinds_apart(&self, name: &str, program: &Program) -> Result<()> {
-        let colors = program.kind_colors();
-        let mut is_shown = vec![false; colors.len()];
-        (0..self.values.len()).for_each(|index| is_shown[self.values.code(index) as usize] = true);
-        let twin = |kind: usize| {
-            (0..colors.len()).find(|&other| other != kind && colors[other] == colors[kind])
-        };
-        let mut shown = (0..colors.len()).filter(|&kind| is_shown[kind]);
-        let Some(pair) = shown.find_map(|kind| Some([kind, twin(kind)?])) else { return Ok(()) };
-        let [this, that] = pair.map(|kind| &program.kinds[kind].name);
-        let message = format!(
-            "{name} would not read back as this grid: `{this}` and `{that}` have one colour"
-        );
-        Err(Diagnostic::new(CANNOT_WRITE, message)
-            .help("give each a `color` of its own; for a picture only to look at, write `--save kind=FILE.png`"))
-    }
-
-    /// Makes room in a palette for every value here.
-    pub fn widen(&self, palette: &mut Palette) {
-        if self.ty != Type::Kind {
-            let values = (0..self.values.len()).filter_map(|index| self.value(index));
-            self.blank.clone().into_iter().chain(values).for_each(|value| palette.admit(&value));
-        }
-    }
-
-    pub fn palette(&self, program: &Program) -> Palette {
-        let mut palette = Palette::new(program, self.ty);
-        self.widen(&mut palette);
-        palette
-    }
-
-    #[inline]
-    fn value(&self, index: usize) -> Option<Value> {
-        (self.missing.get(index) != Some(&true)).then(|| self.values.get(index, self.ty))
-    }
-
-    /// The value at an offset from the corner.
-    #[inline]
-    fn get(&self, offset: Pos) -> Option<Value> {
-        let ([layer, row, col], [layers, rows, cols]) = (offset.map(|n| n as usize), self.size);
-        if layer < layers && row < rows && col < cols {
-            self.value((layer * rows + row) * cols + col)
-        } else {
-            self.blank.clone()
+    /// What the file calls it, for the heading of a legend. The kinds need none.
+    pub fn name(self, program: &Program) -> &str {
+        let mut named = program.lets.iter().chain(&program.searches);
+        match &program.graph[self.node].op {
+            Op::Field(field) => &program.fields[field.index()].name,
+            _ if let Some((name, _)) = named.find(|named| named.1 == self.node) => name,
+            Op::Distance(..) => "distance",
+            Op::Among(among) => Motif { node: among.search, ..self }.name(program),
+            _ => "",
         }
     }
 }

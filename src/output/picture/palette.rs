@@ -6,9 +6,9 @@ use crate::program::{Direction, Program, Rgb, Type, Value, distinct_colors};
 pub(crate) type Shade = u16;
 
 /// With one for infinity, one for no value and one for no change, these fill a GIF's palette.
-const RAMP_SHADES: Shade = 253;
+pub(super) const RAMP_SHADES: Shade = 253;
 /// The ramp has no grey.
-const INFINITY: Rgb = [0xb0; 3];
+pub(super) const INFINITY: Rgb = [0xb0; 3];
 
 #[derive(Clone)]
 pub(crate) enum Palette {
@@ -57,7 +57,8 @@ impl Palette {
             Palette::Ramp(Some((low, high))) if !value.is_infinite() => {
                 // Halved, so that the widest span of floats does not overflow.
                 let [low, high, value] = [low, high, value].map(|number| number.float() / 2.0);
-                let share = if low < high { (value - low) / (high - low) } else { 0.0 };
+                let share =
+                    if low < high { (value - low) / (high - low) } else { f64::from(value > high) };
                 (share.clamp(0.0, 1.0) * f64::from(RAMP_SHADES - 1)).round() as Shade
             }
             Palette::Ramp(_) => RAMP_SHADES,
@@ -79,12 +80,13 @@ impl Palette {
         }
     }
 
-    /// How to read a ramp, which a picture does not say itself.
-    pub fn in_words(&self) -> Option<String> {
+    /// How many [`Palette::colors`] there are. The last of a ramp or of classes is for no value.
+    #[inline]
+    pub(super) fn len(&self) -> usize {
         match self {
-            Palette::Ramp(Some((low, high))) if low == high => Some(format!("purple is {low}")),
-            Palette::Ramp(Some((low, high))) => Some(format!("purple is {low} and yellow {high}")),
-            _ => None,
+            Palette::Kinds(colors) => colors.len(),
+            Palette::Ramp(_) => usize::from(RAMP_SHADES) + 1,
+            Palette::Classes(seen) => seen.len() + 1,
         }
     }
 }
