@@ -31,6 +31,10 @@ impl Medium {
         }
     }
 
+    fn always_has_legend(self) -> bool {
+        matches!(self, Medium::Svg | Medium::Html)
+    }
+
     pub fn is_still(self) -> bool {
         matches!(self, Medium::Png | Medium::Svg)
     }
@@ -47,13 +51,14 @@ pub(super) struct LookArgs {
 }
 
 impl LookArgs {
-    /// Refuses a flag that none of the pictures takes. Each is given by the type that it shows.
-    pub fn must_be_used(&self, pictures: &[Type]) -> Result<()> {
-        if self.legend && pictures.is_empty() {
-            let help = "drop it, or ask for a .png or a .gif";
-            return Err(usage("`--legend` is for a picture, and none is drawn", help));
+    /// Refuses a flag that none of the pictures takes. Each has its format and the type that it shows.
+    pub fn must_be_used(&self, pictures: &[(Medium, Type)]) -> Result<()> {
+        if self.legend && pictures.iter().all(|(medium, _)| medium.always_has_legend()) {
+            let help = "drop it; an .svg and an .html always have a legend";
+            return Err(usage("`--legend` is for a .png or a .gif, and none is drawn", help));
         }
-        if self.range.is_some() && !pictures.iter().any(|ty| matches!(ty, Type::Int | Type::Float))
+        if self.range.is_some()
+            && !pictures.iter().any(|(_, ty)| matches!(ty, Type::Int | Type::Float))
         {
             let help = "drop it, or draw a number for each cell, as in `height=FILE.svg`";
             return Err(usage("`--range` is for a picture of numbers, and none is drawn", help));
@@ -63,7 +68,7 @@ impl LookArgs {
 
     /// `subject` is what the colours stand for.
     pub fn look(&self, medium: Medium, subject: &str, scale: Option<u16>, title: String) -> Look {
-        let has_legend = self.legend || matches!(medium, Medium::Svg | Medium::Html);
+        let has_legend = self.legend || medium.always_has_legend();
         let is_data = medium == Medium::Png && !has_legend;
         Look {
             title,

@@ -104,9 +104,9 @@ impl Recording {
         Ok(Recording { path, medium, asked, motif, look, every: args.every, fps: args.fps })
     }
 
-    /// The type that it shows.
-    pub fn picture(&self) -> Type {
-        self.motif.ty
+    /// Its format, and the type that it shows.
+    pub fn picture(&self) -> (Medium, Type) {
+        (self.medium, self.motif.ty)
     }
 
     /// Films a run from its `start` up to where it is known to `end`.

@@ -148,10 +148,10 @@ impl Save {
         Ok(Save { path: path.clone(), contents, part, every })
     }
 
-    /// The type that it shows, if it is a picture.
-    pub fn picture(&self) -> Option<Type> {
+    /// Its format and the type that it shows, if it is a picture.
+    pub fn picture(&self) -> Option<(Medium, Type)> {
         match self.contents {
-            Contents::Picture { motif, .. } => Some(motif.ty),
+            Contents::Picture { motif, .. } => Some((Medium::of(&self.path)?, motif.ty)),
             _ => None,
         }
     }

@@ -15,7 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   gridrule why earthquake input.txt --cell 2,4             each change, and what led to the last
   gridrule why mine.rules input.txt --cell 0,3 --time 5    why it changed in step 5, or did not
-  gridrule why maze --example --cell 3,5 --show steps      the way that gave a distance";
+  gridrule why maze --example --cell 4,4 --show steps      the way that gave a distance";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

@@ -97,6 +97,13 @@ impl Phrasing<'_> {
         }
     }
 
+    /// The line on which something starts.
+    pub fn whole_line(&self, span: Span) -> String {
+        let start = self.text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+        let line = self.text[start..].lines().next().unwrap_or_default();
+        format!("{}: {}", self.line(span), clipped(line.trim().trim_end_matches([' ', '{'])))
+    }
+
     pub fn statement(&self, span: Span) -> String {
         format!("{}: {}", self.line(span), self.source(span))
     }

@@ -62,8 +62,8 @@ impl Asking<'_, '_> {
         let mut lines = terms.lines();
         lines.retain(|line| *line != format!("{text} = {value}"));
         let written = words.program.graph[node].span;
-        if words.name(node).is_some() && !statement.contains(written) && !is_stored(run, node) {
-            lines.insert(0, words.statement(written));
+        if words.name(node) == Some(&text) && !is_stored(run, node) {
+            lines.insert(0, words.whole_line(written));
         }
         let mut paragraphs = vec![[head].into_iter().chain(indented(lines)).collect()];
         for (node, cell) in ways {

@@ -7,7 +7,7 @@ use crate::support::Folder;
 
 type Rgb = [u8; 3];
 
-const FIRE: &str = "\
+pub const FIRE: &str = "\
 read grid of chars
 cell bare = '.' color \"#000000\"
 cell tree = 'T' color \"#00aa00\"
@@ -17,20 +17,22 @@ rule tree -> fire, heat = time with chance 0.8 when any(fire in cross)
 rule fire -> bare after 3
 every step { print grid }
 ";
-const FOREST: &str = "*TTT.\nTTTTT\nTT.TT\n";
-const PURPLE: Rgb = [68, 1, 84];
-const YELLOW: Rgb = [253, 231, 37];
+pub const FOREST: &str = "*TTT.\nTTTTT\nTT.TT\n";
+pub const PURPLE: Rgb = [68, 1, 84];
+pub const YELLOW: Rgb = [253, 231, 37];
 
 #[derive(Clone, Debug, PartialEq)]
-struct Picture {
-    width: usize,
-    pixels: Vec<Rgb>,
+pub struct Picture {
+    pub width: usize,
+    pub pixels: Vec<Rgb>,
 }
 
 impl Picture {
-    fn png(folder: &Folder, name: &str) -> Picture {
+    pub fn png(folder: &Folder, name: &str) -> Picture {
         let file = BufReader::new(File::open(folder.path(name)).unwrap());
-        let mut reader = png::Decoder::new(file).read_info().unwrap();
+        let mut decoder = png::Decoder::new(file);
+        decoder.set_transformations(png::Transformations::EXPAND);
+        let mut reader = decoder.read_info().unwrap();
         let mut samples = vec![0; reader.output_buffer_size().unwrap()];
         let frame = reader.next_frame(&mut samples).unwrap();
         let pixels = samples.chunks(frame.color_type.samples()).map(|p| [p[0], p[1], p[2]]);
@@ -38,7 +40,7 @@ impl Picture {
     }
 
     /// What a viewer shows after each frame.
-    fn gif(folder: &Folder, name: &str) -> Vec<Picture> {
+    pub fn gif(folder: &Folder, name: &str) -> Vec<Picture> {
         let mut options = gif::DecodeOptions::new();
         options.set_color_output(gif::ColorOutput::RGBA);
         let mut decoder = options.read_info(File::open(folder.path(name)).unwrap()).unwrap();

@@ -52,6 +52,10 @@ pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Gr
     if said(VIEW_KEYWORD) == Some("layers") {
         return Err(damaged(format!("{name} shows layers side by side"), "save layers as .npy"));
     }
+    if said(VIEW_KEYWORD) == Some("legend") {
+        let message = format!("{name} is a figure with a legend, and no grid");
+        return Err(damaged(message, "to read a picture back, save it without `--legend`"));
+    }
     let scale =
         said(CELL_SIZE_KEYWORD).and_then(|text| text.parse().ok()).unwrap_or(1_usize).max(1);
     let pixel = |row: usize, col: usize| {

@@ -3,14 +3,14 @@
 use super::canvas::{Canvas, Hexagons};
 use super::cells::{Cell, CellBox};
 use super::key::{Key, StandIn, ink_on};
-use super::labels::{MOST_LABELS, columns};
+use super::labels::{MOST_LABELS, columns, label};
 use super::palette::{Palette, Shade};
 use super::sheet::{Contents, Sheet, Text};
 use crate::diagnostic::codes::run::TOO_LARGE;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Run;
 use crate::grid::{Pos, box_around, plus};
-use crate::program::{Cases, Program, Rgb, Type};
+use crate::program::{Cases, Program, Rgb, Type, Value};
 
 /// Of a larger grid, only every so many cells are drawn.
 pub(crate) const MOST_CELLS_ACROSS: usize = 2048;
@@ -51,7 +51,8 @@ pub(crate) struct Shot<'a> {
     pub(super) caption: String,
     /// The cost up to which a wave has come.
     pub(super) horizon: Option<f64>,
-    pub(super) path: &'a [Pos],
+    /// The cells of a path, each with the cost at which it comes there, if it is a single way.
+    pub(super) path: &'a [(Pos, Option<Value>)],
 }
 
 impl<'a> Shot<'a> {
@@ -190,16 +191,22 @@ impl Figure {
             let cell = shot.cells.at(at);
             self.key.shade(&cell, shot.has_reached(&cell))
         });
-        for index in shot.path.iter().filter_map(|&cell| self.canvas.index_of(cell)) {
-            shades[index] = self.key.shade_of(StandIn::Path);
-        }
         let labels = self.sheet.cells.label_size.map(|_| {
             self.canvas.map(|at| {
                 let cell = shot.cells.at(at);
                 self.key.label(&cell, shot.has_reached(&cell))
             })
         });
-        Frame { caption: shot.caption.clone(), shades, labels: labels.unwrap_or_default() }
+        let mut labels = labels.unwrap_or_default();
+        // Where a way crosses itself, the first visit shows.
+        for (cell, cost) in shot.path.iter().rev() {
+            let Some(index) = self.canvas.index_of(*cell) else { continue };
+            shades[index] = self.key.shade_of(StandIn::Path);
+            if let Some((text, cost)) = labels.get_mut(index).zip(cost.as_ref()) {
+                *text = label(cost);
+            }
+        }
+        Frame { caption: shot.caption.clone(), shades, labels }
     }
 
     /// Only every so many cells are drawn, along the rows and the columns.

@@ -1,11 +1,13 @@
 //! Many times of a run, as a GIF that is written frame by frame.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use gif::{DisposalMethod, Encoder, Repeat};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bitmap::Bitmap;
+use super::key::squared_distance;
 use super::{Figure, Frame, Palette};
 use crate::diagnostic::codes::input::CANNOT_WRITE;
 use crate::diagnostic::{Diagnostic, Result};
@@ -13,7 +15,6 @@ use crate::program::Rgb;
 
 /// The entry of each frame's palette for a pixel that is as it was. The others are for colours.
 const UNCHANGED: u8 = 0;
-const MOST_COLORS: usize = 255;
 
 pub(crate) struct Film<'a, W: Write> {
     encoder: Encoder<W>,
@@ -54,26 +55,33 @@ impl<'a, W: Write> Film<'a, W> {
         Ok(gif::Frame { delay, dispose: DisposalMethod::Keep, ..frame })
     }
 
-    /// A palette, and each colour's entry in it. If there are too many, then of the colours of the
-    /// ramp and of the edges of letters that agree in their high bits, the commonest stands for all.
+    /// A palette, and each colour's entry in it. If there are too many, the colours of the ramp and
+    /// of the edges of letters give way to commoner ones nearby (leader clustering).
     fn palette_for(&self, counts: FxHashMap<Rgb, usize>) -> Result<(Vec<Rgb>, FxHashMap<Rgb, u8>)> {
         let mut colors: Vec<Rgb> = counts.keys().copied().collect();
-        colors.sort_unstable_by_key(|color| (std::cmp::Reverse(counts[color]), *color));
-        let with_bits_dropped = |bits: u32| {
-            let (mut palette, mut groups) = (vec![[0xff; 3]], FxHashMap::default());
+        colors.sort_unstable_by_key(|color| {
+            (!self.exact.contains(color), Reverse(counts[color]), *color)
+        });
+        let within = |radius: u32| {
+            let mut palette = vec![[0xff; 3]];
             let entry = |&color: &Rgb| {
-                let is_exact = self.exact.contains(&color);
-                let group = (is_exact, if is_exact { color } else { color.map(|n| n >> bits) });
-                let entry = *groups.entry(group).or_insert_with(|| {
-                    palette.push(color);
-                    palette.len() - 1
-                });
-                (entry <= MOST_COLORS).then_some((color, entry as u8))
+                let others =
+                    (1..palette.len()).filter(|_| radius > 0 && !self.exact.contains(&color));
+                let nearest =
+                    others.map(|entry| (squared_distance(color, palette[entry]), entry)).min();
+                let entry = match nearest {
+                    Some((distance, entry)) if distance <= radius * radius => entry,
+                    _ => {
+                        palette.push(color);
+                        palette.len() - 1
+                    }
+                };
+                Some((color, u8::try_from(entry).ok()?))
             };
             let entries = colors.iter().map(entry).collect::<Option<_>>()?;
             Some((palette, entries))
         };
-        (0..8).find_map(with_bits_dropped).ok_or_else(too_many_colors)
+        [0, 3, 5, 8, 12, 20, 40, 500].into_iter().find_map(within).ok_or_else(too_many_colors)
     }
 
     pub fn add(&mut self, frame: &gif::Frame) -> io::Result<()> {

@@ -79,8 +79,7 @@ impl Key {
             (Some(stand_in), value) => {
                 let reason = match value {
                     None => "missing",
-                    Some(value) if value.float() < 0.0 => "-inf",
-                    Some(_) if is_reached => "inf",
+                    Some(_) if is_reached => "infinite",
                     Some(_) => "not reached",
                 };
                 if !self.reasons.contains(&reason) {
@@ -202,7 +201,7 @@ impl Key {
                     let KindLook { glyph, name, .. } = &self.kinds[kind.index()];
                     swatch(color, if glyph.parse::<f64>().is_ok() { "" } else { glyph }, name)
                 }
-                StandIn::Infinity if self.reasons.contains(&"inf") => swatch(color, "", "inf"),
+                StandIn::Infinity if self.reasons.contains(&"infinite") => swatch(color, "", "inf"),
                 StandIn::Infinity => swatch(color, "", "not reached"),
                 StandIn::MinusInfinity => swatch(color, "", "-inf"),
                 StandIn::Missing => swatch(color, "", "missing"),
@@ -216,11 +215,12 @@ impl Key {
 /// A colour, made pale if it could be taken for one of the others. The ramp has no pale colour.
 fn apart_from(color: Rgb, others: &[Rgb]) -> Rgb {
     const LEAST_DISTANCE: u32 = 40;
-    let is_near = |other: &Rgb| {
-        let squares = color.iter().zip(other).map(|(a, b)| u32::from(a.abs_diff(*b)).pow(2));
-        squares.sum::<u32>() < LEAST_DISTANCE.pow(2)
-    };
+    let is_near = |&other: &Rgb| squared_distance(color, other) < LEAST_DISTANCE.pow(2);
     if others.iter().any(is_near) { mix(color, WHITE, 0.65) } else { color }
+}
+
+pub(super) fn squared_distance(this: Rgb, that: Rgb) -> u32 {
+    this.into_iter().zip(that).map(|(a, b)| u32::from(a.abs_diff(b)).pow(2)).sum()
 }
 
 /// A colour with a share of another laid over it.

@@ -67,6 +67,7 @@ impl<'a> Page<'a> {
         let replay = json!({
             "figure": self.figure.json(),
             "readings": readings.iter().map(reading).collect::<Vec<_>>(),
+            "isSized": self.figure.sheet.is_sized,
             "framesASecond": frames_a_second,
             "frames": BASE64_STANDARD.encode(self.lines.finish()?),
         });

@@ -7,6 +7,7 @@ import { cellAt, DARK, LIGHT, paint, positionOf } from "./painter.js";
  * @typedef {object} Replay
  * @property {import("./painter.js").Figure} figure
  * @property {{ name: string, words: string[] | null }[]} readings `words` name the numbers of kinds.
+ * @property {boolean} isSized The figure is to be shown pixel for pixel.
  * @property {number} framesASecond
  * @property {string} frames Lines of JSON, each a `Change`, compressed and in base64.
  *
@@ -87,7 +88,7 @@ const canvas = element("figure", HTMLCanvasElement);
 const playButton = element("play", HTMLButtonElement);
 const scrub = element("scrub", HTMLInputElement);
 /** @type {Replay} */
-const { figure, readings, framesASecond, frames } = JSON.parse(
+const { figure, readings, isSized, framesASecond, frames } = JSON.parse(
   element("replay", HTMLScriptElement).text,
 );
 const reel = new Reel(await unpack(frames));
@@ -176,7 +177,8 @@ function press(event) {
 const shape = figure.width / figure.height;
 const widest = (1.5 * figure.width) / figure.zoom;
 canvas.style.aspectRatio = String(shape);
-canvas.style.width = `min(100%, ${widest}px, max(20rem, (100vh - 9rem) * ${shape}))`;
+const fitting = `min(100%, ${widest}px, max(20rem, (100vh - 9rem) * ${shape}))`;
+canvas.style.width = isSized ? `${figure.width}px` : fitting;
 scrub.max = String(reel.last);
 playButton.addEventListener("click", playOrPause);
 element("back", HTMLButtonElement).addEventListener("click", () => pauseAt(reel.at - 1));

@@ -43,7 +43,8 @@ impl Display for Svg<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let sheet = &self.figure.sheet;
         let [width, height] = sheet.size;
-        let [shown_width, shown_height] = sheet.size.map(|side| (side as f64 / sheet.zoom).round());
+        let zoom = if sheet.is_sized { 1.0 } else { sheet.zoom };
+        let [shown_width, shown_height] = sheet.size.map(|side| (side as f64 / zoom).round());
         writeln!(
             f,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" \

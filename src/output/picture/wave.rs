@@ -15,9 +15,11 @@ pub(crate) struct Wave {
     cells: CellBox,
     /// Each cost that some cell has, from the least.
     costs: Vec<Value>,
-    /// A cheapest way to the cell that the file asks about, and its cost.
-    path: Option<(Vec<Pos>, Value)>,
+    path: Option<Path>,
 }
+
+/// The cells of [`Shot::path`], and the cost at its end.
+type Path = (Vec<(Pos, Option<Value>)>, Value);
 
 impl Wave {
     /// The distance or search that is recorded as a wave: the one that is `asked` for, or else the
@@ -84,7 +86,7 @@ impl Wave {
 
     /// The file's own `path`, with all the ways that tie. Or else one way to the cell whose cost it
     /// prints, or to the search's goal.
-    fn find_path(&self, run: &Run, asked: Option<NodeId>) -> Result<Option<(Vec<Pos>, Value)>> {
+    fn find_path(&self, run: &Run, asked: Option<NodeId>) -> Result<Option<Path>> {
         let (program, node) = (run.program(), self.motif.node);
         let mut shown = printed(program);
         shown.extend(asked);
@@ -111,8 +113,8 @@ impl Wave {
         };
         let mut way = run.eval().cheapest_way(question, goal)?;
         let cells = match traced {
-            Some(path) => cells_where(run, path)?,
-            None => way.iter().map(|leg| leg.cell).collect(),
+            Some(path) => cells_where(run, path)?.into_iter().map(|cell| (cell, None)).collect(),
+            None => way.iter().map(|leg| (leg.cell, Some(leg.cost.clone()))).collect(),
         };
         Ok(way.pop().map(|last| (cells, last.cost)))
     }

@@ -89,8 +89,15 @@ impl Text {
     }
 }
 
+/// No font is at hand, so this goes by DejaVu Sans, the widest of the usual ones.
 fn width_of(text: &str, size: f64) -> f64 {
-    columns(text) as f64 * COLUMN * size
+    let width = |c: char| match c {
+        _ if " .,:;'!|()-fijlrt".contains(c) => 0.38,
+        _ if "mwMW@%…≤≥".contains(c) => 1.0,
+        _ if c.is_uppercase() || !c.is_alphanumeric() && columns(&c.to_string()) == 1 => 0.84,
+        _ => columns(&c.to_string()) as f64 * COLUMN,
+    };
+    text.chars().map(width).sum::<f64>() * size
 }
 
 pub(super) enum Mark {
@@ -167,6 +174,8 @@ pub(super) struct Sheet {
     pub size: [usize; 2],
     /// The pixels to one of a page, at which the text has its usual size.
     pub zoom: f64,
+    /// The user has chosen the size, so a page shows it pixel for pixel.
+    pub is_sized: bool,
     pub title: String,
     pub cells: Lattice,
     /// They are drawn over the cells.
@@ -208,6 +217,7 @@ impl Sheet {
         let mut sheet = Sheet {
             size: canvas.cells().map(|side| side * scale),
             zoom: (side / USUAL_SIDE).max(scale as f64 / roomy as f64).max(1.0),
+            is_sized: look.scale.is_some(),
             title: clean(&look.title, LONGEST_TITLE),
             cells,
             marks: Vec::new(),
