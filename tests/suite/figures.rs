@@ -108,9 +108,9 @@ fn a_kind_that_could_be_taken_for_a_value_is_made_pale() {
 #[test]
 fn missing_and_infinite_values_differ_with_or_without_kinds() {
     let rules = "read grid of floats as x\nprint rows\n";
-    let folder = Folder::with_rules(rules);
+    let folder = Folder::with_rules("fill grid[2, 3]\nfield x = 0.0\nprint rows\n");
     folder.write("a.csv", "0.12345,NaN,inf\n-inf,2000.5,1\n");
-    folder.gridrule("run mine.rules a.csv --save a.svg").printed();
+    folder.gridrule("run mine.rules --field x=a.csv --save a.svg").printed();
     let svg = Svg::read(&folder, "a.svg");
     assert_eq!(svg.labels(), "0.123  ∞ -∞ 2000 1");
     assert_eq!(svg.cells[..5].iter().map(|cell| &cell.color).collect::<BTreeSet<_>>().len(), 5);

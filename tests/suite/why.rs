@@ -162,7 +162,7 @@ fn an_example_gives_its_input_params_and_seed_to_each_command() {
     let printed = |command: &str| folder.gridrule(command).printed();
     assert_eq!(printed("run mine.rules --example"), "1\n");
     assert_eq!(printed("run mine.rules --example 2"), "15\n");
-    assert!(printed("plan mine.rules --example 2").contains("2 columns"));
+    assert!(printed("plan mine.rules --example 2").contains("grid is 1 by 2"));
     assert!(printed("why mine.rules --example 2 --cell 0,1 --show k*h").contains("is 10."));
     folder.gridrule("why mine.rules --example 3 --cell 0,0").says(2, &["has 2 examples"]);
 }
