@@ -197,18 +197,12 @@ impl Recording {
             readings.insert(0, (self.look.subject.clone(), self.motif));
         }
         let (mut page, mut count, mut first) = (Page::new(figure), 0, 0);
-        let mut kept: Option<(i64, Vec<CellBox>)> = None;
         reel.play(frames, |shot, run| {
-            let cells = match kept.take_if(|kept| kept.0 == run.now()) {
-                Some((_, cells)) => cells,
-                None => readings
-                    .iter()
-                    .map(|(_, motif)| CellBox::of_run(run.inner(), *motif))
-                    .collect::<Result<_>>()?,
-            };
-            let added = page.add(figure.frame(shot), &cells);
+            let read = |(_, motif): &(String, Motif)| CellBox::of_run(run.inner(), *motif);
+            let may_differ = count == 0 || reel.wave.is_none();
+            let cells = may_differ.then(|| readings.iter().map(read).collect()).transpose()?;
+            let added = page.add(figure.frame(shot), cells);
             added.map_err(|error| files::cannot_write(&self.path, &error))?;
-            kept = Some((run.now(), cells));
             count += 1;
             first = if count == 1 { page.bytes() } else { first };
             Ok(page.bytes() <= MOST_BYTES_A_PAGE)

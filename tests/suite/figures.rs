@@ -106,6 +106,14 @@ fn a_kind_that_could_be_taken_for_a_value_is_made_pale() {
 }
 
 #[test]
+fn walls_with_no_colour_are_dark_and_the_floor_is_light() {
+    let folder = Folder::with_rules(&MAZE.replace("color", "#"));
+    folder.gridrule_on("run mine.rules --save steps=a.svg", STREETS).printed();
+    let cells = Svg::read(&folder, "a.svg").cells;
+    assert_eq!([&cells[3].color, &cells[4].color], ["#484848", "#e6e6e6"]);
+}
+
+#[test]
 fn missing_and_infinite_values_differ_with_or_without_kinds() {
     let rules = "read grid of floats as x\nprint rows\n";
     let folder = Folder::with_rules("fill grid[2, 3]\nfield x = 0.0\nprint rows\n");

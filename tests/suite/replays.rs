@@ -27,7 +27,7 @@ impl Page {
             let mut change: Value = serde_json::from_str(line).unwrap();
             let changes: Vec<(Vec<usize>, Vec<Value>)> =
                 serde_json::from_value(change["columns"].take()).unwrap();
-            columns.resize(changes.len(), Vec::new());
+            columns.resize(changes.len().max(columns.len()), Vec::new());
             for (column, (skips, values)) in columns.iter_mut().zip(changes) {
                 let mut next = 0;
                 for (skip, value) in skips.into_iter().zip(values) {
@@ -90,6 +90,24 @@ fn a_page_holds_each_grid_that_the_run_prints_and_the_fields_of_its_cells() {
             .map(Value::to_string)
             .eq(heat.trim().split([',', '\n']))
     );
+}
+
+#[test]
+fn a_page_follows_fields_with_gaps_and_a_grid_that_grows() {
+    let folder = Folder::with_rules(
+        "fill grid[2, 2]\nfield x = 0\nrule _ -> x = 300 when [1, 1]\nprint time\n",
+    );
+    folder
+        .write("x.csv", "1,NaN\n3,4\n")
+        .gridrule("run mine.rules --field x=x.csv --record a.html")
+        .printed();
+    let told: Vec<_> = Page::read(&folder).frames.iter().map(|frame| json!(frame.1[2])).collect();
+    assert_eq!(told, [json!([1, null, 3, 4]), json!([1, null, 3, 300])]);
+
+    folder.gridrule_on("run life --steps 2 --record a.html", "###\n").printed();
+    let kinds: Vec<_> = Page::read(&folder).frames.iter().map(|frame| json!(frame.1[2])).collect();
+    let [flat, upright] = [json!([0, 0, 0, 1, 1, 1, 0, 0, 0]), json!([0, 1, 0, 0, 1, 0, 0, 1, 0])];
+    assert_eq!(kinds, [flat.clone(), upright, flat]);
 }
 
 #[test]

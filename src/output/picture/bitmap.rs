@@ -19,7 +19,7 @@ impl Bitmap {
     /// The cells of a frame with their borders, on a sheet that is otherwise empty.
     pub fn of_cells(figure: &Figure, frame: &Frame) -> Bitmap {
         let [width, height] = figure.sheet.size;
-        let mut bitmap = Bitmap { width, pixels: vec![PAPER; width * height] };
+        let mut bitmap = Bitmap { width, pixels: [PAPER].repeat(width * height) };
         if figure.sheet.cells.is_hex() {
             bitmap.add_hexagons(figure, frame);
         } else {

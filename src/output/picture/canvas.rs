@@ -1,6 +1,6 @@
 //! Which cells a picture draws, and how large.
 
-use crate::grid::Pos;
+use crate::grid::{Pos, plus};
 use crate::program::{Program, Range};
 
 /// Unless told otherwise, cells grow until the longer side is about so long.
@@ -70,15 +70,24 @@ impl Canvas {
         [self.layers_across * (cols + 1) - 1, self.layers_down() * (rows + 1) - 1]
     }
 
+    /// The first cell of each row that is drawn.
+    pub fn rows(&self) -> impl Iterator<Item = Pos> {
+        let [layers, rows, _] = self.size;
+        (0..layers * rows).map(move |nth| {
+            plus(self.corner, [nth / rows, nth % rows * self.stride, 0].map(|n| n as i64))
+        })
+    }
+
+    /// The cells that are drawn of the row that starts with this one.
+    #[inline]
+    pub fn row(&self, [layer, row, first]: Pos) -> impl Iterator<Item = Pos> {
+        (0..self.size[2]).map(move |nth| [layer, row, first + (nth * self.stride) as i64])
+    }
+
     /// A value for each cell that is drawn, in reading order.
     pub fn map<T>(&self, mut value_at: impl FnMut(Pos) -> T) -> Vec<T> {
-        let ([layers, rows, cols], stride) = (self.size.map(|n| n as i64), self.stride as i64);
-        let ([first, top, left], mut values) = (self.corner, Vec::with_capacity(self.len()));
-        for layer in first..first + layers {
-            for row in (0..rows).map(|nth| top + nth * stride) {
-                values.extend((0..cols).map(|nth| value_at([layer, row, left + nth * stride])));
-            }
-        }
+        let mut values = Vec::with_capacity(self.len());
+        self.rows().for_each(|first| values.extend(self.row(first).map(&mut value_at)));
         values
     }
 

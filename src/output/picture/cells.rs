@@ -6,7 +6,7 @@ use crate::diagnostic::codes::input::CANNOT_WRITE;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Run;
 use crate::eval::FAR_BLANK;
-use crate::grid::{Column, Pos, minus, plane_of};
+use crate::grid::{Column, Pos, minus, plane_of, with_cells};
 use crate::input::GridFile;
 use crate::output::gaps::{position, with_gaps};
 use crate::program::{Edges, Face, KindId, Op, Program, Type, Value};
@@ -40,9 +40,20 @@ pub(super) struct Cell<'a> {
 impl CellBox {
     pub fn of_run(run: &Run, motif: Motif) -> Result<CellBox> {
         let (program, world) = (run.program(), run.world());
-        let is_kind = program.graph[motif.node].op == Op::Kind;
-        let (raster, corner) =
-            if is_kind { run.raster(None)? } else { with_gaps(run, motif.node, |_| false)? };
+        let (raster, corner) = match program.graph[motif.node].op {
+            Op::Kind => run.raster(None)?,
+            // To copy a field with gaps is far faster than to evaluate it.
+            Op::Field(field) if let Some(mask) = world.grid.mask_of(field) => {
+                let (mut raster, corner) = run.raster(None)?;
+                let [values, mask] =
+                    [plane_of(field), mask].map(|plane| world.grid.cut(plane, corner, raster.size));
+                raster.missing =
+                    with_cells!(&mask, cells => cells.iter().map(|&gap| gap as i64 != 0).collect());
+                raster.values = Some(values);
+                (raster, corner)
+            }
+            _ => with_gaps(run, motif.node, |_| false)?,
+        };
         let (size, kinds) = (raster.size, raster.kinds.unwrap_or(Column::U8(Vec::new())));
         let face = |index: usize| match program.kinds[kinds.code(index) as usize].face {
             Some(Face::Field(field)) => {
@@ -104,6 +115,20 @@ impl CellBox {
         );
         Err(Diagnostic::new(CANNOT_WRITE, message)
             .help("give each a `color` of its own; for a picture only to look at, write `--save kind=FILE.png`"))
+    }
+
+    /// Whether the two are sure to have the same values in the row of this cell.
+    pub(super) fn has_row_of(&self, other: &CellBox, [layer, row, _]: Pos) -> bool {
+        let form =
+            |cells: &CellBox| (cells.corner, cells.size, cells.values.width(), cells.missing.len());
+        if form(self) != form(other) || self.blank != other.blank {
+            return false;
+        }
+        self.at([layer, row, self.corner[2]]).index.is_none_or(|start| {
+            let row = start..start + self.size[2];
+            self.values.agrees(&other.values, row.clone())
+                && self.missing.get(row.clone()) == other.missing.get(row)
+        })
     }
 
     /// The cells in reading order, without the blank around them.

@@ -15,6 +15,8 @@ use crate::program::Rgb;
 
 /// The entry of each frame's palette for a pixel that is as it was. The others are for colours.
 const UNCHANGED: u8 = 0;
+/// Pixels are first compared in stretches of so many, since most stay as they were.
+const STRETCH: usize = 64;
 
 pub(crate) struct Film<'a, W: Write> {
     encoder: Encoder<W>,
@@ -40,13 +42,23 @@ impl<'a, W: Write> Film<'a, W> {
     /// of just the colours that it adds.
     pub fn frame(&mut self, frame: &Frame, delay: u16) -> Result<gif::Frame<'static>> {
         let pixels = Bitmap::of(self.figure, frame).pixels;
-        let is_new = |at: usize| self.shown.get(at) != Some(&pixels[at]);
+        let changed: Vec<usize> = match &*self.shown {
+            [] => (0..pixels.len()).collect(),
+            shown => {
+                let pairs = pixels.chunks(STRETCH).zip(shown.chunks(STRETCH)).enumerate();
+                let mut changed = Vec::new();
+                for (nth, (new, old)) in pairs.filter(|(_, (new, old))| new != old) {
+                    let differs = (0..new.len()).filter(|&at| new[at] != old[at]);
+                    changed.extend(differs.map(|at| nth * STRETCH + at));
+                }
+                changed
+            }
+        };
         let mut counts: FxHashMap<Rgb, usize> = FxHashMap::default();
-        let changed = || (0..pixels.len()).filter(|&at| is_new(at));
-        changed().for_each(|at| *counts.entry(pixels[at]).or_default() += 1);
+        changed.iter().for_each(|&at| *counts.entry(pixels[at]).or_default() += 1);
         let (palette, entries) = self.palette_for(counts)?;
         let mut indexed = vec![UNCHANGED; pixels.len()];
-        changed().for_each(|at| indexed[at] = entries[&pixels[at]]);
+        changed.into_iter().for_each(|at| indexed[at] = entries[&pixels[at]]);
         self.shown = pixels;
         let [width, height] = self.figure.sheet.size.map(|side| side as u16);
         let palette = palette.into_flattened();

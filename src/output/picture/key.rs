@@ -10,6 +10,9 @@ pub(super) const NOTHING: Shade = Shade::MAX;
 
 const PATH: Rgb = [0xe5, 0x2d, 0x5c];
 const MINUS_INFINITY: Rgb = [0x70; 3];
+/// Beside values, these go to kinds with no `color`: the dark one to the first that never has a
+/// value, such as a wall, and the light one to the first that may have.
+const GREYS: [Rgb; 2] = [[0x48; 3], [0xe6; 3]];
 const WHITE: Rgb = [0xff; 3];
 /// A legend lists every kind of a file with so few, and else those that are shown.
 const FEW_KINDS: usize = 16;
@@ -32,6 +35,9 @@ struct KindLook {
     color: Rgb,
     glyph: String,
     is_seen: bool,
+    is_color_declared: bool,
+    /// Some cell of the kind has a value that is drawn.
+    has_values: bool,
 }
 
 #[derive(Clone)]
@@ -60,6 +66,8 @@ impl Key {
             name: clean(&kind.name, LONGEST_NAME),
             color,
             glyph: if let Some(Face::Fixed(face)) = &kind.face { label(face) } else { "".into() },
+            is_color_declared: kind.color.is_some(),
+            has_values: false,
             is_seen: program.kinds.len() <= FEW_KINDS,
         });
         Key {
@@ -88,7 +96,10 @@ impl Key {
                 self.admit_stand_in(stand_in);
             }
             (None, Some(Value::Kind(kind))) => self.kinds[kind.index()].is_seen = true,
-            (None, Some(value)) => self.palette.admit(value),
+            (None, Some(value)) => {
+                cell.kind().inspect(|kind| self.kinds[kind.index()].has_values = true);
+                self.palette.admit(value);
+            }
             (None, None) => {}
         }
     }
@@ -162,9 +173,14 @@ impl Key {
         let mut colors = self.palette.colors();
         let mut taken = colors[..colors.len() - 1].to_vec();
         taken.extend(self.stand_ins.contains(&StandIn::Path).then_some(PATH));
+        let mut greys = GREYS.map(Some);
         colors.extend(self.stand_ins.iter().map(|stand_in| match *stand_in {
             StandIn::Path => PATH,
-            StandIn::Kind(kind) => apart_from(self.kinds[kind.index()].color, &taken),
+            StandIn::Kind(kind) => {
+                let kind = &self.kinds[kind.index()];
+                let grey = greys[usize::from(kind.has_values)].take_if(|_| !kind.is_color_declared);
+                apart_from(grey.unwrap_or(kind.color), &taken)
+            }
             StandIn::Infinity => INFINITY,
             StandIn::MinusInfinity => MINUS_INFINITY,
             StandIn::Missing => WHITE,

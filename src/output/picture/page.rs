@@ -26,7 +26,7 @@ pub(crate) struct Page<'a> {
     lines: ZlibEncoder<Vec<u8>>,
     shades: Vec<Shade>,
     labels: Vec<String>,
-    readings: Vec<Vec<Option<Value>>>,
+    readings: Vec<CellBox>,
 }
 
 impl<'a> Page<'a> {
@@ -40,18 +40,37 @@ impl<'a> Page<'a> {
         self.lines.total_in()
     }
 
-    /// Adds a frame, with the values that are told of its cells.
-    pub fn add(&mut self, frame: Frame, readings: &[CellBox]) -> io::Result<()> {
+    /// Adds a frame, with the values that are told of its cells unless they are as before.
+    pub fn add(&mut self, frame: Frame, readings: Option<Vec<CellBox>>) -> io::Result<()> {
         let mut columns = vec![
-            changes(&mut self.shades, frame.shades, |&shade| shade.into()),
-            changes(&mut self.labels, frame.labels, |label| (**label).into()),
+            Changes::between(&self.shades, &frame.shades, |&shade| shade.into()),
+            Changes::between(&self.labels, &frame.labels, |label| (**label).into()),
         ];
-        self.readings.resize(readings.len(), Vec::new());
-        for (known, cells) in self.readings.iter_mut().zip(readings) {
-            columns.push(changes(known, self.figure.canvas.map(|at| cells.at(at).value), told));
+        (self.shades, self.labels) = (frame.shades, frame.labels);
+        if let Some(readings) = readings {
+            let changes = |(nth, cells)| self.changes_of(self.readings.get(nth), cells);
+            columns.extend(readings.iter().enumerate().map(changes));
+            self.readings = readings;
         }
+        let columns: Vec<String> = columns.iter().map(Changes::json).collect();
         let (caption, columns) = (Json::from(frame.caption), columns.join(","));
         writeln!(self.lines, r#"{{"caption":{caption},"columns":[{columns}]}}"#)
+    }
+
+    fn changes_of(&self, old: Option<&CellBox>, new: &CellBox) -> Changes {
+        let (canvas, mut changes) = (&self.figure.canvas, Changes::default());
+        for (row, first) in canvas.rows().enumerate() {
+            if old.is_some_and(|old| old.has_row_of(new, first)) {
+                continue;
+            }
+            for (col, cell) in canvas.row(first).enumerate() {
+                let value = new.at(cell).value;
+                if old.is_none_or(|old| old.at(cell).value != value) {
+                    changes.push(row * canvas.size[2] + col, &told(&value));
+                }
+            }
+        }
+        changes
     }
 
     /// `readings` has the name and the type of each of those that the frames were given.
@@ -88,17 +107,33 @@ impl<'a> Page<'a> {
     }
 }
 
-/// What has changed in a column, as `[skips, values]`: each value comes after so many that stay.
-fn changes<T: PartialEq>(known: &mut Vec<T>, now: Vec<T>, json: impl Fn(&T) -> Json) -> String {
-    let (mut skips, mut values, mut next) = (String::new(), String::new(), 0);
-    for (at, value) in now.iter().enumerate().filter(|&(at, value)| known.get(at) != Some(value)) {
-        let comma = if next == 0 { "" } else { "," };
-        skips.extend([comma, itoa::Buffer::new().format(at - next)]);
-        values.extend([comma, &json(value).to_string()]);
-        next = at + 1;
+/// What has changed in a column. Each value comes after so many cells that stay as they were.
+#[derive(Default)]
+struct Changes {
+    skips: String,
+    values: String,
+    next: usize,
+}
+
+impl Changes {
+    fn between<T: PartialEq>(old: &[T], new: &[T], json: impl Fn(&T) -> Json) -> Changes {
+        let mut changes = Changes::default();
+        let changed =
+            new.iter().enumerate().filter(|&(index, value)| old.get(index) != Some(value));
+        changed.for_each(|(index, value)| changes.push(index, &json(value)));
+        changes
     }
-    *known = now;
-    format!("[[{skips}],[{values}]]")
+
+    fn push(&mut self, index: usize, value: &Json) {
+        let comma = if self.next == 0 { "" } else { "," };
+        self.skips.extend([comma, itoa::Buffer::new().format(index - self.next)]);
+        self.values.extend([comma, &value.to_string()]);
+        self.next = index + 1;
+    }
+
+    fn json(&self) -> String {
+        format!("[[{}],[{}]]", self.skips, self.values)
+    }
 }
 
 fn told(value: &Option<Value>) -> Json {

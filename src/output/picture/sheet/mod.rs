@@ -295,6 +295,7 @@ impl Sheet {
 
         let pitches = [self.cells.heights()[1], self.cells.scale as f64];
         let [down, across] = pitches.map(|pitch| pitch / canvas.stride as f64);
+        let room = (widest(2) + 6.0 * zoom).max(14.0 * zoom);
         for layer in (0..layers).take_while(|_| has_ticks || has_names) {
             let at = self.cells.layers[layer].map(|length| length as f64);
             if !self.cells.is_hex() && !self.cells.has_borders {
@@ -307,11 +308,11 @@ impl Sheet {
             }
             if has_ticks {
                 let [x, y] = self.cells.middle(layer * canvas.size[1] * canvas.size[2]);
-                for (offset, text) in ticks(ends(1), down, 14.0 * zoom) {
+                for (offset, text) in ticks(ends(1), down, room) {
                     let middle = [at[0] - 4.0 * zoom, y + offset];
                     self.write(middle, Anchor::End, TICK_SIZE, Ink::Faint, text);
                 }
-                for (offset, text) in ticks(ends(2), across, widest(2) + 6.0 * zoom) {
+                for (offset, text) in ticks(ends(2), across, room) {
                     let middle = [x + offset, at[1] - 8.0 * zoom];
                     self.write(middle, Anchor::Middle, TICK_SIZE, Ink::Faint, text);
                 }
