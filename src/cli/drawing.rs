@@ -66,9 +66,13 @@ impl LookArgs {
         Ok(())
     }
 
+    pub fn has_legend(&self, medium: Medium) -> bool {
+        self.legend || medium.always_has_legend()
+    }
+
     /// `subject` is what the colours stand for.
     pub fn look(&self, medium: Medium, subject: &str, scale: Option<u16>, title: String) -> Look {
-        let has_legend = self.legend || medium.always_has_legend();
+        let has_legend = self.has_legend(medium);
         let is_data = medium == Medium::Png && !has_legend;
         Look {
             title,

@@ -75,6 +75,8 @@ impl<'a> Results<'a> {
                     counts.iter().map(|count| count.1).chain(tracked.copied()).collect();
             }
         })?;
+        args.saves.claim(&mut job)?;
+        args.series.iter().try_for_each(|path| job.claims.result(path, "--series", None))?;
         let probes = &mut job.rules.program().probes.clone().into_iter();
         let title = title(&job, args.job.example);
         let saves = save.iter().map(|to| Save::prepare(to, &args.saves, &title, probes, &job));
@@ -85,9 +87,6 @@ impl<'a> Results<'a> {
         let pictures =
             saves.iter().filter_map(Save::picture).chain(recordings.iter().map(Recording::picture));
         look.must_be_used(&pictures.collect::<Vec<_>>())?;
-        saves.iter().try_for_each(|save| save.claim(&mut job.claims))?;
-        record.iter().try_for_each(|to| job.claims.result(&to.path, "--record", None))?;
-        args.series.iter().try_for_each(|path| job.claims.result(path, "--series", None))?;
         let series = match &args.series {
             Some(path) => Some((
                 &**path,

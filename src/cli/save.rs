@@ -61,6 +61,40 @@ impl SaveArgs {
             .filter(|&medium| medium == Medium::Svg || medium == Medium::Png && !self.grey)
     }
 
+    /// Claims the files whose names are known before the run.
+    pub fn claim(&self, job: &mut Job) -> Result<()> {
+        let program = job.rules.program();
+        let mut probes = program.probes.iter();
+        for Target { expression, path } in &self.save {
+            let op = expression
+                .as_ref()
+                .and_then(|_| probes.next())
+                .map(|&node| &program.graph[node].op);
+            if !holds_time(path) {
+                job.claims.result(path, "--save", self.part_saved(path, op, program))?;
+            } else if self.every.is_some() {
+                job.claims.result(&path_at(path, 0), "--save", None)?;
+            } else if !path.parent().is_some_and(holds_time) {
+                files::NewFile::try_out(&path_at(path, 0))?;
+            }
+        }
+        self.record.iter().try_for_each(|to| job.claims.result(&to.path, "--record", None))
+    }
+
+    /// What a later run can go on from, if `op` or else the grid is saved. A picture keeps no
+    /// values, and `kind=FILE` is for other programs, so it need not read back.
+    fn part_saved(&self, path: &Path, op: Option<&Op>, program: &Program) -> Option<Part> {
+        let has_values = FirstGrid::of(program).is_some_and(|grid| grid.field.is_some());
+        match (self.medium_of(path), op) {
+            (None, None) => Some(Part::Grid),
+            (None, Some(&Op::Field(field))) => Some(Part::Field(field)),
+            (Some(medium), None) if !has_values && !self.look.has_legend(medium) => {
+                Some(Part::Grid)
+            }
+            _ => None,
+        }
+    }
+
     /// Refuses the flags that no result takes.
     pub fn must_be_used(&self) -> Result<()> {
         let saves = |test: &dyn Fn(&Path) -> bool| self.save.iter().any(|to| test(&to.path));
@@ -92,11 +126,16 @@ fn holds_time(path: &Path) -> bool {
     path.to_string_lossy().contains(TIME)
 }
 
+fn path_at(path: &Path, time: i64) -> PathBuf {
+    match holds_time(path) {
+        true => path.to_string_lossy().replace(TIME, &time.to_string()).into(),
+        false => path.into(),
+    }
+}
+
 pub(super) struct Save {
     path: PathBuf,
     contents: Contents,
-    /// What a later run can go on from.
-    part: Option<Part>,
     /// The steps from one file to the next, if there are many.
     every: Option<i64>,
 }
@@ -144,8 +183,7 @@ impl Save {
                 None => Contents::Grid(format, grid),
             }
         };
-        let (part, every) = (contents.part(node, program), args.every.filter(|_| holds_time(path)));
-        Ok(Save { path: path.clone(), contents, part, every })
+        Ok(Save { path: path.clone(), contents, every: args.every.filter(|_| holds_time(path)) })
     }
 
     /// Its format and the type that it shows, if it is a picture.
@@ -160,42 +198,22 @@ impl Save {
         self.every.is_some()
     }
 
-    fn path_at(&self, time: i64) -> PathBuf {
-        match holds_time(&self.path) {
-            true => self.path.to_string_lossy().replace(TIME, &time.to_string()).into(),
-            false => self.path.clone(),
-        }
-    }
-
-    /// Claims the files whose names are known before the run, or else tries whether one can be written.
-    pub fn claim(&self, claims: &mut Claims) -> Result<()> {
-        match self.every.is_none() && holds_time(&self.path) {
-            true => files::NewFile::try_out(&self.path_at(0)).or_else(|error| {
-                // A folder that is named for the last time may well be the only one.
-                self.path.parent().filter(|folder| holds_time(folder)).map(drop).ok_or(error)
-            }),
-            false => claims.result(
-                &self.path_at(0),
-                "--save",
-                self.part.filter(|_| self.every.is_none()),
-            ),
-        }
-    }
-
-    /// Claims the others, once the run is known to `end`.
+    /// Claims the files that [`SaveArgs::claim`] could not, once the run is known to `end`.
     pub fn claim_the_rest(&self, end: i64, claims: &mut Claims) -> Result<()> {
         let times = match self.every {
             Some(gap) => replay::every(gap, end)?.split_off(1),
             None => holds_time(&self.path).then_some(end).into_iter().collect(),
         };
-        times.into_iter().try_for_each(|time| claims.result(&self.path_at(time), "--save", None))
+        times
+            .into_iter()
+            .try_for_each(|time| claims.result(&path_at(&self.path, time), "--save", None))
     }
 
     /// `start` is there if this [needs a replay](Save::needs_a_replay).
     pub fn write(&self, start: Option<&Run>, end: &Run, job: &Job) -> Result<()> {
         let Some((gap, start)) = self.every.zip(start) else {
             let figure = self.write_one(end, None, job)?;
-            self.note(&self.path_at(end.now()), figure.as_ref(), job);
+            self.note(&path_at(&self.path, end.now()), figure.as_ref(), job);
             return Ok(());
         };
         let times = replay::every(gap, end.now())?;
@@ -215,7 +233,7 @@ impl Save {
 
     /// Gives the figure of a picture that has no `shared` one.
     fn write_one(&self, run: &Run, shared: Option<&Figure>, job: &Job) -> Result<Option<Figure>> {
-        let (path, run) = (self.path_at(run.now()), run.inner());
+        let (path, run) = (path_at(&self.path, run.now()), run.inner());
         let name = path.display().to_string();
         let take = |grid: &Lossless| grid.take(&name, run, job.grids.files(), job.grids.margin);
         match &self.contents {
@@ -248,23 +266,6 @@ impl Save {
             && let Some(legend) = snapshot.legend(job.rules.program())
         {
             console::note(&format!("in {}, {legend}", path.display()));
-        }
-    }
-}
-
-impl Contents {
-    /// What a later run can go on from, if this is saved of `node`. A picture keeps no values, and
-    /// `kind=FILE` is for other programs, so it need not read back.
-    fn part(&self, node: Option<NodeId>, program: &Program) -> Option<Part> {
-        let has_values = FirstGrid::of(program).is_some_and(|grid| grid.field.is_some());
-        match (self, node.map(|node| &program.graph[node].op)) {
-            (Contents::Picture { look, .. }, None) => {
-                (!has_values && !look.has_legend).then_some(Part::Grid)
-            }
-            (Contents::Picture { .. }, Some(_)) => None,
-            (_, None) => Some(Part::Grid),
-            (_, Some(&Op::Field(field))) => Some(Part::Field(field)),
-            (_, Some(_)) => None,
         }
     }
 }

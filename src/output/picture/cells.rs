@@ -6,7 +6,7 @@ use crate::diagnostic::codes::input::CANNOT_WRITE;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Run;
 use crate::eval::FAR_BLANK;
-use crate::grid::{Column, Pos, minus, plane_of, with_cells};
+use crate::grid::{Column, Pos, minus, plane_of};
 use crate::input::GridFile;
 use crate::output::gaps::{position, with_gaps};
 use crate::program::{Edges, Face, KindId, Op, Program, Type, Value};
@@ -47,8 +47,7 @@ impl CellBox {
                 let (mut raster, corner) = run.raster(None)?;
                 let [values, mask] =
                     [plane_of(field), mask].map(|plane| world.grid.cut(plane, corner, raster.size));
-                raster.missing =
-                    with_cells!(&mask, cells => cells.iter().map(|&gap| gap as i64 != 0).collect());
+                raster.missing = (0..mask.len()).map(|index| mask.code(index) != 0).collect();
                 raster.values = Some(values);
                 (raster, corner)
             }
