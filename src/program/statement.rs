@@ -222,6 +222,13 @@ pub(crate) struct Chance {
     pub is_tried: Option<NodeId>,
 }
 
+impl Chance {
+    /// [`Chance::is_tried`], unless it may pass over a missing value at which the chance would fail.
+    pub fn shortcut(self, graph: &super::Graph, has_missing: bool) -> Option<NodeId> {
+        self.is_tried.filter(|&test| !has_missing || graph.fields_below([test]).is_empty())
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Move {
     pub toward: Toward,

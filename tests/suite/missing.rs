@@ -101,3 +101,18 @@ fn many_gaps_in_a_large_grid_are_left_out_alike() {
         "rule land -> h = max(h in star + here) - 1\nstop after 3\nprint sum(h), regions(h > 6)";
     assert!(run_on(rules, &table, "--header no --index no").0.printed().contains(' '));
 }
+
+#[test]
+fn a_chance_per_neighbour_visits_only_cells_that_have_such_a_neighbour() {
+    let rules = "start [0, 0] -> mark\nstop after 9\nprint count(mark)\n\
+                 rule land -> mark with chance min(1.0, h * time) per mark in cross";
+    let table = format!("{}NaN\n", "1,".repeat(999));
+    let ended = run_on(rules, &table, "").1.gridrule("run mine.rules in.csv --plan bfs --stats");
+    let visits = ended.stderr.split("cells evaluated: ").nth(1).unwrap();
+    let visits: u32 = visits.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap();
+    assert!(ended.stdout == "10\n" && visits < 2000, "{ended:?}");
+
+    // No cell tries, but whether the missing one does is not known.
+    let unknown = "rule land -> mark with chance 0.5 per h > 99 in cross\nstop after 1\nprint 1";
+    run_on(unknown, HEIGHTS, "").0.says(5, &["missing"]);
+}

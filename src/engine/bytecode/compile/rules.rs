@@ -57,7 +57,7 @@ impl Compiler<'_> {
             self.jump(Opcode::Wait(scope.cell, steps), next);
         }
         if let Some(chance) = rule.chance {
-            if let Some(is_tried) = chance.is_tried.filter(|_| !self.checks_missing) {
+            if let Some(is_tried) = chance.shortcut(&self.program.graph, self.checks_missing) {
                 self.note_read(is_tried, &mut is_active);
                 self.branch(is_tried, scope, false, next);
             }

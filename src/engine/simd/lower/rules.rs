@@ -200,7 +200,8 @@ impl PassLowering<'_, '_> {
 
     fn draw(&mut self, rule: usize, reached: Reg) -> Reg {
         let Some(draw) = self.rules[rule].chance else { return reached };
-        let is_tried = draw.is_tried.filter(|_| !self.lowering.context.world.has_missing);
+        let world = self.lowering.context.world;
+        let is_tried = draw.shortcut(&world.program.graph, world.has_missing);
         let reached = is_tried.map_or(reached, |is_tried| self.test(is_tried, HERE, reached));
         let chance = Lanes::valid(self.value(draw.probability, HERE, reached));
         let [never, always] = [0.0, 1.0].map(|x| Lanes::valid(self.code().float(x)));
