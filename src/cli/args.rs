@@ -18,7 +18,7 @@ use crate::program::{Example, Program};
 pub(super) struct JobArgs {
     /// A rule file, or the name of a bundled one
     pub rules: PathBuf,
-    /// Text, or a .rle .cells .csv .tsv .asc .npy or .png grid [default: standard input]
+    /// Text, or a .rle .cells .csv .tsv .asc .tif .npy or .png grid [default: standard input]
     pub input: Option<PathBuf>,
     /// Take the input, params and seed of the file's Nth example [default: the first]
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1")]
@@ -93,6 +93,9 @@ pub(super) struct GridArgs {
     /// Fill a field from a grid file
     #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
     pub field: Vec<(String, String)>,
+    /// Supply a `read table` from a CSV, whose header names the columns; repeat it for the next
+    #[arg(long, value_name = "FILE.csv", conflicts_with = "example")]
+    pub table: Vec<PathBuf>,
     /// Add a margin of the first kind around the grid
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub pad: u32,
@@ -126,7 +129,7 @@ enum Decimal {
 }
 
 impl GridArgs {
-    pub fn table(&self) -> TableOptions {
+    pub fn table_options(&self) -> TableOptions {
         TableOptions {
             has_header: self.header.map(|answer| answer == Answer::Yes),
             has_index: self.index.map(|answer| answer == Answer::Yes),

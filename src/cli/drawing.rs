@@ -5,9 +5,10 @@ use std::path::Path;
 
 use super::console::{self, usage};
 use super::files;
+use super::grids::remove_sidecar;
 use super::job::Job;
-use super::save::remove_statistics;
 use crate::diagnostic::{Result, printable};
+use crate::input::formats::Sidecar;
 use crate::output::picture::{CellBox, Figure, Look, MOST_CELLS_ACROSS, Shot, Survey, write_png};
 use crate::program::Type;
 
@@ -141,7 +142,7 @@ pub(super) fn write_still(
         return files::write(path, |out| out.write_all(figure.svg(&frame).as_bytes()));
     }
     files::write(path, |out| write_png(figure, &frame, cells, out))?;
-    remove_statistics(path)
+    remove_sidecar(path, Sidecar::Auxiliary)
 }
 
 /// Says what a picture leaves out, and what it does not say itself.

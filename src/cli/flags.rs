@@ -65,6 +65,7 @@ pub(super) fn must_suit_plan(args: &JobArgs, has_grid: bool) -> Result<()> {
         ("--set", !engine.set.is_empty()),
         ("--seed", engine.seed.is_some()),
         ("--field", !grids.field.is_empty()),
+        ("--table", !grids.table.is_empty()),
         ("--pad", grids.pad > 0),
     ];
     match for_a_grid.iter().find(|flag| flag.1 && !has_grid) {

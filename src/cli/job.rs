@@ -11,10 +11,10 @@ use super::files::{self, Claims, Part};
 use super::grids::Grids;
 use super::process::signals::Awaited;
 use super::rule_file::RuleFile;
-use super::{assignments, flags};
+use super::{assignments, flags, tables};
 use crate::check::declared;
 use crate::diagnostic::{Diagnostic, Result, Span, counted};
-use crate::input::{FirstGrid, Input};
+use crate::input::{FirstGrid, Input, TableFile};
 use crate::library::{Cases, Options, Rules, Run};
 use crate::program::{
     self, Action, Example, FieldId, Op, Program, Setup, Stop, StopTest, Type, Value,
@@ -33,6 +33,7 @@ pub(super) struct Job {
     example: Option<String>,
     pub encoding: EncodingArgs,
     pub grids: Grids,
+    tables: Vec<TableFile>,
     /// Each result is to be claimed here before the run.
     pub claims: Claims,
 }
@@ -86,12 +87,14 @@ impl Job {
             input_path: args.input.clone(),
             encoding: args.engine.text,
             grids: Grids::default(),
+            tables: Vec::new(),
             claims: Claims::default(),
             file: file.clone(),
             rules: Rules::new(program, &*file.text),
         };
         job.claim_inputs(args)?;
         job.grids = Grids::load(args, file, job.rules.program(), &mut job.options)?;
+        job.tables = tables::load(args, job.rules.program(), job.max_bytes())?;
         Ok(job)
     }
 
@@ -106,13 +109,17 @@ impl Job {
                 claims.input(path, "the input", grid())?
             }
             Some(path) if path.as_os_str() != "-" => claims.input(path, "the input", text)?,
-            None if args.example.is_some() || first_read(program).is_none() => {}
+            None if args.example.is_some()
+                || first_read(program, args.grids.table.len()).is_none() => {}
             _ => claims.standard_input(text)?,
         }
         for (name, path) in &args.grids.field {
             let field = declared("field", name, program.fields.iter().map(|field| &*field.name))?;
             let what = format!("the file of `--field {name}`");
             claims.input(Path::new(path), &what, vec![Part::Field(FieldId::new(field))])?;
+        }
+        for path in &args.grids.table {
+            claims.input(path, "the file of `--table`", Vec::new())?;
         }
         claims.standard_outputs()
     }
@@ -131,7 +138,7 @@ impl Job {
             Some(path) if path.as_os_str() == "-" => Ok(Box::new(Awaited(io::stdin().lock()))),
             Some(path) => Ok(Box::new(Awaited(files::open(path)?))),
             None => {
-                let Some(span) = first_read(self.rules.program()) else {
+                let Some(span) = first_read(self.rules.program(), self.tables.len()) else {
                     return Ok(Box::new(io::empty()));
                 };
                 if io::stdin().is_terminal() {
@@ -167,7 +174,7 @@ impl Job {
     fn input<'a>(&'a self, text: impl Read + 'a) -> Input<'a> {
         let (grid, fields) = self.grids.files();
         let input = grid.map_or_else(|| self.encoding.input(text), Input::file);
-        input.with_margin(self.grids.margin).beside(fields)
+        input.with_margin(self.grids.margin).beside(fields).with_tables(&self.tables)
     }
 
     /// Sets up one case, counted from 1, for the job's rules or a variant of them.
@@ -208,9 +215,16 @@ fn reads_only_a_grid(program: &Program) -> bool {
         && program.setup.iter().filter(is_read).count() == 1
 }
 
-/// The first statement that takes anything from the input.
-fn first_read(program: &Program) -> Option<Span> {
-    let first = program.all_setup().find(|setup| setup.action.reads()).map(|setup| setup.span);
+/// The first statement that takes anything from the input, when files supply so many tables.
+fn first_read(program: &Program, mut tables: usize) -> Option<Span> {
+    let is_from_input = |setup: &&Setup| match setup.action {
+        Action::ReadTable { .. } if tables > 0 => {
+            tables -= 1;
+            false
+        }
+        _ => setup.action.reads(),
+    };
+    let first = program.all_setup().find(is_from_input).map(|setup| setup.span);
     match program.cases {
         program::Cases::Counted(span) => Some(span),
         program::Cases::UntilEnd(span) => first.or(Some(span)),

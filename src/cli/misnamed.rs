@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::diagnostic::{Class, Diagnostic};
 
 /// How the first line of a grid file starts, and the extension that it needs.
-const STARTS: [(&str, &str); 9] = [
+const STARTS: [(&str, &str); 13] = [
     ("x =", "rle"),
     ("x=", "rle"),
     ("#N ", "rle"),
@@ -15,6 +15,10 @@ const STARTS: [(&str, &str); 9] = [
     ("ncols ", "asc"),
     ("\u{fffd}NUMPY", "npy"),
     ("\u{fffd}PNG", "png"),
+    ("II*\0", "tif"),
+    ("II+\0", "tif"),
+    ("MM\0*", "tif"),
+    ("MM\0+", "tif"),
 ];
 
 /// Better help for an error in the input, if its name or its first line shows another format.
@@ -26,7 +30,9 @@ pub(super) fn help(error: &Diagnostic, input_name: &str) -> Option<String> {
     let extension = Path::new(input_name).extension().unwrap_or_default().to_ascii_lowercase();
     let advice = match extension.to_str()? {
         "gz" | "zip" | "bz2" | "xz" | "zst" => "unpack it first",
-        "tif" | "tiff" => "convert it: `gdal_translate -of AAIGrid FILE grid.asc`",
+        "img" | "vrt" | "nc" | "hgt" | "bil" | "adf" | "gpkg" | "jp2" => {
+            "convert it: `gdal_translate FILE grid.tif`"
+        }
         "xls" | "xlsx" | "ods" => "save the sheet as .csv",
         "npz" => "save one array with `numpy.save`, as .npy",
         "jpg" | "jpeg" | "bmp" | "gif" | "webp" => "save the picture as .png",

@@ -28,6 +28,7 @@ mod serve;
 mod stdout;
 mod stress;
 mod sweep;
+mod tables;
 mod target;
 mod test;
 mod watch;

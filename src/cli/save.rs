@@ -1,21 +1,19 @@
 //! `--save`: a grid, or a per-cell expression, as a file.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::console::{self, usage};
 use super::drawing::{LookArgs, Medium, note_how_to_read, write_still};
 use super::files::{self, Claims, Part};
-use super::grids::projection_of;
+use super::grids::{writable_format, write_grid};
 use super::job::Job;
-use super::new;
 use super::replay::{self, Replay};
 use super::target::Target;
 use crate::diagnostic::Result;
+use crate::input::FirstGrid;
 use crate::input::formats::FileFormat;
-use crate::input::{FirstGrid, GridFile};
 use crate::library::Run;
-use crate::output::files::{Lossless, Snapshot, must_fit, write};
+use crate::output::files::{Lossless, Snapshot};
 use crate::output::picture::{CellBox, Figure, Look, Motif, Survey, caption};
 use crate::program::{NodeId, Op, Program, Type};
 
@@ -268,59 +266,4 @@ impl Save {
             console::note(&format!("in {}, {legend}", path.display()));
         }
     }
-}
-
-pub(super) fn writable_format(path: &Path, job: &Job) -> Result<FileFormat> {
-    match files::needed_format_of(path)? {
-        format if job.rules.program().is_3d && format != FileFormat::Npy => {
-            let message = format!("{} cannot hold a grid of layers", path.display());
-            Err(usage(message, "save it as .npy"))
-        }
-        // Such a file belongs to another dataset, which must keep it, and this one must not take it.
-        FileFormat::Asc
-            if !path.exists()
-                && let Some(prj) = projection_of(path)
-                && std::fs::read(&prj).ok()
-                    != job.grids.projection().map(|ours| ours.bytes.clone()) =>
-        {
-            let message = format!(
-                "{} would take its projection from {}, which is another's",
-                path.display(),
-                prj.display()
-            );
-            Err(usage(message, "choose another name, or remove that file"))
-        }
-        format => Ok(format),
-    }
-}
-
-pub(super) fn write_grid(
-    path: &Path,
-    format: FileFormat,
-    mut grid: GridFile,
-    job: &Job,
-) -> Result<()> {
-    grid.name = path.display().to_string();
-    grid.header.rule = new::declared_rule(&job.file).map(String::from).or(grid.header.rule);
-    must_fit(format, &grid)?;
-    files::write(path, |out| write(format, &grid, out))?;
-    remove_statistics(path)?;
-    if format != FileFormat::Asc {
-        return Ok(());
-    }
-    match (grid.header.projection, projection_of(path)) {
-        (Some(projection), old) => {
-            let prj = old.unwrap_or_else(|| path.with_extension("prj"));
-            files::write(&prj, |out| out.write_all(&projection.bytes))
-        }
-        (None, Some(stale)) => files::remove(&stale),
-        (None, None) => Ok(()),
-    }
-}
-
-/// GDAL keeps a raster's statistics beside it, and would trust those of the file that is replaced.
-pub(super) fn remove_statistics(path: &Path) -> Result<()> {
-    let mut statistics = path.as_os_str().to_owned();
-    statistics.push(".aux.xml");
-    files::remove(Path::new(&statistics))
 }

@@ -96,7 +96,7 @@ pub fn text_input(data: &[u8]) {
 
 fn read(format: FileFormat, bytes: &[u8], options: &ReadOptions) -> Result<GridFile> {
     let decode = |bytes: Vec<u8>| with_plain_lines(String::from_utf8_lossy(&bytes).into());
-    formats::read(format, "grid", bytes.into(), options, decode)
+    formats::read(format, "grid", bytes.into(), options, &|_| Ok(None), decode)
 }
 
 /// What is read must survive being written and read again, and be fit for any rule file or refused.

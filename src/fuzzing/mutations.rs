@@ -4,6 +4,9 @@ use super::input::RULE_FILES;
 use super::{grid_file, text_input};
 use crate::luck::Luck;
 
+/// Floats in an LZW tile, with a projection and a mask, as GDAL saves them.
+const GEOTIFF: &[u8] = include_bytes!("tiled.tif");
+
 const PIECES: [&str; 28] = [
     " ",
     "\t",
@@ -121,7 +124,7 @@ fn damaged_grid_files_are_read_or_refused() {
     let mut writer = png::Encoder::new(&mut png, 2, 2).write_header().unwrap();
     writer.write_image_data(&[0, 255, 255, 0]).unwrap();
     drop(writer);
-    let files: [&[u8]; 7] = [
+    let files: [&[u8]; 8] = [
         b"#CXRLE Pos=-1,-1\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o2$pA.B60$70b2o!\n",
         b"!Name: glider\n.O.\n..O\nOOO\n",
         b"Title\n,a,b\n0,1.5,\"2,000\"\n1,,4\n",
@@ -129,10 +132,25 @@ fn damaged_grid_files_are_read_or_refused() {
         b"ncols 2\nnrows 2\nxllcenter 1\nyllcenter 2\ncellsize 3\nNODATA_value -9\n1 2.5\n-9 4\n",
         b"\x93NUMPY\x01\x00\x36\x00{'descr': '>i2', 'fortran_order': True, 'shape':(2,1)}\0\x01\0\x02",
         &png,
+        GEOTIFF,
     ];
     let vandal = Vandal(Luck::new(3));
-    for round in 0..7000 {
+    for round in 0..8000 {
         let start = [(round % files.len()) as u8, vandal.below(256) as u8];
         grid_file(&[&start, &vandal.mutated(files[round % files.len()])[..]].concat());
+    }
+}
+
+/// A TIFF is full of offsets, so bytes that are put in or taken out never get past its header.
+#[test]
+fn a_geotiff_with_bytes_overwritten_is_read_or_refused() {
+    let vandal = Vandal(Luck::new(4));
+    for _ in 0..4000 {
+        let mut bytes = [&[7, vandal.below(256) as u8], GEOTIFF].concat();
+        for _ in 0..=vandal.below(3) {
+            let at = 2 + vandal.below(GEOTIFF.len());
+            bytes[at] = [0, 1, 2, 3, 8, 16, 255, vandal.below(256) as u8][vandal.below(8)];
+        }
+        grid_file(&bytes);
     }
 }

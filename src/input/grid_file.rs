@@ -12,7 +12,7 @@ use crate::grid::{Column, Stretch};
 pub(crate) enum Meaning {
     Numbers,
     Chars,
-    /// Only a grid from memory holds these.
+    /// Only a grid from memory holds these. A file holds their D8 codes, as numbers.
     Directions,
     /// State n is the nth kind declared.
     States,
@@ -72,6 +72,8 @@ pub(crate) struct Picture {
 pub(crate) struct Georeference {
     /// The x and y of the lower left cell: its centre if `is_centered`, else its outer corner.
     pub origin: [f64; 2],
+    /// The y of the upper left cell, if the file gave that. Working it out again would round it.
+    pub top: Option<f64>,
     pub is_centered: bool,
     pub cell_size: [f64; 2],
 }
@@ -80,6 +82,15 @@ impl Georeference {
     fn corner(&self) -> [f64; 2] {
         let shift = if self.is_centered { 0.5 } else { 0.0 };
         [0, 1].map(|axis| self.origin[axis] - shift * self.cell_size[axis])
+    }
+
+    /// The x and y of the upper left cell, and whether they are those of its centre.
+    pub fn upper_left(&self, rows: usize) -> ([f64; 2], bool) {
+        let [x, y] = self.corner();
+        match self.top {
+            Some(top) => ([self.origin[0], top], self.is_centered),
+            None => ([x, y + rows as f64 * self.cell_size[1]], false),
+        }
     }
 
     /// Programs round these numbers differently, so cells may lie a thousandth of their size apart.
@@ -160,10 +171,19 @@ impl GridFile {
         if let (Some(this), Some(that)) = (&self.header.projection, &other.header.projection)
             && !this.matches(that)
         {
-            let message = format!("the projections of {} and {} differ", self.name, other.name);
+            let [one, two] = [(self, this), (other, that)].map(|(file, projection)| {
+                let code = projection.code().map(|code| format!(" (EPSG:{code})"));
+                format!("{}{}", file.name, code.unwrap_or_default())
+            });
+            let fault = match this.is_comparable_with(that) {
+                true => "differ",
+                false => "are spelt in ways that cannot be compared",
+            };
+            let message = format!("the projections of {one} and {two} {fault}");
             return Err(Diagnostic::new(GRIDS_DIFFER, message).help(
-                "reproject one, as `gdalwarp -t_srs ...` does; \
-                 if they are one projection in two spellings, copy one .prj over the other",
+                "reproject one, as `gdalwarp -t_srs ...` does; if they are one projection in two \
+                 spellings, copy one .prj over the other, or give each its code with \
+                 `gdal_translate -a_srs EPSG:CODE FILE NEW.tif`",
             ));
         }
         match (self.header.georeference, other.header.georeference) {
@@ -194,7 +214,7 @@ impl GridFile {
             }
             None if may_be_degrees => (
                 format!("seem to be measured in degrees, as it has {}", place.in_words()),
-                format!("{reproject}; if they are lengths, put a .prj that says so beside it"),
+                format!("{reproject}; if they are lengths, give it a projection that says so"),
             ),
             _ if (width / height - 1.0).abs() > 1e-6 => (
                 format!("are {width} by {height}, which is not square"),

@@ -12,6 +12,7 @@ mod number;
 mod plain;
 mod projection;
 mod supply;
+mod tables;
 mod text;
 mod values;
 
@@ -23,7 +24,8 @@ pub(crate) use kinds::{KindFinder, first_value, nodata_kind};
 pub(crate) use lines::is_space;
 pub(crate) use margin::{Margin, blank_value};
 pub(crate) use plain::{UNDECODED, not_text_at, with_plain_lines};
-pub(crate) use projection::Projection;
+pub(crate) use projection::{GeoKeys, KeyTags, Projection};
+pub(crate) use tables::TableFile;
 pub(crate) use text::value_type;
 pub(crate) use values::{EXACT_FLOATS, converted};
 
@@ -114,6 +116,7 @@ pub(crate) struct Input<'a> {
     margin: Margin,
     /// The files that fill fields. They must fit the first grid, and can give it `nodata` cells.
     field_files: &'a [GridFile],
+    tables: &'a [TableFile],
 }
 
 impl<'a> Input<'a> {
@@ -127,7 +130,7 @@ impl<'a> Input<'a> {
     }
 
     fn new(source: Source<'a>) -> Self {
-        Self { source, margin: Margin::default(), field_files: &[] }
+        Self { source, margin: Margin::default(), field_files: &[], tables: &[] }
     }
 
     pub fn with_margin(self, margin: Margin) -> Self {
@@ -175,9 +178,10 @@ impl<'a> Input<'a> {
         let ty = if let Type::List(item) = read.ty { *item } else { read.ty };
         let value = match &mut self.source {
             Source::Text(text) => text.value(&format_args!("`{}`", read.name), ty, span)?,
-            Source::File { file, is_used } => {
-                match FirstGrid::axis_sized_by(program, name).filter(|_| !*is_used) {
-                    Some(axis) => Value::Int(file.size[axis] as i64),
+            &mut Source::File { file, is_used } => {
+                let axis = FirstGrid::axis_sized_by(program, name).filter(|_| !is_used);
+                match axis.map(|axis| file.size[axis]).or(self.length_named(program, name)) {
+                    Some(size) => Value::Int(size as i64),
                     None => return Err(only_a_grid(file, &format!("`{}`", read.name), span)),
                 }
             }

@@ -133,7 +133,7 @@ impl GridFile {
                 self.name
             );
             return Err(Diagnostic::new(GRID_FILE_UNFIT, message)
-                .help("give the values themselves, as text or in a .csv, .asc or .npy"));
+                .help("give the values themselves, as text or in a .csv, .asc, .tif or .npy"));
         }
         Ok((values, missing))
     }

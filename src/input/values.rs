@@ -6,7 +6,7 @@ use super::{GridFile, Meaning};
 use crate::diagnostic::codes::input::BAD_VALUE;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::grid::{Column, Width};
-use crate::program::{INF, Type, Value};
+use crate::program::{Direction, INF, Type, Value};
 
 /// Below this size, every integer is a float of its own.
 pub(crate) const EXACT_FLOATS: u64 = 1 << 53;
@@ -37,7 +37,10 @@ impl GridFile {
                 }
                 value = Value::Int(color & 0xff);
             }
-            let converted = converted(&value, ty).filter(|v| !are_digits || is_digit(v.code()));
+            let converted = converted(&value, ty).filter(|converted| match converted {
+                Value::Direction(way) => !way.crosses_layers() || self.header.is_layered,
+                other => !are_digits || is_digit(other.code()),
+            });
             column.set(index, &converted.ok_or_else(|| self.unfit(index, &value, ty, are_digits))?);
         }
         Ok(Cow::Owned(column))
@@ -59,7 +62,11 @@ impl GridFile {
                 ("0 or 1", "for other numbers, give the field a first value such as `0`")
             }
             Type::Float => ("a number", "to read characters, write `of chars`"),
-            _ => ("a direction", "no grid file holds directions; read numbers, and use `if`"),
+            _ => (
+                "a direction",
+                "write D8 codes: 1 for `right`, and doubling clockwise to 128 for `up_right`; \
+                 a cell with no direction must be missing",
+            ),
         };
         let message = format!("each cell must be {needed}, but {value} is {}", self.place(index));
         Diagnostic::new(BAD_VALUE, message).help(help)
@@ -85,6 +92,9 @@ pub(crate) fn converted(value: &Value, ty: Type) -> Option<Value> {
         Type::Int => Some(Value::Int(whole)),
         Type::Truth if matches!(whole, 0 | 1) => Some(Value::Truth(whole == 1)),
         Type::Char => char::from_digit(u32::try_from(whole).ok()?, 10).map(Value::Char),
+        Type::Direction => {
+            Direction::ALL.into_iter().find(|way| way.d8_code() == whole).map(Value::Direction)
+        }
         _ => None,
     }
 }

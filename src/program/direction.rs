@@ -51,6 +51,12 @@ impl Direction {
         }
     }
 
+    /// The number that a grid file holds for it: ESRI's D8 code of flow directions, which doubles
+    /// clockwise from 1 for `right`, and goes on to `above` and `below`.
+    pub fn d8_code(self) -> i64 {
+        1 << if self.crosses_layers() { self as usize } else { (self as usize + 6) % 8 }
+    }
+
     /// One step this way: layers, rows, columns.
     pub const fn offset(self) -> [i64; 3] {
         match self {

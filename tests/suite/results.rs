@@ -141,7 +141,6 @@ mod on_linux {
             "run mine.rules h.csv --field g=h.csv --save h.csv",
             "run mine.rules --series h.csv < h.csv",
             "run mine.rules h.asc --series h.prj",
-            "run mine.rules o.prj --save o.asc",
             "run mine.rules h.asc --save n.asc --series n.prj",
             "run mine.rules h.csv --save new.csv --save g=here/new.csv",
             "run mine.rules h.csv --save new.csv --series loose.csv",
@@ -156,6 +155,8 @@ mod on_linux {
             folder.shell(&format!("gridrule {arguments}")).says(2, &["are the same file"]);
             assert_eq!(state(), before, "{arguments}");
         }
+        folder.gridrule("run mine.rules o.prj --save o.asc").says(2, &["o.prj"]);
+        assert_eq!(state(), before);
     }
 
     #[test]

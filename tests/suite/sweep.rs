@@ -1,6 +1,6 @@
 //! Many runs of one file.
 
-use crate::support::Folder;
+use crate::support::{Folder, fenced_blocks, repository};
 
 const SEEDING: &str = "param p = 0.5\nparam n = 4\nfill grid[n, n]\ncell bare\ncell tree\n\
     start bare -> tree with chance p\nprint count(tree), count(bare)\n";
@@ -106,6 +106,69 @@ fn a_cell_that_is_missing_in_any_run_is_missing_in_the_mean() {
     folder.write("h.csv", "1,NaN,NaN\n3,4,5\n");
     folder.gridrule("sweep mine.rules h.csv --vary k=0,2,0,0 --mean h=m.csv").printed();
     assert_eq!(folder.read("m.csv"), "6.25,NaN,8.0\n6.75,7.0,8.0\n");
+}
+
+#[test]
+fn a_mean_with_a_condition_counts_only_the_runs_in_which_it_holds() {
+    let folder = Folder::with_rules(
+        "param k = 0\nread grid of numbers as h\ncell land = _\ncell gap = nodata\nprint 1\n",
+    );
+    folder.write("h.csv", "1,2,4,9,NaN\n");
+    let mean = |of: &str| {
+        folder
+            .shell(&format!("gridrule sweep mine.rules h.csv --vary k=1,2,3,6 --mean '{of}=m.csv'"))
+    };
+    for (of, means) in [
+        ("k where k > h", "3.6666666666666665,4.5,6.0,NaN,NaN"),
+        ("12 // (k - h) where k > h and h > 1", "NaN,7.5,6.0,NaN,NaN"),
+        ("k == 6 where k > 2", "0.5,0.5,0.5,0.5,NaN"),
+        ("h + sum(h where h > k) * 0 where k == 2", "1.0,2.0,4.0,9.0,NaN"),
+    ] {
+        mean(of).printed();
+        assert_eq!(folder.read("m.csv").trim(), means, "{of}");
+    }
+    mean("k where h").says(2, &["needs a truth"]);
+    mean("k where wet").says(3, &["wet"]);
+    mean("k where").says(3, &[]);
+}
+
+#[test]
+fn the_manuals_way_to_pool_uneven_slices_gives_the_means_of_the_whole() {
+    let page = std::fs::read_to_string(repository("docs/experiments.md")).unwrap();
+    let blocks = fenced_blocks(&page);
+    let pool = blocks.iter().find(|block| block.0.contains(&"file=pool.rules")).unwrap().1;
+    let folder = Folder::new();
+    folder.write("pool.rules", pool).write("fuel.csv", "3,3,2,1,0,1\n3,NaN,2,1,0,1\n3,3,2,1,0,1\n");
+    let script = "means() {
+            gridrule sweep wildfire-raster fuel.csv --runs 7 --shard $1 \\
+                --mean burnt=burn$2.csv --mean \"arrival where burnt=arrival$2.csv\"
+        }
+        means 1/1 -all; means 1/2; means 2/2 -2
+        gridrule run pool.rules burn.csv --field arrival=arrival.csv --field new_burn=burn-2.csv \\
+            --field new_arrival=arrival-2.csv --set runs=3 --set new_runs=4 \\
+            --save burn=burn.csv --save arrival=arrival.csv";
+    folder.shell(script).printed();
+    let cells = |name: &str| -> Vec<String> {
+        let rounded = |word: &str| format!("{:.9}", word.parse::<f64>().unwrap());
+        folder.read(name).trim().split([',', '\n']).map(rounded).collect()
+    };
+    assert_ne!(cells("arrival-2.csv"), cells("arrival-all.csv"));
+    assert_eq!(cells("burn.csv"), cells("burn-all.csv"));
+    assert_eq!(cells("arrival.csv"), cells("arrival-all.csv"));
+}
+
+#[test]
+fn a_mean_is_drawn_with_a_legend_and_a_range() {
+    let folder = Folder::with_rules(SEEDING);
+    let sweep = |flags: &str| folder.gridrule(&format!("sweep mine.rules --runs 4 {flags}"));
+    sweep("--mean tree=a.svg --mean tree=legend.png --legend --range 0..7").printed();
+    let svg = folder.read("a.svg");
+    assert!(svg.contains("mean of tree") && svg.contains(">7"), "{svg}");
+    sweep("--mean tree=plain.png --range 0..7").printed();
+    let size = |name| std::fs::read(folder.path(name)).unwrap()[16..24].to_vec();
+    assert_ne!(size("plain.png"), size("legend.png"));
+    sweep("--mean tree=a.tif --legend").says(2, &["--legend"]);
+    sweep("--range 0..1").says(2, &["--range"]);
 }
 
 #[test]

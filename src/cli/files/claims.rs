@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::place::{Identity, Place};
 use super::{NewFile, format_of};
 use crate::diagnostic::{Result, usage};
-use crate::input::formats::FileFormat;
+use crate::input::formats::{FileFormat, Sidecar};
 use crate::program::FieldId;
 
 /// What a file holds of a run. A result may replace an input that holds the same.
@@ -75,18 +75,10 @@ impl Claims {
     }
 
     fn sidecars(&mut self, path: &Path) -> Result<()> {
-        let statistics = || path.with_added_extension("aux.xml");
-        let sidecars = match format_of(path) {
-            Some(FileFormat::Asc) => {
-                let projections = ["prj", "PRJ", "Prj"].map(|ending| path.with_extension(ending));
-                projections.into_iter().chain([statistics()]).collect()
-            }
-            Some(FileFormat::Png) => vec![statistics()],
-            _ => Vec::new(),
-        };
-        sidecars.iter().try_for_each(|sidecar| {
+        let sidecars = format_of(path).map_or(&[][..], Sidecar::all_of);
+        sidecars.iter().flat_map(|sidecar| sidecar.paths(path)).try_for_each(|sidecar| {
             let words = format!("the sidecar of {} ({})", path.display(), sidecar.display());
-            self.add(Identity::of(sidecar), Role::Sidecar, words)
+            self.add(Identity::of(&sidecar), Role::Sidecar, words)
         })
     }
 

@@ -6,11 +6,12 @@ use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::condition::Probe;
 use super::design::Design;
 use crate::cli::console::usage;
-use crate::cli::drawing::{LookArgs, write_picture};
+use crate::cli::drawing::{LookArgs, Medium, write_picture};
+use crate::cli::grids::{writable_format, write_grid};
 use crate::cli::job::Job;
-use crate::cli::save::{writable_format, write_grid};
 use crate::cli::target::Target;
 use crate::diagnostic::{Result, quoted};
 use crate::grid::{Column, Width};
@@ -19,7 +20,7 @@ use crate::input::{GridFile, Meaning};
 use crate::library::Run;
 use crate::output::files::Snapshot;
 use crate::output::picture::CellBox;
-use crate::program::{Edges, Type};
+use crate::program::{Edges, Type, Value};
 
 /// A piece of a file's name.
 enum Piece {
@@ -49,10 +50,28 @@ fn pieces(mut name: &str, design: &Design) -> Result<Vec<Piece>> {
     Ok(pieces)
 }
 
+#[derive(Clone, Copy)]
+enum Output {
+    Grid(FileFormat),
+    Picture(Medium),
+}
+
 pub(super) struct Mean {
     name: Vec<Piece>,
-    format: FileFormat,
+    output: Output,
+    /// As the user wrote it, for a legend.
+    subject: String,
     snapshot: Snapshot,
+    /// Where a run counts, if it does not count everywhere.
+    condition: Option<Snapshot>,
+}
+
+/// What one run adds to a mean.
+pub(super) struct Sample {
+    /// It is 0 where the run does not count.
+    values: GridFile,
+    /// Whether the run counts at each cell. It is empty if there is no condition.
+    counts_at: Vec<bool>,
 }
 
 impl Mean {
@@ -63,16 +82,23 @@ impl Mean {
 
     pub fn prepare_all(
         targets: &[Target],
+        probes: &[Probe],
         design: &Design,
         runs: Range<u64>,
         job: &mut Job,
     ) -> Result<Vec<Mean>> {
         let mut means = Vec::new();
-        for (target, node) in targets.iter().zip(job.rules.program().probes.clone()) {
-            let format = writable_format(&target.path, job)?;
-            if matches!(format, FileFormat::Rle | FileFormat::Cells) {
+        for (target, &Probe { value: node, condition }) in targets.iter().zip(probes) {
+            let output = match Medium::of(&target.path) {
+                Some(Medium::Svg) => Output::Picture(Medium::Svg),
+                _ => match writable_format(&target.path, job)? {
+                    FileFormat::Png => Output::Picture(Medium::Png),
+                    format => Output::Grid(format),
+                },
+            };
+            if matches!(output, Output::Grid(FileFormat::Rle | FileFormat::Cells)) {
                 let message = format!("{} cannot hold fractions", target.path.display());
-                return Err(usage(message, "write the mean as .asc, .csv or .npy"));
+                return Err(usage(message, "write the mean as .tif, .asc, .csv or .npy"));
             }
             if !matches!(job.rules.program().graph[node].ty, Type::Truth | Type::Int | Type::Float)
             {
@@ -86,9 +112,18 @@ impl Mean {
                     "write `edges KIND` in its place, with a `--pad` that the pattern never crosses",
                 ));
             }
-            let snapshot = Snapshot::new(job.rules.program(), node, FileFormat::Npy)?;
-            let mean =
-                Mean { name: pieces(&target.path.to_string_lossy(), design)?, format, snapshot };
+            if condition.is_some_and(|node| job.rules.program().graph[node].ty != Type::Truth) {
+                let help = "give a kind's name or a comparison, as in `arrival where burnt`";
+                return Err(usage("`where` in `--mean` needs a truth for each cell", help));
+            }
+            let snapshot_of = |node| Snapshot::new(job.rules.program(), node, FileFormat::Npy);
+            let mean = Mean {
+                name: pieces(&target.path.to_string_lossy(), design)?,
+                output,
+                subject: format!("mean of {}", target.expression.as_deref().unwrap_or_default()),
+                snapshot: snapshot_of(node)?,
+                condition: condition.map(snapshot_of).transpose()?,
+            };
             mean.claim_files(design, runs.clone(), job)?;
             means.push(mean);
         }
@@ -120,8 +155,23 @@ impl Mean {
         self.name_for(design, index).concat()
     }
 
-    pub fn sample(&self, run: &Run, job: &Job) -> Result<GridFile> {
-        self.snapshot.take(run.inner(), job.grids.iter(), job.grids.margin)
+    pub fn picture(&self) -> Option<(Medium, Type)> {
+        if let Output::Picture(medium) = self.output { Some((medium, Type::Float)) } else { None }
+    }
+
+    pub fn sample(&self, run: &Run, job: &Job) -> Result<Sample> {
+        let take = |of: &Snapshot| of.take(run.inner(), job.grids.iter(), job.grids.margin);
+        let mut values = take(&self.snapshot)?;
+        let Some(condition) = self.condition.as_ref().map(take).transpose()? else {
+            return Ok(Sample { values, counts_at: Vec::new() });
+        };
+        let holds = |index| !condition.is_missing(index) && condition.values.code(index) != 0;
+        let counts_at: Vec<bool> = (0..condition.values.len()).map(holds).collect();
+        for index in (0..counts_at.len()).filter(|&index| !counts_at[index]) {
+            values.values.set(index, &Value::Int(0));
+        }
+        values.missing.iter_mut().zip(&counts_at).for_each(|(gap, counts)| *gap &= counts);
+        Ok(Sample { values, counts_at })
     }
 
     pub fn sums(&self) -> Sums<'_> {
@@ -132,16 +182,24 @@ impl Mean {
 /// Runs are added in the sweep's order, so the means do not depend on the threads.
 pub(super) struct Sums<'a> {
     mean: &'a Mean,
-    /// For each file, its cells' totals and how many runs are in them.
-    files: BTreeMap<String, (GridFile, u64)>,
+    files: BTreeMap<String, Total>,
+}
+
+struct Total {
+    grid: GridFile,
+    runs: u64,
+    /// Under a condition, how many of the runs counted at each cell.
+    runs_at: Vec<u64>,
 }
 
 impl Sums<'_> {
-    pub fn add(&mut self, design: &Design, index: u64, mut grid: GridFile) -> Result<()> {
+    pub fn add(&mut self, design: &Design, index: u64, sample: Sample) -> Result<()> {
+        let Sample { values: mut grid, counts_at } = sample;
         grid.values.widen(Width::F64);
         grid.name = self.mean.path_for(design, index);
-        let Some((total, count)) = self.files.get_mut(&grid.name) else {
-            self.files.insert(grid.name.clone(), (grid, 1));
+        let Some(Total { grid: total, runs, runs_at }) = self.files.get_mut(&grid.name) else {
+            let runs_at = counts_at.into_iter().map(u64::from).collect();
+            self.files.insert(grid.name.clone(), Total { grid, runs: 1, runs_at });
             return Ok(());
         };
         grid.must_have_size(total.size, "that of the runs before").map_err(|error| {
@@ -157,19 +215,22 @@ impl Sums<'_> {
             .iter_mut()
             .zip(grid.missing)
             .for_each(|(total, is_missing)| *total |= is_missing);
-        *count += 1;
+        runs_at.iter_mut().zip(counts_at).for_each(|(runs, counts)| *runs += u64::from(counts));
+        *runs += 1;
         Ok(())
     }
 
-    pub fn write(self, job: &Job) -> Result<()> {
+    pub fn write(self, look: &LookArgs, job: &Job) -> Result<()> {
         if self.files.is_empty() {
             let message = "no case was run, so there is no mean to write";
             return Err(usage(message, "check the input, and that each shard gets a run"));
         }
-        self.files.into_iter().try_for_each(|(path, (mut grid, count))| {
+        self.files.into_iter().try_for_each(|(path, Total { mut grid, runs, runs_at })| {
             if let Column::F64(totals) = &mut grid.values {
-                totals.iter_mut().for_each(|total| *total /= count as f64);
-                // `inf` and `-inf` together have no mean.
+                for (index, total) in totals.iter_mut().enumerate() {
+                    *total /= *runs_at.get(index).unwrap_or(&runs) as f64;
+                }
+                // No runs have no mean, and nor have `inf` and `-inf` together.
                 if totals.iter().any(|mean| mean.is_nan()) {
                     grid.missing.resize(totals.len(), false);
                     grid.missing
@@ -178,17 +239,14 @@ impl Sums<'_> {
                         .for_each(|(gap, mean)| *gap |= mean.is_nan());
                 }
             }
-            if self.mean.format == FileFormat::Png {
-                return write_picture(
-                    Path::new(&path),
-                    &CellBox::of_floats(grid),
-                    "",
-                    &LookArgs::default(),
-                    job,
-                );
-            }
+            let path = Path::new(&path);
             grid.meaning = Meaning::Numbers;
-            write_grid(Path::new(&path), self.mean.format, grid, job)
+            match self.mean.output {
+                Output::Grid(format) => write_grid(path, format, grid, job),
+                Output::Picture(_) => {
+                    write_picture(path, &CellBox::of_floats(grid), &self.mean.subject, look, job)
+                }
+            }
         })
     }
 }

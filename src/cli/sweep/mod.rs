@@ -1,6 +1,7 @@
 //! `sweep`: many runs of one file, as rows of CSV.
 
 mod columns;
+mod condition;
 mod design;
 mod mean;
 mod ordered;
@@ -13,6 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::args::JobArgs;
 use super::assignments::assignment;
 use super::console::{self, CommandResult, Failure};
+use super::drawing::LookArgs;
 use super::job::Job;
 use super::process::{account, watchdog};
 use super::progress::Progress;
@@ -20,19 +22,19 @@ use super::target::Target;
 use super::{files, stdout};
 use crate::diagnostic::codes::run::TIME_LIMIT;
 use crate::diagnostic::{Diagnostic, Result, counted, printable};
-use crate::input::GridFile;
 use crate::library::{Monitor, Options};
 use crate::output::files::write_record;
 use crate::program::Cases;
 use columns::Columns;
 use design::{Design, Shard};
-use mean::Mean;
+use mean::{Mean, Sample};
 
 const EXAMPLES: &str = "\
 Examples:
   gridrule sweep percolation.rules --vary p=0.55..0.65:0.01 --runs 200 > runs.csv
-  gridrule sweep fire.rules fuel.asc --runs 1000 --mean burnt=probability.asc > runs.csv
-  seq 8 | parallel -k gridrule sweep m.rules --runs 80 --shard {}/8 | awk '!seen[$0]++'";
+  gridrule sweep fire.rules fuel.tif --table weather.csv --runs 1000 --mean burnt=chance.tif > runs.csv
+  gridrule sweep fire.rules fuel.tif --runs 1000 --mean 'arrival where burnt=arrival.tif' > runs.csv
+  seq 8 | parallel 'gridrule sweep m.rules --runs 80 --shard {}/8 > part-{}.csv'";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -47,9 +49,12 @@ pub(super) struct SweepArgs {
     /// Make only the Ith of N slices of the runs, counting from 1
     #[arg(long, value_name = "I/N", value_parser = Shard::parse, default_value = "1/1")]
     shard: Shard,
-    /// Write each cell's mean over the runs; {NAME} in FILE gives a file for each of its values
-    #[arg(long, value_name = "EXPR=FILE", value_parser = Mean::parse)]
+    /// Write each cell's mean over the runs, or over those in which C holds there; {NAME} in FILE
+    /// gives a file for each of its values
+    #[arg(long, value_name = "EXPR[ where C]=FILE", value_parser = Mean::parse)]
     mean: Vec<Target>,
+    #[command(flatten)]
+    look: LookArgs,
     #[command(flatten)]
     pub job: JobArgs,
 }
@@ -74,17 +79,21 @@ struct Case {
     steps: i64,
     values: Vec<String>,
     /// One for each `--mean`.
-    grids: Vec<GridFile>,
+    grids: Vec<Sample>,
 }
 
 pub(super) fn sweep(args: &SweepArgs) -> CommandResult {
-    let probes: Vec<&str> = Target::expressions(&args.mean).collect();
-    let mut has_dropped = false;
-    let edit = |program: &mut _| has_dropped = columns::drop_unfit_prints(program);
-    let mut job = Job::prepare(&args.job, &probes, &args.vary, edit)?;
+    let parts: Vec<_> = Target::expressions(&args.mean).map(condition::split).collect();
+    let texts: Vec<&str> = parts.iter().flat_map(|part| [Some(part.0), part.1]).flatten().collect();
+    let (mut has_dropped, mut probes) = (false, Vec::new());
+    let mut job = Job::prepare(&args.job, &texts, &args.vary, |program| {
+        has_dropped = columns::drop_unfit_prints(program);
+        probes = condition::probes(program, parts.iter().map(|part| part.1.is_some()));
+    })?;
     let design = Design::new(&job, &args.job.engine.set, &args.vary, args.runs)?;
     let runs = args.shard.of(design.len());
-    let means = Mean::prepare_all(&args.mean, &design, runs.clone(), &mut job)?;
+    let means = Mean::prepare_all(&args.mean, &probes, &design, runs.clone(), &mut job)?;
+    args.look.must_be_used(&means.iter().filter_map(Mean::picture).collect::<Vec<_>>())?;
     let columns = Columns::of(job.rules.program(), &job.file.text);
     if has_dropped {
         console::note("a sweep leaves out what `print grid` and `every` print");
@@ -153,7 +162,7 @@ pub(super) fn sweep(args: &SweepArgs) -> CommandResult {
         return outcome;
     }
     swept?;
-    Ok(files::together(|| sums.into_iter().try_for_each(|sums| sums.write(&job)))?)
+    Ok(files::together(|| sums.into_iter().try_for_each(|sums| sums.write(&args.look, &job)))?)
 }
 
 impl Sweep<'_> {

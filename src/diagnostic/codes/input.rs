@@ -16,6 +16,7 @@ codes! {
     Input OTHER_RULE = "other-rule";
     Input GRID_FILE_UNFIT = "grid-file-unfit";
     Input MISSING_CELL = "missing-cell";
+    Input MISSING_COLUMN = "missing-column";
     Input LOOSE_LAYOUT = "loose-layout";
     Input NO_VALID_INPUT = "no-valid-input";
     Limit INPUT_TOO_LARGE = "input-too-large";

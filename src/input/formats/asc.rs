@@ -106,6 +106,11 @@ fn number(word: &str) -> Option<Value> {
     })
 }
 
+/// A number of a header, which may be NaN or infinite.
+pub(super) fn nodata_number(word: &str) -> Option<f64> {
+    number(word).map(|value| value.float()).or(is_null(word).then_some(f64::NAN))
+}
+
 /// The header and the cells of a raster of 32-bit floats round its NODATA differently.
 pub(crate) fn is_nodata(value: f64, nodata: f64) -> bool {
     value == nodata
@@ -133,10 +138,7 @@ impl<'a> Keys<'a> {
             return Err(fault(word, "is given twice"));
         }
         let may_be_nan = key == "nodata_value";
-        let read = value.and_then(|text| match number(text) {
-            Some(value) => Some(value.float()).filter(|x| x.is_finite() || may_be_nan),
-            None => (may_be_nan && is_null(text)).then_some(f64::NAN),
-        });
+        let read = value.and_then(nodata_number).filter(|x| x.is_finite() || may_be_nan);
         let (text, x) = value.zip(read).ok_or_else(|| fault(word, "needs a number after it"))?;
         self.given.push((key, text, x));
         Ok(())
@@ -179,6 +181,6 @@ impl<'a> Keys<'a> {
             None => self.needed(key, f64::is_finite, "a number"),
         };
         let origin = [start(0, "xllcorner")?, start(1, "yllcorner")?];
-        Ok(Some(Georeference { origin, is_centered, cell_size }))
+        Ok(Some(Georeference { origin, top: None, is_centered, cell_size }))
     }
 }

@@ -1,23 +1,26 @@
 //! Readers for the grid files that people already have.
 
 mod asc;
+mod geotiff;
 mod npy;
 mod pattern;
 mod picture;
+mod sidecar;
 mod table;
 
 use std::ops::Range;
 
 pub(crate) use asc::{USUAL_NODATA, infinity_as_nodata, is_nodata};
 pub(crate) use picture::{CELL_SIZE_KEYWORD, POSITION_KEYWORD, VIEW_KEYWORD};
+pub(crate) use sidecar::{Beside, Sidecar};
 pub(crate) use table::{DecimalMark, TableOptions, needs_sign};
 
 use super::plain::line_at;
-use super::{GridFile, Meaning, UNDECODED, builder, not_text_at, number};
+use super::{GridFile, Meaning, Projection, UNDECODED, builder, not_text_at, number};
 use crate::diagnostic::codes::input::BAD_GRID_FILE;
 use crate::diagnostic::{Diagnostic, Excerpt, Result};
 use crate::grid::{Column, Width};
-use crate::program::{INF, Value};
+use crate::program::{INF, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileFormat {
@@ -28,10 +31,11 @@ pub(crate) enum FileFormat {
     Asc,
     Npy,
     Png,
+    Tiff,
 }
 
 impl FileFormat {
-    pub const ALL: [(&str, FileFormat); 7] = [
+    pub const ALL: [(&str, FileFormat); 9] = [
         ("rle", Self::Rle),
         ("cells", Self::Cells),
         ("csv", Self::Csv),
@@ -39,10 +43,17 @@ impl FileFormat {
         ("asc", Self::Asc),
         ("npy", Self::Npy),
         ("png", Self::Png),
+        ("tif", Self::Tiff),
+        ("tiff", Self::Tiff),
     ];
 
     pub fn of_extension(extension: &str) -> Option<FileFormat> {
         Self::ALL.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(extension)).map(|f| f.1)
+    }
+
+    /// Whether it says where its cells lie on a map.
+    pub fn is_georeferenced(self) -> bool {
+        matches!(self, Self::Asc | Self::Tiff)
     }
 }
 
@@ -65,24 +76,41 @@ pub(crate) fn read(
     name: &str,
     bytes: Vec<u8>,
     options: &ReadOptions,
+    beside: Beside,
     decode: impl FnOnce(Vec<u8>) -> String,
 ) -> Result<GridFile> {
     let read_text = match format {
         FileFormat::Npy => return npy::read(name, &bytes, options),
         FileFormat::Png => return picture::read(name, &bytes, options),
+        FileFormat::Tiff => return geotiff::read(name, bytes, options, beside),
         FileFormat::Rle => pattern::read_rle,
         FileFormat::Cells => pattern::read_cells,
         FileFormat::Csv | FileFormat::Tsv => table::read,
         FileFormat::Asc => asc::read,
     };
-    let text = decode(bytes);
-    if let Some(at) = memchr::memchr(0, text.as_bytes()) {
-        return Err(not_text_at(name, &text, at));
+    let mut grid = read_text(&TextFile::new(name, &decode(bytes))?, options)?;
+    if format == FileFormat::Asc {
+        let prj = beside(Sidecar::Projection)?;
+        grid.header.projection = prj.and_then(|(_, bytes)| Projection::of_prj(bytes));
     }
-    if text.trim_start().is_empty() {
-        return Err(damaged(format!("{name} is empty"), "check that it was saved whole"));
+    Ok(grid)
+}
+
+/// Reads the columns of a table that have these names, as values of these types.
+pub(crate) fn read_columns(
+    name: &str,
+    bytes: Vec<u8>,
+    wanted: &[(&str, Type)],
+    options: TableOptions,
+    decode: impl FnOnce(Vec<u8>) -> String,
+) -> Result<Vec<Vec<Value>>> {
+    if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        return Err(damaged(
+            format!("{name} is a workbook or an archive"),
+            "save the sheet as .csv",
+        ));
     }
-    read_text(&TextFile { name, text: &text }, options)
+    table::columns::read(&TextFile::new(name, &decode(bytes))?, wanted, options)
 }
 
 fn damaged(message: String, help: &str) -> Box<Diagnostic> {
@@ -103,7 +131,17 @@ struct TextFile<'a> {
     text: &'a str,
 }
 
-impl TextFile<'_> {
+impl<'a> TextFile<'a> {
+    fn new(name: &'a str, text: &'a str) -> Result<Self> {
+        if let Some(at) = memchr::memchr(0, text.as_bytes()) {
+            return Err(not_text_at(name, text, at));
+        }
+        if text.trim_start().is_empty() {
+            return Err(damaged(format!("{name} is empty"), "check that it was saved whole"));
+        }
+        Ok(Self { name, text })
+    }
+
     /// Where a slice of the text lies in it.
     fn bytes_of(&self, part: &str) -> Range<usize> {
         let start = part.as_ptr().addr() - self.text.as_ptr().addr();

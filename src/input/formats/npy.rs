@@ -55,7 +55,9 @@ pub(super) fn read(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Gr
             })?);
         }
     }
-    Ok(cells.finish(name, size, Meaning::Numbers))
+    let mut grid = cells.finish(name, size, Meaning::Numbers);
+    grid.header.is_layered = shape.len() == 3;
+    Ok(grid)
 }
 
 fn unknown_type(name: &str, dtype: &str) -> Box<Diagnostic> {
@@ -103,7 +105,7 @@ fn element(dtype: &str) -> Option<(usize, Decode)> {
     Some((dtype[1..].parse().ok()?, decode))
 }
 
-fn half(bits: u64) -> f64 {
+pub(super) fn half(bits: u64) -> f64 {
     let (exponent, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as f64);
     let size = match exponent {
         0 => libm::scalbn(fraction, -24),

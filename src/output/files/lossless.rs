@@ -82,11 +82,11 @@ impl Lossless {
         }
         let uses_pixel_size = program.graph.nodes().any(|(_, node)| node.op == Op::PixelSize);
         if uses_pixel_size
-            && self.file != FileFormat::Asc
+            && !self.file.is_georeferenced()
             && input.is_some_and(|input| input.header.georeference.is_some())
         {
             let why = "the rule file uses `pixel_size`, which the format does not hold";
-            return refuse(why.into(), "save it as .asc".into());
+            return refuse(why.into(), "save it as .asc or .tif".into());
         }
 
         // A field's file gives the `nodata` kind again when the saved grid is read with it.

@@ -1,5 +1,6 @@
 //! Writes grids in the formats that the readers take.
 
+mod geotiff;
 mod grey;
 mod lossless;
 mod npy;
@@ -16,14 +17,19 @@ pub(crate) use text::write_record;
 use crate::diagnostic::codes::input::CANNOT_WRITE;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::grid::Width;
-use crate::input::formats::FileFormat;
-use crate::input::{EXACT_FLOATS, GridFile, Meaning, UNDECODED, is_space};
+use crate::input::formats::{FileFormat, USUAL_NODATA, is_nodata};
+use crate::input::{EXACT_FLOATS, GridFile, Meaning, Projection, UNDECODED, is_space};
 use crate::program::{Type, Value};
 
 /// Refuses a grid that the format cannot hold.
 pub(crate) fn must_fit(format: FileFormat, grid: &GridFile) -> Result<()> {
     let is_within =
         |last| move |value: Option<Value>| value.is_some_and(|n| (0..=last).contains(&n.code()));
+    let is_exact_as_float = |value: Option<Value>| {
+        value.is_none_or(|n| n.is_infinite() || n.code().unsigned_abs() < EXACT_FLOATS)
+    };
+    let has_infinity =
+        || (0..grid.values.len()).any(|at| value_at(grid, at).is_some_and(|n| n.is_infinite()));
     match format {
         FileFormat::Rle => {
             let help = "an .rle holds the states 0 to 255; save it as .csv or .npy";
@@ -46,8 +52,13 @@ pub(crate) fn must_fit(format: FileFormat, grid: &GridFile) -> Result<()> {
         }
         FileFormat::Npy if grid.values.width() == Width::I64 && !npy::is_whole(grid) => each(
             grid,
-            |value| value.is_none_or(|n| n.is_infinite() || n.code().unsigned_abs() < EXACT_FLOATS),
+            is_exact_as_float,
             "an array with infinite or missing cells holds floats, which would round it; save it as .csv",
+        ),
+        FileFormat::Tiff if grid.values.width() == Width::I64 && has_infinity() => each(
+            grid,
+            is_exact_as_float,
+            "a GeoTIFF with infinite cells holds floats, which would round it; save it as .asc",
         ),
         FileFormat::Csv | FileFormat::Tsv if grid.meaning == Meaning::Chars => {
             let is_unseen = |c: char| c != ' ' && (is_space(c) || c.is_control() || c == UNDECODED);
@@ -56,6 +67,25 @@ pub(crate) fn must_fit(format: FileFormat, grid: &GridFile) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Refuses a raster that would lose its projection, which the two formats spell differently.
+pub(crate) fn must_hold_projection(
+    format: FileFormat,
+    name: &str,
+    projection: Option<&Projection>,
+) -> Result<()> {
+    let help = match (format, projection) {
+        (FileFormat::Asc, Some(projection)) if projection.prj().is_none() => {
+            "save it as .tif, and convert that: `gdal_translate -of AAIGrid FILE.tif FILE.asc`"
+        }
+        (FileFormat::Tiff, Some(projection)) if projection.to_keys().is_none() => {
+            "save it as .asc, and convert that: `gdal_translate FILE.asc FILE.tif`"
+        }
+        _ => return Ok(()),
+    };
+    let message = format!("{name} would lose the input's projection, which only GDAL can respell");
+    Err(Diagnostic::new(CANNOT_WRITE, message).help(help))
 }
 
 fn each(grid: &GridFile, fits: impl Fn(Option<Value>) -> bool, help: &str) -> Result<()> {
@@ -82,6 +112,7 @@ pub(crate) fn write(format: FileFormat, grid: &GridFile, out: &mut impl Write) -
         FileFormat::Csv => text::write_table(grid, ',', out),
         FileFormat::Tsv => text::write_table(grid, '\t', out),
         FileFormat::Asc => text::write_asc(grid, out),
+        FileFormat::Tiff => geotiff::write(grid, out),
         FileFormat::Npy => npy::write(grid, out),
         FileFormat::Png => grey::write(grid, out),
     }
@@ -101,4 +132,24 @@ fn value_at(grid: &GridFile, index: usize) -> Option<Value> {
 fn rows(grid: &GridFile) -> impl Iterator<Item = std::ops::Range<usize>> {
     let [layers, rows, cols] = grid.size;
     (0..layers * rows).map(move |row| row * cols..(row + 1) * cols)
+}
+
+/// The first of those that are `preferred`, such as the input's own, unless a cell has that value.
+fn nodata_for(
+    preferred: impl IntoIterator<Item = f64>,
+    values: impl Iterator<Item = f64> + Clone,
+) -> f64 {
+    let others = std::iter::successors(Some(USUAL_NODATA), |nodata| Some(nodata * 10.0 - 9.0));
+    let mut choices = preferred.into_iter().chain(others);
+    choices
+        .find(|&nodata| values.clone().all(|value| !is_nodata(value, nodata)))
+        .unwrap_or(USUAL_NODATA)
+}
+
+fn nodata_in_words(nodata: f64) -> String {
+    match nodata {
+        _ if nodata.is_nan() => "nan".into(),
+        _ if nodata.fract() == 0.0 && nodata.abs() < 1e15 => nodata.to_string(),
+        _ => Value::Float(nodata).to_string(),
+    }
 }

@@ -6,7 +6,7 @@ use crate::grid::{Column, Pos, Width};
 use crate::input::formats::FileFormat;
 use crate::input::{GridFile, Header, Margin, Meaning};
 use crate::output::gaps::with_gaps;
-use crate::program::{Edges, NodeId, Op, Program, Type, Uses};
+use crate::program::{Direction, Edges, NodeId, Op, Program, Type, Uses};
 
 pub(crate) struct Snapshot {
     node: NodeId,
@@ -14,26 +14,35 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    /// Refuses values that the format cannot hold. A kind is saved as its number.
+    /// Refuses values that the format cannot hold. A kind or a direction is saved as its number.
     pub fn new(program: &Program, node: NodeId, format: FileFormat) -> Result<Self> {
-        use FileFormat::{Asc, Csv, Npy, Tsv};
+        use FileFormat::{Asc, Csv, Npy, Tiff, Tsv};
         match (program.graph[node].ty, format) {
-            (ty @ (Type::Truth | Type::Int | Type::Kind), _)
-            | (ty @ Type::Float, Csv | Tsv | Asc | Npy)
+            (ty @ (Type::Truth | Type::Int | Type::Kind | Type::Direction), _)
+            | (ty @ Type::Float, Csv | Tsv | Asc | Tiff | Npy)
             | (ty @ Type::Char, Csv | Tsv) => Ok(Self { node, ty }),
             _ => Err(usage(
                 "the file's format cannot hold the values to be saved",
-                "any grid file holds truths and integers; .csv, .asc and .npy also \
-                 hold floats, and .csv characters",
+                "any grid file holds truths, integers and directions; .csv, .asc, .tif and .npy \
+                 also hold floats, and .csv characters",
             )),
         }
     }
 
-    /// Which number stands for which kind, if kinds are saved.
+    /// Which number stands for what, if kinds or directions are saved.
     pub fn legend(&self, program: &Program) -> Option<String> {
-        let kinds = program.kinds.iter().enumerate().take(32);
-        let entries = kinds.map(|(number, kind)| format!("{number} is {}", kind.name));
-        (self.ty == Type::Kind).then(|| entries.collect::<Vec<_>>().join(", "))
+        let mut entries: Vec<(i64, &str)> = match self.ty {
+            Type::Kind => (0..32).zip(program.kinds.iter().map(|kind| &*kind.name)).collect(),
+            Type::Direction => {
+                let ways =
+                    Direction::ALL.iter().filter(|way| program.is_3d || !way.crosses_layers());
+                ways.map(|way| (way.d8_code(), way.name())).collect()
+            }
+            _ => return None,
+        };
+        entries.sort_unstable();
+        let entries = entries.iter().map(|(number, name)| format!("{number} is {name}"));
+        Some(entries.collect::<Vec<_>>().join(", "))
     }
 
     /// `inputs` are the grid files that the run read, around which it added `margin`.
@@ -46,6 +55,10 @@ impl Snapshot {
         let sources = Sources { run, inputs, margin };
         let (raster, corner) = with_gaps(run, self.node, |pos| sources.lack(0, pos))?;
         let mut values = raster.values.unwrap_or(Column::U8(Vec::new()));
+        if self.ty == Type::Direction {
+            let code = |index| Direction::ALL[values.code(index) as usize].d8_code() as i16;
+            values = Column::I16((0..values.len()).map(code).collect());
+        }
         values.widen(if self.ty == Type::Float { Width::F64 } else { Width::U8 });
         let meaning = if self.ty == Type::Char { Meaning::Chars } else { Meaning::Numbers };
         let (missing, header) = (raster.missing, sources.header(corner, raster.size));
@@ -88,6 +101,7 @@ impl<'a, I: Iterator<Item = &'a GridFile> + Clone> Sources<'_, I> {
             let rows_up = input.size[1] as i64 - top - size[1] as i64;
             moved.origin[0] += left as f64 * moved.cell_size[0];
             moved.origin[1] += rows_up as f64 * moved.cell_size[1];
+            moved.top = moved.top.map(|y| y - top as f64 * moved.cell_size[1]);
             Some(moved)
         });
         let has_place = corner != [0; 3] || headers().any(|header| header.position.is_some());

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{rows, value_at};
-use crate::input::formats::{USUAL_NODATA, infinity_as_nodata, is_nodata, needs_sign};
+use super::{nodata_for, nodata_in_words, rows, value_at};
+use crate::input::formats::{USUAL_NODATA, infinity_as_nodata, needs_sign};
 use crate::input::{Georeference, GridFile, Meaning};
 use crate::program::Value;
 
@@ -49,8 +49,9 @@ pub(super) fn write_table(
 }
 
 pub(super) fn write_asc(grid: &GridFile, out: &mut impl Write) -> io::Result<()> {
-    let unplaced = Georeference { origin: [0.0; 2], is_centered: false, cell_size: [1.0; 2] };
-    let Georeference { origin: [x, y], is_centered, cell_size: [dx, dy] } =
+    let unplaced =
+        Georeference { origin: [0.0; 2], top: None, is_centered: false, cell_size: [1.0; 2] };
+    let Georeference { origin: [x, y], is_centered, cell_size: [dx, dy], .. } =
         grid.header.georeference.unwrap_or(unplaced);
     let anchor = if is_centered { "center" } else { "corner" };
     writeln!(out, "ncols        {}\nnrows        {}", grid.size[2], grid.size[1])?;
@@ -68,11 +69,7 @@ pub(super) fn write_asc(grid: &GridFile, out: &mut impl Write) -> io::Result<()>
         .nodata
         .filter(|&nodata| !nodata.is_infinite() && (!has_infinity || is_plain(nodata)));
     let nodata = nodata_for(kept, values().map(|value| value.float()));
-    let gap = match nodata {
-        _ if nodata.is_nan() => "nan".into(),
-        _ if nodata.fract() == 0.0 && nodata.abs() < 1e15 => nodata.to_string(),
-        _ => Value::Float(nodata).to_string(),
-    };
+    let gap = nodata_in_words(nodata);
     if grid.header.nodata.is_some()
         || nodata != USUAL_NODATA
         || has_infinity
@@ -94,13 +91,4 @@ pub(super) fn write_asc(grid: &GridFile, out: &mut impl Write) -> io::Result<()>
     rows(grid).try_for_each(|row| {
         writeln!(out, "{indent}{}", row.map(shown).collect::<Vec<_>>().join(" "))
     })
-}
-
-/// The input's own, unless a cell really has that value.
-fn nodata_for(kept: Option<f64>, values: impl Iterator<Item = f64> + Clone) -> f64 {
-    let others = std::iter::successors(Some(USUAL_NODATA), |nodata| Some(nodata * 10.0 - 9.0));
-    let mut choices = kept.into_iter().chain(others);
-    choices
-        .find(|&nodata| values.clone().all(|value| !is_nodata(value, nodata)))
-        .unwrap_or(USUAL_NODATA)
 }

@@ -33,6 +33,11 @@ impl<'p> SetUp<'_, 'p, '_> {
             .map(|length| self.at_least(0, length, "the length of a table", span))
             .transpose()?;
         let (world, names) = (&self.machine.world, record.names());
+        if let Some(lists) = self.input.table(length, span)? {
+            self.values.extend_from_slice(lists);
+            self.bind(names.into_iter());
+            return Ok(());
+        }
         let mut columns = vec![Vec::new(); names.len()];
         for count in 1..=length.unwrap_or(u64::MAX) {
             world.spend(8)?;

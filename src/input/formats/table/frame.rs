@@ -166,7 +166,7 @@ impl Table<'_> {
     }
 
     /// The first number that reads only one way decides for all.
-    fn decimal_mark(&self, columns: &[usize]) -> Result<DecimalMark> {
+    pub(super) fn decimal_mark(&self, columns: &[usize]) -> Result<DecimalMark> {
         if let Some(said) = self.options.decimal {
             return Ok(said);
         }

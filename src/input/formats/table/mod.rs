@@ -1,5 +1,6 @@
 //! CSV and TSV, as spreadsheets, pandas and R save them.
 
+pub(super) mod columns;
 mod frame;
 mod labels;
 mod notes;
@@ -48,27 +49,14 @@ struct Table<'a> {
 pub(super) fn read(file: &TextFile, options: &ReadOptions) -> Result<GridFile> {
     let ReadOptions { table: mut options, wants_chars, takes_missing, .. } = *options;
     let (body, delimiter) = records::delimited(file.text, wants_chars, options.decimal);
-    let rows = records::split(body, delimiter, wants_chars).map_err(|error| {
-        damaged(format!("{} is not a table: {error}", file.name), "save it again as CSV")
-    })?;
     // See `needs_sign`.
     if matches!(body.as_bytes(), [b'+' | b'\'', next, ..] if next.is_ascii_alphanumeric()) {
         for said in [&mut options.has_header, &mut options.has_index, &mut options.has_totals] {
             said.get_or_insert(false);
         }
     }
-    let mut table = Table {
-        file,
-        body,
-        delimiter,
-        options,
-        wants_chars,
-        takes_missing,
-        rows,
-        header: None,
-        index: None,
-        has_short_header: false,
-    };
+    let mut table =
+        Table { takes_missing, ..Table::split(file, body, delimiter, options, wants_chars)? };
     let (columns, mark) = table.strip_frame()?;
     let fields = || table.places(&columns);
     let are_chars = wants_chars && fields().any(|(row, col)| is_only_char(table.field(row, col)));
@@ -105,7 +93,31 @@ fn is_only_char(text: &str) -> bool {
     one_char(text).is_some_and(|c| !c.is_ascii_digit())
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
+    fn split(
+        file: &'a TextFile,
+        body: &'a str,
+        delimiter: u8,
+        options: TableOptions,
+        wants_chars: bool,
+    ) -> Result<Self> {
+        let rows = records::split(body, delimiter, wants_chars).map_err(|error| {
+            damaged(format!("{} is not a table: {error}", file.name), "save it again as CSV")
+        })?;
+        Ok(Table {
+            file,
+            body,
+            delimiter,
+            options,
+            wants_chars,
+            takes_missing: false,
+            rows,
+            header: None,
+            index: None,
+            has_short_header: false,
+        })
+    }
+
     /// A field without the white space around it. Among characters, a lone space is a cell.
     fn field<'r>(&self, row: &'r Row, col: usize) -> &'r str {
         match row.get(col).unwrap_or_default() {
@@ -139,10 +151,6 @@ impl Table<'_> {
     fn cell<'r>(&self, row: &'r Row, col: usize, columns: &[usize]) -> Result<&'r str> {
         let text = self.field(row, col);
         let is_padded = matches!(text.as_bytes(), [b'0', b'0'..=b'9', b'0'..=b'9']);
-        let is_after_gap = || {
-            !std::ptr::eq(row, &self.rows[0])
-                && self.body[..file_offset(self.body, row)].ends_with("\n\n")
-        };
         let (message, help) = if col >= row.len() {
             return Err(self.short_row(row, columns[columns.len() - 1] + 1));
         } else if is_padded
@@ -154,12 +162,18 @@ impl Table<'_> {
                 "the comma before this may mark thousands",
                 "write thousands with no mark, and cells with no leading 0",
             )
-        } else if row.len() == 1 && is_after_gap() {
+        } else if row.len() == 1 && self.is_after_gap(row) {
             ("the blank line above may be a missing cell", "write `NaN` there, or remove it")
         } else {
             return Ok(text);
         };
         Err(self.fault(AMBIGUOUS_TABLE, row, col, message).help(help))
+    }
+
+    /// Whether a blank line divides it from an earlier row.
+    fn is_after_gap(&self, row: &Row) -> bool {
+        !std::ptr::eq(row, &self.rows[0])
+            && self.body[..file_offset(self.body, row)].ends_with("\n\n")
     }
 
     fn no_grid(&self) -> Box<Diagnostic> {
@@ -172,7 +186,7 @@ impl Table<'_> {
         let message =
             format!("this {} may be {readings}", if col < row.len() { "column" } else { "row" });
         let help =
-            format!("say `--{flag} yes` to leave it out, or `--{flag} no` to read it as cells");
+            format!("say `--{flag} yes` to leave it out, or `--{flag} no` to read it as data");
         self.fault(AMBIGUOUS_TABLE, row, col, &message).help(help)
     }
 

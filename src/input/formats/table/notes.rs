@@ -64,7 +64,7 @@ impl Table<'_> {
     }
 
     /// From the first field that is not empty to the last.
-    fn filled(&self, row: &Row) -> Range<usize> {
+    pub(super) fn filled(&self, row: &Row) -> Range<usize> {
         let mut filled = (0..row.len()).filter(|&col| !self.field(row, col).is_empty());
         filled.next().map_or(0..0, |first| first..filled.next_back().unwrap_or(first) + 1)
     }

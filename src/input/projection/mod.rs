@@ -1,12 +1,18 @@
-//! What a `.prj` file says, as far as is needed to tell two map projections apart.
+//! A raster's map projection, as far as is needed to tell two apart and to save it again.
 
-/// A projection as well-known text (WKT), or as the lines of ArcInfo.
+mod keys;
+mod known;
+
+pub(crate) use keys::{GeoKeys, KeyTags};
+
+/// It has one or both of two spellings: that of a `.prj` file, and that of a GeoTIFF.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Projection {
-    /// The file as it was, to be copied beside a saved raster.
-    pub bytes: Vec<u8>,
-    /// In lower case, without white space or underscores.
+    /// Well-known text (WKT), or the lines of ArcInfo, as they were. It is empty if there is none.
+    bytes: Vec<u8>,
+    /// The same in lower case, without white space or underscores.
     text: String,
+    keys: Option<GeoKeys>,
 }
 
 /// What two spellings of one projection have in common.
@@ -21,22 +27,87 @@ struct Essence {
 }
 
 impl Projection {
-    pub fn new(bytes: Vec<u8>) -> Self {
+    pub fn of_prj(bytes: Vec<u8>) -> Option<Self> {
+        Some(Self::new(bytes)).filter(|projection| !projection.text.is_empty())
+    }
+
+    pub fn of_keys(keys: GeoKeys) -> Option<Self> {
+        let known = || known::wkt(keys.code().filter(|_| keys.may_be_in_metres())?);
+        let bytes = keys.wkt().map(Vec::from).or_else(|| known().map(Vec::from));
+        (!keys.is_empty())
+            .then(|| Self { keys: Some(keys), ..Self::new(bytes.unwrap_or_default()) })
+    }
+
+    fn new(bytes: Vec<u8>) -> Self {
         let is_kept = |byte: &&u8| byte.is_ascii_graphic() && **byte != b'_';
         let text = bytes.iter().filter(is_kept).map(|byte| char::from(byte.to_ascii_lowercase()));
-        Self { text: text.collect(), bytes }
+        Self { text: text.collect(), bytes, keys: None }
+    }
+
+    /// As a `.prj` file holds it, unless that would take the EPSG's database.
+    pub fn prj(&self) -> Option<&[u8]> {
+        Some(&self.bytes[..]).filter(|bytes| !bytes.is_empty())
+    }
+
+    /// As a GeoTIFF holds it: by its code if that is known, and else as WKT, if it is that.
+    pub fn to_keys(&self) -> Option<GeoKeys> {
+        use keys::{GEOGRAPHIC, GEOGRAPHIC_CODE, MODEL, PROJECTED, PROJECTED_CODE};
+        let by_code = || {
+            let says_more = ["vert", "towgs84"].iter().any(|word| self.text.contains(word));
+            let essence = self.essence().filter(|_| !says_more)?;
+            let spelt = |code| Self::new(known::wkt(code)?.into()).essence();
+            let code = known::codes().find(|&code| spelt(code).as_ref() == Some(&essence))?;
+            Some(GeoKeys::of_codes(match self.is_in_degrees() {
+                true => [(MODEL, GEOGRAPHIC), (GEOGRAPHIC_CODE, code)],
+                false => [(MODEL, PROJECTED), (PROJECTED_CODE, code)],
+            }))
+        };
+        let by_wkt = || {
+            let wkt = self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.bytes);
+            (self.text.ends_with(']') && !wkt.contains(&0) && wkt.len() < 50_000)
+                .then(|| GeoKeys::of_wkt(wkt.trim_ascii()))
+        };
+        self.keys.clone().or_else(by_code).or_else(by_wkt)
+    }
+
+    /// Its EPSG code, if it names one.
+    pub fn code(&self) -> Option<u16> {
+        self.keys.as_ref().and_then(GeoKeys::code).or_else(|| {
+            let (before, code) = self.text.strip_suffix("]]")?.rsplit_once(',')?;
+            before.ends_with("[\"epsg\"").then(|| code.trim_matches('"').parse().ok())?
+        })
     }
 
     pub fn is_in_degrees(&self) -> bool {
         let is_geographic = ["geogcs[", "geogcrs[", "geodcrs[", "projectiongeographic", "=longlat"];
         let has = |word: &&str| self.text.contains(word);
         is_geographic.iter().any(has) && !["projcs[", "projcrs["].iter().any(has)
+            || self.keys.as_ref().is_some_and(GeoKeys::is_geographic)
     }
 
     /// Whether they are clearly the same.
     pub fn matches(&self, other: &Projection) -> bool {
-        let essence = |of: &Projection| of.essence_of_wkt().or_else(|| of.essence_of_arcinfo());
-        self.text == other.text || essence(self).is_some_and(|this| Some(this) == essence(other))
+        fn agree<T: PartialEq>(pair: [&Projection; 2], of: fn(&Projection) -> Option<T>) -> bool {
+            of(pair[0]).is_some_and(|this| Some(this) == of(pair[1]))
+        }
+        let pair = [self, other];
+        let units = pair.map(|of| of.keys.as_ref().and_then(GeoKeys::unit));
+        !self.text.is_empty() && self.text == other.text
+            || agree(pair, Self::essence)
+            || agree(pair, Self::code) && (units[0] == units[1] || units.contains(&None))
+            || agree(pair, |of| of.keys.as_ref()?.parts())
+    }
+
+    /// Whether they are spelt in a way that would show it if they were the same.
+    pub fn is_comparable_with(&self, other: &Projection) -> bool {
+        let both = |has: fn(&Projection) -> bool| has(self) && has(other);
+        both(|of| of.prj().is_some())
+            || both(|of| of.code().is_some())
+            || both(|of| of.keys.as_ref().and_then(GeoKeys::parts).is_some())
+    }
+
+    fn essence(&self) -> Option<Essence> {
+        self.essence_of_wkt().or_else(|| self.essence_of_arcinfo())
     }
 
     /// The name, and the number after it, of each node with this keyword.
@@ -120,5 +191,20 @@ mod tests {
         assert!(!matches(&OGC.replace("WGS_1984", "NAD27")));
         assert!(!matches(&OGC.replace("\"metre\",1", "\"foot\",0.3048")));
         assert!(!Projection::new(ESRI.into()).is_in_degrees());
+    }
+
+    #[test]
+    fn a_prj_becomes_keys_and_comes_back() {
+        let through_keys = |text: &str| {
+            let tags = Projection::new(text.into()).to_keys()?.to_tags(false);
+            Projection::of_keys(GeoKeys::of_tags(&tags)?.0)
+        };
+        for text in [ESRI, OGC, ARCINFO] {
+            let back = through_keys(text).unwrap();
+            assert!(back.code() == Some(32633) && back.matches(&Projection::new(text.into())));
+        }
+        let other = OGC.replace(",15]", ",16]");
+        assert_eq!(through_keys(&other).unwrap().prj(), Some(other.as_bytes()));
+        assert_eq!(through_keys("Projection ALBERS"), None);
     }
 }

@@ -3,6 +3,8 @@
 //! `GRIDRULE=$PWD/target/release/gridrule cargo test --test suite -- --ignored peers`.
 #![cfg(unix)]
 
+mod geotiff;
+
 use crate::support::Folder;
 
 const GOLLY_PATTERNS: &str = "/usr/share/golly/Patterns";
@@ -171,7 +173,9 @@ fn gnu_parallel_spreads_a_sweep() {
         "param p = 0.5\nfill grid[4, 4]\nfield x = random()\nprint count(x < p)\n",
     );
     let sweep = "gridrule sweep mine.rules --vary p=0.2,0.7 --runs 6";
-    let spread =
-        format!("seq 4 | HOME=$PWD parallel -k {sweep} --shard {{}}/4 | awk '!seen[$0]++'");
+    let spread = format!(
+        "seq 4 | HOME=$PWD parallel '{sweep} --shard {{}}/4 > part-{{}}.csv'
+         awk 'NR == 1 || FNR > 1' $(seq -f part-%g.csv 4)"
+    );
     assert_eq!(folder.shell(&spread).printed(), folder.shell(sweep).printed());
 }

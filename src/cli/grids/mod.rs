@@ -1,5 +1,7 @@
 //! The grid files of a job: its input, if that is one, and those that fill fields.
 
+mod write;
+
 use std::path::{Path, PathBuf};
 
 use super::args::JobArgs;
@@ -8,10 +10,11 @@ use super::rule_file::RuleFile;
 use super::{files, new};
 use crate::check::declared;
 use crate::diagnostic::Result;
-use crate::input::formats::{self, FileFormat, ReadOptions, TableOptions};
+use crate::input::formats::{self, FileFormat, ReadOptions, Sidecar, TableOptions};
 use crate::input::{FirstGrid, GridFile, Margin, Projection, nodata_kind};
 use crate::library::Options;
 use crate::program::{FieldId, Format, Op, Program, Type, Value};
+pub(super) use write::{remove_sidecar, writable_format, write_grid};
 
 #[derive(Default)]
 pub(super) struct Grids {
@@ -46,11 +49,21 @@ impl Grids {
         let fields = args.grids.field.iter().map(|(_, path)| Path::new(path));
         let is_table =
             |path| matches!(files::format_of(path), Some(FileFormat::Csv | FileFormat::Tsv));
-        if args.grids.table() != TableOptions::default()
-            && !fields.chain(args.input.as_deref()).any(is_table)
-        {
-            let message = "`--header`, `--index`, `--totals`, `--margin` and `--decimal` are for tables, and none is read";
-            return Err(usage(message, "a table is a file whose name ends in .csv or .tsv"));
+        let said = args.grids.table_options();
+        let for_cells = TableOptions {
+            has_header: said.has_header,
+            has_margin: said.has_margin,
+            ..TableOptions::default()
+        };
+        if said != TableOptions::default() && !fields.chain(args.input.as_deref()).any(is_table) {
+            if args.grids.table.is_empty() {
+                let message = "`--header`, `--index`, `--totals`, `--margin` and `--decimal` are for tables, and none is read";
+                return Err(usage(message, "a table is a file whose name ends in .csv or .tsv"));
+            } else if for_cells != TableOptions::default() {
+                let message =
+                    "`--header` and `--margin` are for a table of cells, and none is read";
+                return Err(usage(message, "drop it: `--table` finds the header by its names"));
+            }
         }
         let mut grids = Grids { margin: Margin::new(program, args.grids.pad), ..Grids::default() };
         if let Some(path) = args.input.as_deref().filter(|path| files::format_of(path).is_some()) {
@@ -112,22 +125,17 @@ fn read_grid(
     let bytes = files::read_all(files::open(path)?, path, max_bytes)?;
     let is_alone = args.grids.field.is_empty() && args.grids.pad == 0;
     let takes_stretches = is_alone && FirstGrid::takes_stretches(program);
-    let table = args.grids.table();
+    let table = args.grids.table_options();
     let options = ReadOptions { table, wants_chars, takes_missing, takes_stretches, max_bytes };
     let decode = |bytes| args.engine.text.lossy_text(bytes);
-    let mut grid = formats::read(format, &path.to_string_lossy(), bytes, &options, decode)?;
-    if let Some(prj) = projection_of(path).filter(|_| format == FileFormat::Asc) {
-        let bytes = files::read_all(files::open(&prj)?, &prj, max_bytes)?;
-        grid.header.projection =
-            Some(bytes).filter(|bytes| !bytes.trim_ascii().is_empty()).map(Projection::new);
-    }
-    Ok(grid)
+    let beside = |sidecar| {
+        let Some(path) = sidecar_of(path, sidecar) else { return Ok(None) };
+        let bytes = files::read_all(files::open(&path)?, &path, max_bytes)?;
+        Ok(Some((path.display().to_string(), bytes)))
+    };
+    formats::read(format, &path.to_string_lossy(), bytes, &options, &beside, decode)
 }
 
-/// The file beside a raster that holds its map projection.
-pub(super) fn projection_of(raster: &Path) -> Option<PathBuf> {
-    ["prj", "PRJ", "Prj"]
-        .into_iter()
-        .map(|end| raster.with_extension(end))
-        .find(|path| path.is_file())
+fn sidecar_of(raster: &Path, sidecar: Sidecar) -> Option<PathBuf> {
+    sidecar.paths(raster).into_iter().find(|path| path.is_file())
 }
