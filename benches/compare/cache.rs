@@ -56,7 +56,8 @@ impl Cache {
         })
     }
 
-    fn entry(
+    /// The file `name`, which `make` writes anew only when `key` has changed.
+    pub fn entry(
         &self,
         name: &str,
         key: impl Hash,

@@ -1,18 +1,13 @@
 //! Golly's QuickLife, as the baseline for Life on an endless plane.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::Path;
-use std::{env, fs};
 
 use crate::Result;
 use crate::cache::Cache;
 
-const PROGRAM: &str = "bgolly";
-
-pub fn is_installed() -> bool {
-    let folders = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&folders).any(|folder| folder.join(PROGRAM).is_file())
-}
+pub const PROGRAM: &str = "bgolly";
 
 /// The command that runs the Life input in the file `soup`.
 pub fn command(cache: &Cache, soup: &Path) -> Result<Vec<OsString>> {

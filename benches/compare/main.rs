@@ -1,4 +1,4 @@
-//! Times gridrule against hand-written C++, and against Golly, and checks the answers.
+//! Times gridrule against hand-written C++, Golly and GDAL, and checks the answers.
 //!
 //! `cargo bench -- --help` lists the options; `benches/README.md` explains the table.
 
@@ -7,9 +7,11 @@ mod golly;
 mod inputs;
 mod options;
 mod race;
+mod rasters;
 mod table;
 mod workloads;
 
+use std::env;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -35,7 +37,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode> {
-    match Request::parse(std::env::args().skip(1).collect())? {
+    match Request::parse(env::args().skip(1).collect())? {
         Request::Nothing => {}
         Request::Help => write!(io::stdout(), "{}", options::HELP)?,
         Request::List => {
@@ -59,15 +61,16 @@ fn compare(options: &Options) -> Result<ExitCode> {
         if chosen.is_empty() {
             continue;
         }
-        let baseline =
-            cache.compiled(&format!("{}-baseline", set.name), &baseline_sources(set)?)?;
         let mut table = Table::start(set.name)?;
         for workload in chosen {
-            if workload.rival == Rival::Golly && !golly::is_installed() {
-                table.skip(workload, "bgolly, from the package `golly`, is not on the PATH")?;
+            if let Some((program, package)) = workload.rival.needs()
+                && !is_installed(program)
+            {
+                let reason = format!("{program}, from the package `{package}`, is not on the PATH");
+                table.skip(workload, &reason)?;
                 continue;
             }
-            let contest = contest((set, workload), options, &cache, &baseline)?;
+            let contest = contest((set, workload), options, &cache)?;
             table.add(workload, &stopwatch.race(&contest, options.runs)?)?;
         }
         table.finish()?;
@@ -80,19 +83,17 @@ fn contest(
     (set, workload): (&Set, &Workload),
     options: &Options,
     cache: &Cache,
-    baseline: &Path,
 ) -> Result<Contest> {
     let name = format!("{}-{}", set.name, workload.name);
     let input = cache.file(&name, inputs::SOURCE, || Ok((workload.input)()))?;
     let rules = in_benches(&format!("{}/rules/{}.rules", set.name, workload.problem));
-    let gridrule = vec![
-        options.binary.clone().into(),
-        "run".into(),
-        rules.into(),
-        format!("--threads={}", options.threads).into(),
-    ];
+    let threads = format!("--threads={}", options.threads);
+    let run = [options.binary.clone().into(), "run".into(), threads.into()];
+    let gridrule = [&run[..], &[rules.into()]].concat();
     Ok(match workload.rival {
         Rival::Cpp => {
+            let name = format!("{}-baseline", set.name);
+            let baseline = cache.compiled(&name, &baseline_sources(set)?)?;
             let baseline = vec![baseline.into(), workload.problem.into()];
             Contest { input, gridrule, baseline, answer: str::to_owned }
         }
@@ -100,7 +101,14 @@ fn contest(
             let baseline = golly::command(cache, &input)?;
             Contest { input, gridrule, baseline, answer: golly::population }
         }
+        Rival::Gdal(options) => rasters::load(&run, input, options, cache)?,
+        Rival::NoGaps => rasters::wildfire(&run, input, cache)?,
     })
+}
+
+fn is_installed(program: &str) -> bool {
+    let folders = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&folders).any(|folder| folder.join(program).is_file())
 }
 
 fn baseline_sources(set: &Set) -> Result<Vec<PathBuf>> {

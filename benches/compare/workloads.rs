@@ -1,7 +1,7 @@
 //! The rows of the table: what is run, against what, and how fast it should be.
 
 use crate::Result;
-use crate::inputs::{constructs, ordinary, searches, spreads, steps};
+use crate::inputs::{constructs, ordinary, rasters, searches, spreads, steps};
 
 /// Workloads that share a folder of `benches`, with their rule files and their baseline.
 pub struct Set {
@@ -19,16 +19,31 @@ pub struct Workload {
     pub rival: Rival,
 }
 
-#[derive(PartialEq)]
 pub enum Rival {
     Cpp,
     Golly,
+    /// It decodes the input, once that is a GeoTIFF made with these options.
+    Gdal(&'static str),
+    /// gridrule itself, on the same landscape with no missing cell.
+    NoGaps,
 }
 
-pub const SETS: [Set; 3] = [
+impl Rival {
+    /// The program that it needs, and the Debian package that has it.
+    pub fn needs(&self) -> Option<(&'static str, &'static str)> {
+        match self {
+            Rival::Golly => Some((crate::golly::PROGRAM, "golly")),
+            Rival::Gdal(_) => Some((crate::rasters::GDAL, "gdal-bin")),
+            Rival::Cpp | Rival::NoGaps => None,
+        }
+    }
+}
+
+pub const SETS: [Set; 4] = [
     Set { name: "ordinary", workloads: ORDINARY },
     Set { name: "constructs", workloads: CONSTRUCTS },
     Set { name: "tuned", workloads: TUNED },
+    Set { name: "rasters", workloads: RASTERS },
 ];
 
 const ORDINARY: &[Workload] = &[
@@ -98,6 +113,18 @@ const TUNED: &[Workload] = &[
     },
     Workload { rival: Rival::Golly, ..row("acorn-golly", "life-plane", steps::acorn, Some(2.0)) },
 ];
+
+const RASTERS: &[Workload] = &[
+    load("load-plain", ""),
+    load("load-deflate", "-co TILED=YES -co COMPRESS=DEFLATE -co PREDICTOR=3"),
+    load("load-lzw", "-co COMPRESS=LZW"),
+    Workload { rival: Rival::NoGaps, ..plain("fire-clipped", rasters::clipped_fuel, 1.5) },
+    Workload { rival: Rival::NoGaps, ..plain("fire-speckled", rasters::speckled_fuel, 1.5) },
+];
+
+const fn load(name: &'static str, options: &'static str) -> Workload {
+    Workload { rival: Rival::Gdal(options), ..plain(name, rasters::heights, 2.0) }
+}
 
 const fn plain(name: &'static str, input: fn() -> String, target: f64) -> Workload {
     row(name, name, input, Some(target))
