@@ -173,6 +173,11 @@ impl Save {
                 format!("`--save` writes one grid, and {} is for a whole run", path.display());
             return Err(usage(message, "write `--record` in its place, or save an .svg or a .png"));
         } else {
+            files::needed_format_of(path).map_err(|error| {
+                let help =
+                    format!("{}, and a figure in .svg", error.help.as_deref().unwrap_or_default());
+                error.help(help)
+            })?;
             let format = writable_format(path, job)?;
             let grid = Lossless::new(program, readouts, format);
             // A grid with no kinds is just its values.

@@ -52,7 +52,8 @@ impl Inquiry<'_, '_> {
             }
             let explanation = Asking { run: &run, words, is_unfolded }.explain(shown, cell)?;
             paragraphs.extend(explanation.paragraphs);
-            tells_changes = explanation.reads_the_cell && has_steps;
+            tells_changes = explanation.reads_the_cell
+                && (has_steps || words.program.starts().next().is_some());
         }
         drop(run);
         if tells_changes {

@@ -11,7 +11,7 @@ use crate::diagnostic::{Result, Span, counted};
 use crate::engine::Run;
 use crate::eval::Place;
 use crate::eval::reference::{Goal, Leg};
-use crate::grid::Pos;
+use crate::grid::{Pos, plus, positions};
 use crate::program::{Fold, NodeId, Op, Search, Uses, Value};
 
 /// How many cells are told at each end of a long way.
@@ -144,6 +144,11 @@ impl Asking<'_, '_> {
             Some((_, leg)) => self.leg(leg, search),
             None => left_out(legs.left_out, "more step"),
         })));
+        lines.extend(
+            traces.then(|| {
+                "`path` marks its cells, and those of every other way of that cost.".into()
+            }),
+        );
         Ok(lines)
     }
 
@@ -184,13 +189,10 @@ impl Asking<'_, '_> {
             ),
         };
         let (raster, corner) = run.raster(Some(costs))?;
-        let cost =
-            |index: usize| raster.values.as_ref().map(|values| values.get(index, graph[costs].ty));
-        let [_, rows, cols] = raster.size;
-        let reached = (0..raster.size.iter().product()).filter_map(|index: usize| {
-            let offset = [index / cols / rows, index / cols % rows, index % cols];
-            let at: Pos = std::array::from_fn(|axis| corner[axis] + offset[axis] as i64);
-            Some((at, cost(index).filter(|cost| !cost.is_infinite())?))
+        let cells = positions(corner, plus(corner, raster.size.map(|side| side as i64 - 1)));
+        let reached = cells.enumerate().filter_map(|(index, at)| {
+            let cost = raster.values.as_ref()?.get(index, graph[costs].ty);
+            (!cost.is_infinite()).then_some((at, cost))
         });
         let apart = |at: Pos| {
             (0..3).map(|n| u128::from(at[n].abs_diff(cell.unwrap_or(at)[n])).pow(2)).sum::<u128>()

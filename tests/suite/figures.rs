@@ -135,6 +135,17 @@ fn missing_and_infinite_values_differ_with_or_without_kinds() {
 }
 
 #[test]
+fn directions_are_arrows_and_the_legend_has_those_that_are_shown() {
+    let folder = Folder::with_rules(
+        "fill grid[1, 2]\nfield way = if col == 0 then up else left\nprint way[0, 0]\n",
+    );
+    folder.gridrule("run mine.rules --save a.svg").printed();
+    let svg = Svg::read(&folder, "a.svg");
+    assert_eq!(svg.labels(), "↑ ←");
+    assert_eq!(svg.texts.join(" "), "mine 0 0 1 way ↑ up ← left time 0");
+}
+
+#[test]
 fn hexagons_touch_the_cells_that_are_their_neighbours() {
     for (origin, shifted) in [(0, "odd"), (0, "even"), (1, "odd"), (1, "even")] {
         let folder = Folder::with_rules(&format!(
@@ -312,6 +323,7 @@ fn flags_that_no_picture_takes_are_refused() {
         ("--every 3 --save a.png", "{time}"),
         ("--every 0 --record a.gif", "--every"),
         ("--save a.html", "write `--record`"),
+        ("--save a.pdf", "a figure in .svg"),
         ("--record a.svg", "use `--save`"),
     ] {
         folder.gridrule_on(&format!("run mine.rules {flags}"), FOREST).says(2, &[reason]);

@@ -147,6 +147,13 @@ fn a_value_is_taken_at_its_time_and_a_field_brings_its_story() {
     assert!(story.starts_with("In cell 0,1 at time 2, `x*10` is 40.\n  x = 4\n"), "{story}");
     assert!(story.contains("step 2: x 2 -> 4"), "{story}");
 
+    let started = shown(
+        "fill grid[1, 1]\nfield x = 0\nstart _ -> x = 7\nprint rows\n",
+        "--cell 0,0 --show x",
+        "",
+    );
+    assert!(started.contains("set-up: x 0 -> 7"), "{started}");
+
     let folder = Folder::with_rules(rules);
     let failed = folder.gridrule("why mine.rules --cell 0,1 --show x").says(5, &["zero"]);
     assert!(failed.stdout.starts_with("In cell 0,1 at time 2, `x` is 4."), "{}", failed.stdout);

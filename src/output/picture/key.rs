@@ -48,6 +48,8 @@ pub(super) struct Key {
     kinds: Vec<KindLook>,
     /// In order. Their shades follow those of the palette.
     stand_ins: Vec<StandIn>,
+    /// A bit for each direction that is shown. Each has its colour, whether it is shown or not.
+    directions: u16,
     /// Otherwise a missing cell is not drawn.
     shows_missing: bool,
     /// Why cells show their kinds, each said once.
@@ -75,6 +77,7 @@ impl Key {
             is_clipped: [false; 2],
             kinds: kinds.collect(),
             stand_ins: Vec::new(),
+            directions: 0,
             shows_missing,
             reasons: Vec::new(),
         }
@@ -98,6 +101,9 @@ impl Key {
             (None, Some(Value::Kind(kind))) => self.kinds[kind.index()].is_seen = true,
             (None, Some(value)) => {
                 cell.kind().inspect(|kind| self.kinds[kind.index()].has_values = true);
+                if let Value::Direction(way) = *value {
+                    self.directions |= 1 << way as u16;
+                }
                 self.palette.admit(value);
             }
             (None, None) => {}
@@ -201,6 +207,7 @@ impl Key {
                 .map(|kind| swatch(kind.color, &kind.glyph, &kind.name))
                 .collect(),
             Palette::Classes(seen) => (seen.iter().zip(colors))
+                .filter(|(value, _)| !matches!(**value, Value::Direction(way) if self.directions >> way as u16 & 1 == 0))
                 .map(|(value, &color)| match value {
                     Value::Char(c) => swatch(color, "", &clean(&format!("'{c}'"), LONGEST_NAME)),
                     _ => swatch(color, &label(value), &value.to_string()),

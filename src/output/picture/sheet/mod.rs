@@ -298,7 +298,8 @@ impl Sheet {
         let room = (widest(2) + 6.0 * zoom).max(14.0 * zoom);
         for layer in (0..layers).take_while(|_| has_ticks || has_names) {
             let at = self.cells.layers[layer].map(|length| length as f64);
-            if !self.cells.is_hex() && !self.cells.has_borders {
+            let is_thin = layer_size.iter().any(|&length| length < SMALLEST_BORDERED);
+            if !self.cells.is_hex() && !self.cells.has_borders && !is_thin {
                 let size = layer_size.map(|length| length as f64);
                 self.marks.push(Mark::Box { at, size, colors: Vec::new() });
             }
