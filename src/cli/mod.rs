@@ -23,6 +23,7 @@ mod replay;
 mod rule_file;
 mod run;
 mod save;
+mod save_args;
 mod series;
 mod serve;
 mod stdout;

@@ -7,7 +7,7 @@ use super::drawing::{Medium, note_how_to_read};
 use super::files::{self, NewFile};
 use super::job::Job;
 use super::replay::{self, Replay};
-use super::save::SaveArgs;
+use super::save_args::SaveArgs;
 use super::target::Target;
 use crate::diagnostic::codes::run::TOO_LARGE;
 use crate::diagnostic::{Diagnostic, Result};

@@ -3,19 +3,23 @@
 //! Lengths are in the pixels of a PNG, so that a cell is a whole number of them. The text around a
 //! large grid grows with it.
 
+mod lattice;
 mod legend;
+mod marks;
+
+use lattice::Lattice;
+use marks::{Anchor, width_of};
+pub(super) use marks::{BASELINE, Ink, Mark, Text};
 
 use super::Look;
 use super::canvas::Canvas;
 use super::key::Key;
-use super::labels::{COLUMN, clean, columns};
+use super::labels::{COLUMN, clean};
 use crate::program::Rgb;
 
 pub(super) const PAPER: Rgb = [0xff; 3];
 pub(super) const BORDER: Rgb = [0x80, 0x84, 0x8c];
 pub(super) const BORDER_OPACITY: f64 = 0.5;
-/// From the middle of a line of text down to its baseline, as a share of the font's size.
-pub(super) const BASELINE: f64 = 0.35;
 
 /// These lengths are multiplied by [`Sheet::zoom`].
 const MARGIN: f64 = 14.0;
@@ -34,140 +38,6 @@ const MOST_NAMED_LAYERS: usize = 144;
 const LONGEST_TITLE: usize = 80;
 /// The room for a caption, such as `time 1000000000`.
 const CAPTION_COLUMNS: usize = 24;
-
-#[derive(Clone, Copy)]
-pub(super) enum Ink {
-    /// These two follow the page on which a figure is shown.
-    Strong,
-    Faint,
-    Fixed(Rgb),
-}
-
-impl Ink {
-    /// Its colour on [`PAPER`].
-    pub fn color(self) -> Rgb {
-        match self {
-            Ink::Strong => [0x1f, 0x23, 0x28],
-            Ink::Faint => [0x65, 0x6d, 0x76],
-            Ink::Fixed(color) => color,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Anchor {
-    Start,
-    Middle,
-    End,
-}
-
-impl Anchor {
-    /// As SVG has it.
-    pub fn name(self) -> &'static str {
-        ["start", "middle", "end"][self as usize]
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Text {
-    /// A point of the baseline.
-    pub at: [f64; 2],
-    pub anchor: Anchor,
-    pub size: f64,
-    pub ink: Ink,
-    pub text: String,
-}
-
-impl Text {
-    fn around([x, y]: [f64; 2], anchor: Anchor, size: f64, ink: Ink, text: String) -> Text {
-        Text { at: [x, y + BASELINE * size], anchor, size, ink, text }
-    }
-
-    /// The furthest to the right that it may reach in any usual font.
-    fn end(&self) -> f64 {
-        self.at[0] + width_of(&self.text, self.size) * [1.0, 0.5, 0.0][self.anchor as usize]
-    }
-}
-
-/// No font is at hand, so this goes by DejaVu Sans, the widest of the usual ones.
-fn width_of(text: &str, size: f64) -> f64 {
-    let width = |c: char| match c {
-        _ if " .,:;'!|()-fijlrt".contains(c) => 0.38,
-        _ if "mwMW@%…≤≥".contains(c) => 1.0,
-        _ if c.is_uppercase() || !c.is_alphanumeric() && columns(&c.to_string()) == 1 => 0.84,
-        _ => columns(&c.to_string()) as f64 * COLUMN,
-    };
-    text.chars().map(width).sum::<f64>() * size
-}
-
-pub(super) enum Mark {
-    Text(Text),
-    /// A box with a border. It is filled with its colours, which blend from the top to the bottom.
-    Box {
-        at: [f64; 2],
-        size: [f64; 2],
-        colors: Vec<Rgb>,
-    },
-}
-
-/// Where the cells lie.
-pub(super) struct Lattice {
-    /// The width of a cell.
-    pub scale: usize,
-    /// The top left corner of each layer.
-    pub layers: Vec<[usize; 2]>,
-    pub rows: usize,
-    pub cols: usize,
-    /// If the cells are hexagons: whether the first row is shifted right.
-    pub is_first_row_shifted: Option<bool>,
-    pub has_borders: bool,
-    /// The size of the labels, if they fit.
-    pub label_size: Option<f64>,
-}
-
-impl Lattice {
-    pub fn is_hex(&self) -> bool {
-        self.is_first_row_shifted.is_some()
-    }
-
-    /// The height of a cell, and that from one row to the next.
-    pub fn heights(&self) -> [f64; 2] {
-        let shares = if self.is_hex() { [2.0 / 3_f64.sqrt(), 0.75_f64.sqrt()] } else { [1.0; 2] };
-        shares.map(|share| share * self.scale as f64)
-    }
-
-    /// The width and the height of a layer.
-    pub fn layer_size(&self) -> [usize; 2] {
-        let ([height, pitch], shift) = (self.heights(), self.scale.div_ceil(2));
-        let width = self.cols * self.scale + if self.is_hex() { shift } else { 0 };
-        [width, (height + (self.rows - 1) as f64 * pitch).ceil() as usize]
-    }
-
-    pub fn middle(&self, index: usize) -> [f64; 2] {
-        let (row, col) = (index / self.cols % self.rows, index % self.cols);
-        let ([left, top], [height, pitch]) =
-            (self.layers[index / self.cols / self.rows], self.heights());
-        let is_shifted = self.is_first_row_shifted == Some(row % 2 == 0);
-        let across = col as f64 + if is_shifted { 1.0 } else { 0.5 };
-        [left as f64 + across * self.scale as f64, top as f64 + height / 2.0 + row as f64 * pitch]
-    }
-
-    /// The corners of a cell, from its middle.
-    pub fn outline(&self) -> Vec<[f64; 2]> {
-        let (x, y) = (self.scale as f64 / 2.0, self.heights()[0] / 2.0);
-        match self.is_hex() {
-            true => vec![
-                [0.0, -y],
-                [x, -y / 2.0],
-                [x, y / 2.0],
-                [0.0, y],
-                [-x, y / 2.0],
-                [-x, -y / 2.0],
-            ],
-            false => vec![[-x, -y], [x, -y], [x, y], [-x, y]],
-        }
-    }
-}
 
 pub(super) struct Sheet {
     /// The width and the height.
