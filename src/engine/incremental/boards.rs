@@ -1,7 +1,8 @@
-//! Bitboards: a count, or a total of distances, that is asked anew for each set of cells in a `for`.
+//! Bitboards: a count, or a total of distances, that is asked again and again of one grid, for each
+//! set of cells in a `for` or for each value of some vars.
 //!
-//! On a small grid each row is one word. What the sets do not reach is worked out once, and the
-//! rest is a few operations for each row.
+//! On a small grid each row is one word. What stays the same is worked out once, and the rest is a
+//! few operations for each row.
 
 use std::cell::RefCell;
 
@@ -11,19 +12,21 @@ use crate::engine::context::Context;
 use crate::eval::FastPaths;
 use crate::eval::locals::Sources;
 use crate::eval::world::Moment;
-use crate::grid::{Pos, vectorized};
+use crate::grid::{Address, Pos, vectorized};
 use crate::program::{
-    Binary, Edges, Fold, Graph, INF, LocalId, NodeId, Op, Paths, Range, Rays, Unary, Uses, Value,
+    Binary, Edges, Fold, Graph, INF, LocalId, Node, NodeId, Op, Paths, Range, Rays, Type, Unary,
+    Uses, Value,
 };
 
 const MOST_SIDE: usize = u64::BITS as usize;
 const MOST_STEPS: usize = 64;
 
 /// How one board is made. The numbers are those of earlier steps.
-#[derive(Clone, Copy)]
 enum Step {
     /// A truth that uses no name of a `for`, and when it was last worked out.
-    Fixed(NodeId, Option<Moment>),
+    Fixed(Option<Moment>),
+    /// Whether a cell's value equals a whole-grid one, or does not.
+    Equals(Index, NodeId, bool),
     Marked(LocalId),
     Not(usize),
     And(usize, usize),
@@ -36,6 +39,41 @@ struct Walks {
     from: usize,
     through: usize,
     has_diagonals: bool,
+}
+
+/// The cells, sorted by the value of an integer, and when that was worked out.
+struct Index {
+    term: NodeId,
+    then: Moment,
+    cells: Vec<(i64, [u8; 2])>,
+}
+
+impl Index {
+    fn of(context: &Context, term: NodeId) -> Option<Index> {
+        let entry = |cell: Address| {
+            Some((
+                context.value_at(term, cell).ok()?.code(),
+                [cell.pos[1] as u8, cell.pos[2] as u8],
+            ))
+        };
+        let mut cells: Vec<_> = context.world.addresses().map(entry).collect::<Option<_>>()?;
+        cells.sort_unstable();
+        Some(Index { term, then: context.world.now(), cells })
+    }
+
+    /// Starts each row as `others`, and flips the cells that have this value.
+    fn mark(&self, board: &mut [u64], value: i64, others: u64) {
+        board.fill(others);
+        let from = &self.cells[self.cells.partition_point(|cell| cell.0 < value)..];
+        for &(_, [row, col]) in from.iter().take_while(|cell| cell.0 == value) {
+            board[usize::from(row)] ^= 1 << col;
+        }
+    }
+}
+
+/// Whether a node may be asked again of the same cells, and have another value.
+fn varies(node: &Node) -> bool {
+    !node.locals.is_empty() || node.uses.intersects(Uses::VARS | Uses::CLOCK)
 }
 
 /// The paths of a distance in which each move costs 1.
@@ -63,6 +101,7 @@ impl Recipe {
     fn of(
         context: &Context,
         (fold, term, filter): (Fold, NodeId, Option<NodeId>),
+        is_in_a_for: bool,
     ) -> Option<Recipe> {
         let mut recipe = Recipe::default();
         match fold {
@@ -76,7 +115,10 @@ impl Recipe {
         if let Some(filter) = filter {
             recipe.filter = Some(recipe.add(context, filter)?);
         }
-        Some(recipe)
+        // Outside a `for`, SIMD code is as fast at all but paths.
+        let is_path = |step: &(NodeId, Step)| matches!(step.1, Step::Reached(_));
+        (is_in_a_for || recipe.walks.is_some() || recipe.steps.iter().any(is_path))
+            .then_some(recipe)
     }
 
     fn walks(&mut self, context: &Context, paths: Paths) -> Option<Walks> {
@@ -99,7 +141,7 @@ impl Recipe {
             return None;
         }
         let step = match node.op {
-            _ if node.locals.is_empty() => Step::Fixed(id, None),
+            _ if !varies(node) => Step::Fixed(None),
             Op::Marked(local) => Step::Marked(local),
             Op::Unary(Unary::Not, a) => Step::Not(self.add(context, a)?),
             Op::And(a, b) => Step::And(self.add(context, a)?, self.add(context, b)?),
@@ -110,6 +152,16 @@ impl Recipe {
             {
                 Step::Reached(self.walks(context, unit_paths(graph, distance)?)?)
             }
+            Op::Binary(op @ (Binary::Equal | Binary::NotEqual), a, b)
+                if let (term, key) = if graph[a].is_whole_grid() { (b, a) } else { (a, b) }
+                    && node.locals.is_empty()
+                    && graph[key].is_whole_grid()
+                    && graph[term].ty == Type::Int
+                    && !varies(&graph[term]) =>
+            {
+                Step::Equals(Index::of(context, term)?, key, op == Binary::Equal)
+            }
+            _ if node.locals.is_empty() => Step::Fixed(None),
             _ => return None,
         };
         self.steps.push((id, step));
@@ -120,16 +172,21 @@ impl Recipe {
     fn make_boards(&mut self, context: &Context, height: usize, whole: u64) -> Option<()> {
         let world = context.world;
         self.rows.resize(self.steps.len() * height, 0);
-        for (number, (_, step)) in self.steps.iter_mut().enumerate() {
+        for (number, &mut (id, ref mut step)) in self.steps.iter_mut().enumerate() {
             let (earlier, rest) = self.rows.split_at_mut(number * height);
             let (board, of) =
                 (&mut rest[..height], |step: usize| &earlier[step * height..][..height]);
             match *step {
-                Step::Fixed(id, Some(then))
-                    if world.unchanged_since(then, context.node(id).uses) => {}
-                Step::Fixed(id, _) => {
+                Step::Fixed(Some(then)) if world.unchanged_since(then, context.node(id).uses) => {}
+                Step::Equals(ref index, key, is_equal)
+                    if world.unchanged_since(index.then, context.node(index.term).uses) =>
+                {
+                    index.mark(board, context.integer(key).ok()?, if is_equal { 0 } else { whole })
+                }
+                // An index of values that change would not repay its sorting.
+                Step::Fixed(_) | Step::Equals(..) => {
                     mark(board, &context.cells_where(id).ok()?);
-                    *step = Step::Fixed(id, Some(world.now()));
+                    *step = Step::Fixed(Some(world.now()));
                 }
                 Step::Marked(local) => {
                     mark(board, &Some(world.marks(local)).filter(|marks| marks.is_set())?.cells)
@@ -231,7 +288,9 @@ impl Context<'_> {
         let (world, node) = (self.world, self.node(id));
         let Op::Total { fold, term, filter } = node.op else { return None };
         let [_, height, width] = world.grid.size;
-        if node.locals.is_empty()
+        let is_in_a_for = !node.locals.is_empty();
+        // Only after a step is it known to be asked again.
+        if !is_in_a_for && (!varies(node) || world.time() < 2)
             || height.max(width) > MOST_SIDE
             || world.program.is_3d
             || world.program.edges != Edges::Nothing
@@ -242,8 +301,10 @@ impl Context<'_> {
         }
         // A fixed part may hold another such query, which then goes the usual way.
         let mut recipes = self.caches.incremental.boards.0.try_borrow_mut().ok()?;
-        let recipe =
-            recipes.entry(id).or_insert_with(|| Recipe::of(self, (fold, term, filter))).as_mut()?;
+        let recipe = recipes
+            .entry(id)
+            .or_insert_with(|| Recipe::of(self, (fold, term, filter), is_in_a_for))
+            .as_mut()?;
         let whole = u64::MAX >> (MOST_SIDE - width);
         recipe.make_boards(self, height, whole)?;
         let (board, all) =

@@ -92,6 +92,22 @@ fn a_front_with_timers_is_followed_cell_by_cell() {
 }
 
 #[test]
+fn paths_are_asked_anew_in_each_step() {
+    let open = "let open = not low and row * cols + col != time * 7 and h != key";
+    let sets =
+        "set key = time % 10\nset total += count(reached(from: h == key - 1, through: open))";
+    let far = "let far = distance(from: col == time, through: open, via: star)\nevery step { print max(far where far < inf) }";
+    for rules in
+        ["", "rule mid -> h = (h + 1) % 10 when time % 5 == 0", "rule mid -> low when h == key"]
+    {
+        let file = format!(
+            "var key = 0\nvar total = 0\n{open}\n{sets}\n{far}\n{rules}\nstop after 12\nprint total"
+        );
+        agree(DIGITS, &file, &["", "", "edges low"], digits);
+    }
+}
+
+#[test]
 fn moves() {
     let rules = "phase { rule high -> move right into low }\nphase { rule mid -> move pick(up, down, left) into low alone }";
     stays_fast(ALL_EDGES, &format!("{rules}\nstop after 5"));
