@@ -274,13 +274,26 @@ impl Frontier {
             let Frontier { transitions, waiting, harvest, cost, .. } = self;
             let chunk = &self.wave[first..self.wave.len().min(first + CHUNK)];
             context.world.spend(chunk.len())?;
-            transitions.sweep(chunk, &mut waiting.seen, waiting.claims, harvest);
+            transitions.sweep(
+                chunk,
+                &mut waiting.seen,
+                (waiting.claims, self.fare.is_some()),
+                harvest,
+            );
             match self.fare {
                 _ if harvest.len == 0 => {}
                 Some(fare) => {
                     if let Some(total) = total(waiting.is_float, *cost, fare)? {
                         waiting.queue.extend(total, &harvest.pairs[..harvest.len]);
                     }
+                }
+                None if let Some((tolls, dearest)) = transitions.small_tolls()
+                    && !waiting.is_float
+                    && *cost < INF - dearest =>
+                {
+                    let step = |&pair: &Pair| (*cost + i64::from(tolls[pair.cell()]), pair);
+                    waiting.queue.admit(*cost + dearest);
+                    waiting.queue.push_all(harvest.pairs[..harvest.len].iter().map(step));
                 }
                 None => {
                     transitions.harvested(harvest).try_for_each(|step| waiting.push(*cost, step))?

@@ -37,6 +37,18 @@ impl<T: Copy + Ord> Queue<T> {
         }
     }
 
+    #[inline(never)]
+    pub fn push_all(&mut self, all: impl ExactSizeIterator<Item = (i64, T)>) {
+        match self {
+            Queue::Buckets { ring, waiting, .. } => {
+                let mask = ring.len() - 1;
+                *waiting += all.len();
+                all.for_each(|(distance, cell)| ring[distance as usize & mask].push(cell));
+            }
+            Queue::Heap(heap) => heap.extend(all.map(Reverse)),
+        }
+    }
+
     /// Makes room for a distance, which a dearer step than any before may have led to.
     #[inline(always)]
     pub fn admit(&mut self, distance: i64) {

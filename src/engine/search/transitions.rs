@@ -9,7 +9,7 @@ use super::pairs::{Pair, PairSet, States};
 use crate::engine::FastPaths;
 use crate::engine::bytecode::Stepper;
 use crate::engine::context::{Context, Try};
-use crate::grid::{Address, Border, Column, Pos};
+use crate::grid::{Address, Border, Column, Plane, Pos};
 use crate::program::{INF, NodeId, Search, Value, Way};
 
 /// Filling a row takes time by the square of its moves.
@@ -83,7 +83,7 @@ pub(super) struct Transitions {
     pub states: States,
     table: Option<Table>,
     /// The cost of entering each cell, if nothing else bears on it. Classes then leave it out.
-    tolls: Option<Column>,
+    tolls: Option<Plane>,
     stepper: Stepper,
 }
 
@@ -156,15 +156,23 @@ impl Table {
     /// Whether a pair is new is a coin toss to the processor, so each is written down, and kept by
     /// counting it.
     #[inline(never)]
-    fn sweep<const CLAIMS: bool>(&self, wave: &[Pair], seen: &mut PairSet, harvest: &mut Harvest) {
+    fn sweep<const CLAIMS: bool, const NOTES_COSTS: bool>(
+        &self,
+        wave: &[Pair],
+        seen: &mut PairSet,
+        harvest: &mut Harvest,
+    ) {
         let (stride, words) = (seen.stride, &mut seen.dense[..]);
         let (dense_states, mut len) = ((words.len() / stride) as u32, 0);
+        // Class 0 is the halo.
+        let has_one_class = self.left.count == 2;
         let (entered, outcomes, moves) =
             (&self.entered.of_cell[..], &self.outcomes[..], &self.moves[..]);
         let pairs = &mut harvest.pairs[..];
         let costs = &mut harvest.costs[..pairs.len()];
         for &pair in wave {
-            let row = self.rows.get(self.row_of(pair)).unwrap_or(&Row::ALL);
+            let place = if has_one_class { 2 * pair.state() + 1 } else { self.row_of(pair) };
+            let row = self.rows.get(place).unwrap_or(&Row::ALL);
             let Some(moves) = moves
                 .get(row.start as usize..row.end as usize)
                 .filter(|moves| len + moves.len() <= pairs.len())
@@ -182,7 +190,10 @@ impl Table {
                     continue;
                 }
                 let word = &mut words[state as usize * stride + to / 64];
-                (pairs[len], costs[len]) = (Pair::new(state, to), cost);
+                pairs[len] = Pair::new(state, to);
+                if NOTES_COSTS {
+                    costs[len] = cost;
+                }
                 len += (!*word >> (to % 64) & 1) as usize;
                 if CLAIMS {
                     *word |= 1 << (to % 64);
@@ -222,7 +233,7 @@ fn survey_steps(
 }
 
 /// The cost at each cell, unless some cell has none or one below 0.
-fn tolls(context: &Context, cost: NodeId) -> Option<Column> {
+fn tolls(context: &Context, cost: NodeId) -> Option<Plane> {
     let node = Some(context.node(cost)).filter(|node| !node.is_whole_grid())?;
     let mut plane = context.plane_by_simd(cost, Value::from_code(0, node.ty))?;
     let are_sound = match &mut plane.cells {
@@ -233,7 +244,7 @@ fn tolls(context: &Context, cost: NodeId) -> Option<Column> {
         }
         _ => plane.bounds.low >= 0,
     };
-    are_sound.then_some(plane.cells)
+    are_sound.then_some(plane)
 }
 
 impl Transitions {
@@ -259,11 +270,12 @@ impl Transitions {
     }
 
     /// Finds the pairs one step from these that `seen` lacks, and adds them to it if it `claims`.
+    /// A search that `has_fare` pays the same for every step, and is not told the costs.
     pub fn sweep(
         &mut self,
         wave: &[Pair],
         seen: &mut PairSet,
-        claims: bool,
+        (claims, has_fare): (bool, bool),
         harvest: &mut Harvest,
     ) {
         harvest.len = 0;
@@ -288,8 +300,11 @@ impl Transitions {
             harvest.costs.resize(room, 0);
         }
         match claims {
-            true => table.sweep::<true>(wave, seen, harvest),
-            false => table.sweep::<false>(wave, seen, harvest),
+            true if has_fare || self.tolls.is_some() => {
+                table.sweep::<true, false>(wave, seen, harvest)
+            }
+            true => table.sweep::<true, true>(wave, seen, harvest),
+            false => table.sweep::<false, true>(wave, seen, harvest),
         }
     }
 
@@ -302,9 +317,16 @@ impl Transitions {
                 pair,
                 self.tolls
                     .as_ref()
-                    .map_or_else(|| costs[cost as usize], |tolls| tolls.bits(pair.cell())),
+                    .map_or_else(|| costs[cost as usize], |tolls| tolls.cells.bits(pair.cell())),
             )
         })
+    }
+
+    /// The costs of entering each cell and the dearest of them, if they are all bytes.
+    pub fn small_tolls(&self) -> Option<(&[u8], i64)> {
+        let plane = self.tolls.as_ref()?;
+        let Column::U8(tolls) = &plane.cells else { return None };
+        Some((tolls, plane.bounds.high))
     }
 
     /// Adds the steps by some moves of a pair.
@@ -371,7 +393,7 @@ impl Transitions {
             }
             to = there.index;
         }
-        let toll = self.tolls.as_ref().map(|tolls| tolls.bits(to));
+        let toll = self.tolls.as_ref().map(|tolls| tolls.cells.bits(to));
         if toll == Some(Value::from_code(INF, context.node(self.id).ty).bits()) {
             return Ok(());
         }
