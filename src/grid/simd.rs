@@ -229,18 +229,25 @@ pub(crate) fn each_word(places: Range<usize>, mut each: impl FnMut(usize, u64)) 
 
 /// Asks for these bytes to be brought into the cache while other work goes on.
 #[inline]
-pub(crate) fn prefetch(level: Level, bytes: &[u8]) {
+pub(crate) fn prefetch(bytes: &[u8]) {
+    (0..bytes.len()).step_by(64).for_each(|line| prefetch_at(bytes, line));
+}
+
+/// The same for one byte, which need not be among them.
+#[inline(always)]
+pub(crate) fn prefetch_at(bytes: &[u8], index: usize) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         fearless_simd::kernel!(
-            fn each_line(sse2: Sse2, bytes: &[u8]) {
-                for line in bytes.as_chunks::<64>().0 {
-                    _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast());
-                }
+            #[inline(always)]
+            fn hint(sse2: Sse2, bytes: &[u8], index: usize) {
+                _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(index).cast());
             }
         );
-        level.as_sse2().into_iter().for_each(|sse2| each_line(sse2, bytes));
+        if let Some(sse2) = Level::baseline().as_sse2() {
+            hint(sse2, bytes, index);
+        }
     }
-    let _ = (level, bytes);
+    let _ = (bytes, index);
 }

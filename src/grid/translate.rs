@@ -40,12 +40,14 @@ fn by_halves<S: Simd>(simd: S, table: &[u8; 256], from: &[u8], to: &mut [u8]) {
 #[inline(always)]
 fn by_sixteenths<S: Simd>(simd: S, table: &[u8; 256], from: &[u8], to: &mut [u8]) {
     let lanes = S::u8s::LEN;
-    let (least, most) = from.iter().fold((255, 0), |(low, high), &b| (b.min(low), b.max(high)));
+    // As signed bytes, the marks for halos, which count down from 255, lie beside the small values.
+    let signed = from.iter().map(|byte| byte.cast_signed());
+    let (least, most) = signed.fold((127, -128), |(low, high), b| (b.min(low), b.max(high)));
     for (from, to) in from.chunks_exact(lanes).zip(to.chunks_exact_mut(lanes)) {
         let bytes = S::u8s::from_slice(simd, from);
         let (part_of, index) = (bytes & 0xF0, bytes & 0x0F);
         let mut found = bytes;
-        for part in least / 16..most / 16 + 1 {
+        for part in ((least >> 4)..(most >> 4) + 1).map(|part| part.cast_unsigned() % 16) {
             let entries = u8x16::from_slice(simd, &table[usize::from(part) * 16..][..16]);
             let entries = S::u8s::block_splat(entries).swizzle_dyn_within_blocks(index);
             found = part_of.simd_eq(part * 16).select(entries, found);

@@ -239,6 +239,16 @@ impl Schedule {
                 continue;
             }
             let target = targets.iter().position(|&target| target == reg && !is_fixed(reg));
+            // A cast that only narrows the bounds takes over the register that it would copy.
+            if let (&Instruction::Cast(from), None) = (&slot.instruction, target)
+                && let Home::Register(start) = schedule.homes[from.0 as usize]
+                && code.width(from) == slot.width
+                && last_use[from.0 as usize] == Some(number)
+                && !is_fixed(from)
+            {
+                schedule.homes[number] = Home::Register(start);
+                continue;
+            }
             schedule.homes[number] = target.map(Home::Target).unwrap_or_else(|| {
                 let reused = if is_fixed(reg) { None } else { free[slot.width as usize].pop() };
                 Home::Register(reused.unwrap_or_else(|| {
@@ -328,7 +338,7 @@ impl Schedule {
         let streams =
             !targets.is_empty() && frame.sources.iter().any(|source| source.len() > CACHED_BYTES);
         if streams {
-            targets.iter().for_each(|target| prefetch(frame.level, target));
+            targets.iter().for_each(|target| prefetch(target));
         }
         let (mut tested, mut empty, mut words) = (0, 0, None);
         for (nth, step) in self.steps.iter().enumerate() {
@@ -388,7 +398,6 @@ impl Schedule {
         for &(source, width, shift) in &self.fronts {
             let start = first.wrapping_add_signed(shift) * width.bytes();
             prefetch(
-                frame.level,
                 frame.sources[source].get(start..start + lanes * width.bytes()).unwrap_or_default(),
             );
         }

@@ -6,10 +6,13 @@ use small::SHORT_WAVE;
 pub(super) use small::SmallFrontier;
 
 use super::table::{HALO, JOINS, Row};
-use crate::grid::{Border, Layout};
+use crate::grid::{Border, Layout, prefetch_at};
 
 /// Room in the queue is made for this many cells' pushes at a time.
 const BATCH: usize = 512;
+/// On a grid with more than so many cells, the neighbours of a later source are prefetched.
+const CACHED_CELLS: usize = 1 << 18;
+const LOOKAHEAD: usize = 12;
 
 /// One input for the cells at some distances in memory.
 #[derive(Clone)]
@@ -75,7 +78,15 @@ fn push_batch<const WRAPS: bool>(
     joined: &mut [u32],
 ) -> usize {
     let mut count = 0;
+    // Where a cell joins depends on the load before, so misses of the cache would not overlap.
+    let mut ahead =
+        sources.get(LOOKAHEAD..).filter(|_| cells.len() > CACHED_CELLS).unwrap_or_default().iter();
     for &from in sources {
+        if let Some(&later) = ahead.next() {
+            shifts
+                .iter()
+                .for_each(|&shift| prefetch_at(cells, (later as usize).wrapping_add_signed(shift)));
+        }
         if let Some(turns) = turns {
             cells[from as usize] = turns[usize::from(cells[from as usize])] as u8;
         }
