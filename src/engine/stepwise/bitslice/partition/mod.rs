@@ -5,7 +5,7 @@
 
 mod survey;
 
-use std::ops::Range;
+use std::ops::{BitOrAssign, Range};
 
 use fearless_simd::Level;
 
@@ -42,6 +42,24 @@ fn copy_band(from: &[u64], from_band: usize, to: &mut [u64], to_band: usize) {
     for (to, from) in to.iter_mut().zip(from) {
         *to = *to & !(1 << to_band) | (from >> from_band & 1) << to_band;
     }
+}
+
+/// Where a line starts in the grid, its words and its band.
+type Line = (Pos, Range<usize>, usize);
+
+/// Such lines are transposed together, since loops on bytes are eight times as fast as on words.
+fn share_a_byte(a: &Line, b: &Line) -> bool {
+    a.1 == b.1 && a.2 / 8 == b.2 / 8
+}
+
+#[inline(always)]
+fn merge<A: Copy, T: BitOrAssign>(level: Level, to: &mut [T], from: &[A], bits: impl Fn(A) -> T) {
+    let pairs = to.iter_mut().zip(from);
+    vectorized(
+        level,
+        #[inline(always)]
+        move || pairs.for_each(move |(to, &from)| *to |= bits(from)),
+    );
 }
 
 /// Two stretches of words that do not overlap.
@@ -92,9 +110,8 @@ impl<'c> Partition<'c> {
         }
     }
 
-    /// Each of its own lines: where it starts in the grid, its words and its band. Those that
-    /// share their words come together.
-    fn own_lines(&self) -> Vec<(Pos, Range<usize>, usize)> {
+    /// Those that share their words come together.
+    fn own_lines(&self) -> Vec<Line> {
         let folding = &self.folding;
         let at_height = |(height, &bands): (usize, &u64)| {
             ones(bands).map(move |band| {
@@ -107,20 +124,23 @@ impl<'c> Partition<'c> {
 
     /// `read` gives the codes of the line that starts at a position.
     pub fn load(&mut self, mut read: impl FnMut(Pos, &mut [u8])) {
-        let mut codes = vec![0; self.folding.frame.sides()[2]];
-        for (start, words, band) in self.own_lines() {
-            read(start, &mut codes);
-            for (bit, slice) in self.slices[..self.circuit.coding.bits()].iter_mut().enumerate() {
-                let pairs = slice[words.clone()].iter_mut().zip(&codes);
-                vectorized(
-                    self.level,
-                    #[inline(always)]
-                    move || {
-                        pairs.for_each(move |(word, &code)| {
-                            *word |= (u64::from(code) >> bit & 1) << band
-                        })
-                    },
-                );
+        let (cols, bits, level) =
+            (self.folding.frame.sides()[2], self.circuit.coding.bits(), self.level);
+        let (mut codes, mut bytes) = (vec![0; cols], vec![0; bits * cols]);
+        for lines in self.own_lines().chunk_by(share_a_byte) {
+            bytes.fill(0);
+            for &(start, _, band) in lines {
+                read(start, &mut codes);
+                for (bit, bytes) in bytes.chunks_mut(cols).enumerate() {
+                    let [from, to] = [1_u8 << bit, 1 << (band % 8)];
+                    merge(level, bytes, &codes, move |code| if code & from == 0 { 0 } else { to });
+                }
+            }
+            let (words, shift) = (&lines[0].1, lines[0].2 / 8 * 8);
+            for (slice, bytes) in self.slices.iter_mut().zip(bytes.chunks(cols)) {
+                merge(level, &mut slice[words.clone()], bytes, move |byte| {
+                    u64::from(byte) << shift
+                });
             }
         }
     }
@@ -129,22 +149,28 @@ impl<'c> Partition<'c> {
         &self,
         mut write: impl FnMut(Pos, &[u8]) -> Result<(), TooLarge>,
     ) -> Result<(), TooLarge> {
-        let mut codes = vec![0; self.folding.frame.sides()[2]];
-        for (start, words, band) in self.own_lines() {
-            codes.fill(0);
-            for (bit, slice) in self.slices[..self.circuit.coding.bits()].iter().enumerate() {
-                let pairs = codes.iter_mut().zip(&slice[words.clone()]);
-                vectorized(
-                    self.level,
-                    #[inline(always)]
-                    move || {
-                        pairs.for_each(move |(code, word)| {
-                            *code |= ((word >> band & 1) << bit) as u8
-                        })
-                    },
-                );
+        let (cols, bits, level) =
+            (self.folding.frame.sides()[2], self.circuit.coding.bits(), self.level);
+        let (mut codes, mut bytes) = (vec![0; cols], vec![0; bits * cols]);
+        for lines in self.own_lines().chunk_by(share_a_byte) {
+            bytes.fill(0);
+            let (words, shift) = (&lines[0].1, lines[0].2 / 8 * 8);
+            for (slice, bytes) in self.slices.iter().zip(bytes.chunks_mut(cols)) {
+                merge(level, bytes, &slice[words.clone()], move |word| (word >> shift) as u8);
             }
-            write(start, &codes)?;
+            for &(start, _, band) in lines {
+                codes.fill(0);
+                for (bit, bytes) in bytes.chunks(cols).enumerate() {
+                    let [from, to] = [1_u8 << (band % 8), 1 << bit];
+                    merge(
+                        level,
+                        &mut codes,
+                        bytes,
+                        move |byte| if byte & from == 0 { 0 } else { to },
+                    );
+                }
+                write(start, &codes)?;
+            }
         }
         Ok(())
     }
