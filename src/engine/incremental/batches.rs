@@ -113,7 +113,7 @@ impl Chunk<'_> {
         })
     }
 
-    /// Records the cells invalid, and gives the lanes of the rest.
+    /// Records the fallback cells, and gives the lanes of the rest.
     #[inline]
     pub fn valid(&self, fallback: Reg, left: &mut CellList) -> Words {
         let mut valid = Words::default();

@@ -65,7 +65,7 @@ impl DirtySet {
         }
     }
 
-    /// DirtySet the cells that lie any of these distances before the given ones.
+    /// Marks the cells that lie any of these distances before the given ones.
     #[inline(always)]
     fn mark(&mut self, changed: impl Iterator<Item = (u32, u64)>, shifts: &Range<isize>) {
         let (bits, touched, mut extent) =

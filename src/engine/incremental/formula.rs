@@ -91,7 +91,7 @@ impl Context<'_> {
     }
 }
 
-/// Whether so many cells are invalid that a plane of each query on a region would be quicker.
+/// Whether so many cells fall back that a plane of each query on a region would be quicker.
 pub(super) fn is_worth_a_plane(context: &Context, simd: &SimdCode, fallback: &CellList) -> bool {
     let spare = context.world.tuning.thresholds.region_fallbacks;
     simd.compiled.needs.deferred_regions

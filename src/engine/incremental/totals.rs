@@ -12,7 +12,7 @@ use crate::program::{Fold, INF, NodeId, Type, Value};
 /// A block of integers within these has a total that fits.
 const SUMMABLE: Bounds = Bounds::new(-(1 << 56), 1 << 56);
 
-/// The sum, the least or the greatest of each block's cells, without those invalid.
+/// The sum, the least or the greatest of each block's cells, without the fallback cells.
 #[derive(Default)]
 pub(super) struct Partials {
     /// Floats stand here as [`ordered`] integers.

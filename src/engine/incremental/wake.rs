@@ -181,7 +181,7 @@ impl Waker {
         Some(list)
     }
 
-    /// DirtySet every reader, and then takes cells or blocks, whichever costs less.
+    /// Marks every reader, and then takes cells or blocks, whichever costs less.
     fn weigh(
         &mut self,
         context: &Context,

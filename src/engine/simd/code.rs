@@ -248,7 +248,7 @@ impl Code {
         })
     }
 
-    /// Whether a byte with the bounds of a truth keeps them even in lanes that are invalid.
+    /// Whether a byte with the bounds of a truth keeps them even in fallback lanes.
     fn is_always_truth(&self, byte: Reg) -> bool {
         matches!(
             self.slot(byte).instruction,
@@ -276,8 +276,23 @@ impl Code {
         self.merge(a, a, |holds, _| !holds).unwrap_or(a)
     }
 
+    /// What a truth is the negation of, if that is itself a computed truth.
+    fn negated(&self, reg: Reg) -> Option<Reg> {
+        let (truth, range) = self.as_within(reg)?;
+        let is_computed = matches!(
+            self.slot(truth).instruction,
+            Instruction::Pair(..) | Instruction::Compare(..)
+        );
+        (is_computed && self.bounds(truth) == Bounds::TRUTH && range.contains(0)).then_some(truth)
+    }
+
     pub fn and(&mut self, a: Reg, b: Reg) -> Reg {
-        self.merge(a, b, |a, b| a && b).unwrap_or_else(|| self.min(a, b))
+        // The earlier of the two stays as it is, since it may guard the later.
+        let (first, second) = (a.min(b), a.max(b));
+        self.merge(a, b, |a, b| a && b).unwrap_or_else(|| match self.negated(second) {
+            Some(truth) if truth > first && !self.is_fixed(first) => self.and_not(first, truth),
+            _ => self.min(a, b),
+        })
     }
 
     pub fn or(&mut self, a: Reg, b: Reg) -> Reg {
@@ -290,6 +305,12 @@ impl Code {
         } else if b == Code::FALSE {
             return a;
         }
+        // By absorption, `a and not (a and x)` is `a and not x`.
+        let b = match self.slot(b).instruction {
+            Instruction::Pair(Pair::Min, x, y) if x == a && self.bounds(y) == Bounds::TRUTH => y,
+            Instruction::Pair(Pair::Min, x, y) if y == a && self.bounds(x) == Bounds::TRUTH => x,
+            _ => b,
+        };
         self.merge(a, b, |a, b| a && !b).unwrap_or_else(|| self.compare(Binary::Less, b, a))
     }
 

@@ -126,6 +126,6 @@ impl Instruction {
 pub(super) struct Slot {
     pub instruction: Instruction,
     pub width: Width,
-    /// They hold in every lane that is a cell and is not invalid, and they fit the width.
+    /// They hold in every lane that is a cell and does not fall back, and they fit the width.
     pub bounds: Bounds,
 }

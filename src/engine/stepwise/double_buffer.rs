@@ -35,7 +35,7 @@ impl DoubleBuffer {
         targets.collect()
     }
 
-    /// Puts the new values in place, but for cells invalid, and says which planes changed.
+    /// Puts the new values in place, but for the fallback cells, and says which planes changed.
     pub fn swap(
         &mut self,
         grid: &mut Grid,

@@ -104,7 +104,7 @@ pub(crate) struct Needs {
     pub sources: Vec<(Source, Option<(Bounds, Width)>)>,
     /// The values that a lane depends on: a source by its number here, and how far along.
     pub footprint: Vec<(usize, isize)>,
-    /// Some query on a region was left invalid.
+    /// Some query on a region was left to the fallback.
     pub deferred_regions: bool,
     /// The nodes that are left to bytecode in every lane, and why.
     pub unlowered: Vec<(NodeId, &'static str)>,
@@ -113,7 +113,7 @@ pub(crate) struct Needs {
 pub(crate) struct Lowering<'a> {
     pub code: Code,
     pub needs: Needs,
-    /// Queries on regions are left invalid, which is cheaper when few cells ask.
+    /// Queries on regions are left to the fallback, which is cheaper when few cells ask.
     pub defers_regions: bool,
     context: Context<'a>,
     known: FxHashMap<(NodeId, Place, bool, usize), Lanes>,

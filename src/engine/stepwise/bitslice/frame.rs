@@ -62,7 +62,7 @@ impl Frame {
         if self.size[1] >= self.size[0] { [b, a, c] } else { [a, b, c] }
     }
 
-    /// Leaves, lines in a tier, and columns.
+    /// Tiers, lines in a tier, and columns.
     pub fn sides(&self) -> [usize; 3] {
         self.turned(self.size)
     }
