@@ -312,6 +312,7 @@ impl Checker<'_> {
         let position = if self.program.is_3d { "[l, r, c]" } else { "[r, c]" };
         let (written, one) = (self.quote(part), self.operand(part) + position);
         let is_print = place == Place::PRINT || place == Place::SURVEY;
+        let is_coordinate = |node: NodeId| matches!(self.program.graph[node].op, Op::Coordinate(_));
         let help = match ty(part) {
             Some(Type::Truth) if is_print => {
                 format!("`count({written})`, `any({written})` or `{one}`")
@@ -331,12 +332,14 @@ impl Checker<'_> {
                 };
                 format!("`min({nearest})` for the nearest goal, or `{one}` for one cell")
             }
+            Some(_) if self.node(part).is_some_and(is_coordinate) => format!(
+                "`{written}[C]` for the one cell where `C` holds, or a query, such as `max({written} where C)`"
+            ),
             Some(Type::Int | Type::Float) => {
                 format!("`{one}` for one cell, or a query over all, such as `sum({written})`")
             }
             _ => format!("`{one}` for one cell"),
         };
-        let is_coordinate = |node: NodeId| matches!(self.program.graph[node].op, Op::Coordinate(_));
         let other = match place {
             _ if self.node(culprit).is_some_and(is_coordinate) => {
                 "; the grid's sizes are `rows` and `cols`".to_owned()
