@@ -15,10 +15,10 @@ const STARTS: [(&str, &str); 13] = [
     ("ncols ", "asc"),
     ("\u{fffd}NUMPY", "npy"),
     ("\u{fffd}PNG", "png"),
-    ("II*\0", "tif"),
-    ("II+\0", "tif"),
-    ("MM\0*", "tif"),
-    ("MM\0+", "tif"),
+    ("II*␀", "tif"),
+    ("II+␀", "tif"),
+    ("MM␀*", "tif"),
+    ("MM␀+", "tif"),
 ];
 
 /// Better help for an error in the input, if its name or its first line shows another format.

@@ -169,6 +169,9 @@ impl GridFile {
         finder: &KindFinder,
         format: Format,
     ) -> Result<Column> {
+        if finder.takes_all() {
+            return Ok(Column::zeros(Width::U8, values.len()));
+        }
         let ty = value_type(format);
         // A saved table spells a kind that has no pattern with its glyph.
         let by_glyph = |value: Value| {

@@ -88,6 +88,7 @@ fn a_header_that_claims_more_than_the_file_holds_is_refused_before_any_room_is_t
     for length in 0..tiff(&[]).len() {
         run(&tiff(&[])[..length]).says(4, &["a.tif is not a"]);
     }
+    folder.gridrule_on("run mine.rules", tiff(&[])).says(4, &["ends in .tif"]);
     // A sparse file may truly be that large.
     run(&tiff(&[huge[0], huge[1], (279, 1, 0)])).says(6, &["--max-memory"]);
 }

@@ -23,6 +23,8 @@ const TEXTS: u16 = 34737;
 
 /// After this, ArcGIS and GDAL take a citation as well-known text.
 const WKT_MARK: &[u8] = b"ESRI PE String = ";
+/// GDAL cuts a citation off at 2,400 bytes, and then shows no projection.
+pub(super) const LONGEST_WKT: usize = 2350;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Key {

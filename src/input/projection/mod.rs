@@ -64,7 +64,7 @@ impl Projection {
         };
         let by_wkt = || {
             let wkt = self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.bytes);
-            (self.text.ends_with(']') && !wkt.contains(&0) && wkt.len() < 50_000)
+            (self.text.ends_with(']') && !wkt.contains(&0) && wkt.len() <= keys::LONGEST_WKT)
                 .then(|| GeoKeys::of_wkt(wkt.trim_ascii()))
         };
         self.keys.clone().or_else(by_code).or_else(by_wkt)
@@ -206,5 +206,6 @@ mod tests {
         let other = OGC.replace(",15]", ",16]");
         assert_eq!(through_keys(&other).unwrap().prj(), Some(other.as_bytes()));
         assert_eq!(through_keys("Projection ALBERS"), None);
+        assert_eq!(through_keys(&other.replace("zone", &"long ".repeat(500))), None);
     }
 }
