@@ -28,22 +28,34 @@ impl Target {
     }
 }
 
-/// The first `=` that can be no part of an expression: not in a comparison, a char or a text.
-fn divider(text: &str) -> Option<usize> {
-    let (mut chars, mut quote) = (text.char_indices().peekable(), None);
+/// The characters of an expression that are in no char or text, and whether a quote is left open.
+pub(super) fn unquoted(text: &str) -> (Vec<(usize, char)>, bool) {
+    let (mut chars, mut quote, mut found) = (text.char_indices(), None, Vec::new());
     while let Some((at, c)) = chars.next() {
         match (c, quote) {
             ('\\', Some(_)) => _ = chars.next(),
             (_, Some(open)) if c == open => quote = None,
             (_, Some(_)) => {}
             ('\'' | '"', None) => quote = Some(c),
-            ('=' | '!' | '<' | '>', None) if chars.next_if(|next| next.1 == '=').is_some() => {}
-            ('=', None) => return Some(at),
+            _ => found.push((at, c)),
+        }
+    }
+    (found, quote.is_some())
+}
+
+/// The first `=` that can be no part of an expression: not in a comparison, a char or a text.
+fn divider(text: &str) -> Option<usize> {
+    let (chars, is_open) = unquoted(text);
+    let mut chars = chars.into_iter().peekable();
+    while let Some((at, c)) = chars.next() {
+        match c {
+            '=' | '!' | '<' | '>' if chars.next_if_eq(&(at + 1, '=')).is_some() => {}
+            '=' => return Some(at),
             _ => {}
         }
     }
     // A quote that is never closed is a slip in the expression, which the checker will name.
-    quote.and(text.rfind('='))
+    text.rfind('=').filter(|_| is_open)
 }
 
 /// Whether the text starts as only a path can, or has this `=` in the name of a folder that exists.

@@ -1,5 +1,6 @@
 //! The `where` of `--mean 'E where C=FILE'`.
 
+use crate::cli::target::unquoted;
 use crate::diagnostic::Span;
 use crate::program::Type::{Float, Int, Truth};
 use crate::program::{NodeId, Op, Program, Value};
@@ -13,15 +14,11 @@ pub(super) struct Probe {
 /// `E` and `C`. A `where` inside brackets belongs to a query, and one in quotes to a text.
 pub(super) fn split(text: &str) -> (&str, Option<&str>) {
     let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut chars, mut quote, mut depth) = (text.char_indices(), None, 0);
-    while let Some((at, c)) = chars.next() {
-        match (c, quote) {
-            ('\\', Some(_)) => _ = chars.next(),
-            (_, Some(open)) if c == open => quote = None,
-            (_, Some(_)) => {}
-            ('\'' | '"', None) => quote = Some(c),
-            ('(' | '[' | '{', None) => depth += 1,
-            (')' | ']' | '}', None) => depth -= 1,
+    let mut depth = 0;
+    for (at, c) in unquoted(text).0 {
+        match c {
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth -= 1,
             _ if depth == 0 && !text[..at].ends_with(is_in_word) => {
                 let rest = text[at..].strip_prefix("where");
                 if let Some(condition) = rest.filter(|rest| !rest.starts_with(is_in_word)) {
