@@ -30,12 +30,15 @@
 //! Start at [`Rules`]. The library never prints or exits: every mistake in a rule file, an input or
 //! a call comes back as an [`Error`], which holds [`Diagnostic`]s.
 //!
-//! All three features are on by default. To embed the engine, set `default-features = false` and
+//! Three features are on by default. To embed the engine, set `default-features = false` and
 //! name those that you want:
 //!
 //! - `cli` is the command and the crates that only it needs;
 //! - `threads` shares a large grid among the cores. Without it, no thread is started;
 //! - `snippets` displays a diagnostic with the lines that it points at, and not just their numbers.
+//!
+//! Without them the library also runs on `wasm32-unknown-unknown`. The features `tools` and
+//! `playground` serve the command and the playground, and add nothing to the API.
 
 // What only the command calls is idle without it. The default build is the one that finds dead code.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -63,6 +66,8 @@ mod luck;
 mod memory;
 mod output;
 mod plan;
+#[cfg(feature = "playground")]
+mod playground;
 mod program;
 mod stack;
 mod syntax;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::World;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::grid::Pos;
+use crate::grid::{Pos, as_size};
 use crate::program::{Clause, LocalId, NodeId, Source, Type, Value};
 
 /// The codes that are no chars.
@@ -140,7 +140,7 @@ impl Enumerator {
                     self.cells.insert(sources.cells_where(cells)?).len(),
                     sources.source_value(size)?,
                 );
-                let Ok(wanted) = usize::try_from(wanted.code()) else {
+                let Some(wanted) = (wanted.code() >= 0).then(|| as_size(wanted.code())) else {
                     let what = format!("a subset cannot have {wanted} cells");
                     return Err(
                         refusal(sources, size, what, "check the value that it comes from").into()

@@ -6,7 +6,7 @@ use super::World;
 use super::cache::Cache;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::grid::Pos;
+use crate::grid::{Pos, as_size};
 use crate::program::{Edges, INF, NodeId, Range, RangeId, Rays, Value};
 use crate::stack::deep;
 
@@ -64,7 +64,7 @@ impl Part {
     pub fn len(&self) -> usize {
         match &self.cells {
             Cells::Offsets(offsets) | Cells::ByRow([offsets, _]) => offsets.len(),
-            Cells::Ray { cells, .. } => *cells as usize,
+            Cells::Ray { cells, .. } => as_size(*cells),
         }
     }
 

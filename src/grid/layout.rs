@@ -30,6 +30,12 @@ pub(crate) fn minus(a: Pos, b: Pos) -> Pos {
     [a[0].saturating_sub(b[0]), a[1].saturating_sub(b[1]), a[2].saturating_sub(b[2])]
 }
 
+/// A count that is not negative. Where addresses have 32 bits, a huge one stays huge.
+#[inline(always)]
+pub(crate) fn as_size(count: impl TryInto<usize>) -> usize {
+    count.try_into().unwrap_or(usize::MAX)
+}
+
 /// The positions from one corner of a box to the other, in reading order.
 pub(crate) fn positions(low: Pos, high: Pos) -> impl Iterator<Item = Pos> {
     let along = move |axis: usize| low[axis]..=high[axis];

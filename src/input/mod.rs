@@ -26,6 +26,8 @@ pub(crate) use margin::{Margin, blank_value};
 pub(crate) use plain::{UNDECODED, not_text_at, with_plain_lines};
 pub(crate) use projection::{GeoKeys, KeyTags, Projection};
 pub(crate) use tables::TableFile;
+#[cfg(feature = "playground")]
+pub(crate) use text::sketch::Sketch;
 pub(crate) use text::value_type;
 pub(crate) use values::{EXACT_FLOATS, converted};
 

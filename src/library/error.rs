@@ -47,7 +47,7 @@ impl Diagnostic {
             inner.help = match inner.code {
                 // A `str` is decoded already, so no choice of encoding is left.
                 NOT_TEXT => Some("decode the text from the encoding that it was saved in".into()),
-                _ => inner.help.as_deref().map(without_flags),
+                _ => inner.help.as_deref().map(for_a_caller),
             };
             Self { inner, rules: rules.clone() }
         };
@@ -106,8 +106,14 @@ const FLAGS: [(&str, &str); 5] = [
 ];
 
 /// A help as it holds for a caller: one about a flag that has no counterpart loses that clause.
-fn without_flags(help: &str) -> String {
-    let help = FLAGS.iter().fold(help.to_owned(), |help, (flag, call)| help.replace(flag, call));
+fn for_a_caller(help: &str) -> String {
+    without_flags(
+        &FLAGS.iter().fold(help.to_owned(), |help, (flag, call)| help.replace(flag, call)),
+    )
+}
+
+/// A help without the clauses that name a flag of the command.
+pub(crate) fn without_flags(help: &str) -> String {
     let is_flag = |rest: &str| rest.starts_with(|c: char| c.is_ascii_lowercase());
     let clauses = help.split("; ").filter(|clause| !clause.split("`--").skip(1).any(is_flag));
     clauses.collect::<Vec<_>>().join("; ")

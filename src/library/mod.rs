@@ -18,5 +18,7 @@ pub use rules::Rules;
 pub use run::Run;
 
 pub(crate) use crate::engine::{FastPaths, Monitor, Printer, Purpose, Stage, Stats, World};
+#[cfg(feature = "playground")]
+pub(crate) use error::without_flags;
 #[cfg(feature = "tools")]
 pub(crate) use timeline::{LastChange, Timeline};

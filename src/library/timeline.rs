@@ -158,9 +158,23 @@ impl<'p> Timeline<'p> {
 
     /// Makes at most so many steps towards the goal. Only an interruption is an error.
     pub fn advance(&mut self, steps: i64) -> Result<()> {
+        let due = Some(self.due()).filter(|&due| due > self.time()).unwrap_or(INF);
+        self.go_to(self.goal.min(due).min(self.time().saturating_add(steps)))
+    }
+
+    /// Goes to the goal at once. Past the next checkpoint, that leaves the run without any.
+    #[cfg(feature = "playground")]
+    pub fn leap(&mut self) -> Result<()> {
+        self.go_to(self.goal)
+    }
+
+    /// The time of the next checkpoint.
+    fn due(&self) -> i64 {
+        self.spacing.saturating_mul(self.checkpoints.len() as i64)
+    }
+
+    fn go_to(&mut self, to: i64) -> Result<()> {
         let from = self.time();
-        let due = self.spacing.saturating_mul(self.checkpoints.len() as i64);
-        let to = self.goal.min(due).min(from.saturating_add(steps));
         match self.now.run.run_into(to, &mut self.now.printed) {
             Err(error) if error.code == INTERRUPTED => return Err(error),
             Err(error) => {
@@ -172,7 +186,7 @@ impl<'p> Timeline<'p> {
                 (self.limit, self.goal) = (self.time(), self.time());
                 self.end = Some(self.now.clone());
             }
-            Ok(()) if to == due => self.keep_checkpoint(),
+            Ok(()) if to == self.due() => self.keep_checkpoint(),
             Ok(()) => {}
         }
         Ok(())

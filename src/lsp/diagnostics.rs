@@ -58,7 +58,7 @@ impl Document {
         self.outline.diagnostics.iter().filter(is_near).filter_map(action).collect()
     }
 
-    fn title(&self, fix: &Fix) -> String {
+    pub fn title(&self, fix: &Fix) -> String {
         let (old, new) =
             (quote(&self.text, fix.span), quote(&fix.text, Span::new(0, fix.text.len())));
         match (old.as_str(), new.as_str()) {

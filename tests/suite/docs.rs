@@ -24,7 +24,8 @@ fn pages() -> Vec<PathBuf> {
     );
     while let Some(folder) = folders.pop() {
         for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-            if path.is_dir() && path != repository("docs/errors") {
+            if path.is_dir() && path != repository("docs/errors") && !path.ends_with("node_modules")
+            {
                 folders.push(path);
             } else if path.extension().is_some_and(|extension| extension == "md") {
                 pages.push(path);

@@ -8,8 +8,8 @@ use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::machine::Machine;
 use crate::eval::FAR_BLANK;
 use crate::grid::{
-    Column, KINDS, Lane, MAX_CELLS, Pos, Raster, box_around, extremes, plane_of, plus, positions,
-    with_cells,
+    Column, KINDS, Lane, MAX_CELLS, Pos, Raster, as_size, box_around, extremes, plane_of, plus,
+    positions, with_cells,
 };
 use crate::program::{Every, Face, FieldId, INF, NodeId, Op, Print, Printed, Type, Value};
 
@@ -178,7 +178,7 @@ impl Machine<'_> {
             None => return Ok(([0; 3], world.grid.size)),
         };
         let Some((low, high)) = corners else { return Ok(([0; 3], [0; 3])) };
-        let size: [usize; 3] = std::array::from_fn(|axis| (high[axis] - low[axis] + 1) as usize);
+        let size: [usize; 3] = std::array::from_fn(|axis| as_size(high[axis] - low[axis] + 1));
         let cells = size.iter().fold(1_u64, |cells, &side| cells.saturating_mul(side as u64));
         if cells > MAX_CELLS {
             let message = format!(

@@ -9,7 +9,7 @@ use super::rows::RowShape;
 use super::{Last, TextReader, word_from};
 use crate::diagnostic::codes::input::GRIDS_DIFFER;
 use crate::diagnostic::{Diagnostic, Result, counted};
-use crate::grid::Raster;
+use crate::grid::{Raster, as_size};
 use crate::input::builder::{GridBuilder, size_in_words};
 use crate::input::lines::{is_attached, is_blank, is_space};
 use crate::input::{GridRequest, number};
@@ -47,6 +47,10 @@ impl TextReader<'_> {
             return Err(self.grid_mid_line(word.start, request.span));
         }
         let [layers, rows, cols] = self.sizes(request)?;
+        #[cfg(feature = "playground")]
+        if request.first_size.is_none() {
+            self.last_grid = Some((self.lines.number, request.clone()));
+        }
         let layers = layers.unwrap_or(1);
         let mut builder = GridBuilder::new(program, request);
         let width = cols.or(request.first_size.map(|size| size[2]));
@@ -103,7 +107,7 @@ impl TextReader<'_> {
                 return Err(self.size_too_small(&what, size, 1, request.span));
             }
         }
-        Ok(request.size.map(|size| size.map(|size| usize::try_from(size).unwrap_or(usize::MAX))))
+        Ok(request.size.map(|size| size.map(as_size)))
     }
 
     fn sized_layers(&mut self, grid: &mut Reading, layers: usize, rows: usize) -> Result<()> {

@@ -7,6 +7,8 @@ mod doubts;
 mod grid;
 mod ragged;
 mod rows;
+#[cfg(feature = "playground")]
+pub(super) mod sketch;
 mod template;
 
 use std::fmt::Display;
@@ -19,6 +21,7 @@ use super::number;
 use crate::diagnostic::codes::input::{INPUT_ENDS, INPUT_LEFT_OVER};
 use crate::diagnostic::codes::run::BAD_SIZE;
 use crate::diagnostic::{Diagnostic, Result, Span, counted};
+use crate::grid::as_size;
 use crate::program::{Cases, Format, Program, Type, Value};
 
 fn is_separator(c: char) -> bool {
@@ -61,6 +64,9 @@ pub(super) struct TextReader<'a> {
     header_length: Option<usize>,
     /// Off only in the test that holds the two paths against each other.
     pub takes_clean_rows: bool,
+    /// The last grid of kinds that was asked for, and how many lines came before it.
+    #[cfg(feature = "playground")]
+    pub last_grid: Option<(usize, super::GridRequest)>,
 }
 
 impl<'a> TextReader<'a> {
@@ -73,6 +79,8 @@ impl<'a> TextReader<'a> {
             last_span: Span::default(),
             header_length: None,
             takes_clean_rows: true,
+            #[cfg(feature = "playground")]
+            last_grid: None,
         }
     }
 
@@ -152,7 +160,7 @@ impl<'a> TextReader<'a> {
         if let Some(length @ ..0) = length {
             return Err(self.size_too_small(&format!("the length of `{name}`"), length, 0, span));
         }
-        let wanted = length.map_or(usize::MAX, |length| length as usize);
+        let wanted = length.map_or(usize::MAX, as_size);
         let what = format!("each value of `{name}`");
         let mut items = Vec::new();
         loop {

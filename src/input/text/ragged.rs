@@ -4,7 +4,7 @@ use super::TextReader;
 use super::grid::Reading;
 use crate::diagnostic::codes::input::AMBIGUOUS_TEXT;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::grid::{Column, Raster, with_cells};
+use crate::grid::{Column, Raster, as_size, with_cells};
 use crate::input::GridRequest;
 use crate::input::builder::{affordable, bytes_a_cell};
 use crate::input::lines::is_space;
@@ -38,7 +38,7 @@ impl TextReader<'_> {
                     "if the spaces are cells, give a kind the pattern `' '`; if not, remove them",
                 ));
         }
-        let most = grid.request.size[2].map(|most| most as usize);
+        let most = grid.request.size[2].map(as_size);
         self.add_cells(grid, most.map_or(grid.cells.len(), |most| most.min(grid.cells.len())))?;
         grid.ragged.lengths.push(grid.cells.len());
         Ok(())

@@ -94,6 +94,21 @@ impl CellBox {
         }
     }
 
+    /// A grid as an input writes it: each cell's text, and the number of its kind.
+    #[cfg(feature = "playground")]
+    pub fn of_words<'w>(
+        size: [usize; 3],
+        cells: impl Iterator<Item = (&'w str, usize)>,
+    ) -> CellBox {
+        let (mut values, mut faces) = (Column::of(Type::Kind), Vec::new());
+        for (word, kind) in cells {
+            values.push(&Value::Kind(KindId::new(kind)));
+            faces.push(Some(Value::Text(word.to_owned().into())));
+        }
+        let grid = GridFile::new("", size, values, crate::input::Meaning::States);
+        CellBox { ty: Type::Kind, faces, ..CellBox::of_floats(grid) }
+    }
+
     pub(super) fn ty(&self) -> Type {
         self.ty
     }

@@ -77,7 +77,7 @@ pub(crate) fn caption(run: &Run) -> String {
 /// Finds the box and the values that the frames cover, all together.
 #[derive(Clone)]
 pub(crate) struct Survey {
-    look: Look,
+    pub look: Look,
     /// At most every so many cells are drawn, along the rows and the columns.
     pub least_stride: usize,
     ty: Type,
@@ -207,6 +207,12 @@ impl Figure {
             }
         }
         Frame { caption: shot.caption.clone(), shades, labels }
+    }
+
+    /// The width and the height.
+    #[cfg(feature = "playground")]
+    pub fn size(&self) -> [usize; 2] {
+        self.sheet.size
     }
 
     /// Only every so many cells are drawn, along the rows and the columns.

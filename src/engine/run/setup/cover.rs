@@ -8,7 +8,7 @@ use crate::engine::halo;
 use crate::engine::machine::Machine;
 use crate::eval::arithmetic::gcd;
 use crate::eval::reference::Cells;
-use crate::grid::{Grid, Pos, minus, plus};
+use crate::grid::{Grid, Pos, as_size, minus, plus};
 use crate::program::{Cover, NodeId, Rule};
 
 /// Far beyond any pattern, and far below the position that stands for all blanks.
@@ -66,7 +66,7 @@ impl Machine<'_> {
                 let (first, last) = ([0, r0, c0].min([0, r1, c1]), [0, r0, c0].max([0, r1, c1]));
                 let (way, world) = (minus(last, first), &self.world);
                 let steps = gcd(way[1].abs(), way[2].abs());
-                if !world.is_endless() && steps as usize > world.grid.layout.cells() {
+                if !world.is_endless() && as_size(steps) > world.grid.layout.cells() {
                     return Ok(None);
                 }
                 self.allow_cells(steps as u64, rule)?;

@@ -7,7 +7,7 @@ use crate::engine::halo;
 use crate::eval::{FAR_BLANK, PlanChoice};
 use crate::grid::{
     Border, CellSet, Column, Grid, KINDS, Layout, MAX_CELLS, Plane, PlaneSet, Raster, SINCE,
-    Stretch, Width, plane_of,
+    Stretch, Width, as_size, plane_of,
 };
 use crate::input::GridRequest;
 use crate::program::{Edges, FieldId, Format, KindId, NodeId, Type, Uses, Value};
@@ -67,7 +67,7 @@ impl SetUp<'_, '_, '_> {
     pub(super) fn fill(&mut self, nodes: [NodeId; 3], kind: KindId, span: Span) -> Result<()> {
         let mut size = [1; 3];
         for (side, node) in size.iter_mut().zip(nodes) {
-            *side = self.at_least(1, node, "a grid's size", span)? as usize;
+            *side = as_size(self.at_least(1, node, "a grid's size", span)?);
         }
         let cells = size.iter().try_fold(1_usize, |cells, &side| cells.checked_mul(side));
         let Some(cells) = cells.filter(|&cells| cells as u64 <= MAX_CELLS) else {
