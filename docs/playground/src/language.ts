@@ -46,13 +46,14 @@ export function highlight(view: EditorView, { tokens, tokenTypes }: Analysis): v
   view.dispatch({ effects: setColors.of(Decoration.set(ranges)) });
 }
 
+/** If the server fails on a text, the check of that text says so, and these stay silent. */
 export function language(engine: Engine): Extension {
   const at = ({ doc }: EditorState, offset: number) => ({
     rules: doc.toString(),
     at: positionOf(doc, offset),
   });
   const hover = hoverTooltip(async ({ state }, offset): Promise<Tooltip | null> => {
-    const found = await engine.ask("hover", at(state, offset));
+    const found = await engine.ask("hover", at(state, offset)).catch(() => null);
     if (!found) return null;
     const dom = element("div", { className: "hover" }, ...markdown(found.contents.value));
     const { start, end } = found.range;
@@ -68,7 +69,7 @@ export function language(engine: Engine): Extension {
       async (context): Promise<CompletionResult | null> => {
         const typed = context.matchBefore(NAME)?.text ?? "";
         if (!context.explicit && !/^\D/.test(typed)) return null;
-        const items = await engine.ask("complete", at(context.state, context.pos));
+        const items = await engine.ask("complete", at(context.state, context.pos)).catch(() => []);
         const options = items.map(({ label, detail, documentation: about }) => ({
           label,
           detail,

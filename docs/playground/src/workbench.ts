@@ -105,7 +105,6 @@ function report(finder: keyof typeof found, problems: Problem[]): void {
   }
   editors.rules.mark([...check, ...output]);
   editors.input.mark(output);
-  if (output.some((problem) => !problem.isInInput)) showResult("output");
 }
 
 /** Dims a pane that shows an earlier run. */
@@ -139,7 +138,10 @@ async function run(signal: AbortSignal): Promise<void> {
   });
   await attempt(printing, (problems) => {
     report("output", problems);
-    if (problems.some((problem) => problem.isInInput)) setStatus("The input has an error.");
+    const isInInput = problems.some((problem) => problem.isInInput);
+    setStatus(isInInput ? "The input has an error." : "The run has not finished.");
+    // Whoever follows a cell may well be looking into this very error.
+    if (!isInInput && !store.state.cell) showResult("output");
   });
 }
 
