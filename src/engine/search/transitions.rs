@@ -56,6 +56,7 @@ struct Table {
     entered: Classes,
     rows: Vec<Row>,
     moves: Vec<Move>,
+    longest_row: usize,
     /// For each move, its offset and where its outcomes really start.
     offsets: Vec<(Pos, usize)>,
     outcomes: Vec<Outcome>,
@@ -73,6 +74,7 @@ pub(super) struct Harvest {
     /// Only the first `len` count.
     pub pairs: Vec<Pair>,
     costs: Vec<u32>,
+    are_new: Vec<bool>,
     pub len: usize,
     /// What the table could not answer at once.
     pub rest: Vec<(Pair, Row)>,
@@ -104,6 +106,7 @@ impl Table {
             entered,
             rows: Vec::new(),
             moves: Vec::new(),
+            longest_row: 0,
             offsets: Vec::new(),
             costs: vec![0],
             lists: Vec::new(),
@@ -120,6 +123,7 @@ impl Table {
 
     fn add_row(&mut self, context: &Context, offsets: &[Pos]) -> Row {
         let (layout, start) = (&context.world.grid.layout, self.moves.len() as u32);
+        self.longest_row = self.longest_row.max(offsets.len());
         for &offset in offsets {
             let first = self.outcomes.len();
             self.outcomes.resize(first + self.entered.count, UNKNOWN);
@@ -153,8 +157,51 @@ impl Table {
         }
     }
 
-    /// Whether a pair is new is a coin toss to the processor, so each is written down, and kept by
-    /// counting it.
+    /// Writes down where every move of these pairs leads, and says how many there are.
+    #[inline(never)]
+    fn expand<const NOTES_COSTS: bool>(
+        &self,
+        wave: &[Pair],
+        dense_states: u32,
+        harvest: &mut Harvest,
+    ) -> usize {
+        // Class 0 is the halo.
+        let (has_one_class, mut len) = (self.left.count == 2, 0);
+        let (entered, outcomes, moves) =
+            (&self.entered.of_cell[..], &self.outcomes[..], &self.moves[..]);
+        let (pairs, costs) = (&mut harvest.pairs[..], &mut harvest.costs[..]);
+        for &pair in wave {
+            let place = if has_one_class { 2 * pair.state() + 1 } else { self.row_of(pair) };
+            let row = self.rows.get(place).unwrap_or(&Row::ALL);
+            let Some((moves, slots)) = moves
+                .get(row.start as usize..row.end as usize)
+                .and_then(|moves| Some((moves, pairs.get_mut(len..len + moves.len())?)))
+            else {
+                harvest.rest.push((pair, Row::ALL));
+                continue;
+            };
+            for (nth, (step, slot)) in moves.iter().zip(slots).enumerate() {
+                let to = pair.cell().wrapping_add_signed(step.shift as isize);
+                let Outcome { mut state, cost } =
+                    outcomes[step.outcomes as usize + usize::from(entered[to])];
+                if state >= dense_states {
+                    std::hint::cold_path();
+                    let start = row.start + nth as u32;
+                    harvest.rest.push((pair, Row { start, end: start + 1 }));
+                    state = BARRED.state;
+                }
+                *slot = Pair::new(state, to);
+                if NOTES_COSTS {
+                    costs[len + nth] = cost;
+                }
+            }
+            len += moves.len();
+        }
+        len
+    }
+
+    /// Whether a pair is new is a coin toss to the processor, so each is kept by counting it. That
+    /// has a loop of its own, since loads would else wait to learn where the last pair was stored.
     #[inline(never)]
     fn sweep<const CLAIMS: bool, const NOTES_COSTS: bool>(
         &self,
@@ -163,42 +210,23 @@ impl Table {
         harvest: &mut Harvest,
     ) {
         let (stride, words) = (seen.stride, &mut seen.dense[..]);
-        let (dense_states, mut len) = ((words.len() / stride) as u32, 0);
-        // Class 0 is the halo.
-        let has_one_class = self.left.count == 2;
-        let (entered, outcomes, moves) =
-            (&self.entered.of_cell[..], &self.outcomes[..], &self.moves[..]);
-        let pairs = &mut harvest.pairs[..];
-        let costs = &mut harvest.costs[..pairs.len()];
-        for &pair in wave {
-            let place = if has_one_class { 2 * pair.state() + 1 } else { self.row_of(pair) };
-            let row = self.rows.get(place).unwrap_or(&Row::ALL);
-            let Some(moves) = moves
-                .get(row.start as usize..row.end as usize)
-                .filter(|moves| len + moves.len() <= pairs.len())
-            else {
-                harvest.rest.push((pair, Row::ALL));
-                continue;
-            };
-            for (nth, step) in moves.iter().enumerate() {
-                let to = pair.cell().wrapping_add_signed(step.shift as isize);
-                let Outcome { state, cost } =
-                    outcomes[step.outcomes as usize + usize::from(entered[to])];
-                if state >= dense_states {
-                    let start = row.start + nth as u32;
-                    harvest.rest.push((pair, Row { start, end: start + 1 }));
-                    continue;
-                }
-                let word = &mut words[state as usize * stride + to / 64];
-                pairs[len] = Pair::new(state, to);
-                if NOTES_COSTS {
-                    costs[len] = cost;
-                }
-                len += (!*word >> (to % 64) & 1) as usize;
-                if CLAIMS {
-                    *word |= 1 << (to % 64);
-                }
+        let all = self.expand::<NOTES_COSTS>(wave, (words.len() / stride) as u32, harvest);
+        let (pairs, costs) = (&mut harvest.pairs[..all], &mut harvest.costs[..all]);
+        let (are_new, mut len) = (&mut harvest.are_new[..all], 0);
+        for (pair, is_new) in pairs.iter().zip(&mut *are_new) {
+            let (word, bit) =
+                (&mut words[pair.state() * stride + pair.cell() / 64], pair.cell() % 64);
+            *is_new = *word >> bit & 1 == 0;
+            if CLAIMS {
+                *word |= 1 << bit;
             }
+        }
+        for nth in 0..all {
+            pairs[len] = pairs[nth];
+            if NOTES_COSTS {
+                costs[len] = costs[nth];
+            }
+            len += usize::from(are_new[nth]);
         }
         harvest.len = len;
     }
@@ -294,10 +322,11 @@ impl Transitions {
             (table.moves, table.offsets, table.lists, table.uses) = Default::default();
         }
         table.uses += wave.len();
-        let room = 8 * wave.len() + MOST_MOVES;
+        let room = table.longest_row * wave.len();
         if harvest.pairs.len() < room {
             harvest.pairs.resize(room, Pair::default());
             harvest.costs.resize(room, 0);
+            harvest.are_new.resize(room, false);
         }
         match claims {
             true if has_fare || self.tolls.is_some() => {
