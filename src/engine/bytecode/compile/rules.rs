@@ -18,11 +18,20 @@ impl Compiler<'_> {
             |phase: &&Phase| phase.rules.first().is_some_and(|first| first.span == rules[0].span);
         let is_in_turn = self.program.phases.iter().find(is_own).is_some_and(Phase::is_in_turn);
         let delivered = delivered_fields(rules);
-        for (number, rule) in (1..).zip(rules) {
-            self.past(|this, next| {
-                let effects = this.rule(rule, (is_in_turn, &delivered), scope, next, has_tests);
-                this.routine.effects.push(effects);
-                this.emit(Opcode::Exit(number));
+        // Rules in a row that are for one kind test it once.
+        for group in rules.chunk_by(|a, b| a.subject == b.subject) {
+            let is_kind = |&test: &NodeId| matches!(self.program.graph[test].op, Op::IsKind(_));
+            let kind = Some(group[0].subject).filter(is_kind).filter(|_| has_tests);
+            self.past(|this, end| {
+                kind.into_iter().for_each(|kind| this.branch(kind, scope, false, end));
+                for rule in group {
+                    this.past(|this, next| {
+                        let phase = (is_in_turn, &delivered[..]);
+                        let effects = this.rule(rule, phase, scope, next, (has_tests, kind));
+                        this.routine.effects.push(effects);
+                        this.emit(Opcode::Exit(this.routine.effects.len() as u32));
+                    });
+                }
             });
         }
     }
@@ -33,7 +42,7 @@ impl Compiler<'_> {
         (is_in_turn, delivered): (bool, &[FieldId]),
         scope: Scope,
         next: Label,
-        has_tests: bool,
+        (has_tests, passed): (bool, Option<NodeId>),
     ) -> Effects {
         // Turns keep no list of active cells.
         let (mut is_active, mut effects) = (is_in_turn, Effects::default());
@@ -44,7 +53,9 @@ impl Compiler<'_> {
                 self.note_read(test, &mut is_active);
             }
             is_active |= self.analysis.is_volatile(test);
-            self.branch(test, tolerant, false, next);
+            if Some(test) != passed {
+                self.branch(test, tolerant, false, next);
+            }
         }
         if let Some(movement) = rule.movement() {
             // Whether the move succeeds depends on the target and on the rivals for it.
