@@ -27,15 +27,36 @@ impl KindSet {
 /// For each node, the kinds for which it may hold and those for which it may fail, as bits.
 pub(crate) struct KindTests {
     outcomes: Vec<(u128, u128)>,
+    /// For each node, the kinds at which it may meet a run error before its kinds settle it.
+    errors: Vec<u128>,
     kinds: usize,
+}
+
+/// Whether it has no error but those of its operands. That is only looked into for simple tests.
+fn is_safe(op: &Op) -> bool {
+    match *op {
+        Op::Literal(_) | Op::Param(_) | Op::Bound(_) | Op::Var(_) | Op::Time | Op::Size(_) => true,
+        Op::Kind | Op::IsKind(_) | Op::Field(_) | Op::Marked(_) | Op::Edge | Op::Age => true,
+        Op::Coordinate(_) | Op::Unary(Unary::Not, _) => true,
+        Op::Binary(op, ..) => op.compares(),
+        _ => false,
+    }
 }
 
 impl KindTests {
     pub fn new(program: &Program) -> KindTests {
         let (kinds, any) = (program.kinds.len(), (u128::MAX, u128::MAX));
         let mut outcomes: Vec<(u128, u128)> = Vec::with_capacity(program.graph.len());
+        let mut errors: Vec<u128> = Vec::with_capacity(program.graph.len());
         for (_, node) in program.graph.nodes() {
             let of = |node: NodeId| outcomes[node.index()];
+            let fails = |node: NodeId| errors[node.index()];
+            errors.push(match node.op {
+                Op::And(a, b) => fails(a) | of(a).0 & fails(b),
+                Op::Or(a, b) => fails(a) | of(a).1 & fails(b),
+                ref op if is_safe(op) => op.operands().into_iter().fold(0, |all, a| all | fails(a)),
+                _ => u128::MAX,
+            });
             outcomes.push(match node.op {
                 Op::Literal(Value::Truth(true)) => (u128::MAX, 0),
                 Op::Literal(Value::Truth(false)) => (0, u128::MAX),
@@ -48,21 +69,30 @@ impl KindTests {
                 _ => any,
             });
         }
-        KindTests { outcomes, kinds }
+        KindTests { outcomes, errors, kinds }
     }
 
-    /// The kinds that any of these rules may match.
+    /// The kinds at which any of these rules may match, or meet a run error.
     pub fn subjects_of<'r>(&self, rules: impl IntoIterator<Item = &'r Rule>) -> KindSet {
-        let kinds = rules.into_iter().flat_map(|rule| self.subjects(rule));
-        let bits = kinds.fold(0_u128, |bits, kind| bits | 1 << kind.index());
+        let mut bits = 0;
+        for rule in rules {
+            let mut passed = u128::MAX >> (MOST_KINDS - self.kinds.clamp(1, MOST_KINDS));
+            for test in [rule.subject].into_iter().chain(rule.condition) {
+                bits |= passed & self.errors[test.index()];
+                passed &= self.may_hold(test);
+            }
+            bits |= passed;
+        }
         let bits = if self.kinds <= MOST_KINDS { bits } else { u128::MAX };
         KindSet([bits as u64, (bits >> 64) as u64])
     }
 
-    /// The kinds for which some rule's subject may hold, and those for which one surely does.
+    /// The kinds for which some rule's subject may hold or fail, and those for which one surely holds.
     pub fn with_turns(&self, rules: &[Rule]) -> (KindSet, Option<KindSet>) {
         let outcomes = rules.iter().map(|rule| self.outcomes[rule.subject.index()]);
         let (possible, sure) = outcomes.fold((0, 0), |all, one| (all.0 | one.0, all.1 | !one.1));
+        let errors = rules.iter().fold(0, |all, rule| all | self.errors[rule.subject.index()]);
+        let (possible, sure) = (possible | errors, sure & !errors);
         let set = |bits: u128| KindSet([bits as u64, (bits >> 64) as u64]);
         if self.kinds <= MOST_KINDS {
             (set(possible), Some(set(sure)))

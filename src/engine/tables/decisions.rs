@@ -12,7 +12,7 @@ use crate::engine::bytecode::Formula;
 use crate::engine::context::Context;
 use crate::grid::ones;
 use crate::plan::{Local, rules_of};
-use crate::program::{KindId, Move, NodeId, Phase, Rule, Uses, Value};
+use crate::program::{Move, NodeId, Phase, Rule, Uses, Value};
 
 /// Longer waits are left to the run loop, which can skip them whole.
 const LONGEST_WAIT: i64 = 1 << 40;
@@ -247,9 +247,7 @@ impl Builder<'_, '_> {
     /// Those of these rules that a cell of this kind may follow.
     fn live(&self, rules: Range<usize>, kind: usize) -> Vec<usize> {
         let kinds = &self.context.plan().kinds;
-        rules
-            .filter(|&rule| kinds.subjects(self.rules[rule]).contains(&KindId::new(kind)))
-            .collect()
+        rules.filter(|&rule| kinds.subjects_of([self.rules[rule]]).has(kind as i64)).collect()
     }
 
     fn waits_of(&mut self, kind: usize) -> Vec<i64> {

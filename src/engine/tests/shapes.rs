@@ -108,6 +108,25 @@ fn paths_are_asked_anew_in_each_step() {
 }
 
 #[test]
+fn a_kind_that_is_tested_late_hides_no_error() {
+    for rules in [
+        "rule 9 // h > 1 -> low when mid",
+        "rule _ -> low when 9 // h > 1 and mid",
+        "phase in turn { rule 9 // h > 1 and mid -> low }",
+        "phase in turn { rule 9 // h > 1 or low -> h = 5 }",
+    ] {
+        let program = &check_without_lints(&format!("{DIGITS}\n{rules}")).program.unwrap();
+        let luck = Luck::new(0);
+        let job = Job::new(program, digits(&luck), Options::default());
+        let wanted = job.reference_within(Duration::MAX).unwrap();
+        assert!(wanted.error.is_some(), "{rules}");
+        for way in (0..8).flat_map(|_| Way::some(&luck)) {
+            job.compare(way, &wanted).unwrap_or_else(|why| panic!("{rules}\n{why}"));
+        }
+    }
+}
+
+#[test]
 fn moves() {
     let rules = "phase { rule high -> move right into low }\nphase { rule mid -> move pick(up, down, left) into low alone }";
     stays_fast(ALL_EDGES, &format!("{rules}\nstop after 5"));
