@@ -80,7 +80,9 @@ fn every_plan_agrees_with_the_reference_on_random_files() {
     });
     let (endings, stats) = (RefCell::new(BTreeMap::new()), RefCell::new(Stats::default()));
     let outcome = runner.run(&shrink::Samples, |sample| {
-        let (ending, work) = try_sample(&sample).map_err(TestCaseError::fail)?;
+        let (ending, mut work) = try_sample(&sample).map_err(TestCaseError::fail)?;
+        // These name lines of one file, and mean nothing in the total.
+        (work.declined, work.searches) = Default::default();
         *endings.borrow_mut().entry(ending).or_insert(0_u64) += 1;
         *stats.borrow_mut() += work;
         Ok(())
