@@ -124,7 +124,7 @@ impl Scheduler {
         }
         let (first, instructions) = (
             if self.kernels.first().is_some_and(takes_steps) { 0 } else { phase },
-            general.scalar.routine().cost,
+            general.scalar.cost(),
         );
         let mut few_cells =
             (world.tuning.thresholds.simd_pass / cost::of_bytecode(1, instructions)) as usize;
@@ -211,7 +211,7 @@ struct General {
 /// Whether SIMD code is worth building for one pass that bytecode would make over so many cells.
 pub(super) fn repays_simd(world: &World, scalar: &ScalarPass, cells: u64) -> bool {
     let by_simd = world.tuning.thresholds.simd_build + world.grid.layout.cells() as u64 / 16;
-    SimdPass::suits(world) && cost::of_bytecode(cells, scalar.routine().cost) > by_simd / 4
+    SimdPass::suits(world) && cost::of_bytecode(cells, scalar.cost()) > by_simd / 4
 }
 
 impl General {
@@ -233,11 +233,12 @@ impl General {
         if !self.is_on_simd && made.cost <= thresholds.simd_pass {
             return self.regret.add(made.cost, thresholds.simd_pass, 0);
         }
-        let (cells, instructions) = (world.grid.layout.cells() as u64, self.scalar.routine().cost);
+        let (cells, instructions) = (world.grid.layout.cells() as u64, self.scalar.cost());
         let sweep = cost::of_bytecode(cells, instructions);
         let hands_over = if self.is_on_simd {
-            // A change wakes a handful of cells, and the active list has to be found by a sweep.
-            let by_list = cost::of_bytecode(1 + 4 * made.busy_cells, instructions).min(sweep);
+            // A change wakes the cells that see it, and the active list has to be found by a sweep.
+            let woken = (4 + self.scalar.wide_cells).saturating_mul(made.busy_cells);
+            let by_list = cost::of_bytecode(woken.saturating_add(1), instructions).min(sweep);
             let rival = if ActiveLists::are_kept(world) { by_list } else { sweep };
             self.regret.add(made.cost, rival, sweep)
         } else {

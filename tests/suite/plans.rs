@@ -79,3 +79,11 @@ fn stats_say_what_was_declined_and_what_was_skipped() {
     let (_, said) = stats(blinker, "--plan bytecode");
     assert!(said.contains("\nsteps: 1000000 (") && said.contains(" skipped)\n"), "{said}");
 }
+
+#[test]
+fn one_change_does_not_send_a_wide_range_to_bytecode() {
+    let rules = "fill grid[100, 100]\nfield lit = false\nrule [50, 50] -> lit = not lit\n\
+        rule _ -> lit = true when count(lit in diamond(20)) > 1\nstop when time == 60\nprint time\n";
+    let (_, said) = stats(rules, "--without skip-steps");
+    assert!(said.contains("(SIMD code)") && !said.contains("(bytecode)"), "{said}");
+}

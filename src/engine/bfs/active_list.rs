@@ -189,7 +189,7 @@ impl ActiveLists {
             let cells = self.lists[phase].rebuild(&context, scalar)?;
             (Method::BytecodeSweep, cells, self.finish(world, caches, scalar)?)
         };
-        let cost = cost::of_bytecode(cells, scalar.routine().cost);
+        let cost = cost::of_bytecode(cells, scalar.cost());
         let busy_cells =
             (self.lists[phase].cells.len() / 4).max(scalar.writes().cells.len()) as u64;
         Ok(Made { report, method, cells, busy_cells, cost })

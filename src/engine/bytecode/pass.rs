@@ -7,10 +7,11 @@ use super::instruction::{CELL, Entry, Routine};
 use super::moves::{Mover, MoverList};
 use super::vm::Frame;
 use crate::engine::context::{Caches, Context, Failure, Try};
+use crate::eval::shape::Part;
 use crate::eval::{FAR_BLANK, PassReport, World};
 use crate::grid::{Address, HeldBack, KINDS, PlaneSet, Pos, Write, Writes};
 use crate::plan::KindSet;
-use crate::program::Rule;
+use crate::program::{NodeId, Op, Rule, Uses};
 
 /// Memory is checked each time that the writes of so many more cells are held back.
 const CELLS_BETWEEN_CHECKS: usize = 1 << 16;
@@ -33,6 +34,26 @@ pub(crate) struct ScalarPass {
     pub culprits: Vec<Pos>,
     /// On an endless grid: a blank among blanks stays active.
     pub are_blanks_active: bool,
+    /// The cells of its wide ranges. A routine cannot count them, since sizes may come from the input.
+    pub wide_cells: u64,
+}
+
+/// A routine's own cost allows for ranges up to this size.
+const NARROW_RANGE: usize = 32;
+const INSTRUCTIONS_PER_NEIGHBOUR: u64 = 4;
+
+fn wide_cells(context: &Context, rules: &[Rule]) -> u64 {
+    let graph = &context.world.program.graph;
+    let looks = |&id: &NodeId| graph[id].uses.contains(Uses::OTHER_CELLS);
+    let cells = |id: NodeId| {
+        let Op::Around { range, .. } = graph[id].op else { return None };
+        (graph.region_in(range).is_none() && graph[range].sized_by.is_empty()).then_some(())?;
+        let shape = context.shape(range).ok()?;
+        let cells = shape.parts.iter().filter(|part| !part.is_endless()).map(Part::len).sum();
+        Some(cells).filter(|&cells: &usize| cells > NARROW_RANGE)
+    };
+    let nodes = graph.below(rules.iter().flat_map(Rule::nodes).filter(looks));
+    nodes.into_iter().filter_map(cells).sum::<usize>() as u64
 }
 
 impl ScalarPass {
@@ -68,11 +89,18 @@ impl ScalarPass {
             claims: Vec::new(),
             culprits: Vec::new(),
             are_blanks_active: false,
+            wide_cells: wide_cells(context, rules),
         }
     }
 
     pub fn routine(&self) -> &Routine {
         &self.frame.routine
+    }
+
+    /// Roughly the instructions for one cell.
+    #[inline]
+    pub fn cost(&self) -> u64 {
+        self.frame.routine.cost + INSTRUCTIONS_PER_NEIGHBOUR * self.wide_cells
     }
 
     /// The writes that are held back, or that were last committed.

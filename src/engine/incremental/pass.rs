@@ -265,7 +265,7 @@ impl SimdPass {
         let cost = world.tuning.thresholds.simd_pass
             + self.movers * cost::MOVER
             + self.cycles as u64 / cost::CYCLES_PER_NS
-            + cost::of_bytecode(self.fallback.estimate(), scalar.routine().cost);
+            + cost::of_bytecode(self.fallback.estimate(), scalar.cost());
         let busy_cells = changes + self.always_active.estimate();
         Ok(Made { report, method, cells: self.lanes as u64, busy_cells, cost })
     }
