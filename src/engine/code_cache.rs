@@ -56,14 +56,17 @@ impl CodeCache {
 /// What specialised code takes for granted of a run.
 pub(super) struct Assumptions {
     constants: Vec<(NodeId, Option<Value>)>,
-    /// The grid's size, and its slabs' size and halo, unless the code reads no other cell.
-    geometry: Option<[[usize; 3]; 3]>,
+    /// `None` if the code reads no other cell.
+    geometry: Option<Geometry>,
     /// The fields that have missing values, and those that were given their values.
     fields: [Vec<FieldId>; 2],
     fast_paths: FastPaths,
 }
 
-fn geometry(world: &World) -> [[usize; 3]; 3] {
+/// The grid's size, and its slabs' size and halo.
+type Geometry = [[usize; 3]; 3];
+
+fn geometry(world: &World) -> Geometry {
     [world.grid.size, world.grid.layout.slab, world.grid.layout.halo]
 }
 
@@ -93,10 +96,10 @@ impl Assumptions {
         }
     }
 
+    /// All but those of the geometry.
     fn hold(&self, context: &Context) -> bool {
         let world = context.world;
-        self.geometry.is_none_or(|assumed| assumed == geometry(world))
-            && self.fast_paths == world.tuning.fast_paths
+        self.fast_paths == world.tuning.fast_paths
             && (self.fields[0] == masked(world) && self.fields[1] == world.given_fields)
             && self.constants.iter().all(|(id, value)| context.whole(*id).ok() == *value)
     }
@@ -116,10 +119,33 @@ impl<K, V> Default for Variants<K, V> {
 impl<K: Hash + Eq, V> Variants<K, V> {
     /// Those whose assumptions hold, the newest first.
     pub fn fitting(&self, context: &Context, key: &K) -> impl Iterator<Item = Arc<V>> {
+        self.fitting_where(context, key, |assumed| assumed == geometry(context.world))
+    }
+
+    /// The same for any size of grid, if both it and this one are so much wider than their one halo
+    /// that neither has cut a range short.
+    pub fn fitting_but_for_size(&self, context: &Context, key: &K) -> impl Iterator<Item = Arc<V>> {
+        let (own, is_flat) = (geometry(context.world), !context.world.program.is_3d);
+        let is_roomy = move |[size, _, halo]: Geometry| {
+            (usize::from(is_flat)..3).all(|axis| size[axis] > 2 * halo[axis] + 1)
+        };
+        self.fitting_where(context, key, move |other| {
+            other[2] == own[2] && is_roomy(own) && is_roomy(other)
+        })
+    }
+
+    fn fitting_where(
+        &self,
+        context: &Context,
+        key: &K,
+        suits: impl Fn(Geometry) -> bool,
+    ) -> impl Iterator<Item = Arc<V>> {
         // They are copied out, since testing one may compile something else.
         let all = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key).cloned();
         let all = all.filter(|_| context.world.tuning.allows(FastPaths::SHARED_CODE));
-        let fits = |variant: &Variant<V>| variant.0.hold(context);
+        let fits = move |variant: &Variant<V>| {
+            variant.0.geometry.is_none_or(&suits) && variant.0.hold(context)
+        };
         all.unwrap_or_default().into_iter().rev().filter(fits).map(|variant| variant.1.clone())
     }
 

@@ -17,6 +17,8 @@ pub(crate) struct Stats {
     pub runs_on_bitboards: u64,
     pub runs_sharing_steps: u64,
     pub skipped_steps: u64,
+    /// Of the automaton's passes, those that it made in bit tiles.
+    pub tiled_passes: u64,
     pub cells: u64,
     /// Of those, the lanes that SIMD code left to bytecode.
     pub fallback_cells: u64,
@@ -90,7 +92,13 @@ impl Stats {
         let plans = if plans.is_empty() { self.plan.to_owned() } else { plans.join(" and ") };
         let mut lines = vec![format!("plan: {plans}")];
         lines.extend(self.methods().map(|method| {
-            format!("passes: {} by {} ({})", self.passes(method), method.plan(), method.name())
+            let (passes, plan, name) = (self.passes(method), method.plan(), method.name());
+            match self.tiled_passes {
+                tiled @ 1.. if method == Method::Automaton => {
+                    format!("passes: {passes} by {plan} ({name}, {tiled} of them in bit tiles)")
+                }
+                _ => format!("passes: {passes} by {plan} ({name})"),
+            }
         }));
         lines.extend(self.declined.iter().map(|(executor, Declined { reason, span })| {
             let line = line_and_column(text, span.start).0;
@@ -122,6 +130,7 @@ impl AddAssign for Stats {
         self.runs = self.runs.saturating_add(other.runs);
         self.runs_on_bitboards += other.runs_on_bitboards;
         self.runs_sharing_steps += other.runs_sharing_steps;
+        self.tiled_passes += other.tiled_passes;
         self.steps = self.steps.saturating_add(other.steps);
         self.skipped_steps = self.skipped_steps.saturating_add(other.skipped_steps);
         self.cells = self.cells.saturating_add(other.cells);

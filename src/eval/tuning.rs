@@ -45,6 +45,12 @@ bitflags::bitflags! {
         const WALKERS = 1 << 21;
         /// A word for each row of a small grid, for queries inside a `for` over cells.
         const ROW_WORDS = 1 << 22;
+        /// Lines that each name one cell are read and written in batches.
+        const POINT_LISTS = 1 << 23;
+        /// A spread over a wide frontier keeps a bit for each cell, in tiles.
+        const SPREAD_TILES = 1 << 24;
+        /// A step of a search that leads to one state at any open cell needs no look-up.
+        const PLAIN_MOVES = 1 << 25;
         /// No run is made, or goes on, once the queries over choices are settled.
         const EARLY_STOP = 1 << 27;
         /// Runs take turns on one machine. Those that `each step` forks are kept as packed states.
@@ -85,6 +91,11 @@ pub(crate) struct Thresholds {
     pub passes_between_samples: usize,
     /// On fewer cells, making the automaton takes longer than the run.
     pub automaton_cells: usize,
+    /// A spread goes over to bit tiles only after so many turns more than its grid's size calls
+    /// for, at a wave of so many cells, and with so many passes to go.
+    pub tiled_turns: usize,
+    pub tiled_wave: usize,
+    pub tiled_passes: i64,
     /// The instructions that may always be spent on writing the rules out as tables.
     pub table_budget: usize,
     /// Fewer passes, or fewer cells over all of them, do not repay slicing the grid.
@@ -129,6 +140,9 @@ impl Thresholds {
         busy_share: 6,
         passes_between_samples: 8,
         automaton_cells: 256,
+        tiled_turns: 4096,
+        tiled_wave: 64,
+        tiled_passes: 16,
         table_budget: 1 << 16,
         sliced_passes: 6,
         sliced_cells: 1 << 16,
@@ -162,6 +176,9 @@ impl Thresholds {
         busy_share: 2,
         passes_between_samples: 2,
         automaton_cells: 0,
+        tiled_turns: 0,
+        tiled_wave: 0,
+        tiled_passes: 0,
         table_budget: 1 << 22,
         sliced_passes: 0,
         sliced_cells: 0,

@@ -157,6 +157,43 @@ pub(crate) fn extremes<T: Lane>(level: Level, values: &[T]) -> Option<(T, T)> {
     ))
 }
 
+/// Sets each of `to` from itself and the same one of `from`.
+#[inline(always)]
+pub(crate) fn combine<T: Copy, A: Copy>(
+    level: Level,
+    to: &mut [T],
+    from: &[A],
+    change: impl Fn(T, A) -> T,
+) {
+    let pairs = to.iter_mut().zip(from);
+    vectorized(
+        level,
+        #[inline(always)]
+        move || pairs.for_each(move |(to, &from)| *to = change(*to, from)),
+    )
+}
+
+/// Copies the bytes whose key passes a test. A test that borrows anything is not vectorized.
+#[inline(always)]
+pub(crate) fn blend_where(
+    level: Level,
+    to: &mut [u8],
+    from: &[u8],
+    keys: &[u8],
+    test: impl Fn(u8) -> bool,
+) {
+    vectorized(
+        level,
+        #[inline(always)]
+        move || {
+            for ((to, &from), &key) in to.iter_mut().zip(from).zip(keys) {
+                let mask = u8::from(test(key)).wrapping_neg();
+                *to = from & mask | *to & !mask;
+            }
+        },
+    )
+}
+
 /// A bit for each of 64 bytes that is not zero.
 #[inline(always)]
 fn bits_of_block<S: fearless_simd::Simd>(simd: S, block: &[u8]) -> u64 {

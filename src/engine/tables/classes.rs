@@ -77,6 +77,11 @@ impl Classes {
         (self.count() <= MOST_CLASSES).then_some(())
     }
 
+    /// Whether they suit only a grid of the size that they were made for.
+    pub fn go_by_size(&self) -> bool {
+        self.sorters.iter().any(|sorter| matches!(sorter.0, Sorter::Along { .. } | Sorter::One(_)))
+    }
+
     pub fn count(&self) -> usize {
         self.sorters.iter().map(|sorter| sorter.1).product()
     }

@@ -27,6 +27,10 @@ impl Changes {
         }
     }
 
+    pub fn note_all(&mut self) {
+        self.too_many = true;
+    }
+
     #[inline]
     pub fn stamp(&mut self, effect: &Effect, world: &mut World, time: i64, cells: &[u32]) {
         for stamp in &effect.stamps {

@@ -131,9 +131,7 @@ impl PlainBfs {
         let [Push { row, blockers: None, .. }] = &effects[event].pushes[..] else {
             return None;
         };
-        let ([event_of], [0, 0]) = (&table.event_of[..], effects[event].counters) else {
-            return None;
-        };
+        let [event_of] = &table.event_of[..] else { return None };
         let pushed = |state: usize| usize::from(row[state] % JOINS);
         let ignores_input = |state: usize| !table.is_listed[state] && pushed(state) == state;
         let is_plain = |state: usize| usize::from(event_of[state]) == event;

@@ -9,35 +9,10 @@ use super::table::{HALO, MAY_FAIL, Transitions};
 use crate::engine::tables::classes::Classes;
 use crate::engine::tables::tally::Tally;
 use crate::eval::world::World;
-use crate::grid::{KINDS, Pos, each_set, extremes, translate, vectorized};
+use crate::grid::{KINDS, Pos, blend_where, combine, each_set, extremes, translate, vectorized};
 
 /// Small enough that the buffers stay in the first cache.
 const STRETCH: usize = 4096;
-
-/// Applies `change` to each pair of bytes.
-#[inline(always)]
-fn combine(level: Level, to: &mut [u8], from: &[u8], change: impl Fn(u8, u8) -> u8) {
-    vectorized(
-        level,
-        #[inline(always)]
-        || to.iter_mut().zip(from).for_each(|(to, &from)| *to = change(*to, from)),
-    )
-}
-
-/// Copies the bytes whose key passes a test. A test that borrows anything is not vectorized.
-#[inline(always)]
-fn copy_where(level: Level, to: &mut [u8], from: &[u8], keys: &[u8], test: impl Fn(u8) -> bool) {
-    vectorized(
-        level,
-        #[inline(always)]
-        move || {
-            for ((to, &from), &key) in to.iter_mut().zip(from).zip(keys) {
-                let mask = u8::from(test(key)).wrapping_neg();
-                *to = from & mask | *to & !mask;
-            }
-        },
-    )
-}
 
 /// A tally, as the loader counts it.
 struct Count<'l> {
@@ -107,7 +82,7 @@ pub(super) fn load(
             classes.sort(world, span.clone(), class, state);
             for &kind in &by_class {
                 translate(&table.starts[kind], class, state);
-                copy_where(loader.level, cells, state, kinds, move |own| own == kind as u8);
+                blend_where(loader.level, cells, state, kinds, move |own| own == kind as u8);
             }
         }
         for count in &counts {
@@ -213,7 +188,7 @@ impl<'l> Loader<'l> {
         let highest = extremes(level, totals).map_or(0, |(_, highest)| highest);
         for gains in 0..highest.min(count.felt as u8) {
             translate(&count.gain, cells, marks);
-            copy_where(level, cells, marks, totals, move |total| total > gains);
+            blend_where(level, cells, marks, totals, move |total| total > gains);
         }
     }
 }

@@ -8,16 +8,18 @@
 //!
 //! It takes no moves, draws or endless rays, and at most 254 states. [`dfa`] builds the DFA
 //! for one cell, [`table`] minimises it, [`load`] finds each cell's first state, and [`passes`]
-//! works the queue.
+//! works the queue. Where all waves are alike, [`flood`] makes them faster.
 
 mod changes;
 mod dfa;
 mod effects;
+mod flood;
 mod frontier;
 mod load;
 mod passes;
 mod spread;
 mod table;
+mod tiles;
 mod timer;
 
 use std::sync::Arc;
@@ -101,6 +103,7 @@ impl Automaton {
         *cursor = world.grid.log.end();
         let passes = burst.passes as u64 * request.phases(world.program).len() as u64;
         stats.count(Method::Automaton, passes, spread.turns - turns);
+        stats.tiled_passes += std::mem::take(&mut spread.tiled_passes);
         self.loaded.take_if(|_| is_outrun);
         Ok(match Some(burst).filter(|burst| burst.passes > 0) {
             burst if is_outrun => Answer::Outrun(burst),
@@ -141,7 +144,11 @@ impl Automaton {
             return Ok(design);
         }
         let phases = request.phases(context.world.program);
-        let design = Arc::new(Design::new(context, phases, &self.local, stop_inputs)?);
+        let other = cache.fitting_but_for_size(context, &key).next();
+        let design = match other.and_then(|other| other.resized(context, phases, stop_inputs)) {
+            Some(design) => Arc::new(design),
+            None => Arc::new(Design::new(context, phases, &self.local, stop_inputs)?),
+        };
         if let Some(assumptions) = tables::assumptions(context, phases, (&self.local, stop_inputs))
         {
             cache.add(key, assumptions, design.clone());

@@ -1,7 +1,5 @@
 //! The passes of a grid under a transition table.
 
-use super::effects::PlainBfs;
-use super::frontier::move_on;
 use super::spread::{Design, Spread};
 use super::timer::Timer;
 use crate::diagnostic::Result;
@@ -12,18 +10,22 @@ use crate::grid::Grid;
 
 /// Passes stop for their bookkeeping after so many waves or cells, while those are still cached.
 const BATCH_WAVES: i64 = 1024;
-const BATCH_CELLS: usize = 4096;
+pub(super) const BATCH_CELLS: usize = 4096;
+/// So many turns in tiles cost as much as one in bytes.
+const TILED_TURNS: u64 = 4;
 
 /// The time of the next pass, and how much later each further one is.
-type Clock = (i64, i64);
+pub(super) type Clock = (i64, i64);
 
 /// Some passes between two rounds of bookkeeping.
 #[derive(Default)]
-struct Batch {
-    busy: i64,
+pub(super) struct Batch {
+    pub busy: i64,
     /// One more pass followed, which changed nothing.
-    ends_idle: bool,
-    may_stop: bool,
+    pub ends_idle: bool,
+    pub may_stop: bool,
+    /// The turns that were taken in tiles, and so are not in the frontier's past.
+    pub tiled_turns: u64,
 }
 
 impl Spread {
@@ -37,22 +39,33 @@ impl Spread {
         mut goes_on: impl FnMut(i64, u64) -> bool,
     ) -> Result<Burst> {
         let (start, tick) = (world.time(), i64::from(request.as_steps));
-        let mut burst = Burst::default();
+        let (mut burst, mut turns_in_bytes) = (Burst::default(), 0);
         if !self.between.begin(&caches.on(world)) {
             return Ok(burst);
         }
         while burst.passes < request.most {
             let clock = (start + tick * (burst.passes + 1), tick);
-            let (most, before) = ((request.most - burst.passes).min(BATCH_WAVES), self.turns);
-            let batch = match self.flood_event() {
-                Some(event) => {
+            let (left, before) = (request.most - burst.passes, self.turns);
+            let (event, most) = (self.flood_event(), left.min(BATCH_WAVES));
+            let tiled = (event.filter(|_| self.repays_tiles(world, turns_in_bytes, left)))
+                .and_then(|event| self.flood_tiles((world, caches), event, clock, left));
+            let batch = match (tiled, event) {
+                (Some(batch), _) => {
+                    (self.tiled_passes, turns_in_bytes) =
+                        (self.tiled_passes + batch.busy as u64, 0);
+                    batch
+                }
+                (None, Some(event)) if self.design.is_silent(event) => {
                     Batch { busy: self.flood(world, event, clock, most), ..Batch::default() }
                 }
-                None => self.mixed_batch(world, caches, clock, most),
+                (None, _) => self.mixed_batch(world, caches, clock, most),
             };
             self.turns += self.frontier.past().len() as u64;
             self.changes.note(self.frontier.past(), &world.grid);
             self.frontier.forget_past();
+            turns_in_bytes += self.turns - before;
+            let turns = self.turns - before + batch.tiled_turns / TILED_TURNS;
+            self.turns += batch.tiled_turns;
 
             burst.report = PassReport::default();
             burst.passes += batch.busy;
@@ -70,7 +83,6 @@ impl Spread {
                 }
                 burst.passes = request.most.min(due - 1 - start);
             }
-            let turns = self.turns - before;
             if batch.may_stop
                 || world.spend(turns as usize + 16).is_err()
                 || !goes_on(batch.busy, turns)
@@ -81,56 +93,6 @@ impl Spread {
         burst.lines = std::mem::take(&mut self.between.lines);
         burst.report.changed = self.write_back(world, start)?;
         Ok(burst)
-    }
-
-    fn flood_event(&mut self) -> Option<usize> {
-        let state = |&cell: &u32| usize::from(self.frontier.cells[cell as usize]);
-        let wave = self.frontier.wave();
-        let event =
-            wave.first().map(|first| usize::from(self.design.table.event_of[0][state(first)]));
-        if event != self.flooding {
-            let admits_all = |flood: &PlainBfs| wave.iter().all(|cell| flood.admits[state(cell)]);
-            self.flooding =
-                event.filter(|&event| self.design.floods[event].as_ref().is_some_and(admits_all));
-        }
-        self.flooding
-    }
-
-    /// Makes up to `most` busy passes, the first at `time` and each a `tick` later.
-    fn flood(&mut self, world: &mut World, event: usize, (time, tick): Clock, most: i64) -> i64 {
-        let effect = &self.design.effects[event];
-        self.wave_ends.resize(most as usize, 0);
-        let ends = &mut self.wave_ends[..];
-        let rows = (&effect.pushes[0], &self.design.table.rows[0]);
-        let waves = self.frontier.flood(&world.grid.layout, rows, ends, BATCH_CELLS);
-        let start_of = |wave: usize| wave.checked_sub(1).map_or(0, |before| ends[before]);
-        let time_of = |wave: usize| time + tick * wave as i64;
-
-        for wave in (0..waves).take_while(|_| !effect.stamps.is_empty()) {
-            self.changes.stamp(
-                effect,
-                world,
-                time_of(wave),
-                &self.frontier.past()[start_of(wave)..start_of(wave + 1)],
-            );
-        }
-        let on_expiry = self.design.floods[event].iter().flat_map(|flood| &flood.on_expiry);
-        for (number, (timer, expiry)) in self.timers.iter_mut().zip(on_expiry).enumerate() {
-            let due = timer.due_by(time_of(waves - 1));
-            move_on(&mut self.frontier.cells, due, expiry);
-            self.changes.note(due, &world.grid);
-            if effect.timers.contains(&number) {
-                let over = (waves as i64 - timer.wait).max(0) as usize;
-                self.frontier.move_past_on(0..start_of(over), expiry);
-                for wave in over..waves {
-                    timer.start(
-                        time_of(wave),
-                        &self.frontier.past()[start_of(wave)..start_of(wave + 1)],
-                    );
-                }
-            }
-        }
-        waves as i64
     }
 
     /// Makes up to `most` passes of any sort.

@@ -22,20 +22,26 @@ use crate::grid::{KINDS, SINCE};
 use crate::plan::{Local, StopInputs, rules_of};
 use crate::program::{Op, Phase, Rule};
 
-/// The rules in the form in which they run. It holds no cells.
-pub(crate) struct Design {
-    pub(super) table: Transitions,
+/// What the table was made from, and what goes with it in any layout.
+struct Basis {
     tallies: Vec<Tally>,
     classes: Classes,
     counters: Counters,
     /// They are empty.
     timers: Vec<Timer>,
+}
+
+/// The rules in the form in which they run on one layout. It holds no cells.
+pub(crate) struct Design {
+    pub(super) table: Arc<Transitions>,
+    basis: Arc<Basis>,
     /// Both by event.
     pub(super) effects: Vec<Effect>,
     pub(super) floods: Vec<Option<PlainBfs>>,
     pub(super) small: SmallFrontier,
     /// Only the ages that a rule still waits for are kept, since nothing else can read one.
     pub(super) keeps_only_timers: bool,
+    needs_each_step: bool,
 }
 
 pub(super) struct Spread {
@@ -51,6 +57,9 @@ pub(super) struct Spread {
     pub changes: Changes,
     /// How many turns cells have had.
     pub turns: u64,
+    /// The passes in tiles that are yet to be counted, and how often tiles have not paid.
+    pub tiled_passes: u64,
+    pub tile_failures: u32,
 }
 
 impl Design {
@@ -76,8 +85,31 @@ impl Design {
         table.kind_of[usize::from(HALO)] = world.grid.planes[KINDS].blank.code() as u8;
         let timers =
             timers_of(&table, &decisions.waits, world.tuning.allows(FastPaths::DELAY_QUEUES));
+        let basis = Arc::new(Basis { tallies: decisions.tallies, classes, counters, timers });
+        Design::laid_out(context, phases, stop_inputs, (Arc::new(table), basis))
+    }
+
+    /// The same table for a grid of another size, if that has no bearing on it.
+    pub(super) fn resized(
+        &self,
+        context: &Context,
+        phases: &[Phase],
+        stop_inputs: &StopInputs,
+    ) -> Option<Design> {
+        (!self.basis.classes.go_by_size()).then_some(())?;
+        Design::laid_out(context, phases, stop_inputs, (self.table.clone(), self.basis.clone()))
+            .ok()
+    }
+
+    fn laid_out(
+        context: &Context,
+        phases: &[Phase],
+        stop_inputs: &StopInputs,
+        (table, basis): (Arc<Transitions>, Arc<Basis>),
+    ) -> Result<Design, Refusal> {
+        let (world, Basis { tallies, timers, .. }) = (context.world, &*basis);
         let rules: Vec<&Rule> = rules_of(phases).collect();
-        let effect = |event| Effect::of(event, context, &rules, (&table, tallies, &timers));
+        let effect = |event| Effect::of(event, context, &rules, (&table, tallies, timers));
         let effects: Option<Vec<Effect>> = table.events.iter().map(effect).collect();
         let mut effects = effects.ok_or("a value that a rule writes fails")?;
         let shows_ages = world.program.graph.nodes().any(|(_, node)| node.op == Op::Age);
@@ -85,11 +117,8 @@ impl Design {
         if world.grid.planes[SINCE].is_used() && !keeps_only_timers {
             effects[1..].iter_mut().for_each(|effect| effect.stamps.push(Stamp::SINCE));
         }
-        // These two make many steps with no pause between them.
-        let flood = |event| {
-            PlainBfs::of(event, &table, &effects, &timers)
-                .filter(|_| !stop_inputs.needs_each_step())
-        };
+        let flood = |event| PlainBfs::of(event, &table, &effects, timers);
+        // It makes many steps with no pause between them.
         let has_small =
             !stop_inputs.needs_each_step() && world.tuning.allows(FastPaths::SMALL_FRONTIER);
         Ok(Design {
@@ -100,13 +129,16 @@ impl Design {
                 SmallFrontier::new(|_| None)
             },
             table,
-            tallies: decisions.tallies,
-            classes,
-            counters,
-            timers,
+            basis,
             effects,
             keeps_only_timers,
+            needs_each_step: stop_inputs.needs_each_step(),
         })
+    }
+
+    /// Whether nothing need be done between two waves of this event.
+    pub(super) fn is_silent(&self, event: usize) -> bool {
+        !self.needs_each_step && self.effects[event].counters == [0; 2]
     }
 }
 
@@ -118,8 +150,9 @@ impl Spread {
         stop_inputs: &StopInputs,
         most: usize,
     ) -> Result<Spread, NotLoaded> {
-        let (world, Design { table, tallies, classes, .. }) = (context.world, &*design);
-        let (len, mut timers) = (world.grid.layout.len(), design.timers.clone());
+        let (world, table) = (context.world, &design.table);
+        let Basis { tallies, classes, counters, timers } = &*design.basis;
+        let (len, mut timers) = (world.grid.layout.len(), timers.clone());
         // At worst each cell is in the queue, in a list and in every timer.
         let fits = world.allow_per_cell(1 + 4 * (2 + timers.len()), "the automaton").is_ok();
         if !fits || u32::try_from(len).is_err() {
@@ -143,7 +176,7 @@ impl Spread {
             let own = timers.iter_mut().filter(|timer| timer.kind == usize::from(kind));
             own.for_each(|timer| timer.start(since, &cells));
         }
-        let mut between = BetweenSteps::new(context, stop_inputs, &design.counters);
+        let mut between = BetweenSteps::new(context, stop_inputs, counters);
         between.count(world.tuning.level, &table.counters_of, &cells);
         Ok(Spread {
             lists: vec![Vec::new(); design.effects.len()],
@@ -155,6 +188,8 @@ impl Spread {
             wave_ends: Vec::new(),
             changes: Changes::default(),
             turns: 0,
+            tiled_passes: 0,
+            tile_failures: 0,
         })
     }
 }

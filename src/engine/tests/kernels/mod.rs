@@ -2,6 +2,7 @@
 
 mod edits;
 mod generated;
+mod spreads;
 
 use crate::engine::{Options, PlanChoice, Session, Stats, Tuning};
 use crate::eval::Thresholds;

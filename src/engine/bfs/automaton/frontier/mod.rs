@@ -128,6 +128,11 @@ impl Frontier {
         (self.head, self.tail) = (0, self.tail - self.head);
     }
 
+    /// Drops the wave, and takes these cells for the past.
+    pub fn restart(&mut self, past: Vec<u32>) {
+        (self.head, self.tail, self.queue) = (past.len(), past.len(), past);
+    }
+
     #[inline]
     fn make_room(&mut self, cells: usize) {
         if self.queue.len() <= self.tail + cells {
