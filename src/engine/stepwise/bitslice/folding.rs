@@ -119,9 +119,14 @@ impl Folding {
     /// For each height, the bands whose line there passes a test on its tier and line.
     pub fn bands_where(&self, test: impl Fn(i64, i64) -> bool) -> Vec<u64> {
         let mut masks = vec![0; self.height];
-        for number in 0..self.lines() {
-            let ((height, band), (tier, line)) = (self.place(number), self.tier_and_line(number));
-            masks[height] |= u64::from(test(tier, line)) << band;
+        let lines = -(self.reach[1] as i64)..(self.frame.sides()[1] + self.reach[1]) as i64;
+        let (mut height, mut band) = (0, 0);
+        for tier in self.tiers() {
+            for line in lines.clone() {
+                masks[height] |= u64::from(test(tier, line)) << band;
+                (height, band) =
+                    if height + 1 < self.height { (height + 1, band) } else { (0, band + 1) };
+            }
         }
         masks
     }

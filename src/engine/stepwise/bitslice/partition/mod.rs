@@ -5,14 +5,17 @@
 
 mod survey;
 
-use std::ops::{BitOrAssign, Range};
+use std::ops::Range;
 
 use fearless_simd::Level;
 
 use super::circuit::Circuit;
 use super::folding::{BANDS, Folding};
 use super::gates::{Runner, Words};
-use crate::grid::{Pos, TooLarge, ones, vectorized};
+use crate::grid::{Pos, TooLarge, combine, ones, vectorized};
+
+/// Lines of bytes are padded to a multiple of this, so that their loops have no scalar tails.
+const WHOLE_VECTORS: usize = 128;
 
 /// A partition's first and last tiers for its neighbours: slice after slice, 64 lines to a word.
 pub(super) type HaloBuffers = [Vec<u64>; 2];
@@ -50,16 +53,6 @@ type Line = (Pos, Range<usize>, usize);
 /// Such lines are transposed together, since loops on bytes are eight times as fast as on words.
 fn share_a_byte(a: &Line, b: &Line) -> bool {
     a.1 == b.1 && a.2 / 8 == b.2 / 8
-}
-
-#[inline(always)]
-fn merge<A: Copy, T: BitOrAssign>(level: Level, to: &mut [T], from: &[A], bits: impl Fn(A) -> T) {
-    let pairs = to.iter_mut().zip(from);
-    vectorized(
-        level,
-        #[inline(always)]
-        move || pairs.for_each(move |(to, &from)| *to |= bits(from)),
-    );
 }
 
 /// Two stretches of words that do not overlap.
@@ -126,20 +119,23 @@ impl<'c> Partition<'c> {
     pub fn load(&mut self, mut read: impl FnMut(Pos, &mut [u8])) {
         let (cols, bits, level) =
             (self.folding.frame.sides()[2], self.circuit.coding.bits(), self.level);
-        let (mut codes, mut bytes) = (vec![0; cols], vec![0; bits * cols]);
+        let width = cols.next_multiple_of(WHOLE_VECTORS);
+        let (mut codes, mut bytes) = (vec![0; width], vec![0; bits * width]);
         for lines in self.own_lines().chunk_by(share_a_byte) {
             bytes.fill(0);
             for &(start, _, band) in lines {
-                read(start, &mut codes);
-                for (bit, bytes) in bytes.chunks_mut(cols).enumerate() {
+                read(start, &mut codes[..cols]);
+                for (bit, bytes) in bytes.chunks_mut(width).enumerate() {
                     let [from, to] = [1_u8 << bit, 1 << (band % 8)];
-                    merge(level, bytes, &codes, move |code| if code & from == 0 { 0 } else { to });
+                    combine(level, bytes, &codes, move |byte, code| {
+                        byte | if code & from == 0 { 0 } else { to }
+                    });
                 }
             }
             let (words, shift) = (&lines[0].1, lines[0].2 / 8 * 8);
-            for (slice, bytes) in self.slices.iter_mut().zip(bytes.chunks(cols)) {
-                merge(level, &mut slice[words.clone()], bytes, move |byte| {
-                    u64::from(byte) << shift
+            for (slice, bytes) in self.slices.iter_mut().zip(bytes.chunks(width)) {
+                combine(level, &mut slice[words.clone()], bytes, move |word, byte| {
+                    word | u64::from(byte) << shift
                 });
             }
         }
@@ -151,25 +147,25 @@ impl<'c> Partition<'c> {
     ) -> Result<(), TooLarge> {
         let (cols, bits, level) =
             (self.folding.frame.sides()[2], self.circuit.coding.bits(), self.level);
-        let (mut codes, mut bytes) = (vec![0; cols], vec![0; bits * cols]);
+        let width = cols.next_multiple_of(WHOLE_VECTORS);
+        let (mut codes, mut bytes) = (vec![0; width], vec![0; bits * width]);
         for lines in self.own_lines().chunk_by(share_a_byte) {
             bytes.fill(0);
             let (words, shift) = (&lines[0].1, lines[0].2 / 8 * 8);
-            for (slice, bytes) in self.slices.iter().zip(bytes.chunks_mut(cols)) {
-                merge(level, bytes, &slice[words.clone()], move |word| (word >> shift) as u8);
+            for (slice, bytes) in self.slices.iter().zip(bytes.chunks_mut(width)) {
+                combine(level, bytes, &slice[words.clone()], move |byte, word| {
+                    byte | (word >> shift) as u8
+                });
             }
             for &(start, _, band) in lines {
                 codes.fill(0);
-                for (bit, bytes) in bytes.chunks(cols).enumerate() {
+                for (bit, bytes) in bytes.chunks(width).enumerate() {
                     let [from, to] = [1_u8 << (band % 8), 1 << bit];
-                    merge(
-                        level,
-                        &mut codes,
-                        bytes,
-                        move |byte| if byte & from == 0 { 0 } else { to },
-                    );
+                    combine(level, &mut codes, bytes, move |code, byte| {
+                        code | if byte & from == 0 { 0 } else { to }
+                    });
                 }
-                write(start, &codes)?;
+                write(start, &codes[..cols])?;
             }
         }
         Ok(())

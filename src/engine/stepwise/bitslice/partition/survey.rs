@@ -1,8 +1,19 @@
 //! What a partition can tell of its own cells between steps.
 
+use fearless_simd::Level;
+
 use super::Partition;
 use crate::engine::tables::counters::Counts;
 use crate::grid::vectorized;
+
+/// The bits in which any two words differ.
+fn differ(level: Level, a: &[u64], b: &[u64]) -> u64 {
+    vectorized(
+        level,
+        #[inline(always)]
+        || a.iter().zip(b).fold(0, |bits, (a, b)| bits | a ^ b),
+    )
+}
 
 impl Partition<'_> {
     /// Adds the cells that each counter counts.
@@ -35,6 +46,13 @@ impl Partition<'_> {
                 let (now, before) = (&self.slices[bit], &self.earlier[bit]);
                 let pairs = now[words.clone()].chunks(256).zip(before[words.clone()].chunks(256));
                 for (now, before) in pairs {
+                    // Counting bits is far slower than finding one.
+                    if enough <= 1 {
+                        if differ(self.level, now, before) & bands != 0 {
+                            return 1;
+                        }
+                        continue;
+                    }
                     changes += vectorized(
                         self.level,
                         #[inline(always)]
@@ -45,7 +63,7 @@ impl Partition<'_> {
                                 .sum::<usize>()
                         },
                     );
-                    if changes >= enough.max(1) {
+                    if changes >= enough {
                         return changes;
                     }
                 }
