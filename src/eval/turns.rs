@@ -100,10 +100,12 @@ impl Roster {
     }
 
     /// Lists a cell. They must come in reading order.
-    #[inline]
+    #[inline(always)]
     pub fn list(&mut self, cell: Address, keys: &[Value]) {
-        self.keys.extend(keys.iter().map(rank));
-        self.order.extend(keys.first().map(|key| (rank(key), self.turns.len() as u32)));
+        if let Some(first) = keys.first() {
+            self.keys.extend(keys.iter().map(rank));
+            self.order.push((rank(first), self.turns.len() as u32));
+        }
         self.turns.push(Turn { cell, listed: cell.pos });
         self.waiting[cell.index] = self.turns.len() as u32;
     }

@@ -186,6 +186,17 @@ impl Layout {
         [pos[0] & self.masks[0], pos[1] & self.masks[1], pos[2] & self.masks[2]]
     }
 
+    /// How many times a cell can take a step and stay in its slab.
+    pub fn steps_within_slab(&self, pos: &Pos, step: Pos) -> i64 {
+        let local = self.within_slab(pos);
+        let along = |axis: usize| match step[axis] {
+            0 => i64::MAX,
+            ..0 => local[axis] / -step[axis],
+            _ => (self.slab[axis] as i64 - 1 - local[axis]) / step[axis],
+        };
+        along(0).min(along(1)).min(along(2))
+    }
+
     /// The cell at an offset from a stored one, if it is in the same slab. That needs no search.
     #[inline(always)]
     pub fn nearby(&self, from: &Address, by: &Pos) -> Option<Address> {

@@ -68,11 +68,6 @@ impl PlaneSet {
     }
 
     #[inline(always)]
-    pub fn planes(self) -> impl Iterator<Item = usize> {
-        super::ones(self.0)
-    }
-
-    #[inline(always)]
     pub fn has(self, plane: usize) -> bool {
         self.meets(PlaneSet::of(plane))
     }

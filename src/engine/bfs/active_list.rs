@@ -88,7 +88,6 @@ impl ActiveLists {
             .then_some(())?;
         let lend = |list: &mut ActiveList| Wakes {
             subjects: list.subjects,
-            own: list.stencil.own,
             near: list.stencil.near,
             readers: list.stencil.readers.iter().map(|reader| reader.0).collect(),
             cells: list

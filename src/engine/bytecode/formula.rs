@@ -21,7 +21,11 @@ impl Formula {
         let program = context.world.program;
         let analysis = context.caches.code.analysis(program);
         let (routine, inputs) = compile_detached(program, analysis, node, is_input);
-        Formula { frame: Frame::new(Arc::new(routine)), ty: program.graph[node].ty, inputs }
+        Formula {
+            frame: Frame::new(Arc::new(routine), context.world),
+            ty: program.graph[node].ty,
+            inputs,
+        }
     }
 
     /// Asks `input` only for what it needs. `None`, from that or from this, is a run error.

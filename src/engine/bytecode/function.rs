@@ -114,7 +114,7 @@ impl<'a> Context<'a> {
         let make = || {
             compile(world.program, code.analysis(world.program), (entry, rules), world.has_missing)
         };
-        Frame::new(code.routine((entry, world.has_missing), make))
+        Frame::new(code.routine((entry, world.has_missing), make), world)
     }
 
     #[inline]

@@ -1,5 +1,7 @@
 //! The instructions, and the routines that are made of them.
 
+use std::hint::select_unpredictable;
+
 use super::each::Each;
 use crate::diagnostic::Span;
 use crate::program::{
@@ -64,7 +66,6 @@ impl Gap {
 pub(super) enum Opcode {
     Copy(Reg, Reg),
     CopyBoxed(Reg, Reg),
-    Param(Reg, ParamId),
     Bound(Reg, BoundId),
     Var(Reg, VarId),
     Time(Reg),
@@ -88,6 +89,9 @@ pub(super) enum Opcode {
     Widen(Reg, Reg),
     Function(Reg, Unary, Reg),
     Round(Reg, Unary, Reg),
+    /// The value for a key, from so many pairs of a key and a value in the registers from this one
+    /// on. The register after those holds the value for any other key.
+    Switch(Reg, Reg, u32, Reg),
     /// A direction, turned clockwise by so many quarters.
     Turn(Reg, Reg, u8),
     /// This node's operator, on tagged values. It serves the operators that are seldom used.
@@ -199,6 +203,8 @@ pub(crate) struct Routine {
     pub(super) code: Vec<Instruction>,
     /// The registers as a frame begins, with the constants in place.
     pub(super) numbers: Vec<i64>,
+    /// The registers that hold params. No run changes one, so a frame begins with them too.
+    pub(super) params: Vec<(Reg, ParamId)>,
     pub(super) boxes: Vec<Value>,
     pub(super) cells: u32,
     pub(super) walks: u32,
@@ -217,4 +223,12 @@ pub(crate) struct Routine {
     pub stencil: Vec<(NodeId, Option<Direction>)>,
     /// Roughly how many instructions the rules take at a cell that is their subject.
     pub cost: u64,
+}
+
+/// For [`Opcode::Switch`]. Which key comes is often a coin toss, so no branch asks it.
+#[inline(always)]
+pub(super) fn switch(key: i64, pairs: usize, table: &[i64]) -> i64 {
+    let (cases, otherwise) = (table[..2 * pairs].as_chunks().0, table[2 * pairs]);
+    let choose = |later, &[own, value]: &[i64; 2]| select_unpredictable(own == key, value, later);
+    cases.iter().rev().fold(otherwise, choose)
 }

@@ -5,13 +5,18 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::each::SourceState;
-use super::instruction::{CELL, CellReg, Instruction, OWNER, Opcode, Reg, Routine};
+use super::instruction::{CELL, Instruction, OWNER, Opcode, Reg, Routine, switch};
 use super::walk::Walk;
 use crate::engine::context::{Context, Failure, Try};
 use crate::eval::fold::{Accumulator, Adding};
 use crate::eval::{PassReport, World, arithmetic, is_far, shape};
 use crate::grid::{Address, Pos, SINCE, minus, ones, plus, same};
 use crate::program::{Direction, Fold, NodeId, Op, Type, Value};
+
+/// A frame has at least so many registers. If it needs no more, an index that is cut to fit needs
+/// no check.
+const FEW_NUMBERS: usize = 64;
+const FEW_CELLS: usize = 8;
 
 /// A cell, and its offset from the owner of the range that it is in.
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,11 +73,16 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub fn new(routine: Arc<Routine>) -> Frame {
+    pub fn new(routine: Arc<Routine>, world: &World) -> Frame {
+        let mut numbers = routine.numbers.clone();
+        numbers.resize(numbers.len().max(FEW_NUMBERS), 0);
+        for &(register, param) in &routine.params {
+            numbers[register.at()] = world.params[param.index()].bits();
+        }
         let fold = |&(fold, ty): &(Fold, Type)| Accumulator::new(fold, ty, Adding::InOrder);
         Frame {
-            values: Values { numbers: routine.numbers[..].into(), boxes: routine.boxes[..].into() },
-            sites: vec![Site::default(); routine.cells as usize].into(),
+            values: Values { numbers: numbers.into(), boxes: routine.boxes[..].into() },
+            sites: vec![Site::default(); FEW_CELLS.max(routine.cells as usize)].into(),
             walks: vec![Walk::default(); routine.walks as usize].into(),
             folds: routine.folds.iter().map(fold).collect(),
             sources: vec![SourceState::default(); routine.sources as usize].into(),
@@ -94,21 +104,47 @@ impl Frame {
         self.run_from(self.resume_at, context)
     }
 
+    #[inline(always)]
+    pub fn run_from(&mut self, next: usize, context: &Context) -> Try<u32> {
+        match self.values.numbers.len() == FEW_NUMBERS && self.sites.len() == FEW_CELLS {
+            true => self.run::<true>(next, context),
+            false => self.run::<false>(next, context),
+        }
+    }
+
     #[inline(never)]
-    pub fn run_from(&mut self, mut next: usize, context: &Context) -> Try<u32> {
+    fn run<const HAS_FEW: bool>(&mut self, mut next: usize, context: &Context) -> Try<u32> {
         loop {
             let Frame { routine, values, sites, walks, stays_active, .. } = self;
-            let (code, numbers, sites) =
-                (&routine.code[..], &mut values.numbers[..], &mut sites[..]);
+            let (code, numbers, sites) = match HAS_FEW {
+                true => {
+                    (&routine.code[..], &mut values.numbers[..FEW_NUMBERS], &mut sites[..FEW_CELLS])
+                }
+                false => (&routine.code[..], &mut values.numbers[..], &mut sites[..]),
+            };
             let (world, planes) = (context.world, &context.world.grid.planes[..]);
             macro_rules! number {
                 ($register:expr) => {
-                    numbers[$register.at()]
+                    numbers[if HAS_FEW { $register.at() % FEW_NUMBERS } else { $register.at() }]
                 };
+            }
+            macro_rules! site {
+                ($register:expr) => {
+                    sites[if HAS_FEW { $register.at() % FEW_CELLS } else { $register.at() }]
+                };
+            }
+            macro_rules! step {
+                ($to:expr, $from:expr, $by:expr) => {{
+                    let (from, by) = (site!($from).at, $by);
+                    if routine.reads_offsets {
+                        site!($to).offset = plus(site!($from).offset, *by);
+                    }
+                    world.step(&from, by, &mut site!($to).at)
+                }};
             }
             macro_rules! value {
                 ($cell:expr, $plane:expr) => {
-                    planes[$plane as usize].cells.bits(sites[$cell.at()].at.index)
+                    planes[$plane as usize].cells.bits(site!($cell).at.index)
                 };
             }
             // Whatever is unusual, a failure too, breaks out to be done again by `run_rare`.
@@ -132,12 +168,11 @@ impl Frame {
                 }
                 match instruction.opcode {
                     Opcode::Copy(to, from) => number!(to) = number!(from),
-                    Opcode::Param(to, param) => number!(to) = world.params[param.index()].bits(),
                     Opcode::Bound(to, name) => number!(to) = world.read(name).bits(),
                     Opcode::Var(to, var) => number!(to) = world.vars()[var.index()].bits(),
                     Opcode::Time(to) => number!(to) = world.time(),
                     Opcode::Load(to, cell, plane) => number!(to) = value!(cell, plane),
-                    Opcode::Coordinate(to, cell, axis) => match &sites[cell.at()].at {
+                    Opcode::Coordinate(to, cell, axis) => match &site!(cell).at {
                         at if at.is_stored() => {
                             number!(to) = at.pos[axis as usize] + world.program.origin
                         }
@@ -155,7 +190,7 @@ impl Frame {
                         _ => break,
                     },
 
-                    Opcode::DrawAmong(to, cell, site, count, first) => match &sites[cell.at()].at {
+                    Opcode::DrawAmong(to, cell, site, count, first) => match &site!(cell).at {
                         at if is_far(at.pos) => break,
                         at => {
                             number!(to) =
@@ -176,27 +211,28 @@ impl Frame {
                     }
 
                     Opcode::JumpIfSame(a, b) => {
-                        jump_if!(same(&sites[a.at()].at.pos, &sites[b.at()].at.pos))
+                        // The indices mostly settle it, where the positions would need a guess for each axis.
+                        let (a, b) = (&site!(a).at, &site!(b).at);
+                        jump_if!(a.index == b.index && same(&a.pos, &b.pos))
                     }
                     Opcode::JumpIfNoneHolds(cell, plane, code, ways) => {
-                        jump_if!(none_holds(world, &sites[cell.at()].at, (plane, code), ways))
+                        jump_if!(none_holds(world, &site!(cell).at, (plane, code), ways))
                     }
                     Opcode::StepBy(to, from, by) => {
                         let by = [number!(by[0]), number!(by[1]), number!(by[2])];
-                        jump_if!(!step(world, routine, sites, [to, from], &by))
+                        jump_if!(!step!(to, from, &by))
                     }
                     Opcode::StepToward(to, from, way) => match STEPS.get(number!(way) as usize) {
-                        Some(by) => jump_if!(!step(world, routine, sites, [to, from], by)),
+                        Some(by) => jump_if!(!step!(to, from, by)),
                         None => break,
                     },
                     Opcode::Next(to, walk, owner) => {
-                        let owner = sites[owner.at()].at;
-                        jump_if!(!walks[walk.at()].next(world, &owner, &mut sites[to.at()]))
+                        let owner = site!(owner).at;
+                        jump_if!(!walks[walk.at()].next(world, &owner, &mut site!(to)))
                     }
 
-                    Opcode::NextInParts(to, walk, owner) => {
-                        let owner = sites[owner.at()].at;
-                        if !walks[walk.at()].next_on_ray(world, &owner, &mut sites[to.at()]) {
+                    Opcode::NextInParts(to, walk, _) => {
+                        if !walks[walk.at()].next_on_ray(&mut site!(to)) {
                             break;
                         }
                     }
@@ -262,7 +298,6 @@ impl Frame {
                 return Err(Failure::Error);
             }
             Opcode::Copy(..)
-            | Opcode::Param(..)
             | Opcode::Bound(..)
             | Opcode::Var(..)
             | Opcode::Time(_)
@@ -300,6 +335,9 @@ impl Frame {
             Opcode::Floats(to, op, a, b) => {
                 number!(to) = bits(arithmetic::on_floats(op, float!(a), float!(b))?)
             }
+            Opcode::Switch(to, key, pairs, first) => {
+                number!(to) = switch(number!(key), pairs as usize, &values.numbers[first.at()..])
+            }
             Opcode::Widen(to, a) => number!(to) = bits(Value::Int(number!(a)).float()),
             Opcode::Function(to, op, a) => number!(to) = bits(arithmetic::of_float(op, float!(a))?),
             Opcode::Round(to, op, a) => number!(to) = arithmetic::to_integer(op, float!(a))?,
@@ -332,13 +370,9 @@ impl Frame {
             }
 
             Opcode::StepToward(to, from, way) if world.program.is_3d => {
-                jump_if!(!step(
-                    world,
-                    routine,
-                    sites,
-                    [to, from],
-                    &Direction::ALL[number!(way) as usize].offset()
-                ))
+                let (from, by) = (sites[from.at()], Direction::ALL[number!(way) as usize].offset());
+                sites[to.at()].offset = plus(from.offset, by);
+                jump_if!(!world.step(&from.at, &by, &mut cell!(to)))
             }
             Opcode::StepToward(..) => return Err(Failure::Error),
             Opcode::Locate(to, position) => {
@@ -433,22 +467,6 @@ fn none_holds(world: &World, cell: &Address, (plane, code): (u32, u32), ways: u8
             != i64::from(code);
     }
     lacks
-}
-
-/// Fills one cell register from another, and says whether there is such a cell.
-#[inline(always)]
-fn step(
-    world: &World,
-    routine: &Routine,
-    sites: &mut [Site],
-    [to, from]: [CellReg; 2],
-    by: &Pos,
-) -> bool {
-    let at = sites[from.at()].at;
-    if routine.reads_offsets {
-        sites[to.at()].offset = plus(sites[from.at()].offset, *by);
-    }
-    world.step(&at, by, &mut sites[to.at()].at)
 }
 
 #[inline(always)]

@@ -21,6 +21,8 @@ pub(super) struct Walk {
     taken: usize,
     /// The last cell was on a ray that may go on.
     pub is_on_ray: bool,
+    /// How many more cells of that ray lie in the same slab, and the way from one to the next.
+    straight: (i64, Pos, isize),
 }
 
 impl Walk {
@@ -36,7 +38,7 @@ impl Walk {
             }
             stale => &stale.insert((world.now(), context.shape(range)?)).1,
         };
-        (self.part, self.taken) = (0, 0);
+        (self.part, self.taken, self.straight.0) = (0, 0, 0);
         self.kept.clear();
         world.spend(shape.len())?;
         Ok(shape.offsets.is_some())
@@ -62,24 +64,23 @@ impl Walk {
         false
     }
 
-    /// The common case of [`Walk::next_in_parts`]: one more cell of a ray, in the owner's slab.
+    /// The common case of [`Walk::next_in_parts`]: it moves the last cell on along its ray.
     #[inline(always)]
-    pub fn next_on_ray(&mut self, world: &World, owner: &Address, to: &mut Site) -> bool {
-        let part = self.shape.as_ref().and_then(|shape| shape.1.parts.get(self.part));
-        let Some(&Cells::Ray { step, cells, .. }) = part.map(|part| &part.cells) else {
+    pub fn next_on_ray(&mut self, site: &mut Site) -> bool {
+        let (left, step, shift) = &mut self.straight;
+        if *left == 0 {
             return false;
-        };
-        let length = self.taken as i64 + 1;
-        let offset = [step[0] * length, step[1] * length, step[2] * length];
-        let Some(at) = world.grid.layout.nearby(owner, &offset).filter(|_| length <= cells) else {
-            return false;
-        };
-        (*to, self.taken, self.is_on_ray) = (Site { at, offset }, self.taken + 1, true);
+        }
+        (*left, self.taken) = (*left - 1, self.taken + 1);
+        let moved = |pos: Pos| [pos[0] + step[0], pos[1] + step[1], pos[2] + step[2]];
+        let at =
+            Address { pos: moved(site.at.pos), index: site.at.index.wrapping_add_signed(*shift) };
+        *site = Site { at, offset: moved(site.offset) };
         true
     }
 
     pub fn end_part(&mut self) {
-        (self.part, self.taken, self.is_on_ray) = (self.part + 1, 0, false);
+        (self.part, self.taken, self.is_on_ray, self.straight.0) = (self.part + 1, 0, false, 0);
     }
 
     /// The next cell, part after part and outward along each ray, with its offset.
@@ -98,6 +99,13 @@ impl Walk {
             (self.taken, self.is_on_ray) = (taken + 1, matches!(part.cells, Cells::Ray { .. }));
             let found =
                 offset.and_then(|offset| Some((world.locate(plus(owner, offset))?, offset)));
+            if let (&Cells::Ray { step, cells, .. }, Some((at, _))) = (&part.cells, found)
+                && at.is_stored()
+            {
+                let layout = &world.grid.layout;
+                let left = (cells - self.taken as i64).min(layout.steps_within_slab(&at.pos, step));
+                self.straight = (left, step, layout.shift(step));
+            }
             if offset.is_none() || is_endless && found.is_none_or(|found| !found.0.is_stored()) {
                 self.end_part();
             }

@@ -36,7 +36,7 @@ use crate::program::{INF, NodeId, Phase, Program, Stop, StopTest, Uses, Value, V
 /// A step that evaluates no more cells than this costs less than the look ahead after it.
 const CHEAP_STEP_CELLS: u64 = 256;
 /// Walkers are so fast that they go so much longer between two looks for a cycle.
-const LOOKS_PER_STINT: i64 = 7;
+const LOOKS_PER_STINT: i64 = 14;
 /// The last time that can be counted.
 const END_OF_TIME: i64 = INF - 1;
 /// Naming the rules that fire takes slow steps, which a limit should not add to a large grid.

@@ -24,6 +24,9 @@ impl Compiler<'_> {
             let kind = Some(group[0].subject).filter(is_kind).filter(|_| has_tests);
             self.past(|this, end| {
                 kind.into_iter().for_each(|kind| this.branch(kind, scope, false, end));
+                if is_in_turn && kind.is_some() {
+                    this.hoist_picks(group, scope);
+                }
                 for rule in group {
                     this.past(|this, next| {
                         let phase = (is_in_turn, &delivered[..]);
@@ -33,6 +36,24 @@ impl Compiler<'_> {
                     });
                 }
             });
+        }
+    }
+
+    /// Makes once each `pick` of literals that several rules for one kind read, such as the way that
+    /// a creature tries. It cannot fail, since no blank of an endless grid has a turn.
+    fn hoist_picks(&mut self, rules: &[Rule], scope: Scope) {
+        let graph = &self.program.graph;
+        let is_pick = |&id: &NodeId| match &graph[id].op {
+            Op::Pick { items, .. } => items.iter().all(|&item| graph.literal(item).is_some()),
+            _ => false,
+        };
+        let draws = |&id: &NodeId| graph[id].uses.contains(Uses::DRAW);
+        let of_rule =
+            |rule: &Rule| graph.below(rule.nodes().filter(draws)).into_iter().filter(is_pick);
+        let mut picks: Vec<NodeId> = rules.iter().flat_map(of_rule).collect();
+        picks.sort_unstable();
+        for same in picks.chunk_by(NodeId::eq).filter(|same| same.len() > 1) {
+            self.value(same[0], scope);
         }
     }
 

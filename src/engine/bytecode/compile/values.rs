@@ -12,6 +12,8 @@ use crate::stack::deep;
 
 /// A whole-grid value that costs no more than this is quicker to compute than to look up.
 const CHEAP: u32 = 5;
+/// A switch looks at all its cases, so a longer chain is left to jumps.
+const MOST_CASES: usize = 12;
 
 impl Compiler<'_> {
     pub(super) fn key(&self, id: NodeId, scope: Scope) -> Key {
@@ -110,7 +112,11 @@ impl Compiler<'_> {
                 result
             }
             Op::Literal(ref value) => self.constant(value.bits()),
-            Op::Param(param) if !ty.is_boxed() => self.compute(ty, |to| Opcode::Param(to, param)),
+            Op::Param(param) if !ty.is_boxed() => {
+                let result = self.register(ty);
+                self.routine.params.push((result, param));
+                result
+            }
             Op::Bound(name) if !ty.is_boxed() => self.compute(ty, |to| Opcode::Bound(to, name)),
             Op::Var(var) if !ty.is_boxed() => self.compute(ty, |to| Opcode::Var(to, var)),
             Op::Time => self.compute(ty, Opcode::Time),
@@ -164,9 +170,9 @@ impl Compiler<'_> {
             }
             Op::Unary(op, a) => self.unary(id, op, a, scope),
             Op::Binary(op, a, b) => self.binary(id, op, [a, b], scope),
-            Op::If(test, a, b) => self.either(ty, [a, b], scope, |this, otherwise| {
-                this.branch(test, scope, false, otherwise)
-            }),
+            Op::If(test, a, b) => {
+                self.switch(id, scope).unwrap_or_else(|| self.either(ty, [test, a, b], scope))
+            }
             Op::Fallback(a, b) => self.fallback(ty, a, b, scope),
             Op::Text(ref parts) => {
                 let part = |&(part, decimals): &(NodeId, Option<u16>)| {
@@ -245,25 +251,51 @@ impl Compiler<'_> {
         result
     }
 
-    /// The first node's value, or the second's if `test` jumps to its label.
-    fn either(
-        &mut self,
-        ty: Type,
-        [a, b]: [NodeId; 2],
-        scope: Scope,
-        test: impl FnOnce(&mut Self, Label),
-    ) -> Reg {
-        let (result, otherwise, done) = (self.register(ty), self.label(), self.label());
-        self.conditionally(|this| {
-            test(this, otherwise);
-            let value = this.value(a, scope);
-            this.copy(ty, result, value);
+    /// A chain of `else if`s that maps some literal values of one node to literals.
+    fn switch(&mut self, mut id: NodeId, scope: Scope) -> Option<Reg> {
+        let (graph, mut key, mut table) = (&self.program.graph, None, Vec::new());
+        let (ty, bits) = (graph[id].ty, |id| {
+            graph.literal(id).filter(|_| !graph[id].ty.is_boxed()).map(Value::bits)
         });
-        self.jump(Opcode::Jump, done);
-        self.place(otherwise);
-        let value = self.conditionally(|this| this.value(b, scope));
-        self.copy(ty, result, value);
-        self.place(done);
+        while let Op::If(test, a, b) = graph[id].op {
+            let Op::Binary(Binary::Equal, own, case) = graph[test].op else { return None };
+            let is_plain =
+                self.is_inlined(test, scope) && (table.is_empty() || self.is_inlined(id, scope));
+            (is_plain && *key.get_or_insert(own) == own && table.len() < 2 * MOST_CASES)
+                .then_some(())?;
+            table.extend([bits(case)?, bits(a)?]);
+            id = b;
+        }
+        table.push(bits(id)?);
+        let key = self.value(key?, scope);
+        let (first, pairs) = (Reg(self.routine.numbers.len() as u32), table.len() as u32 / 2);
+        self.routine.numbers.extend(table);
+        Some(self.compute(ty, |to| Opcode::Switch(to, key, pairs, first)))
+    }
+
+    /// An `if`. All the arms of a chain of `else if`s write one register.
+    fn either(&mut self, ty: Type, mut parts: [NodeId; 3], scope: Scope) -> Reg {
+        let result = self.register(ty);
+        self.past(|this, done| {
+            loop {
+                let [test, a, b] = parts;
+                this.past(|this, otherwise| {
+                    this.branch(test, scope, false, otherwise);
+                    let value = this.value(a, scope);
+                    this.copy(ty, result, value);
+                    this.jump(Opcode::Jump, done);
+                });
+                match this.program.graph[b].op {
+                    Op::If(test, a, c) if this.is_inlined(b, scope) && !this.gives_up() => {
+                        parts = [test, a, c]
+                    }
+                    _ => {
+                        let value = this.value(b, scope);
+                        return this.copy(ty, result, value);
+                    }
+                }
+            }
+        });
         result
     }
 

@@ -1,87 +1,44 @@
-//! The grid as a stint sees it: cells by their indices, and writes that can be undone.
+//! The grid as a stint sees it: one list of active cells for all phases, and writes that wake their
+//! readers and can be undone.
 
-use crate::eval::World;
+use super::Wakes;
+use super::cache::{Cache, Map, Place, Slot};
+use super::word::{Cell, CellRegisters, Lanes, Word};
 use crate::eval::draw::Dice;
-use crate::grid::{
-    BLOCK, Column, Grid, Layout, Plane, PlaneSet, SINCE, Sink, Strip, Width, minus, plus,
-};
+use crate::grid::{CellSet, Grid, Layout, PlaneSet, SINCE, ones};
 use crate::program::{Direction, Edges, Program};
 
-pub(super) const MOST_PLANES: usize = 16;
+/// Each has a bit in a byte.
+pub(super) const MOST_PHASES: usize = 8;
 
-/// What a place in memory holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
-    Halo,
-    Cell,
-    /// On an endless grid: a cell near a tile that is not stored yet, and so not to be written.
-    Frontier,
-}
-
-/// What is kept for each place from one stint to the next.
-#[derive(Default)]
-pub(super) struct Map {
-    pub places: Vec<Place>,
-    /// The phases that list it, as bits. All are 0 between stints.
-    pub listed: Vec<u8>,
-    epoch: u64,
-    /// The rows that had a [`Place::Frontier`] when they were last looked at.
-    open_rows: Vec<Strip>,
-}
-
-impl Map {
-    pub fn fit(&mut self, world: &World) {
-        let (grid, layout) = (&world.grid, &world.grid.layout);
-        if std::mem::replace(&mut self.epoch, grid.epoch) != grid.epoch {
-            *self = Map { epoch: grid.epoch, ..Map::default() };
-        }
-        if self.places.len() == layout.len() {
-            return;
-        }
-        let added = self.places.len().saturating_sub(BLOCK)..layout.len();
-        self.places.resize(layout.len(), Place::Halo);
-        self.listed.resize(layout.len(), 0);
-        self.open_rows.extend(layout.strips(added));
-        self.open_rows.retain(|row| {
-            let places = &mut self.places[row.indices()];
-            places.fill(Place::Cell);
-            let (reach, last) = (grid.reach(), plus(row.pos, [0, 0, row.len as i64 - 1]));
-            let is_stored = |low, high| {
-                layout
-                    .tiles_over(minus(low, reach), plus(high, reach))
-                    .all(|tile| layout.index(tile).is_some())
-            };
-            if !world.is_endless() || is_stored(row.pos, last) {
-                return false;
-            }
-            let rim = (reach[2] as usize).min(row.len / 2);
-            let at = |col: usize| plus(row.pos, [0, 0, col as i64]);
-            for cols in [0..rim, rim..row.len - rim, row.len - rim..row.len] {
-                if !cols.is_empty() && !is_stored(at(cols.start), at(cols.end - 1)) {
-                    places[cols].fill(Place::Frontier);
-                }
-            }
-            true
-        });
-    }
-}
-
-/// A value as it was before a write.
-#[derive(Clone, Copy)]
-pub(super) struct Entry {
-    pub index: u32,
-    plane: u32,
-    old: i64,
+/// Whom a write concerns. Phases are given as bits.
+pub(super) struct Readers {
+    /// The phases that may match each kind.
+    pub of_kind: [u8; 256],
+    /// The planes that some cell reads at another, and the lanes of those.
+    pub near: PlaneSet,
+    pub near_lanes: Word,
+    /// The distances in memory at which those cells lie, and their phases.
+    pub shifts: Vec<(isize, u8)>,
 }
 
 pub(super) struct Board<'a> {
     pub layout: &'a Layout,
     pub program: &'a Program,
-    places: &'a [Place],
-    /// By plane. One of the two is empty, so the check of bounds also tells the width.
-    bytes: [&'a mut [u8]; MOST_PLANES],
-    wide: [Option<&'a mut Plane>; MOST_PLANES],
-    highest_byte: [u64; MOST_PLANES],
+    /// As [`Readers`] has them, but with no pointer to follow.
+    of_kind: [u8; 256],
+    near: (PlaneSet, Word),
+    near_readers: &'a [(isize, u8)],
+    pub registers: CellRegisters,
+    pub cache: Cache<'a>,
+    /// The cells that are active in some phase, and some that no longer are.
+    pub list: Vec<usize>,
+    /// Those that have left the list in this step.
+    retired: Vec<usize>,
+    /// The undo journal of this step: cells with the bits that were flipped in their words.
+    flips: Vec<(usize, Word)>,
+    /// The same for the wide planes: the plane and the cell, with the old value.
+    overwritten: Vec<((usize, usize), i64)>,
     /// How far each direction within a layer goes in memory.
     pub shifts: [isize; 8],
     /// The vars, and after them the counters.
@@ -89,68 +46,85 @@ pub(super) struct Board<'a> {
     pub time: i64,
     pub dice: Dice,
     pub drew: bool,
-    pub journal: Vec<Entry>,
     /// The step must be rolled back.
     pub has_failed: bool,
 }
 
 impl<'a> Board<'a> {
     pub fn new(
-        grid: &'a mut Grid,
-        places: &'a [Place],
+        (grid, map): (&'a mut Grid, &'a mut Map),
+        (lanes, readers): (&'a Lanes, &'a Readers),
         (program, dice): (&'a Program, Dice),
         globals: Vec<i64>,
     ) -> Board<'a> {
         let layout = &grid.layout;
-        let mut board = Board {
+        Board {
             layout,
             program,
-            places,
-            bytes: Default::default(),
-            wide: Default::default(),
-            highest_byte: [0; MOST_PLANES],
+            of_kind: readers.of_kind,
+            near: (readers.near, readers.near_lanes),
+            near_readers: &readers.shifts,
+            registers: CellRegisters::EMPTY,
+            cache: Cache::new(map, lanes, &mut grid.planes),
+            list: Vec::new(),
+            retired: Vec::new(),
+            flips: Vec::new(),
+            overwritten: Vec::new(),
             shifts: std::array::from_fn(|way| layout.shift(Direction::ALL[way].offset())),
             globals,
             time: 0,
             dice,
             drew: false,
-            journal: Vec::new(),
             has_failed: false,
-        };
-        for (number, plane) in grid.planes.iter_mut().take(MOST_PLANES).enumerate() {
-            if plane.cells.width() != Width::U8 {
-                board.wide[number] = Some(plane);
-            } else if let Column::U8(cells) = &mut plane.cells {
-                (board.bytes[number], board.highest_byte[number]) =
-                    (cells, plane.bounds.high as u64);
+        }
+    }
+
+    pub fn take_lists(&mut self, lists: &mut [Wakes]) {
+        for (phase, list) in lists.iter_mut().enumerate() {
+            for index in list.cells.drain(..) {
+                self.wake(index as usize, 1 << phase);
             }
         }
-        board
+    }
+
+    /// Gives the active cells back. Returns the globals, the planes that have changed, and where.
+    pub fn end(mut self, lists: &mut [Wakes]) -> (Vec<i64>, (PlaneSet, CellSet)) {
+        for index in self.list {
+            let slot = self.cache.slot(index);
+            ones(slot.phases.into()).for_each(|phase| lists[phase].cells.push(index as u32));
+            slot.is_listed = false;
+        }
+        (self.globals, self.cache.flush())
+    }
+
+    #[inline(always)]
+    pub fn cell(&mut self, index: usize) -> Cell {
+        Cell { index, word: self.cache.slot(index).word }
     }
 
     /// `false` for an outside cell.
     #[inline(always)]
-    pub fn is_inside(&self, index: usize) -> bool {
-        self.places[index] != Place::Halo
+    pub fn is_inside(&mut self, index: usize) -> bool {
+        self.cache.slot(index).place != Place::Halo
     }
 
-    /// To be called for each cell that has changed. It fails the step if that one may not.
+    /// The phases that may match a cell with this word.
     #[inline(always)]
-    pub fn check_room(&mut self, index: usize) -> bool {
-        let has_room = self.places[index] == Place::Cell;
-        if !has_room {
-            self.has_failed = true;
-        }
-        has_room
+    pub fn phases_of(&self, word: Word) -> u8 {
+        self.of_kind[usize::from(word as u8)]
     }
 
     /// The cell at a distance within the halo, if there is one.
     #[inline(always)]
-    pub fn step(&mut self, from: usize, shift: isize) -> Option<usize> {
-        let to = from.wrapping_add_signed(shift);
-        if self.is_inside(to) { Some(to) } else { self.across(to) }
+    pub fn step(&mut self, from: usize, shift: isize) -> Option<Cell> {
+        let index = from.wrapping_add_signed(shift);
+        match *self.cache.slot(index) {
+            Slot { place: Place::Halo, .. } => self.across(index).map(|index| self.cell(index)),
+            Slot { word, .. } => Some(Cell { index, word }),
+        }
     }
 
+    #[cold]
     #[inline(never)]
     fn across(&mut self, image: usize) -> Option<usize> {
         match self.program.edges {
@@ -164,84 +138,114 @@ impl<'a> Board<'a> {
         }
     }
 
+    pub fn wide(&self, plane: usize, index: usize) -> i64 {
+        self.cache.planes[plane].cells.bits(index)
+    }
+
+    /// Says whether it changed the state.
     #[inline(never)]
-    fn get_wide(&self, plane: usize, index: usize) -> i64 {
-        self.wide[plane % MOST_PLANES].as_ref().map_or(0, |plane| plane.cells.bits(index))
+    pub fn put_wide(&mut self, plane: usize, index: usize, bits: i64) -> bool {
+        let old = self.wide(plane, index);
+        if old != bits {
+            self.overwritten.push(((plane, index), old));
+            self.cache.planes[plane].set_bits(index, bits);
+            self.cache.changed = self.cache.changed.with(plane);
+            self.note_write(index, 0, self.near.0.meets(PlaneSet::of(plane)));
+        }
+        old != bits && plane != SINCE
+    }
+
+    /// Flips some bits in a cell's lanes, and says whether there were any.
+    #[inline(always)]
+    pub fn flip(&mut self, index: usize, bits: Word) -> bool {
+        if bits != 0 {
+            self.flips.push((index, bits));
+            self.note_write(index, bits, bits & self.near.1 != 0);
+        }
+        bits != 0
     }
 
     #[inline(always)]
-    fn store(&mut self, plane: usize, index: usize, bits: i64) {
-        match self.bytes[plane % MOST_PLANES].get_mut(index) {
-            Some(byte) => *byte = bits as u8,
-            None => self.store_wide(plane, index, bits),
+    fn note_write(&mut self, index: usize, flips: Word, is_read_near: bool) {
+        let slot = self.cache.slot(index);
+        slot.word ^= flips;
+        (slot.phases, slot.is_dirty) = (self.of_kind[usize::from(slot.word as u8)], true);
+        if slot.place != Place::Cell {
+            self.has_failed = true;
+        }
+        if slot.phases != 0 && !slot.is_listed {
+            slot.is_listed = true;
+            self.list.push(index);
+        }
+        if is_read_near {
+            self.wake_neighbours(index);
         }
     }
 
     #[inline(never)]
-    fn store_wide(&mut self, plane: usize, index: usize, bits: i64) {
-        self.wide[plane % MOST_PLANES].iter_mut().for_each(|plane| plane.set_bits(index, bits));
-    }
-
-    #[inline(always)]
-    pub fn swap(&mut self, plane: usize, [a, b]: [usize; 2], changed: &mut PlaneSet) {
-        let (x, y) = (self.get(plane, a), self.get(plane, b));
-        if x != y {
-            self.store(plane, a, y);
-            self.store(plane, b, x);
-            let entry =
-                |index: usize, old: i64| Entry { index: index as u32, plane: plane as u32, old };
-            self.journal.extend([entry(a, x), entry(b, y)]);
-            *changed = changed.with(plane % MOST_PLANES);
-        }
-    }
-
-    /// Whether the writes from this entry of the journal on have changed the state, all in all.
-    pub fn differs_since(&self, first: usize) -> bool {
-        let entries = &self.journal[first..];
-        entries.iter().enumerate().any(|(nth, entry)| {
-            entry.plane as usize != SINCE
-                && self.get(entry.plane as usize, entry.index as usize) != entry.old
-                && entries[..nth]
-                    .iter()
-                    .all(|earlier| (earlier.index, earlier.plane) != (entry.index, entry.plane))
-        })
-    }
-
-    pub fn roll_back(&mut self, first: usize) {
-        while self.journal.len() > first
-            && let Some(Entry { index, plane, old }) = self.journal.pop()
-        {
-            self.store(plane as usize, index as usize, old);
-        }
-    }
-}
-
-impl Sink for Board<'_> {
-    #[inline(always)]
-    fn get(&self, plane: usize, index: usize) -> i64 {
-        match self.bytes[plane % MOST_PLANES].get(index) {
-            Some(&byte) => byte.into(),
-            None => self.get_wide(plane, index),
-        }
-    }
-
-    #[inline(always)]
-    fn put(&mut self, plane: usize, index: usize, bits: i64, changed: &mut PlaneSet) {
-        let old = match self.bytes[plane % MOST_PLANES].get_mut(index) {
-            Some(byte) if i64::from(*byte) == bits => return,
-            Some(byte) => {
-                self.has_failed |= bits as u64 > self.highest_byte[plane % MOST_PLANES];
-                std::mem::replace(byte, bits as u8).into()
+    fn wake_neighbours(&mut self, index: usize) {
+        for &(shift, phases) in self.near_readers {
+            let reader = index.wrapping_add_signed(shift);
+            if self.is_inside(reader) {
+                self.wake(reader, phases);
+            } else if let Some(reader) = self.across(reader).filter(|&cell| cell != reader) {
+                self.wake(reader, phases);
             }
-            None => match self.get_wide(plane, index) {
-                old if old == bits => return,
-                old => {
-                    self.store_wide(plane, index, bits);
-                    old
-                }
-            },
+        }
+    }
+
+    /// Makes a cell active in those of some phases that may match it.
+    #[inline(always)]
+    fn wake(&mut self, index: usize, phases: u8) {
+        let slot = self.cache.slot(index);
+        let phases = phases & self.of_kind[usize::from(slot.word as u8)];
+        let is_new = (phases != 0) & !slot.is_listed;
+        (slot.phases, slot.is_listed) = (slot.phases | phases, slot.is_listed | is_new);
+        // A neighbour's kind is a coin toss to the processor, so no branch asks it.
+        self.list.push(index);
+        self.list.truncate(self.list.len() - usize::from(!is_new));
+    }
+
+    /// Takes the cell at this place off the list, and moves the last one there.
+    #[inline(always)]
+    pub fn retire(&mut self, nth: usize) {
+        self.retired.push(self.list.swap_remove(nth));
+    }
+
+    #[inline(always)]
+    pub fn begin_step(&mut self, time: i64) {
+        self.time = time;
+        self.retired.clear();
+        self.flips.clear();
+        self.overwritten.clear();
+    }
+
+    /// Whether the writes of this step have changed the state, all in all.
+    #[inline(always)]
+    pub fn differs(&self) -> bool {
+        let is_flipped = |&(index, _): &(usize, Word)| {
+            let same = self.flips.iter().filter(|other| other.0 == index);
+            same.fold(0, |bits, other| bits ^ other.1) != 0
         };
-        self.journal.push(Entry { index: index as u32, plane: plane as u32, old });
-        *changed = changed.with(plane % MOST_PLANES);
+        let is_new = |(nth, &(place, old)): (usize, &((usize, usize), i64))| {
+            place.0 != SINCE
+                && self.wide(place.0, place.1) != old
+                && self.overwritten[..nth].iter().all(|earlier| earlier.0 != place)
+        };
+        self.flips.iter().any(is_flipped) || self.overwritten.iter().enumerate().any(is_new)
+    }
+
+    /// Undoes this step, and wakes every cell that may have been active before it.
+    pub fn roll_back(&mut self) {
+        while let Some(((plane, index), old)) = self.overwritten.pop() {
+            self.cache.planes[plane].set_bits(index, old);
+        }
+        while let Some((index, bits)) = self.flips.pop() {
+            let slot = self.cache.slot(index);
+            (slot.word, slot.is_dirty) = (slot.word ^ bits, true);
+        }
+        for index in [&self.list[..], &self.retired].concat() {
+            self.wake(index, u8::MAX);
+        }
     }
 }

@@ -2,23 +2,26 @@
 //!
 //! With one ant on a grid, nearly all of a step would go on what surrounds the rules: positions,
 //! version stamps, the change log, reports and costs. A *stint* makes thousands of steps without
-//! those. A cell is only its index, the planes are borrowed once, and the log gets one entry at the
-//! end. That is some three times as fast as the [active lists](crate::engine::bfs) it takes over.
+//! those. A cell is an index and one [`word`] in a [`cache`], so a move is an exclusive or, and the
+//! log gets one entry at the end. That is some six times as fast as the
+//! [active lists](crate::engine::bfs) that it takes over.
 //!
 //! It is speculative. Every write goes into an undo journal, and a step that meets anything unusual
 //! (an opcode that [`vm`] lacks, a run error, a stop that holds, a crowd) is rolled back and left to
 //! the general path. So it applies to any file, and pays on those whose steps are mostly plain.
 
 mod board;
+mod cache;
 mod link;
-mod lists;
+mod pass;
 mod stint;
 mod vm;
+mod word;
 
-use board::{Board, Map};
+use board::{Board, Readers};
+use cache::Map;
 use link::Linked;
-use lists::{Lists, Readers};
-use stint::Stint;
+use word::Lanes;
 
 use crate::diagnostic::Result;
 use crate::engine::context::Caches;
@@ -33,7 +36,6 @@ const SHORTEST_STINT: i64 = 32;
 /// What a phase's active list knows of which cells to wake.
 pub(crate) struct Wakes {
     pub subjects: KindSet,
-    pub own: PlaneSet,
     pub near: PlaneSet,
     pub readers: Vec<Pos>,
     pub cells: Vec<u32>,
@@ -58,8 +60,10 @@ pub(crate) struct Progress {
 
 #[derive(Default)]
 pub(crate) struct Walkers {
-    /// With the grid's epoch, and `None` if the file has no linked form.
-    linked: Option<(u64, Option<(Linked, Readers)>)>,
+    /// The grid's epoch and the lanes that `linked` is for.
+    linked_for: Option<(u64, Lanes)>,
+    /// `None` if the file has no linked form.
+    linked: Option<(Linked, Readers)>,
     map: Map,
     next_try: i64,
     failures: u32,
@@ -84,28 +88,29 @@ impl Walkers {
         wanted: &Wanted,
     ) -> Result<Progress> {
         let (context, start) = (caches.on(world), world.time());
-        self.linked.take_if(|linked| linked.0 != world.grid.epoch);
-        let linked = self
-            .linked
-            .get_or_insert_with(|| (world.grid.epoch, Linked::new(&context, lists, wanted.stops)));
-        let Some((globals, (linked, readers))) =
-            linked.1.as_mut().and_then(|linked| Some((linked.0.globals(&context)?, linked)))
-        else {
+        let layout = Lanes::of(&world.grid).map(|lanes| (world.grid.epoch, lanes));
+        if self.linked_for != layout {
+            self.linked = (layout.as_ref())
+                .and_then(|(_, lanes)| Linked::new((&context, lanes), lists, wanted.stops));
+            self.linked_for = layout;
+        }
+        let (Some((_, lanes)), Some((globals, (linked, readers)))) = (
+            &self.linked_for,
+            self.linked.as_mut().and_then(|linked| Some((linked.0.globals(&context)?, linked))),
+        ) else {
             self.back_off(world);
             return Ok(Progress::default());
         };
         self.map.fit(world);
         let (program, dice, mut ended) = (world.program, world.dice_of_case(), None);
         world.write(|grid| {
-            let mut stint = Stint::new(
-                Board::new(grid, &self.map.places, (program, dice), globals),
-                linked,
-                Lists::take(lists, &mut self.map.listed, readers),
-            );
-            let (time, progress) = stint.run(start, wanted);
-            let (globals, changed, cells) = stint.end(lists);
+            let mut board =
+                Board::new((grid, &mut self.map), (lanes, readers), (program, dice), globals);
+            board.take_lists(lists);
+            let (time, progress) = stint::run(&mut board, linked, start, wanted);
+            let (globals, changes) = board.end(lists);
             ended = Some((time, progress, globals));
-            Ok((changed, cells))
+            Ok(changes)
         })?;
         let Some((time, progress, globals)) = ended else { return Ok(Progress::default()) };
         world.set_time(time);

@@ -1,55 +1,129 @@
 //! Runs linked code. It is an allow-list: an opcode that it does not name fails the step.
 
+use std::sync::Arc;
+
 use super::board::Board;
-use super::link::{CELLS, Code, NUMBERS};
-use crate::engine::bytecode::instruction::{CELL, CellReg, OWNER, Opcode, Reg};
+use super::word::Cell;
+use crate::engine::bytecode::instruction::{CELL, CellReg, Opcode, Routine, switch};
 use crate::eval::arithmetic;
-use crate::grid::{SINCE, Sink, minus, ones};
+use crate::grid::{SINCE, minus, ones};
 use crate::program::Value;
 
 /// The bit of a result that says that the cell stays active. The rest is the number of the exit.
 pub(super) const STAYS_ACTIVE: u32 = 1 << 31;
 
+/// With so many registers, an index that is cut to fit needs no check.
+pub(super) const NUMBERS: usize = 256;
+
+/// The common [`Opcode`]s, with a byte for each register, and one for a lane of a cell register.
+#[derive(Clone, Copy)]
+pub(super) enum Op {
+    Copy(u8, u8),
+    Global(u8, u16),
+    Time(u8),
+    Load(u8, u8),
+    Add(u8, u8, u8),
+    Subtract(u8, u8, u8),
+    Turn(u8, u8, u8),
+    Item(u8, u8, u8),
+    Switch(u8, u8, u8, u8),
+    Jump,
+    JumpIfEqual(u8, u8),
+    JumpIfNotEqual(u8, u8),
+    JumpIfLess(u8, u8),
+    JumpIfNotLess(u8, u8),
+    JumpIfHolds(u8, u8),
+    JumpIfLacks(u8, u8),
+    /// Its plane is given as the shift of the lane.
+    JumpIfNoneHolds(u8, u8, u8, u8),
+    JumpIfOutside(u8),
+    StepToward(u8, u8, u8),
+    Open(u8),
+    Next(u8, u8, u8),
+    StayActive,
+    Exit(u16),
+    /// The routine's own opcode at this place is run.
+    Rare,
+    Fail,
+}
+
+impl Op {
+    /// Whether it reads no more than registers and the word of the cell at which it is run.
+    pub fn reads_only_the_word(self) -> bool {
+        use Op::*;
+        match self {
+            Copy(..) | Load(..) | Add(..) | Subtract(..) | Turn(..) | Item(..) | Exit(_) | Fail => {
+                true
+            }
+            Jump | JumpIfEqual(..) | JumpIfNotEqual(..) | JumpIfLess(..) | JumpIfNotLess(..) => {
+                true
+            }
+            JumpIfHolds(..) | JumpIfLacks(..) | Switch(..) => true,
+            Global(..) | Time(_) | JumpIfNoneHolds(..) | JumpIfOutside(_) | StepToward(..) => false,
+            Open(_) | Next(..) | StayActive | Rare => false,
+        }
+    }
+}
+
+/// A routine with its registers.
+pub(super) struct Code {
+    pub routine: Arc<Routine>,
+    /// For each of the routine's instructions, with where it jumps to.
+    pub ops: Vec<(Op, u16)>,
+    /// By kind: the first instruction that does not merely test the cell's kind.
+    pub entries: [u16; 256],
+    pub numbers: [i64; NUMBERS],
+    /// By walk: its distances in memory, and how many have been taken.
+    pub walks: Vec<(Vec<isize>, usize)>,
+    /// The lists that it takes items from.
+    pub lists: Vec<Value>,
+    pub result: u8,
+}
+
 impl Code {
-    /// The bits of its value, at a cell if it reads one.
+    /// The bits of a value that is the same for all cells.
     #[inline(always)]
-    pub fn value(&mut self, board: &mut Board, cell: usize) -> i64 {
+    pub fn global(&mut self, board: &mut Board) -> i64 {
+        self.value(board, Cell::default())
+    }
+
+    #[inline(always)]
+    pub fn value(&mut self, board: &mut Board, cell: Cell) -> i64 {
         self.run(board, cell);
         self.number(self.result)
     }
 
     #[inline(always)]
-    pub fn number(&self, register: Reg) -> i64 {
-        self.numbers[register.at() % NUMBERS]
-    }
-
-    #[inline(always)]
-    pub fn cell(&self, register: CellReg) -> usize {
-        self.cells[register.at() % CELLS]
+    pub fn number(&self, register: u8) -> i64 {
+        self.numbers[usize::from(register)]
     }
 
     #[inline(never)]
-    pub fn run(&mut self, board: &mut Board, cell: usize) -> u32 {
+    pub fn run(&mut self, board: &mut Board, cell: Cell) -> u32 {
         self.run_inline(board, cell)
     }
 
     #[inline(always)]
-    pub fn run_inline(&mut self, board: &mut Board, cell: usize) -> u32 {
-        let (code, numbers, cells) = (&self.instructions[..], &mut self.numbers, &mut self.cells);
-        (cells[OWNER.at()], cells[CELL.at()]) = (cell, cell);
-        let (mut next, mut activity) = (0, 0);
+    pub fn run_inline(&mut self, board: &mut Board, cell: Cell) -> u32 {
+        let (ops, numbers) = (&self.ops[..], &mut self.numbers);
+        board.registers.put(CELL.0 as u8, cell);
+        let (mut next, mut activity) = (usize::from(self.entries[usize::from(cell.word as u8)]), 0);
         macro_rules! number {
             ($register:expr) => {
-                numbers[$register.at() % NUMBERS]
+                numbers[usize::from($register)]
             };
         }
-        loop {
-            let instruction = &code[next];
+        macro_rules! cell {
+            ($register:expr) => {
+                board.registers.cell($register)
+            };
+        }
+        while let Some((op, to)) = ops.get(next) {
             next += 1;
             macro_rules! jump_if {
                 ($test:expr) => {
                     if $test {
-                        next = instruction.to as usize
+                        next = usize::from(*to)
                     }
                 };
             }
@@ -62,80 +136,72 @@ impl Code {
                 };
             }
             macro_rules! visit {
-                ($to:expr, $found:expr) => {
+                ($register:expr, $found:expr) => {
                     match $found {
-                        Some(cell) => cells[$to.at() % CELLS] = cell,
-                        None => next = instruction.to as usize,
+                        Some(cell) => board.registers.put($register, cell),
+                        None => next = usize::from(*to),
                     }
                 };
             }
-            match instruction.opcode {
-                Opcode::Copy(to, from) => number!(to) = number!(from),
-                Opcode::Var(to, global) => number!(to) = board.globals[global.index()],
-                Opcode::Time(to) => number!(to) = board.time,
-                Opcode::Load(to, cell, plane) => {
-                    number!(to) = board.get(plane as usize, cells[cell.at() % CELLS])
-                }
-                Opcode::Add(to, a, b) => {
+            match *op {
+                Op::Copy(to, from) => number!(to) = number!(from),
+                Op::Global(to, global) => number!(to) = board.globals[usize::from(global)],
+                Op::Time(to) => number!(to) = board.time,
+                Op::Load(to, lane) => number!(to) = board.registers.lane(lane).into(),
+                Op::Add(to, a, b) => {
                     number!(to) = or_fail!(arithmetic::add(number!(a), number!(b)).ok())
                 }
-                Opcode::Subtract(to, a, b) => {
+                Op::Subtract(to, a, b) => {
                     number!(to) =
                         or_fail!(arithmetic::add(number!(a), number!(b).wrapping_neg()).ok())
                 }
-                Opcode::Turn(to, a, quarters) if number!(a) < 8 => {
+                Op::Turn(_, a, _) if number!(a) >= 8 => break,
+                Op::Turn(to, a, quarters) => {
                     number!(to) = (number!(a) + 2 * i64::from(quarters)) & 7
                 }
-                Opcode::Item(to, list, index) => {
-                    let from_zero = number!(index).saturating_sub(board.program.origin) as usize;
-                    match or_fail!(self.lists[list.at()].items().get(from_zero)) {
+                Op::Switch(to, key, pairs, first) => {
+                    number!(to) = switch(number!(key), pairs.into(), &numbers[first.into()..])
+                }
+                Op::Item(to, list, index) => {
+                    let from_zero = number!(index).saturating_sub(board.program.origin);
+                    let items = self.lists[usize::from(list)].items();
+                    match or_fail!(usize::try_from(from_zero).ok().and_then(|at| items.get(at))) {
                         Value::Text(_) | Value::List(_) => break,
                         item => number!(to) = item.bits(),
                     }
                 }
 
-                Opcode::Jump => jump_if!(true),
-                Opcode::JumpIfEqual(a, b) => jump_if!(number!(a) == number!(b)),
-                Opcode::JumpIfNotEqual(a, b) => jump_if!(number!(a) != number!(b)),
-                Opcode::JumpIfLess(a, b) => jump_if!(number!(a) < number!(b)),
-                Opcode::JumpIfNotLess(a, b) => jump_if!(number!(a) >= number!(b)),
-                Opcode::JumpIfHolds(cell, plane, code) => {
-                    jump_if!(board.get(plane as usize, cells[cell.at() % CELLS]) == i64::from(code))
-                }
-                Opcode::JumpIfLacks(cell, plane, code) => {
-                    jump_if!(board.get(plane as usize, cells[cell.at() % CELLS]) != i64::from(code))
-                }
-                Opcode::JumpIfOutside(cell) => jump_if!(!board.is_inside(cells[cell.at() % CELLS])),
-                Opcode::JumpIfNoneHolds(cell, plane, code, ways) => {
-                    jump_if!(none_holds(
-                        board,
-                        cells[cell.at() % CELLS],
-                        (plane as usize, code.into()),
-                        ways
-                    ))
+                Op::Jump => jump_if!(true),
+                Op::JumpIfEqual(a, b) => jump_if!(number!(a) == number!(b)),
+                Op::JumpIfNotEqual(a, b) => jump_if!(number!(a) != number!(b)),
+                Op::JumpIfLess(a, b) => jump_if!(number!(a) < number!(b)),
+                Op::JumpIfNotLess(a, b) => jump_if!(number!(a) >= number!(b)),
+                Op::JumpIfHolds(lane, code) => jump_if!(board.registers.lane(lane) == code),
+                Op::JumpIfLacks(lane, code) => jump_if!(board.registers.lane(lane) != code),
+                Op::JumpIfOutside(cell) => jump_if!(!board.is_inside(cell!(cell).index)),
+                Op::JumpIfNoneHolds(cell, shift, code, ways) => {
+                    jump_if!(none_holds(board, cell!(cell).index, [shift, code], ways))
                 }
 
-                Opcode::StepToward(to, from, way) => {
+                Op::StepToward(found, from, way) => {
                     let shift = *or_fail!(board.shifts.get(number!(way) as usize));
-                    visit!(to, board.step(cells[from.at() % CELLS], shift))
+                    visit!(found, board.step(cell!(from).index, shift))
                 }
-                Opcode::Open(walk, _) => {
-                    (self.walks[walk.at()].1, next) = (0, instruction.to as usize)
-                }
-                Opcode::Next(to, walk, owner) => {
-                    visit!(
-                        to,
-                        next_in(&mut self.walks[walk.at()], board, cells[owner.at() % CELLS])
-                    )
+                Op::Open(walk) => (self.walks[usize::from(walk)].1, next) = (0, usize::from(*to)),
+                Op::Next(found, walk, owner) => {
+                    let walk = &mut self.walks[usize::from(walk)];
+                    visit!(found, next_in(walk, board, cell!(owner).index))
                 }
 
-                Opcode::StayActive => activity = STAYS_ACTIVE,
-                Opcode::Exit(number) => return number | activity,
-                ref rare => {
-                    let (jumps, stays_active) = or_fail!(run_rare(rare, numbers, cells, board));
+                Op::StayActive => activity = STAYS_ACTIVE,
+                Op::Exit(number) => return u32::from(number) | activity,
+                Op::Rare => {
+                    let opcode = &self.routine.code[next - 1].opcode;
+                    let (jumps, stays_active) = or_fail!(run_rare(opcode, numbers, board));
                     activity |= STAYS_ACTIVE * u32::from(stays_active);
                     jump_if!(jumps)
                 }
+                Op::Fail => break,
             }
         }
         board.has_failed = true;
@@ -144,21 +210,21 @@ impl Code {
 }
 
 #[inline(never)]
-fn none_holds(board: &mut Board, cell: usize, (plane, code): (usize, i64), ways: u8) -> bool {
+fn none_holds(board: &mut Board, cell: usize, [shift, code]: [u8; 2], ways: u8) -> bool {
     let mut lacks = true;
     for way in ones(ways.into()) {
         let there = board.step(cell, board.shifts[way % 8]);
-        lacks &= there.is_none_or(|there| board.get(plane, there) != code);
+        lacks &= there.is_none_or(|there| (there.word >> shift) as u8 != code);
     }
     lacks
 }
 
-#[inline(never)]
+#[inline(always)]
 fn next_in(
     (shifts, taken): &mut (Vec<isize>, usize),
     board: &mut Board,
     owner: usize,
-) -> Option<usize> {
+) -> Option<Cell> {
     loop {
         let shift = *shifts.get(*taken)?;
         *taken += 1;
@@ -170,18 +236,18 @@ fn next_in(
 
 /// Says whether to jump, and whether the cell stays active.
 #[inline(never)]
-fn run_rare(
-    opcode: &Opcode,
-    numbers: &mut [i64],
-    cells: &mut [usize],
-    board: &mut Board,
-) -> Option<(bool, bool)> {
+fn run_rare(opcode: &Opcode, numbers: &mut [i64], board: &mut Board) -> Option<(bool, bool)> {
     let (layout, origin) = (board.layout, board.program.origin);
     let (float, bits) = (|bits: i64| f64::from_bits(bits as u64), |x: f64| x.to_bits() as i64);
     let draw = |board: &Board, cell: usize, site| {
         board.dice.at(board.time).draw(site, layout.position(cell))
     };
+    let index = |board: &Board, cell: CellReg| board.registers.cell(cell.0 as u8).index;
+    let holds = |board: &Board, cell: CellReg, plane: u32, code: u32| {
+        board.wide(plane as usize, index(board, cell)) == i64::from(code)
+    };
     let (to, result) = match *opcode {
+        Opcode::Load(to, cell, plane) => (to, board.wide(plane as usize, index(board, cell))),
         Opcode::Integers(to, op, a, b) => {
             (to, arithmetic::on_integers(op, numbers[a.at()], numbers[b.at()]).ok()?)
         }
@@ -194,18 +260,18 @@ fn run_rare(
         }
         Opcode::Widen(to, a) => (to, bits(Value::Int(numbers[a.at()]).float())),
         Opcode::Coordinate(to, cell, axis) => {
-            (to, layout.position(cells[cell.at()])[axis as usize] + origin)
+            (to, layout.position(index(board, cell))[axis as usize] + origin)
         }
-        Opcode::Edge(to, cell) if board.is_inside(cells[cell.at()]) => {
-            let position = layout.position(cells[cell.at()]);
+        Opcode::Edge(to, cell) if board.is_inside(index(board, cell)) => {
+            let position = layout.position(index(board, cell));
             let is_outermost =
                 |axis: usize| position[axis] == 0 || position[axis] + 1 == layout.slab[axis] as i64;
             (to, (usize::from(!board.program.is_3d)..3).any(is_outermost).into())
         }
-        Opcode::Age(to, cell) => (to, board.time - board.get(SINCE, cells[cell.at()])),
-        Opcode::Draw(to, cell, site) => (to, bits(draw(board, cells[cell.at()], site))),
+        Opcode::Age(to, cell) => (to, board.time - board.wide(SINCE, index(board, cell))),
+        Opcode::Draw(to, cell, site) => (to, bits(draw(board, index(board, cell), site))),
         Opcode::DrawAmong(to, cell, site, count, first) => {
-            let [layer, row, col] = layout.position(cells[cell.at()]);
+            let [layer, row, col] = layout.position(index(board, cell));
             (
                 to,
                 numbers
@@ -213,6 +279,13 @@ fn run_rare(
             )
         }
 
+        Opcode::JumpIfHolds(cell, plane, code) => {
+            return Some((holds(board, cell, plane, code), false));
+        }
+        Opcode::JumpIfLacks(cell, plane, code) => {
+            return Some((!holds(board, cell, plane, code), false));
+        }
+        Opcode::JumpIfNoneHolds(..) => return Some((false, false)),
         Opcode::JumpIfLessFloat(a, b) => {
             return Some((float(numbers[a.at()]) < float(numbers[b.at()]), false));
         }
@@ -221,16 +294,21 @@ fn run_rare(
         }
         Opcode::StepBy(to, from, by) => {
             let by = Some(by.map(|n| numbers[n.at()])).filter(|&by| layout.within_halo(by))?;
-            let found = board.step(cells[from.at()], layout.shift(by));
-            return Some((found.map(|cell| cells[to.at()] = cell).is_none(), false));
+            let found = board.step(index(board, from), layout.shift(by));
+            return Some((
+                found.map(|cell| board.registers.put(to.0 as u8, cell)).is_none(),
+                false,
+            ));
         }
         Opcode::Locate(to, position) => {
-            cells[to.at()] = layout.index(minus(position.map(|n| numbers[n.at()]), [origin; 3]))?;
+            let index = layout.index(minus(position.map(|n| numbers[n.at()]), [origin; 3]))?;
+            let cell = board.cell(index);
+            board.registers.put(to.0 as u8, cell);
             return Some((false, false));
         }
         Opcode::Wait(cell, steps) => {
-            let waits =
-                board.time < board.get(SINCE, cells[cell.at()]).saturating_add(numbers[steps.at()]);
+            let waits = board.time
+                < board.wide(SINCE, index(board, cell)).saturating_add(numbers[steps.at()]);
             return Some((waits, waits));
         }
         Opcode::Chance(cell, chance, site) => {
@@ -238,7 +316,11 @@ fn run_rare(
             let is_open = 0.0 < chance && chance < 1.0;
             board.drew |= is_open;
             return Some((
-                if is_open { draw(board, cells[cell.at()], site) >= chance } else { chance <= 0.0 },
+                if is_open {
+                    draw(board, index(board, cell), site) >= chance
+                } else {
+                    chance <= 0.0
+                },
                 is_open,
             ));
         }
