@@ -95,17 +95,30 @@ impl<'a> Lines<'a> {
     /// Moves to the next line, if there is one, and loads it.
     pub fn read(&mut self) -> Result<bool> {
         // On a short, plain line, the general checks would take longer than all the rest.
-        let ahead = &self.buffer[self.unread.clone()];
+        let ahead = self.ahead();
         if let Some(length) = ahead.iter().take(16).position(|byte| !(b' '..=b'~').contains(byte))
             && ahead[length] == b'\n'
         {
-            self.text.clear();
-            self.text.extend(ahead[..length].iter().map(|&byte| char::from(byte & 0x7f)));
-            self.current = self.unread.start..self.unread.start + length;
-            (self.unread.start, self.number) = (self.current.end + 1, self.number + 1);
+            self.skip_plain(1, 0..length, length + 1);
             return Ok(true);
         }
         Ok(self.advance()? && self.load().map(|()| true)?)
+    }
+
+    /// What the buffer holds after the current line.
+    #[inline]
+    pub fn ahead(&self) -> &[u8] {
+        &self.buffer[self.unread.clone()]
+    }
+
+    /// Moves on by so many lines and bytes, and loads the last line, which must be printable ASCII.
+    #[inline]
+    pub fn skip_plain(&mut self, lines: usize, last: Range<usize>, bytes: usize) {
+        self.current = self.unread.start + last.start..self.unread.start + last.end;
+        self.text.clear();
+        let line = &self.buffer[self.current.clone()];
+        self.text.extend(line.iter().map(|&byte| char::from(byte & 0x7f)));
+        (self.unread.start, self.number) = (self.unread.start + bytes, self.number + lines);
     }
 
     /// Whether every later line is blank. None of them is used up.

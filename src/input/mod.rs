@@ -175,6 +175,21 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// Offers lines that hold plain integers for just these names, as [`TextReader::clean_records`].
+    #[inline(always)]
+    pub fn clean_records(
+        &mut self,
+        names: &[(BoundId, Span)],
+        values: &mut [i64],
+        take: impl FnMut(&[i64]) -> bool,
+    ) {
+        if let (Source::Text(text), Some(last)) = (&mut self.source, names.last())
+            && self.margin.is_none()
+        {
+            text.clean_records((names.len(), last.1), values, take);
+        }
+    }
+
     fn any_value(&mut self, program: &Program, name: BoundId, span: Span) -> Result<Value> {
         let read = &program.reads[name.index()];
         let ty = if let Type::List(item) = read.ty { *item } else { read.ty };

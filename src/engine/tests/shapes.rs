@@ -164,6 +164,27 @@ fn walkers_make_whole_steps() {
 }
 
 #[test]
+fn point_lists() {
+    let head = "origin 1\nread n\nfill grid[7, 9]\ncell ground\ncell stone\nfield h = 0\nfield seen = false";
+    let lines = |luck: &Luck| {
+        let line = |_| {
+            let values = [1 + luck.below(7), 1 + luck.below(9), luck.pick(&[0, 7, 300, 1 << 30])];
+            let (gap, end) = (luck.pick(&[" ", " ", " ", " ", "  "]), ["\n", "\n", " \n", "\r\n"]);
+            values.map(|value| value.to_string()).join(gap) + luck.pick(&end)
+        };
+        format!("7\n{}", (0..49).map(line).collect::<String>())
+    };
+    let lists = [
+        "repeat 49 {\nread y, x, v\nstart [y, x] -> stone, h = v, seen = true\n}",
+        "repeat 40 {\nread y, x, v\nstart [n, x] -> h = y\n}\nrepeat until end {\nread a, b, c\nstart [a, b] -> stone\n}",
+    ];
+    for list in lists {
+        let prints = "print grid of h\nprint count(seen), regions(stone)";
+        agree(head, &format!("{list}\n{prints}"), &["", "edges wrap"], lines);
+    }
+}
+
+#[test]
 fn prefix_sums() {
     let rules = "rule low -> mid when count(mid in box(4)) > 30\nrule mid -> low when count(not low in disc(5)) > 50\nstop after 2";
     stays_fast(ALL_EDGES, rules);

@@ -2,6 +2,7 @@
 
 mod causes;
 mod clean_numbers;
+mod clean_records;
 mod clean_rows;
 mod doubts;
 mod grid;
@@ -223,7 +224,7 @@ impl<'a> TextReader<'a> {
     /// Whether the length of a list of chars shows that this line's commas are no values.
     fn commas_divide(&self, wanted: usize) -> bool {
         let mut chars = self.rest().chars().filter(|&c| !is_space(c)).enumerate();
-        wanted != usize::MAX
+        wanted < self.rest().len()
             && chars.clone().nth(wanted).is_some()
             && chars.by_ref().take(2 * wanted).all(|(index, c)| (c == ',') == (index % 2 == 1))
     }

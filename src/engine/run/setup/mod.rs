@@ -2,6 +2,7 @@
 
 mod cover;
 mod planes;
+mod points;
 mod records;
 mod stage;
 mod start;
@@ -15,9 +16,12 @@ use crate::eval::Options;
 use crate::input::Input;
 use crate::program::{Action, BoundId, Cases, NodeId, Record, Rounds, Setup, Uses, Value, VarId};
 use crate::stack::deep;
+use points::PointList;
 pub(crate) use stage::Stage;
 
 const MOST_REPEATS_WITHOUT_READING: u64 = 100_000_000;
+/// Fewer rounds do not repay making a [`PointList`].
+const SHORTEST_LIST: u64 = 4;
 
 pub(super) struct SetUp<'s, 'p, 'i> {
     pub machine: Machine<'p>,
@@ -234,10 +238,19 @@ impl<'s, 'p, 'i> SetUp<'s, 'p, 'i> {
         let is_bounded = !self.machine.world.is_endless();
         let in_all = times.saturating_mul(limit);
         let inner_times = if body.iter().any(reads) { 1 } else { in_all };
-        for _ in 0..limit {
-            if rounds == Rounds::UntilEnd && self.input.at_end()? {
+        let is_list = limit >= SHORTEST_LIST && rounds != Rounds::UntilLineEnds && self.has_grid;
+        let mut points = (is_list && !self.machine.is_reference())
+            .then(|| PointList::of(&self.machine.world, body))
+            .flatten();
+        let mut left = limit;
+        loop {
+            if let Some(points) = &mut points {
+                left -= self.take_points(points, left)?;
+            }
+            if left == 0 || rounds == Rounds::UntilEnd && self.input.at_end()? {
                 break;
             }
+            left -= 1;
             let reads_before = self.reads_made;
             for statement in body {
                 // These two are what a long list of cells is made of.

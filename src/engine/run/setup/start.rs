@@ -20,7 +20,7 @@ pub(super) struct Start {
     chosen: Vec<LocalId>,
     scalar: Option<ScalarPass>,
     /// If its only tests compare each axis with a name that was read: those names.
-    point: Option<[Option<BoundId>; 3]>,
+    pub point: Option<[Option<BoundId>; 3]>,
     at_point: Option<ScalarPass>,
 }
 
@@ -29,7 +29,7 @@ fn tests_of(program: &Program, rule: &Rule) -> Vec<NodeId> {
 }
 
 impl Start {
-    fn new(program: &Program, rule: &Rule) -> Start {
+    pub fn new(program: &Program, rule: &Rule) -> Start {
         let graph = &program.graph;
         let limit = |test: NodeId| {
             let Op::Binary(op, a, b) = graph[test].op else { return None };
