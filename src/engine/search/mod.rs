@@ -8,6 +8,7 @@
 mod classes;
 mod frontier;
 mod pairs;
+mod plain;
 mod queue;
 mod trace;
 mod transitions;

@@ -14,7 +14,7 @@ const MOST_DENSE_BYTES: u64 = 1 << 28;
 
 /// The number of a state, and the index of a cell.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Pair(u64);
+pub(super) struct Pair(pub u64);
 
 impl Pair {
     #[inline(always)]

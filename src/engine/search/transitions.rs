@@ -6,6 +6,7 @@
 
 use super::classes::{Classes, Spot, Survey};
 use super::pairs::{Pair, PairSet, States};
+use super::plain::{self, PlainRows, keep_new};
 use crate::engine::FastPaths;
 use crate::engine::bytecode::Stepper;
 use crate::engine::context::{Context, Try};
@@ -66,6 +67,9 @@ struct Table {
     room: usize,
     is_full: bool,
     uses: usize,
+    known_rows: usize,
+    /// `None` if no row can be plain. With the places of those that may have become so.
+    plain: Option<(PlainRows, Vec<usize>)>,
 }
 
 /// What a sweep over some pairs has found.
@@ -75,6 +79,8 @@ pub(super) struct Harvest {
     pub pairs: Vec<Pair>,
     costs: Vec<u32>,
     are_new: Vec<bool>,
+    /// The pairs whose rows are not plain.
+    others: Vec<Pair>,
     pub len: usize,
     /// What the table could not answer at once.
     pub rest: Vec<(Pair, Row)>,
@@ -102,6 +108,11 @@ impl Table {
         let Some(left) = survey.classes(Spot::LEFT)?.filter(is_shared) else { return Ok(None) };
         Ok(survey.classes(Spot::ENTERED)?.map(|entered| Table {
             outcomes: vec![UNKNOWN; entered.count],
+            plain: (world.tuning.allows(FastPaths::PLAIN_MOVES)
+                && entered.count <= plain::MOST_CLASSES
+                && world.grid.layout.border != Border::Wrap)
+                .then(Default::default),
+            known_rows: 0,
             left,
             entered,
             rows: Vec::new(),
@@ -121,9 +132,53 @@ impl Table {
         pair.state() * self.left.count + usize::from(self.left.of_cell[pair.cell()])
     }
 
+    /// As [`Table::row_of`], where a class is known without a look. Class 0 is the halo.
+    #[inline(always)]
+    fn quick_row_of(&self) -> impl Fn(Pair) -> usize {
+        let has_one_class = self.left.count == 2;
+        move |pair| if has_one_class { 2 * pair.state() + 1 } else { self.row_of(pair) }
+    }
+
+    /// Notes that more has become known of a pair's row.
+    fn note_filled(&mut self, pair: Pair) {
+        let place = self.row_of(pair);
+        if let (Some((_, filled)), ..plain::MOST_ROWS) = (&mut self.plain, place) {
+            filled.push(place);
+        }
+    }
+
+    /// A move as [`PlainRows::add`] takes it, if it is plain. One that is always barred enters no class.
+    fn as_plain(&self, step: Move, dense_states: u32) -> Option<(i32, u32, u8)> {
+        let outcomes = &self.outcomes[step.outcomes as usize..][..self.entered.count];
+        let state = outcomes.iter().map(|outcome| outcome.state).max()?;
+        let is_plain =
+            outcomes.iter().all(|outcome| [BARRED.state, state].contains(&outcome.state));
+        let classes = outcomes
+            .iter()
+            .rev()
+            .fold(0, |bits, to| bits << 1 | u8::from(to.state != BARRED.state));
+        (is_plain && state < dense_states).then_some((step.shift, state, classes))
+    }
+
+    /// Takes in the rows that have become plain, and says whether nearly all are.
+    fn is_mostly_plain(&mut self, dense_states: u32) -> bool {
+        while let Some(place) = self.plain.as_mut().and_then(|plain| plain.1.pop()) {
+            let Row { start, end } = self.rows[place];
+            let moves = self.moves[start as usize..end as usize].iter();
+            let moves: Option<Vec<_>> =
+                moves.map(|&step| self.as_plain(step, dense_states)).collect();
+            if let (Some(mut moves), Some((plain, _))) = (moves, &mut self.plain) {
+                moves.retain(|step| step.2 != 0);
+                plain.add(place, &moves, &self.entered);
+            }
+        }
+        self.plain.as_ref().is_some_and(|plain| 4 * plain.0.count > 3 * self.known_rows)
+    }
+
     fn add_row(&mut self, context: &Context, offsets: &[Pos]) -> Row {
         let (layout, start) = (&context.world.grid.layout, self.moves.len() as u32);
-        self.longest_row = self.longest_row.max(offsets.len());
+        (self.longest_row, self.known_rows) =
+            (self.longest_row.max(offsets.len()), self.known_rows + 1);
         for &offset in offsets {
             let first = self.outcomes.len();
             self.outcomes.resize(first + self.entered.count, UNKNOWN);
@@ -165,14 +220,12 @@ impl Table {
         dense_states: u32,
         harvest: &mut Harvest,
     ) -> usize {
-        // Class 0 is the halo.
-        let (has_one_class, mut len) = (self.left.count == 2, 0);
+        let (place_of, mut len) = (self.quick_row_of(), 0);
         let (entered, outcomes, moves) =
             (&self.entered.of_cell[..], &self.outcomes[..], &self.moves[..]);
-        let (pairs, costs) = (&mut harvest.pairs[..], &mut harvest.costs[..]);
+        let (pairs, costs) = (&mut harvest.pairs[harvest.len..], &mut harvest.costs[..]);
         for &pair in wave {
-            let place = if has_one_class { 2 * pair.state() + 1 } else { self.row_of(pair) };
-            let row = self.rows.get(place).unwrap_or(&Row::ALL);
+            let row = self.rows.get(place_of(pair)).unwrap_or(&Row::ALL);
             let Some((moves, slots)) = moves
                 .get(row.start as usize..row.end as usize)
                 .and_then(|moves| Some((moves, pairs.get_mut(len..len + moves.len())?)))
@@ -211,8 +264,8 @@ impl Table {
     ) {
         let (stride, words) = (seen.stride, &mut seen.dense[..]);
         let all = self.expand::<NOTES_COSTS>(wave, (words.len() / stride) as u32, harvest);
-        let (pairs, costs) = (&mut harvest.pairs[..all], &mut harvest.costs[..all]);
-        let (are_new, mut len) = (&mut harvest.are_new[..all], 0);
+        let (pairs, are_new) =
+            (&mut harvest.pairs[harvest.len..][..all], &mut harvest.are_new[..all]);
         for (pair, is_new) in pairs.iter().zip(&mut *are_new) {
             let (word, bit) =
                 (&mut words[pair.state() * stride + pair.cell() / 64], pair.cell() % 64);
@@ -221,14 +274,10 @@ impl Table {
                 *word |= 1 << bit;
             }
         }
-        for nth in 0..all {
-            pairs[len] = pairs[nth];
-            if NOTES_COSTS {
-                costs[len] = costs[nth];
-            }
-            len += usize::from(are_new[nth]);
+        if NOTES_COSTS {
+            keep_new(&mut harvest.costs[..all], are_new);
         }
-        harvest.len = len;
+        harvest.len += keep_new(pairs, are_new);
     }
 }
 
@@ -320,9 +369,11 @@ impl Transitions {
             table.outcomes.truncate(table.entered.count);
             table.costs.truncate(1);
             (table.moves, table.offsets, table.lists, table.uses) = Default::default();
+            table.plain = None;
         }
         table.uses += wave.len();
-        let room = table.longest_row * wave.len();
+        // A plain row writes a whole vector, however short it is.
+        let room = table.longest_row * wave.len() + 8;
         if harvest.pairs.len() < room {
             harvest.pairs.resize(room, Pair::default());
             harvest.costs.resize(room, 0);
@@ -330,7 +381,16 @@ impl Transitions {
         }
         match claims {
             true if has_fare || self.tolls.is_some() => {
-                table.sweep::<true, false>(wave, seen, harvest)
+                let mut others = std::mem::take(&mut harvest.others);
+                others.clear();
+                let is_plain = table.is_mostly_plain((seen.dense.len() / seen.stride) as u32);
+                if let (true, Some((plain, _))) = (is_plain, &table.plain) {
+                    let found = (&mut harvest.pairs[..], &mut harvest.are_new[..]);
+                    harvest.len =
+                        plain.sweep((wave, table.quick_row_of()), seen, found, &mut others);
+                }
+                table.sweep::<true, false>(if is_plain { &others } else { wave }, seen, harvest);
+                harvest.others = others;
             }
             true => table.sweep::<true, true>(wave, seen, harvest),
             false => table.sweep::<false, true>(wave, seen, harvest),
@@ -445,6 +505,7 @@ impl Transitions {
                 )?;
                 if let Some(table) = &mut self.table {
                     table.outcomes[place] = table.outcome_of(&steps[known..]);
+                    table.note_filled(pair);
                 }
             }
         }
