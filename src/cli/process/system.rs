@@ -5,38 +5,58 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 use super::{account, ending};
 
+const HUGE_PAGE: usize = 2 << 20;
 /// From this size on, a block has a mapping of its own and asks for huge pages.
-const LARGE: usize = 4 << 20;
+const LARGE: usize = 3 << 20;
+/// It is enough for what `malloc` puts before a block.
+const HEADER: usize = 64;
 
 /// The system's allocator, with each block entered in the `account`. Where the standard library
 /// would abort for lack of memory, it ends the process with an error.
 pub struct CountingAllocator;
 
-// SAFETY: every call goes to `System` as it came, and nothing here unwinds.
+// SAFETY: every call goes to `System`, with one block's layout always padded alike, and nothing
+// here unwinds.
 unsafe impl GlobalAlloc for CountingAllocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let layout = padded(layout, layout.size());
         account::enter(cost(layout.size()));
         granted(unsafe { System.alloc(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        let layout = padded(layout, layout.size());
         account::enter(cost(layout.size()));
         granted(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        let (layout, size) = (padded(layout, layout.size()), padded(layout, size).size());
         account::enter(cost(size) - cost(layout.size()));
         granted(unsafe { System.realloc(block, layout, size) }, size)
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        let layout = padded(layout, layout.size());
         unsafe { System.dealloc(block, layout) };
         account::enter(-cost(layout.size()));
     }
+}
+
+/// Linux starts a mapping of whole huge pages on the border of one, and only then can all of it be
+/// huge. So a large block is rounded up, unless that adds more than a quarter.
+#[inline]
+fn padded(like: Layout, mut size: usize) -> Layout {
+    if (LARGE..isize::MAX as usize / 2).contains(&size) {
+        let spare = (size + HEADER).wrapping_neg() % HUGE_PAGE;
+        size += if spare <= size / 4 { spare } else { 0 };
+    }
+    // SAFETY: the caller's size is valid for this alignment, and so is any below half the limit.
+    unsafe { Layout::from_size_align_unchecked(size, like.align()) }
 }
 
 /// What `malloc` spends on a block, with its header and padding. The cap keeps sums in range.
@@ -83,7 +103,7 @@ pub(super) mod malloc {
     /// addresses, which count against a `ulimit`.
     pub fn tune(limit: u64) {
         set(libc::M_MMAP_THRESHOLD, super::LARGE as u64);
-        set(libc::M_TRIM_THRESHOLD, (limit / 64).min(2 * super::LARGE as u64));
+        set(libc::M_TRIM_THRESHOLD, (limit / 64).min(4 * super::HUGE_PAGE as u64));
         let ulimits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
         if let Some(bytes) = ulimits.into_iter().flatten().min() {
             set(libc::M_ARENA_MAX, (bytes >> 30).clamp(1, 1024));
