@@ -452,9 +452,12 @@ impl Code {
             fused.swap(1, 2);
         }
         let [first, x, y] = fused;
-        let instruction = match &self.slot(first).instruction {
+        let instruction = match (&self.slot(first).instruction, &self.slot(x).instruction) {
             _ if !self.is_fixed(y) => Instruction::WithProduct(op, fused),
-            Instruction::Sum(terms) if self.fuses_stencils => {
+            (_, Instruction::ScaledSum(inner, terms, factor)) if terms.len() >= 5 => {
+                Instruction::Relaxation([*inner, op], [&terms[..], &[first]].concat(), [*factor, y])
+            }
+            (Instruction::Sum(terms), _) if self.fuses_stencils => {
                 Instruction::ScaledSum(op, [&terms[..], &[x]].concat(), y)
             }
             _ => Instruction::ScaledSum(op, vec![first, x], y),

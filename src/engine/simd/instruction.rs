@@ -81,6 +81,9 @@ pub(super) enum Instruction {
     WithProduct(Pair, [Reg; 3]),
     /// The same for a sum of floats whose last term has a fixed factor, as in a stencil.
     ScaledSum(Pair, Vec<Reg>, Reg),
+    /// A float plus or minus such a sum times a fixed rate, as in a step of diffusion. The inner
+    /// operator and factor come first, and that float comes after the 5, 7 or 9 terms.
+    Relaxation([Pair; 2], Vec<Reg>, [Reg; 2]),
     /// An entry of one of the code's tables.
     Table(Reg, usize),
     /// A function of a float. It gives NaN where it fails.
@@ -106,6 +109,7 @@ impl Instruction {
             Sum(terms) | Tally(terms, _) => terms.clone(),
             WithProduct(_, operands) => operands.to_vec(),
             ScaledSum(_, terms, factor) => [&terms[..], &[*factor]].concat(),
+            Relaxation(_, terms, factors) => [&terms[..], factors].concat(),
         }
     }
 

@@ -114,6 +114,11 @@ pub(super) fn execute(
     live: &[u64],
 ) {
     let (level, width_of) = (frame.level, |reg: &Reg| operands.code.width(*reg));
+    // To take a product away is to add that of the negated factor, bit for bit.
+    let signed = |op: Pair, factor: Reg| match operands.get::<f64>(factor)[0] {
+        factor if op == Pair::Add => factor,
+        factor => -factor,
+    };
     match &slot.instruction {
         Instruction::Constant(_) | Instruction::Uniform(_) => {}
         Instruction::Load(source, shift) => {
@@ -150,9 +155,7 @@ pub(super) fn execute(
         &Instruction::Within(a, range) => {
             map(level, out, [operands.get::<u8>(a)], move |[a]| u8::from(range.contains(a)))
         }
-        Instruction::NotFinite(a) => {
-            map(level, out, [operands.get::<f64>(*a)], |[a]| u8::from(!a.is_finite()))
-        }
+        Instruction::NotFinite(a) => not_finite(level, out, operands.get(*a)),
         &Instruction::Select(test, a, b)
             if slot.width == Width::U8 && operands.code.is_fixed(a) =>
         {
@@ -187,9 +190,21 @@ pub(super) fn execute(
                 7 => scaled_sum::<7>,
                 _ => scaled_sum::<9>,
             };
-            // To take a product away is to add that of the negated factor, bit for bit.
-            let factor = operands.get::<f64>(*factor)[0];
-            scaled_sum(level, out, terms, if *op == Pair::Add { factor } else { -factor }, operands)
+            scaled_sum(level, out, terms, signed(*op, *factor), operands)
+        }
+        Instruction::Relaxation(ops, terms, factors) => {
+            let relaxation = match terms.len() {
+                6 => relaxation::<6>,
+                8 => relaxation::<8>,
+                _ => relaxation::<10>,
+            };
+            relaxation(
+                level,
+                out,
+                terms,
+                [0, 1].map(|nth| signed(ops[nth], factors[nth])),
+                operands,
+            )
         }
         Instruction::Table(index, table) => {
             look_up(out, &operands.code.tables[*table], *index, operands)
@@ -363,6 +378,44 @@ fn scaled_sum<const N: usize>(
             total(terms, |term| term)
         },
     );
+}
+
+#[inline(never)]
+fn relaxation<const N: usize>(
+    level: Level,
+    out: &mut [u8],
+    terms: &[Reg],
+    [factor, rate]: [f64; 2],
+    operands: &Operands,
+) {
+    let inputs = operands.each::<N, f64>(terms);
+    map(
+        level,
+        out,
+        inputs,
+        #[inline(always)]
+        move |terms| {
+            let mut sum = terms[0];
+            for term in &terms[1..N - 2] {
+                sum += term;
+            }
+            terms[N - 1] + (sum + terms[N - 2] * factor) * rate
+        },
+    );
+}
+
+/// Nearly always all are finite, and that is quicker to find than a byte for each.
+#[inline(never)]
+fn not_finite(level: Level, out: &mut [u8], floats: &[f64]) {
+    let marks = vectorized(
+        level,
+        #[inline(always)]
+        || floats.iter().fold(0, |marks, x| marks | (x * 0.0).to_bits()),
+    );
+    match f64::from_bits(marks) == 0.0 {
+        true => out.fill(0),
+        false => map(level, out, [floats], |[x]| u8::from(!x.is_finite())),
+    }
 }
 
 #[inline(never)]

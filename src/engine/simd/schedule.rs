@@ -16,9 +16,9 @@ use crate::grid::{
     with_lane,
 };
 
-/// What one batch may keep and load: about the size of the fastest cache. Shorter batches spend
-/// more on starting each loop.
-const BATCH_BYTES: usize = 48 << 10;
+/// What one batch may keep and load: twice or three times the fastest cache. Batches that fit it
+/// spend more on starting each loop than they save.
+const BATCH_BYTES: usize = 96 << 10;
 const FEWEST_LANES: usize = 512;
 /// A plane up to this size stays in the cache from one pass to the next.
 const CACHED_BYTES: usize = 2 << 20;
@@ -335,8 +335,10 @@ impl Schedule {
             above_starts: 0,
         };
         // One loop at a time keeps only one stream of memory going, so the others are asked for.
-        let streams =
-            !targets.is_empty() && frame.sources.iter().any(|source| source.len() > CACHED_BYTES);
+        // A lone loop and its check keep all going by themselves.
+        let streams = !targets.is_empty()
+            && frame.sources.iter().any(|source| source.len() > CACHED_BYTES)
+            && self.steps.len() > 2;
         if streams {
             targets.iter().for_each(|target| prefetch(target));
         }

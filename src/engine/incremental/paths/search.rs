@@ -197,6 +197,13 @@ impl<'a> Search<'a> {
                     distance = next;
                 }
                 Costs::OfCell(view) => {
+                    let mut entered = entered;
+                    // Small costs can neither forbid a step nor overflow.
+                    if let (Column::U8(costs), false) = (&view.plane.cells, self.is_float) {
+                        let total =
+                            |&cell: &u32| (distance + i64::from(costs[cell as usize]), cell);
+                        queue.push_all(std::mem::take(&mut entered).iter().map(total));
+                    }
                     for &cell in entered.iter().chain(&std::mem::take(&mut entries)) {
                         if let Some(total) =
                             self.add(distance, cost_at(&view.plane.cells, cell as usize))?

@@ -1,7 +1,7 @@
 //! Which region each member is in. Members that are linked along a row form a run, and union-find
 //! joins the runs, so there is nothing to store for each cell.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use fearless_simd::Level;
 
@@ -9,6 +9,9 @@ use crate::engine::incremental::bitset::{BitSet, stretches};
 use crate::engine::incremental::links::Links;
 use crate::eval::union_find::Sets;
 use crate::grid::{BLOCK, Border, ones, plus, vectorized};
+
+/// On a grid of at most so many blocks, the region of each place is worth keeping.
+const MOST_KEPT_BLOCKS: usize = 1024;
 
 /// The first cell of each run, and how many there are before each block.
 struct Runs {
@@ -30,6 +33,8 @@ pub(super) struct Components {
     region_of_run: Vec<u32>,
     /// By place: 1 more than a member's number, or 0. Empty until a cell comes later.
     numbers: Vec<u32>,
+    /// What [`Components::each_block`] has given, as long as no cell has come later.
+    kept: OnceCell<Vec<(usize, [u32; BLOCK])>>,
     sets: RefCell<Sets>,
     /// Each time that two became one: the number that stayed, and the one that went.
     pub merges: Vec<(u32, u32)>,
@@ -76,6 +81,7 @@ impl Components {
             runs,
             region_of_run,
             numbers: Vec::new(),
+            kept: OnceCell::new(),
             sets: RefCell::new(Sets::singletons(count)),
             merges: Vec::new(),
         }
@@ -167,6 +173,19 @@ impl Components {
     /// suits small regions.
     #[inline(always)]
     pub fn each_block(&self, members: &BitSet, mut each: impl FnMut(usize, &[u32; BLOCK])) {
+        if !self.numbers.is_empty() || members.0.len() > MOST_KEPT_BLOCKS {
+            return self.label_blocks(members, &mut each);
+        }
+        let kept = self.kept.get_or_init(|| {
+            let mut kept = Vec::with_capacity(members.0.len());
+            self.label_blocks(members, &mut |block, regions| kept.push((block, *regions)));
+            kept
+        });
+        kept.iter().for_each(|(block, regions)| each(*block, regions));
+    }
+
+    #[inline(never)]
+    fn label_blocks(&self, members: &BitSet, each: &mut dyn FnMut(usize, &[u32; BLOCK])) {
         let (none, mut regions) = (self.sets() as u32, [0; BLOCK]);
         for (block, &members) in members.0.iter().enumerate().filter(|block| *block.1 != 0) {
             if !self.numbers.is_empty() {

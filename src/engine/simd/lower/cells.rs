@@ -122,6 +122,18 @@ impl Lowering<'_> {
 
     pub(super) fn is_edge(&mut self, cell: Pos) -> Reg {
         let first_axis = usize::from(!self.context.world.program.is_3d);
+        let has_halo =
+            self.context.world.grid.layout.halo[first_axis..].iter().all(|&halo| halo > 0);
+        // The halo tells it in one loop, where coordinates would have to be made row by row.
+        if self.edges() == Edges::Nothing && cell == HERE && has_halo && !self.in_void {
+            let steps = (first_axis..3).flat_map(|axis| [-1, 1].map(|by| (axis, by)));
+            let beside =
+                steps.map(|(axis, by)| std::array::from_fn(|n| if n == axis { by } else { 0 }));
+            let there: Vec<Reg> = beside.map(|offset| self.exists(offset)).collect();
+            if let Some(count) = self.code.sum(&there) {
+                return self.code.compare_with(Binary::Less, count, there.len() as i64);
+            }
+        }
         let (is_outermost, is_outside) =
             (self.is_within_of_border(cell, first_axis..3, 1), self.is_outside(cell));
         self.code.and_not(is_outermost, is_outside)
