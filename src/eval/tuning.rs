@@ -91,8 +91,9 @@ pub(crate) struct Thresholds {
     pub passes_between_samples: usize,
     /// On fewer cells, making the automaton takes longer than the run.
     pub automaton_cells: usize,
-    /// A spread goes over to bit tiles only after so many turns more than its grid's size calls
-    /// for, at a wave of so many cells, and with so many passes to go.
+    /// A spread goes over to bit tiles once one cell in so many has had its turn, and so many more,
+    /// at a wave of so many cells, and with so many passes to go.
+    pub tiled_share: usize,
     pub tiled_turns: usize,
     pub tiled_wave: usize,
     pub tiled_passes: i64,
@@ -140,6 +141,7 @@ impl Thresholds {
         busy_share: 6,
         passes_between_samples: 8,
         automaton_cells: 256,
+        tiled_share: 16,
         tiled_turns: 4096,
         tiled_wave: 64,
         tiled_passes: 16,
@@ -176,6 +178,7 @@ impl Thresholds {
         busy_share: 2,
         passes_between_samples: 2,
         automaton_cells: 0,
+        tiled_share: 1 << 20,
         tiled_turns: 0,
         tiled_wave: 0,
         tiled_passes: 0,

@@ -11,6 +11,8 @@ pub(super) mod counters;
 pub(super) mod decisions;
 pub(super) mod tally;
 
+use tally::Tally;
+
 use super::code_cache::Assumptions;
 use super::context::Context;
 use crate::eval::{PassReport, World};
@@ -77,10 +79,12 @@ pub(super) fn assumptions(
     context: &Context,
     phases: &[Phase],
     (local, stop_inputs): (&Local, &StopInputs),
+    tallies: &[Tally],
 ) -> Option<Assumptions> {
     let reads_a_field = |fixed: &Fixed| matches!(fixed.reads, Attribute::Field(_));
-    let goes_by_cells =
-        local.fixed.iter().chain(&stop_inputs.fixed).any(reads_a_field) || local.endless.is_some();
+    // A ray of any length is cut to the blockers that are there, if it is as long as the grid.
+    let is_cut = tallies.iter().flat_map(|tally| &tally.rays).any(|ray| ray.is_cut);
+    let goes_by_cells = is_cut || local.fixed.iter().chain(&stop_inputs.fixed).any(reads_a_field);
     let nodes = rules_of(phases).flat_map(Rule::nodes).chain(stop_inputs.counters.iter().copied());
     let is_folded = |node| never_changes(context.world.program, node);
     (!goes_by_cells).then(|| Assumptions::new(context, nodes, is_folded, true))

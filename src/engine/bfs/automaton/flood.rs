@@ -12,8 +12,8 @@ use crate::engine::context::Caches;
 use crate::eval::{FastPaths, World};
 use crate::grid::Border;
 
-/// A change to tiles and back costs as much as the turns of one cell in so many.
-const SHARE_FOR_TILES: usize = 16;
+/// Tiles give way once they have lost as much time as the turns of one cell in so many take.
+const LOSS_SHARE: usize = 16;
 /// In cells' turns: what a look at a tile costs, and what a wave of tiles costs beside those.
 const TILE: usize = 2;
 const WAVE: usize = 8;
@@ -70,19 +70,14 @@ impl Spread {
         }
     }
 
-    /// The turns that repay a change to tiles. They double each time that tiles have not paid.
-    fn price_of_tiles(&self, world: &World) -> usize {
-        let price =
-            world.grid.layout.cells() / SHARE_FOR_TILES + world.tuning.thresholds.tiled_turns;
-        price.saturating_mul(1 << self.tile_failures.min(20))
-    }
-
-    /// As in the ski-rental problem, tiles take over once the `turns` in bytes have cost as much.
+    /// As in the ski-rental problem, tiles take over once the `turns` in bytes have cost as much as
+    /// the change. Its price doubles each time that they have not paid.
     pub fn repays_tiles(&self, world: &World, turns: u64, most: i64) -> bool {
         let (thresholds, wave) = (&world.tuning.thresholds, self.frontier.wave().len());
+        let price = world.grid.layout.cells() / thresholds.tiled_share + thresholds.tiled_turns;
         wave >= thresholds.tiled_wave
             && most >= thresholds.tiled_passes
-            && turns + wave as u64 >= self.price_of_tiles(world) as u64
+            && turns + wave as u64 >= (price as u64) << self.tile_failures.min(20)
             && world.grid.layout.border == Border::Closed
             && world.tuning.allows(FastPaths::SPREAD_TILES)
     }
@@ -111,7 +106,8 @@ impl Spread {
         (time, tick): Clock,
         most: i64,
     ) -> Option<Batch> {
-        let (design, price) = (self.design.clone(), self.price_of_tiles(world));
+        let (design, most_loss) =
+            (self.design.clone(), 8 * WAVE + world.grid.layout.cells() / LOSS_SHARE);
         self.tile_failures += 1;
         let (needed, turned) = self.thresholds(event)?;
         let (effect, flood) = (&design.effects[event], design.floods[event].as_ref()?);
@@ -124,7 +120,7 @@ impl Spread {
         let longest_wait = effect.timers.iter().map(|&timer| self.timers[timer].wait).max();
         let (mut recent, mut next) = (VecDeque::<Wave>::new(), Wave::new());
         let (mut batch, mut listed, mut loss) = (Batch::default(), Vec::new(), 0);
-        while cells > 0 && batch.busy < most && loss <= price && !batch.may_stop {
+        while cells > 0 && batch.busy < most && loss <= most_loss && !batch.may_stop {
             let now = time + tick * batch.busy;
             let (joined, looks) = tiles.advance(&wave, &mut next);
             if !effect.stamps.is_empty() {
@@ -141,7 +137,7 @@ impl Spread {
                 next = recent.pop_front().unwrap_or_default();
             }
         }
-        self.tile_failures -= u32::from(loss <= price);
+        self.tile_failures -= u32::from(loss <= most_loss);
 
         listed.clear();
         self.wave_ends.clear();

@@ -149,7 +149,8 @@ impl Automaton {
             Some(design) => Arc::new(design),
             None => Arc::new(Design::new(context, phases, &self.local, stop_inputs)?),
         };
-        if let Some(assumptions) = tables::assumptions(context, phases, (&self.local, stop_inputs))
+        if let Some(assumptions) =
+            tables::assumptions(context, phases, (&self.local, stop_inputs), design.tallies())
         {
             cache.add(key, assumptions, design.clone());
         }

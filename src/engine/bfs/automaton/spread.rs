@@ -136,6 +136,10 @@ impl Design {
         })
     }
 
+    pub(super) fn tallies(&self) -> &[Tally] {
+        &self.basis.tallies
+    }
+
     /// Whether nothing need be done between two waves of this event.
     pub(super) fn is_silent(&self, event: usize) -> bool {
         !self.needs_each_step && self.effects[event].counters == [0; 2]

@@ -217,9 +217,12 @@ impl BitSlices {
                     counters,
                     circuits: Mutex::default(),
                 });
-                if let Some(assumptions) =
-                    tables::assumptions(context, phases, (&self.local, &self.stop_inputs))
-                {
+                if let Some(assumptions) = tables::assumptions(
+                    context,
+                    phases,
+                    (&self.local, &self.stop_inputs),
+                    &tables.decisions.tallies,
+                ) {
                     cache.add(request.phase, assumptions, tables.clone());
                 }
                 tables

@@ -1,5 +1,6 @@
 //! Each kernel against the reference plan, on generated files and on edits of known ones.
 
+mod cases;
 mod edits;
 mod generated;
 mod spreads;

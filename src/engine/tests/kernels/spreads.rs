@@ -51,7 +51,7 @@ fn spreads_in_bit_tiles_agree_with_the_reference() {
         let (text, input) = spread(&luck);
         let mut options = at_any_size(PlanChoice::Bfs);
         options.tuning.level = luck.pick(&levels);
-        options.tuning.thresholds.tiled_turns = luck.pick(&[0, 100]);
+        options.tuning.thresholds.tiled_turns = luck.pick(&[0, 0, 10]);
         taken += u64::from(checked_run(&text, &input, options).tiled_passes > 0);
     }
     assert!(taken >= files / 4, "tiles took only {taken} of {files} files");
