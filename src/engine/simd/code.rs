@@ -203,6 +203,22 @@ impl Code {
         self.extreme(Pair::Max, a, b)
     }
 
+    /// The least or the greatest of some values, four in a loop where they have one width.
+    pub(super) fn extreme_of(&mut self, op: Pair, values: &[Reg]) -> Option<Reg> {
+        let (&first, rest) = values.split_first()?;
+        Some(rest.chunks(3).fold(first, |so_far, more| {
+            let in_pairs = more.iter().fold(so_far, |a, &b| self.extreme(op, a, b));
+            let (width, bounds) = (self.width(in_pairs), self.bounds(in_pairs));
+            let is_alike = |&reg: &Reg| self.width(reg) == width && reg != in_pairs;
+            match *more {
+                [a, b, c] if [so_far, a, b, c].iter().all(is_alike) => {
+                    self.add(Instruction::Extreme(op, [so_far, a, b, c]), width, bounds)
+                }
+                _ => in_pairs,
+            }
+        }))
+    }
+
     fn extreme(&mut self, op: Pair, a: Reg, b: Reg) -> Reg {
         let (x, y) = (self.bounds(a), self.bounds(b));
         let pick = if op == Pair::Min { i64::min } else { i64::max };

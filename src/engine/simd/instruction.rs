@@ -75,6 +75,8 @@ pub(super) enum Instruction {
     Select(Reg, Reg, Reg),
     /// 2, 3, 4 or 8 values, or 6 floats, added from the left.
     Sum(Vec<Reg>),
+    /// The least or the greatest of four.
+    Extreme(Pair, [Reg; 4]),
     /// The total that 2, 3, 4 or 8 bytes add.
     Tally(Vec<Reg>, ByteTerm),
     /// Of floats, the first plus or minus the product of the other two, which is rounded first.
@@ -107,6 +109,7 @@ impl Instruction {
             Pair(_, a, b) | Compare(_, a, b) | Checked(_, a, b) => vec![*a, *b],
             Select(test, a, b) => vec![*test, *a, *b],
             Sum(terms) | Tally(terms, _) => terms.clone(),
+            Extreme(_, operands) => operands.to_vec(),
             WithProduct(_, operands) => operands.to_vec(),
             ScaledSum(_, terms, factor) => [&terms[..], &[*factor]].concat(),
             Relaxation(_, terms, factors) => [&terms[..], factors].concat(),

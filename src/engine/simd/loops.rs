@@ -174,6 +174,9 @@ pub(super) fn execute(
             4 => sum::<4, T>(level, out, terms, operands),
             _ => sum::<8, T>(level, out, terms, operands),
         }),
+        Instruction::Extreme(op, values) => {
+            with_lane!(slot.width, T => extreme::<T>(level, out, *op, operands.each(values)))
+        }
         Instruction::Tally(bytes, term) => match bytes.len() {
             2 => tally::<2>(level, out, bytes, *term, operands),
             3 => tally::<3>(level, out, bytes, *term, operands),
@@ -282,6 +285,14 @@ fn pair<T: Lane>(level: Level, out: &mut [u8], op: Pair, inputs: [&[T]; 2]) {
         Pair::Min => map(level, out, inputs, |[a, b]| a.least(b)),
         Pair::Max => map(level, out, inputs, |[a, b]| a.greatest(b)),
         Pair::Mask | Pair::Divide => map(level, out, inputs, |[a, b]| a.masked(b)),
+    }
+}
+
+#[inline(never)]
+fn extreme<T: Lane>(level: Level, out: &mut [u8], op: Pair, inputs: [&[T]; 4]) {
+    match op {
+        Pair::Min => map(level, out, inputs, |[a, b, c, d]| a.least(b).least(c.least(d))),
+        _ => map(level, out, inputs, |[a, b, c, d]| a.greatest(b).greatest(c.greatest(d))),
     }
 }
 

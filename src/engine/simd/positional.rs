@@ -161,12 +161,27 @@ pub(super) fn draw_at_cells(
     cells: &[u32],
     live: &[u64],
 ) {
+    // The cells of one row mostly come together, and share its dice.
+    let (layout, mut row) = (frame.layout, (0..0, frame.dice.row(site, 0, 0), 0));
     for (word, &bits) in live.iter().enumerate() {
         for lane in ones(bits).map(|bit| word * BLOCK + bit) {
-            let own = frame.layout.position(cells[lane] as usize);
-            let [layer, row, col] =
-                if offset == [0; 3] { own } else { frame.layout.wrapped(plus(own, offset)) };
-            let dice = frame.dice.row(site, layer, row);
+            let index = cells[lane] as usize;
+            if !row.0.contains(&index) {
+                let own = layout.position(index);
+                let at = if offset == [0; 3] { own } else { layout.wrapped(plus(own, offset)) };
+                // Across a border that wraps, the next cell's column may not be the next.
+                let left = if offset == [0; 3] {
+                    layout.slab[2] as i64 - 1 - layout.within_slab(&own)[2]
+                } else {
+                    0
+                };
+                row = (
+                    index..index + 1 + left.max(0) as usize,
+                    frame.dice.row(site, at[0], at[1]),
+                    at[2],
+                );
+            }
+            let (dice, col) = (row.1, row.2 + (index - row.0.start) as i64);
             match below {
                 Some(threshold) => out[lane] = dice.is_below(col, threshold).into(),
                 None => cast_slice_mut::<u8, f64>(out)[lane] = dice.draw(col),

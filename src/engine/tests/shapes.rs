@@ -68,6 +68,17 @@ fn busy_passes() {
 }
 
 #[test]
+fn distances_are_relaxed() {
+    for (first, step) in [("0", "h"), ("0.0", "h / 2")] {
+        let rules = format!(
+            "field d = if h == 9 then {first} else inf\n\
+             rule not low -> d = min(d, min(d + {step} in star), min(d in knight) + 7)\nstop after 6\nprint max(d)"
+        );
+        agree(DIGITS, &rules, &["", "edges wrap"], digits);
+    }
+}
+
+#[test]
 fn fields_widen_as_their_values_grow() {
     let rules =
         "field n = 1\nrule not low -> n = n * (h - 40)\nstop after 11\nprint sum(n // 99), min(n)";

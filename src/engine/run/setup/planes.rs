@@ -10,7 +10,9 @@ use crate::grid::{
     Stretch, Width, as_size, plane_of,
 };
 use crate::input::GridRequest;
-use crate::program::{Edges, FieldId, Format, KindId, NodeId, Type, Uses, Value};
+use crate::program::{
+    Edges, FieldId, Fold, Format, INF, KindId, NodeId, Op, Program, Type, Uses, Value,
+};
 
 fn in_words([layers, rows, cols]: [usize; 3]) -> String {
     if layers == 1 { format!("{rows} by {cols}") } else { format!("{layers} by {rows} by {cols}") }
@@ -215,7 +217,16 @@ impl SetUp<'_, '_, '_> {
             if declared.ty == Type::Float { 8 } else { 1 },
             &format!("the field `{}`", declared.name),
         )?;
-        let (plane, mask) = self.machine.plane_with_mask(first, blank, declared.span)?;
+        let (mut plane, mask) = self.machine.plane_with_mask(first, blank, declared.span)?;
+        let world = &self.machine.world;
+        // Nothing reads this halo, so it can hold what a `min` need not be told to leave out.
+        if world.program.edges == Edges::Nothing
+            && plane.bounds.high == INF
+            && is_only_minimised(world.program, field)
+        {
+            plane.blank = Value::from_code(INF, declared.ty);
+            world.grid.layout.gaps(0..world.grid.layout.len(), |gap| plane.clear(gap));
+        }
         let written = self.machine.world.write(|grid| {
             let place = grid.place_for_mask(field);
             (grid.planes[plane_of(field)], grid.planes[place]) = (plane, mask);
@@ -223,4 +234,14 @@ impl SetUp<'_, '_, '_> {
         });
         written.map(drop)
     }
+}
+
+/// Whether the queries over ranges that read a field are all `min`s, as they are of a distance.
+fn is_only_minimised(program: &Program, field: FieldId) -> bool {
+    let graph = &program.graph;
+    let terms = graph.nodes().filter_map(|(_, node)| match node.op {
+        Op::Around { fold, term, .. } if fold != Fold::Min => Some(term),
+        _ => None,
+    });
+    graph.below(terms).into_iter().all(|id| graph[id].op != Op::Field(field))
 }

@@ -79,16 +79,22 @@ impl SetUp<'_, '_, '_> {
         let (world, input, mut cells) = (&mut self.machine.world, &mut *self.input, Vec::new());
         let (origin, mut rounds) = (world.program.origin, 0);
         world.write(|grid| {
-            input.clean_records(names, values, |values| {
-                let index = grid.layout.index(position.map(|at| values[at] - origin));
-                let Some(index) = index.filter(|_| rounds < most) else { return false };
-                for &(plane, at) in writes.iter() {
-                    grid.planes[plane].set_bits(index, values[at]);
-                }
-                cells.push(index as u32);
-                rounds += 1;
-                true
-            });
+            input.clean_records(
+                names,
+                values,
+                #[inline(always)]
+                |values| {
+                    let along = |axis: usize| values[position[axis]] - origin;
+                    let index = grid.layout.index([along(0), along(1), along(2)]);
+                    let Some(index) = index.filter(|_| rounds < most) else { return false };
+                    for &(plane, at) in writes.iter() {
+                        grid.planes[plane].set_bits(index, values[at]);
+                    }
+                    cells.push(index as u32);
+                    rounds += 1;
+                    true
+                },
+            );
             let planes = writes.iter().fold(PlaneSet::default(), |all, write| all.with(write.0));
             Ok((planes, CellSet::Cells(cells)))
         })?;

@@ -161,7 +161,7 @@ impl Lowering<'_> {
         let lanes = self.value(term, place);
         self.in_void = false;
         let nothing = identity(fold, self.context.node(term).ty);
-        !matches!(fold, Fold::Mean | Fold::Min | Fold::Max)
+        fold != Fold::Mean
             && lanes.fallback == Code::FALSE
             && self.code.constant_bits(lanes.reg) == Some(nothing.bits())
     }
@@ -217,7 +217,9 @@ impl Lowering<'_> {
             let place = place_at(offset);
             let mut member = self.all_where_exists(member, &shape.filters, &place);
             let exists = self.exists(place.cell);
-            if exists != Code::TRUE && !self.vanishes_in_void(fold, term, &place) {
+            // With a stand-in for an infinity, the cells that exist must be counted.
+            let may_vanish = partial.nothing == identity(fold, ty);
+            if exists != Code::TRUE && !(may_vanish && self.vanishes_in_void(fold, term, &place)) {
                 member.reg = self.code.and(member.reg, exists);
             }
             let value = self.unchecked_value(term, &place);
@@ -284,6 +286,9 @@ impl Lowering<'_> {
                 Some(self.code.wrapping_sum(&regs, Width::F64, Bounds::default()))
             }
             (Fold::Count | Fold::Sum | Fold::Mean, Type::Int | Type::Truth) => self.code.sum(&regs),
+            (Fold::Min | Fold::Max, _) if terms.iter().all(|term| !term.unchecked) => self
+                .code
+                .extreme_of(if partial.fold == Fold::Min { Pair::Min } else { Pair::Max }, &regs),
             // Counting fuses the tests, which `or` would store one by one.
             (Fold::Any, _) => {
                 self.code.sum(&regs).map(|count| self.code.compare_with(Binary::Greater, count, 0))
@@ -300,7 +305,7 @@ impl Lowering<'_> {
             Some(reg) => Some(Lanes {
                 reg,
                 fallback: self.code.any(terms.iter().map(|term| term.fallback)),
-                unchecked: partial.ty == Type::Float,
+                unchecked: partial.ty == Type::Float && op == Binary::Add,
             }),
             None => terms.into_iter().reduce(|a, b| self.binary(op, a, b)),
         };
