@@ -138,7 +138,13 @@ impl Roster {
 
     #[inline(always)]
     fn put(&mut self, world: &mut World, cell: &Address, writes: &[(usize, i64)]) -> Result<()> {
-        world.edit([cell], |planes| [self.journal.put_all(planes, cell.index, writes)]).map(drop)
+        world
+            .edit(
+                [cell],
+                #[inline(always)]
+                |planes| [self.journal.put_all(planes, cell.index, writes)],
+            )
+            .map(drop)
     }
 
     /// Writes the acting cell, then moves it, and then writes elsewhere.

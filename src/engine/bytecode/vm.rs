@@ -135,11 +135,19 @@ impl Frame {
             }
             macro_rules! step {
                 ($to:expr, $from:expr, $by:expr) => {{
-                    let (from, by) = (site!($from).at, $by);
+                    // Word by word, since a wider copy goes through the stack.
+                    let (Address { pos: [layer, row, col], index }, by) = (site!($from).at, $by);
                     if routine.reads_offsets {
                         site!($to).offset = plus(site!($from).offset, *by);
                     }
-                    world.step(&from, by, &mut site!($to).at)
+                    let from = Address { pos: [layer, row, col], index };
+                    match world.grid.layout.nearby(&from, by) {
+                        Some(cell) => {
+                            site!($to).at = cell;
+                            true
+                        }
+                        None => world.step(&{ site!($from).at }, by, &mut site!($to).at),
+                    }
                 }};
             }
             macro_rules! value {

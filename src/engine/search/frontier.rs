@@ -291,9 +291,10 @@ impl Frontier {
                     && !waiting.is_float
                     && *cost < INF - dearest =>
                 {
-                    let step = |&pair: &Pair| (*cost + i64::from(tolls[pair.cell()]), pair);
                     waiting.queue.admit(*cost + dearest);
-                    waiting.queue.push_all(harvest.pairs[..harvest.len].iter().map(step));
+                    waiting
+                        .queue
+                        .push_all(*cost, &harvest.pairs[..harvest.len], |pair| tolls[pair.cell()]);
                 }
                 None => {
                     transitions.harvested(harvest).try_for_each(|step| waiting.push(*cost, step))?

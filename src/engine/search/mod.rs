@@ -109,18 +109,16 @@ impl<'a> Context<'a> {
         answers: &mut Answers,
     ) -> Try<Option<i64>> {
         let Answers { test, is_found, fresh, .. } = answers;
-        let (mut source, mut len) = (opened(frontier)?, 0);
+        let mut source = opened(frontier)?;
         let Some((wave, cost)) = source.wave(self, answers.waves_read)? else { return Ok(None) };
-        fresh.resize(wave.len(), Pair::default());
-        for &pair in wave {
-            fresh[len] = pair;
-            len += usize::from(!is_found[pair.cell()]);
-        }
+        fresh.clear();
+        fresh.extend(wave.iter().filter(|pair| !is_found[pair.cell()]));
         self.world.spend(1 + wave.len() / 8)?;
         // The test may ask the same search.
         drop(source);
         if let (Some(test), Some(among)) = (test, self.among(id)) {
-            for nth in 0..std::mem::take(&mut len) {
+            let mut len = 0;
+            for nth in 0..fresh.len() {
                 let pair = fresh[nth];
                 let bind = || {
                     if let Some((_, frontier)) = &*frontier.borrow() {
@@ -131,8 +129,8 @@ impl<'a> Context<'a> {
                 fresh[len] = pair;
                 len += usize::from(test.holds(self, pair, bind)?);
             }
+            fresh.truncate(len);
         }
-        fresh.truncate(len);
         answers.waves_read += 1;
         Ok(Some(cost))
     }

@@ -37,15 +37,22 @@ impl<T: Copy + Ord> Queue<T> {
         }
     }
 
+    /// Pushes cells at a distance plus the toll of each.
     #[inline(never)]
-    pub fn push_all(&mut self, all: impl ExactSizeIterator<Item = (i64, T)>) {
-        match self {
-            Queue::Buckets { ring, waiting, .. } => {
-                let mask = ring.len() - 1;
-                *waiting += all.len();
-                all.for_each(|(distance, cell)| ring[distance as usize & mask].push(cell));
+    pub fn push_all(&mut self, distance: i64, cells: &[T], toll_of: impl Fn(T) -> u8) {
+        let Queue::Buckets { ring, waiting, .. } = self else {
+            return cells
+                .iter()
+                .for_each(|&cell| self.push(distance + i64::from(toll_of(cell)), cell));
+        };
+        let (mask, mut tolls) = (ring.len() - 1, [0; 256]);
+        *waiting += cells.len();
+        for cells in cells.chunks(tolls.len()) {
+            // The tolls have a loop of their own, so that their misses of the cache overlap.
+            tolls.iter_mut().zip(cells).for_each(|(toll, &cell)| *toll = toll_of(cell));
+            for (&toll, &cell) in tolls.iter().zip(cells) {
+                ring[(distance + i64::from(toll)) as usize & mask].push(cell);
             }
-            Queue::Heap(heap) => heap.extend(all.map(Reverse)),
         }
     }
 

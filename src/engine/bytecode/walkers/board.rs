@@ -139,7 +139,11 @@ impl<'a> Board<'a> {
     }
 
     pub fn wide(&self, plane: usize, index: usize) -> i64 {
-        self.cache.planes[plane].cells.bits(index)
+        self.cache.wide[plane].as_ref().map_or(0, |plane| plane.cells.bits(index))
+    }
+
+    fn store_wide(&mut self, plane: usize, index: usize, bits: i64) {
+        self.cache.wide[plane].iter_mut().for_each(|plane| plane.set_bits(index, bits));
     }
 
     /// Says whether it changed the state.
@@ -148,7 +152,7 @@ impl<'a> Board<'a> {
         let old = self.wide(plane, index);
         if old != bits {
             self.overwritten.push(((plane, index), old));
-            self.cache.planes[plane].set_bits(index, bits);
+            self.store_wide(plane, index, bits);
             self.cache.changed = self.cache.changed.with(plane);
             self.note_write(index, 0, self.near.0.meets(PlaneSet::of(plane)));
         }
@@ -238,7 +242,7 @@ impl<'a> Board<'a> {
     /// Undoes this step, and wakes every cell that may have been active before it.
     pub fn roll_back(&mut self) {
         while let Some(((plane, index), old)) = self.overwritten.pop() {
-            self.cache.planes[plane].set_bits(index, old);
+            self.store_wide(plane, index, old);
         }
         while let Some((index, bits)) = self.flips.pop() {
             let slot = self.cache.slot(index);

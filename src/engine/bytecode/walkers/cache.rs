@@ -1,10 +1,12 @@
 //! A direct-mapped write-back cache of the cells that walkers come near, each as a [`Word`].
 
+use std::hint::select_unpredictable;
+
 use rustc_hash::FxHashMap;
 
 use super::word::{Lanes, Word};
 use crate::eval::World;
-use crate::grid::{BLOCK, CellSet, Plane, PlaneSet, Strip, minus, plus};
+use crate::grid::{BLOCK, Bounds, CellSet, Plane, PlaneSet, Strip, minus, plus};
 
 /// Tests have so few that their small grids meet evictions.
 const SLOTS: usize = if cfg!(test) { 8 } else { 1 << 14 };
@@ -85,28 +87,44 @@ impl Map {
     }
 }
 
+struct Lane<'a> {
+    plane: usize,
+    cells: &'a mut [u8],
+    bounds: &'a mut Bounds,
+}
+
 pub(super) struct Cache<'a> {
     slots: &'a mut [Slot; SLOTS],
     filled: Vec<u16>,
     places: &'a [Place],
     /// The phases of each listed cell that has been evicted.
     evicted: FxHashMap<u32, u8>,
-    lanes: &'a Lanes,
-    /// Only the wide ones are up to date.
-    pub planes: &'a mut [Plane],
+    lanes: Vec<Lane<'a>>,
+    /// By plane, if it has no lane.
+    pub wide: Vec<Option<&'a mut Plane>>,
     pub changed: PlaneSet,
     written: Vec<u32>,
 }
 
 impl<'a> Cache<'a> {
-    pub fn new(map: &'a mut Map, lanes: &'a Lanes, planes: &'a mut [Plane]) -> Cache<'a> {
+    pub fn new(map: &'a mut Map, lanes: &Lanes, planes: &'a mut [Plane]) -> Cache<'a> {
+        let (mut narrow, mut wide) = (Vec::new(), Vec::new());
+        for (number, plane) in planes.iter_mut().enumerate() {
+            if lanes.shift(number).is_some() {
+                let Plane { cells, bounds, .. } = plane;
+                narrow.push(Lane { plane: number, cells: cells.bytes_mut(), bounds });
+                wide.push(None);
+            } else {
+                wide.push(Some(plane));
+            }
+        }
         Cache {
             slots: map.slots.first_chunk_mut().expect("the map was fitted"),
             filled: Vec::new(),
             places: &map.places,
             evicted: FxHashMap::default(),
-            lanes,
-            planes,
+            lanes: narrow,
+            wide,
             changed: PlaneSet::default(),
             written: Vec::new(),
         }
@@ -129,8 +147,8 @@ impl<'a> Cache<'a> {
             old => self.evict(old),
         }
         let mut slot = Slot { index: index as u32, place: self.places[index], ..Slot::default() };
-        for &plane in self.lanes.0.iter().rev() {
-            slot.word = slot.word << 8 | self.planes[plane].cells.bits(index) as Word;
+        for lane in self.lanes.iter().rev() {
+            slot.word = slot.word << 8 | Word::from(lane.cells[index]);
         }
         self.slots[index % SLOTS] = slot;
         if !self.evicted.is_empty() {
@@ -159,12 +177,15 @@ impl<'a> Cache<'a> {
         if !slot.is_dirty {
             return;
         }
-        for (lane, &plane) in self.lanes.0.iter().enumerate() {
-            let (index, value) = (slot.index as usize, i64::from((slot.word >> (8 * lane)) as u8));
-            if self.planes[plane].cells.bits(index) != value {
-                self.planes[plane].set_bits(index, value);
-                self.changed = self.changed.with(plane);
+        let mut word = slot.word;
+        for Lane { plane, cells, bounds } in &mut self.lanes {
+            let old = std::mem::replace(&mut cells[slot.index as usize], word as u8);
+            let changed = self.changed.with(*plane);
+            self.changed = select_unpredictable(old != word as u8, changed, self.changed);
+            if i64::from(word as u8) > bounds.high {
+                **bounds = bounds.hull(Bounds::new(0, (word as u8).into())).rounded();
             }
+            word >>= 8;
         }
         if !self.is_busy() {
             self.written.push(slot.index);

@@ -200,9 +200,9 @@ impl<'a> Search<'a> {
                     let mut entered = entered;
                     // Small costs can neither forbid a step nor overflow.
                     if let (Column::U8(costs), false) = (&view.plane.cells, self.is_float) {
-                        let total =
-                            |&cell: &u32| (distance + i64::from(costs[cell as usize]), cell);
-                        queue.push_all(std::mem::take(&mut entered).iter().map(total));
+                        queue.push_all(distance, std::mem::take(&mut entered), |cell| {
+                            costs[cell as usize]
+                        });
                     }
                     for &cell in entered.iter().chain(&std::mem::take(&mut entries)) {
                         if let Some(total) =
@@ -266,7 +266,8 @@ fn take(words: &mut [u64], place: usize) -> bool {
 }
 
 /// Takes the free cells one step from a wave. Whether a cell is free is a coin toss to the
-/// processor, so each is written down, and kept by counting it.
+/// processor, so each is written down, or 0 in its place, and a second loop keeps it by counting it.
+/// In one loop, each load would wait to learn where the last cell was stored.
 #[inline(always)]
 fn claim<'r>(
     context: &Context,
@@ -329,16 +330,20 @@ fn claim_by(
     is_open: impl Fn(usize, usize) -> bool,
     target: impl Fn(usize, isize) -> usize,
 ) -> usize {
-    for cell in wave.iter().map(|&cell| cell as usize) {
-        for (step, &shift) in shifts.iter().enumerate() {
-            let next = target(cell, shift);
+    let (first, slots) = (len, &mut room[len..][..wave.len() * shifts.len()]);
+    for (slots, cell) in slots.chunks_exact_mut(shifts.len().max(1)).zip(wave) {
+        for (step, (slot, &shift)) in slots.iter_mut().zip(shifts).enumerate() {
+            let (cell, next) = (*cell as usize, target(*cell as usize, shift));
             let word = &mut free[next / BLOCK];
-            let entered = u64::from(is_open(cell, step)) << (next % BLOCK);
-            let taken = *word & entered != 0;
-            *word &= !entered;
-            room[len] = next as u32;
-            len += usize::from(taken);
+            let entered = *word & u64::from(is_open(cell, step)) << (next % BLOCK);
+            *word ^= entered;
+            *slot = std::hint::select_unpredictable(entered != 0, next as u32, 0);
         }
+    }
+    for nth in first..first + wave.len() * shifts.len() {
+        let next = room[nth];
+        room[len] = next;
+        len += usize::from(next != 0);
     }
     len
 }

@@ -256,7 +256,8 @@ impl Answers {
                 .for_each(|cell| counts[components.region(cell)] += 1);
         } else {
             *counts = vec![0; components.sets()];
-            let (passes, turned) = (&test.bits.0, if is_all { u64::MAX } else { 0 });
+            let (passes, turned) = (&test.bits.0[..], if is_all { u64::MAX } else { 0 });
+            let counts = &mut counts[..];
             vectorized(
                 context.world.tuning.level,
                 #[inline(always)]

@@ -8,10 +8,12 @@ use fearless_simd::Level;
 use crate::engine::incremental::bitset::{BitSet, stretches};
 use crate::engine::incremental::links::Links;
 use crate::eval::union_find::Sets;
-use crate::grid::{BLOCK, Border, ones, plus, vectorized};
+use crate::grid::{BLOCK, Border, ones, plus, prefetch_at, vectorized};
 
 /// On a grid of at most so many blocks, the region of each place is worth keeping.
 const MOST_KEPT_BLOCKS: usize = 1024;
+/// New members lie far apart in memory, so the neighbours of one so much later are prefetched.
+const LOOKAHEAD: usize = 12;
 
 /// The first cell of each run, and how many there are before each block.
 struct Runs {
@@ -136,7 +138,17 @@ impl Components {
         let (mut added, mut all_numbers) =
             (Vec::with_capacity(cells.len()), std::mem::take(&mut self.numbers));
         let numbers = &mut all_numbers[..];
+        let mut ahead = cells.iter().skip(LOOKAHEAD);
         for cell in cells.iter().map(|&cell| cell as usize) {
+            if let Some(&later) = ahead.next() {
+                for &shift in shifts {
+                    let place = (later as usize).wrapping_add_signed(shift);
+                    prefetch_at(
+                        bytemuck::cast_slice(numbers),
+                        place.wrapping_mul(size_of::<u32>()),
+                    );
+                }
+            }
             if numbers[cell] != 0 {
                 continue;
             }
