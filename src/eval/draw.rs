@@ -53,6 +53,12 @@ impl RowDice {
         mix(self.0, col as u64) < threshold
     }
 
+    /// As [`RowDice::pick`], among 2 to the power of `bits`.
+    #[inline(always)]
+    pub fn high_bits(self, col: i64, bits: u32) -> u8 {
+        (mix(self.0, col as u64) >> (u64::BITS - bits)) as u8
+    }
+
     /// Item ⌊draw × count⌋, from 0.
     #[inline(always)]
     pub fn pick(self, col: i64, count: u32) -> usize {

@@ -33,7 +33,7 @@ bitflags::bitflags! {
         const CUT_RAYS = 1 << 15;
         /// SIMD code skips the lanes and batches whose results nothing uses.
         const GUARDS = 1 << 16;
-        /// Floats that depend on a few small integers are looked up.
+        /// Costly values that depend on a few small integers are looked up.
         const TABLES = 1 << 17;
         /// A costly value that many neighbours read is computed once, into a plane.
         const SHARED_PLANES = 1 << 18;

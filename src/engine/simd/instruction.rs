@@ -28,6 +28,16 @@ pub(super) enum ByteTerm {
     ShiftedRight(u32),
 }
 
+/// What a draw is turned into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Drawn {
+    Float,
+    /// Whether its bits are below a threshold.
+    Below(u64),
+    /// So many of its highest bits, from 1 to 8, which pick among a power of two.
+    HighBits(u32),
+}
+
 /// An operation whose two operands and result have one width. Integers wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Pair {
@@ -53,11 +63,11 @@ pub(super) enum Instruction {
     /// The source by its number among the code's, so far along in memory.
     Load(usize, isize),
     Coordinate(usize),
-    /// A draw for the cell at an offset, or whether its bits are below a threshold.
+    /// A draw for the cell at an offset.
     Draw {
         site: u32,
         offset: Pos,
-        below: Option<u64>,
+        gives: Drawn,
     },
     /// Whether a draw is below its threshold: by the first site where the test holds, else the second.
     EitherDraw {

@@ -4,7 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Level;
 
 use super::instruction::{ByteRange, ByteTerm, FAILED, Instruction, Pair, Reg, Slot};
-use super::positional::{coordinates, draw, draw_at_cells, either_draw};
+use super::positional::{are_few, coordinates, draw, draw_at_cells, either_draw};
 use super::schedule::Home;
 use super::{Batch, Code, Frame};
 use crate::eval::arithmetic;
@@ -127,10 +127,12 @@ pub(super) fn execute(
         Instruction::Coordinate(axis) => {
             with_lane!(slot.width, T => coordinates::<T>(cast_slice_mut(out), *axis, frame, batch))
         }
-        &Instruction::Draw { site, offset, below } => match batch {
-            Batch::Cells(cells) => draw_at_cells(out, (site, offset, below), frame, cells, live),
-            _ => draw(out, site, offset, below, frame, batch),
-        },
+        &Instruction::Draw { site, offset, gives } => {
+            match matches!(batch, Batch::Cells(_)) || are_few(live, frame) {
+                true => draw_at_cells(out, (site, offset, gives), frame, batch, live),
+                false => draw(out, site, offset, gives, frame, batch),
+            }
+        }
         &Instruction::EitherDraw { test, offset, sites } => {
             either_draw(out, operands.get(test), offset, sites, frame, batch)
         }

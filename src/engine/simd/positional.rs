@@ -5,11 +5,14 @@ use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
 
+use super::instruction::Drawn;
 use super::{Batch, Frame};
 use crate::grid::{BLOCK, Border, Lane, Pos, Strip, ones, plus, vectorized};
 
 /// Draws are made this many at a time.
 const GROUP: usize = 32;
+/// A draw by itself takes as long as so many in a vector.
+const SPARSE: usize = 6;
 
 /// Calls `fill` for each stretch of lanes whose cells at the offset follow one another in a row,
 /// with the position of the first of those.
@@ -99,14 +102,14 @@ pub(super) fn draw(
     out: &mut [u8],
     site: u32,
     offset: Pos,
-    below: Option<u64>,
+    gives: Drawn,
     frame: &Frame,
     batch: &Batch,
 ) {
     each_strip(frame, batch, offset, &mut |lanes, [layer, row, col]| {
         let dice = frame.dice.row(site, layer, row);
-        match below {
-            Some(threshold) => in_groups(
+        match gives {
+            Drawn::Below(threshold) => in_groups(
                 frame,
                 &mut out[lanes],
                 &[],
@@ -114,7 +117,15 @@ pub(super) fn draw(
                 #[inline(always)]
                 move |_, col| u8::from(dice.is_below(col, threshold)),
             ),
-            None => in_groups(
+            Drawn::HighBits(bits) => in_groups(
+                frame,
+                &mut out[lanes],
+                &[],
+                col,
+                #[inline(always)]
+                move |_, col| dice.high_bits(col, bits),
+            ),
+            Drawn::Float => in_groups(
                 frame,
                 &mut cast_slice_mut(out)[lanes],
                 &[],
@@ -152,20 +163,27 @@ pub(super) fn either_draw(
     });
 }
 
-/// Draws for the live ones of some single cells.
+/// Whether it is quicker to draw for these lanes one by one than for all.
+pub(super) fn are_few(live: &[u64], frame: &Frame) -> bool {
+    let count = || live.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+    // A live lane may lie in a halo, and beside a tile its position does not tell that.
+    frame.layout.border != Border::Tiled && SPARSE * count() < live.len() * BLOCK
+}
+
+/// Draws for the live lanes alone.
 #[inline(never)]
 pub(super) fn draw_at_cells(
     out: &mut [u8],
-    (site, offset, below): (u32, Pos, Option<u64>),
+    (site, offset, gives): (u32, Pos, Drawn),
     frame: &Frame,
-    cells: &[u32],
+    batch: &Batch,
     live: &[u64],
 ) {
     // The cells of one row mostly come together, and share its dice.
     let (layout, mut row) = (frame.layout, (0..0, frame.dice.row(site, 0, 0), 0));
     for (word, &bits) in live.iter().enumerate() {
         for lane in ones(bits).map(|bit| word * BLOCK + bit) {
-            let index = cells[lane] as usize;
+            let index = batch.index(lane);
             if !row.0.contains(&index) {
                 let own = layout.position(index);
                 let at = if offset == [0; 3] { own } else { layout.wrapped(plus(own, offset)) };
@@ -182,9 +200,10 @@ pub(super) fn draw_at_cells(
                 );
             }
             let (dice, col) = (row.1, row.2 + (index - row.0.start) as i64);
-            match below {
-                Some(threshold) => out[lane] = dice.is_below(col, threshold).into(),
-                None => cast_slice_mut::<u8, f64>(out)[lane] = dice.draw(col),
+            match gives {
+                Drawn::Below(threshold) => out[lane] = dice.is_below(col, threshold).into(),
+                Drawn::HighBits(bits) => out[lane] = dice.high_bits(col, bits),
+                Drawn::Float => cast_slice_mut::<u8, f64>(out)[lane] = dice.draw(col),
             }
         }
     }

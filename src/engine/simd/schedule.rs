@@ -100,12 +100,7 @@ struct Liveness {
 }
 
 impl Liveness {
-    fn new(
-        code: &Code,
-        outputs: impl Iterator<Item = Reg> + Clone,
-        gathers: bool,
-        has_guards: bool,
-    ) -> Liveness {
+    fn new(code: &Code, outputs: impl Iterator<Item = Reg> + Clone, has_guards: bool) -> Liveness {
         let mut demands = guards(code, outputs.clone());
         let mut savings: FxHashMap<Guard, usize> = FxHashMap::default();
         for (number, guards) in (0..).zip(&mut demands) {
@@ -131,7 +126,7 @@ impl Liveness {
             };
             let bits = guards.iter().filter_map(|guard| tests.binary_search(guard).ok());
             let (bits, by_lane) =
-                (bits.fold(0, |bits, nth| bits | 1 << nth), instruction.goes_lane_by_lane(gathers));
+                (bits.fold(0, |bits, nth| bits | 1 << nth), instruction.goes_lane_by_lane(true));
             guards.retain(|guard| by_lane || tests.contains(guard));
             for used in instruction.operands().into_iter().chain(guards.iter().map(|guard| guard.0))
             {
@@ -174,8 +169,7 @@ impl Schedule {
         gathers: bool,
         most_lanes: usize,
     ) -> Schedule {
-        let liveness =
-            Liveness::new(code, outputs.iter().chain(targets).copied(), gathers, code.has_guards);
+        let liveness = Liveness::new(code, outputs.iter().chain(targets).copied(), code.has_guards);
         let by_lane = liveness.steps.iter().any(|step| step.1.is_some());
         let most_lanes = if by_lane { most_lanes.min(MOST_GUARDED_LANES) } else { most_lanes };
         let of_one_block = Schedule::with_lanes(code, &liveness, targets, gathers, BLOCK);
@@ -267,7 +261,8 @@ impl Schedule {
             let mut operands = slot.instruction.operands();
             let guards = live.iter().flatten().chain(ones(tests).map(|nth| &liveness.tests[nth]));
             operands.extend(guards.map(|guard| guard.0));
-            let is_sparse = live.as_ref().is_some_and(|guards| !guards.is_empty());
+            let is_sparse = slot.instruction.goes_lane_by_lane(gathers)
+                && live.as_ref().is_some_and(|guards| !guards.is_empty());
             schedule.cost += (code.cost(reg) / if is_sparse { LIVE_SHARE } else { 1 }).max(1);
             let (home, size) = (schedule.homes[number], slot.width.bytes());
             schedule.steps.push(Step { reg, home, size, tests, live });

@@ -1,7 +1,7 @@
 //! What a cell has: its planes, its position, its age and its draws, also at a neighbour.
 
 use super::{DerivedPlane, Lanes, Lowering, Source, Uniform};
-use crate::engine::simd::instruction::{Instruction, Pair};
+use crate::engine::simd::instruction::{Drawn, Instruction, Pair};
 use crate::engine::simd::{Code, Reg};
 use crate::eval::Place;
 use crate::eval::draw::threshold;
@@ -184,7 +184,7 @@ impl Lowering<'_> {
 
     pub(super) fn draw(&mut self, site: u32, offset: Pos) -> Reg {
         self.code.add(
-            Instruction::Draw { site, offset, below: None },
+            Instruction::Draw { site, offset, gives: Drawn::Float },
             Width::F64,
             Bounds::default(),
         )
@@ -195,9 +195,11 @@ impl Lowering<'_> {
         match self.code.constant_bits(chance).map(|bits| f64::from_bits(bits as u64)) {
             Some(..=0.0) => Code::FALSE,
             Some(1.0..) => Code::TRUE,
-            Some(chance) => {
-                self.code.test(Instruction::Draw { site, offset, below: Some(threshold(chance)) })
-            }
+            Some(chance) => self.code.test(Instruction::Draw {
+                site,
+                offset,
+                gives: Drawn::Below(threshold(chance)),
+            }),
             None => {
                 let draw = self.draw(site, offset);
                 self.code.compare(Binary::Less, draw, chance)
@@ -206,20 +208,53 @@ impl Lowering<'_> {
     }
 
     pub(super) fn pick(&mut self, site: u32, items: &[NodeId], place: &Place) -> Lanes {
-        let (draw, count) = (self.draw(site, place.cell), self.code.float(items.len() as f64));
-        let scaled = self.code.pair(Pair::Multiply, draw, count, Bounds::default());
+        let nth = match items.len() {
+            count @ 2..=256 if count.is_power_of_two() => {
+                let gives = Drawn::HighBits(count.ilog2());
+                let draw = Instruction::Draw { site, offset: place.cell, gives };
+                self.code.add(draw, Width::U8, Bounds::new(0, count as i64 - 1))
+            }
+            count => {
+                let (draw, count) = (self.draw(site, place.cell), self.code.float(count as f64));
+                self.code.pair(Pair::Multiply, draw, count, Bounds::default())
+            }
+        };
         let mut picked = self.unchecked_value(items[0], place);
         for (number, &item) in items.iter().enumerate().skip(1) {
-            let (least, item) = (self.code.float(number as f64), self.unchecked_value(item, place));
-            let is_reached = self.code.compare(Binary::GreaterOrEqual, scaled, least);
+            let least = match self.code.width(nth) {
+                Width::F64 => self.code.float(number as f64),
+                _ => self.code.int(number as i64),
+            };
+            let item = self.unchecked_value(item, place);
+            let is_reached = self.code.compare(Binary::GreaterOrEqual, nth, least);
             picked = self.select(is_reached, item, picked);
         }
         picked
     }
 
+    /// On a large grid, code is made for the value that a uniform direction has now. Code for all
+    /// its values would look in each direction, and at each depth of `at` in as many again.
+    fn pinned(&mut self, direction: Reg) -> Option<Direction> {
+        let world = self.context.world;
+        let &Instruction::Uniform(number) = &self.code.slot(direction).instruction else {
+            return None;
+        };
+        (2 * world.grid.layout.cells() as u64 >= world.tuning.thresholds.simd_build)
+            .then_some(())?;
+        let (uniform, assumed) = &mut self.needs.uniforms[number];
+        let code = uniform.value(&self.context)?.code();
+        let way = Some(Direction::ALL[code as usize])
+            .filter(|way| world.program.is_3d || !way.crosses_layers())?;
+        *assumed = Some(Bounds::new(code, code));
+        Some(way)
+    }
+
     /// The directions that a node may be, each with the lanes in which it is, and the fallback mask.
     pub(super) fn directions(&mut self, id: NodeId, place: &Place) -> (Vec<(Direction, Reg)>, Reg) {
         let (program, lanes) = (self.context.world.program, self.value(id, place));
+        if let Some(way) = self.pinned(lanes.reg) {
+            return (vec![(way, Code::TRUE)], lanes.fallback);
+        }
         let (mut cases, mut fallback) = (Vec::new(), lanes.fallback);
         let given = &self.context.world.given_fields;
         let named = program.directions_of(id, &|field| given.contains(&field));

@@ -199,9 +199,15 @@ impl Lowering<'_> {
     /// Both are floats, or neither is.
     pub(super) fn binary(&mut self, op: Binary, a: Lanes, b: Lanes) -> Lanes {
         let is_costly = matches!(op, Binary::Power | Binary::Atan2);
-        let of_floats = |[x, y]: [Option<&Value>; 2]| arithmetic::binary(op, x?, y?).ok();
+        let of_values = |[x, y]: [Option<&Value>; 2]| arithmetic::binary(op, x?, y?).ok();
         let is_float = self.code.width(a.reg) == Width::F64;
-        let table = is_float.then(|| self.table_of([a.reg, b.reg], is_costly, of_floats)).flatten();
+        // These have no loop for integers, unless the right operand is a constant.
+        let goes_lane_by_lane = !is_float
+            && matches!(op, Binary::Power | Binary::FloorDivide | Binary::Remainder | Binary::Bit)
+            && self.code.constant_bits(b.reg).is_none();
+        let table = (is_float || goes_lane_by_lane)
+            .then(|| self.table_of([a.reg, b.reg], is_costly || goes_lane_by_lane, of_values))
+            .flatten();
         let fallback =
             if table.is_some() { self.code.or(a.fallback, b.fallback) } else { Code::FALSE };
         self.looked_up_or(table, fallback, |this| Some(this.operator(op, a, b))).unwrap_or(a)

@@ -1,4 +1,4 @@
-//! Lookup tables for floats that depend on a few small integers, such as `exp(-k * count(...))`.
+//! Lookup tables for what depends on a few small integers, such as `exp(-k * count(...))` or `110 // 2 ^ n`.
 //!
 //! Beside the code, each such value is worked out for every value of its integers. It is then
 //! looked up if that saves a costly function, or turns a test of floats into one of bytes.
@@ -33,8 +33,9 @@ impl Lowering<'_> {
                 (Vec::new(), [Some(Value::Float(f64::from_bits(bits as u64)))].into())
             }
             Some(code) => (Vec::new(), [Some(Value::Int(code))].into()),
-            None if is_float => return self.tables.get(&reg).cloned(),
-            None if bounds.count() > MOST_ENTRIES => return None,
+            None if is_float || bounds.count() > MOST_ENTRIES => {
+                return self.tables.get(&reg).cloned();
+            }
             None => {
                 (vec![reg], (bounds.low..=bounds.high).map(|code| Some(Value::Int(code))).collect())
             }
@@ -93,7 +94,7 @@ impl Lowering<'_> {
                 }
                 None => compute(self)?,
             };
-        if self.code.width(lanes.reg) == Width::F64 && !self.code.is_fixed(lanes.reg) {
+        if !self.code.is_fixed(lanes.reg) {
             self.tables.entry(lanes.reg).or_insert(table);
         }
         Some(lanes)
