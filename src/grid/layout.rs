@@ -361,6 +361,41 @@ impl Layout {
         }
     }
 
+    /// As [`Layout::images`] for all cells, with one search for each pair of slabs.
+    #[inline]
+    pub fn all_images(&self, mut copy: impl FnMut(Range<usize>, usize)) {
+        let (sides, halo) = (self.slab.map(|side| side as i64), self.halo.map(|halo| halo as i64));
+        let far: Pos = std::array::from_fn(|axis| (halo[axis] + sides[axis] - 1) / sides[axis]);
+        for (slab, &corner) in self.corners.iter().enumerate() {
+            for slabs in positions(far.map(|n| -n), far).filter(|&slabs| slabs != [0; 3]) {
+                let by: Pos = std::array::from_fn(|axis| slabs[axis] * sides[axis]);
+                let other = match self.border {
+                    Border::Closed => return,
+                    Border::Wrap => Some(&0),
+                    Border::Tiled => self.tiles.get(&minus(corner, by)),
+                };
+                let Some(&other) = other else { continue };
+                let [layers, rows, cols]: [Range<i64>; 3] = std::array::from_fn(|axis| {
+                    (-halo[axis] - by[axis]).max(0)
+                        ..(sides[axis] + halo[axis] - by[axis]).min(sides[axis])
+                });
+                for layer in layers {
+                    let first = [layer, rows.start, cols.start];
+                    let (from, to) =
+                        (self.local_index(slab, first), self.local_index(other, plus(first, by)));
+                    for down in
+                        (0..(rows.end - rows.start) as usize).map(|row| row * self.row_stride)
+                    {
+                        copy(
+                            from + down..from + down + (cols.end - cols.start) as usize,
+                            to + down,
+                        );
+                    }
+                }
+            }
+        }
+    }
+
     /// The corners of the tiles that the box from `low` to `high` touches.
     pub fn tiles_over(&self, low: Pos, high: Pos) -> impl Iterator<Item = Pos> + use<> {
         let (low, slab) = (self.tile_corner(low), self.slab);
@@ -368,10 +403,6 @@ impl Layout {
         along(0).flat_map(move |layer| {
             along(1).flat_map(move |row| along(2).map(move |col| [layer, row, col]))
         })
-    }
-
-    pub fn in_one_tile(&self, low: Pos, high: Pos) -> bool {
-        self.tile_corner(low) == self.tile_corner(high)
     }
 
     /// Adds the tile with this corner unless it is there.

@@ -187,7 +187,9 @@ impl Plane {
 
     pub fn mirror_all(&mut self, layout: &Layout) {
         if layout.border != super::Border::Closed && self.is_used() {
-            layout.all_strips().for_each(|strip| self.mirror(layout, strip, |_| ()));
+            with_cells!(&mut self.cells, cells => layout.all_images(|from, to| {
+                if from.len() == 1 { cells[to] = cells[from.start] } else { cells.copy_within(from, to) }
+            }));
         }
     }
 }

@@ -238,7 +238,13 @@ impl Grid {
             let last = self.layout.slab.map(|side| side as i64 - 1);
             let cells =
                 self.layout.local_index(tile, [0; 3])..self.layout.local_index(tile, last) + 1;
-            if let Some((low, high)) = self.extent_of(self.layout.strips(cells)) {
+            let corner = self.layout.position(cells.start);
+            let mut around = self
+                .layout
+                .tiles_over(minus(corner, self.reach), plus(plus(corner, last), self.reach));
+            if !around.all(|other| self.layout.index(other).is_some())
+                && let Some((low, high)) = self.extent_of(self.layout.strips(cells))
+            {
                 self.cover(minus(low, self.reach), plus(high, self.reach))?;
             }
         }
@@ -250,12 +256,9 @@ impl Grid {
     }
 
     fn nears_border(&self, strip: Strip) -> bool {
-        let last = plus(strip.pos, [0, 0, strip.len as i64 - 1]);
-        let (low, high) = (minus(strip.pos, self.reach), plus(last, self.reach));
-        match self.layout.border {
-            Border::Tiled => !self.layout.in_one_tile(low, high),
-            _ => self.layout.index(low).is_none() || self.layout.index(high).is_none(),
-        }
+        let [layer, row, col] = strip.pos;
+        !(self.is_interior(&strip.pos)
+            && self.is_interior(&[layer, row, col + strip.len as i64 - 1]))
     }
 
     /// The part of a strip from its first cell that is not blank to its last.

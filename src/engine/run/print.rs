@@ -11,7 +11,7 @@ use crate::grid::{
     Column, KINDS, Lane, MAX_CELLS, Pos, Raster, as_size, box_around, extremes, plane_of, plus,
     positions, with_cells,
 };
-use crate::program::{Every, Face, FieldId, INF, NodeId, Op, Print, Printed, Type, Value};
+use crate::program::{Every, Face, FieldId, INF, Kind, NodeId, Op, Print, Printed, Type, Value};
 
 /// Takes what a run prints.
 pub(crate) trait Printer {
@@ -77,6 +77,7 @@ impl Machine<'_> {
         let (program, grid) = (self.world.program, &self.world.grid);
         let (corner, size) = self.shown_box(crop, span)?;
         let (of, stand_in) = of.map_or((None, None), |node| self.without_stand_in(node));
+        let of = of.or_else(|| self.only_face());
         let ty = of.map_or(Type::Kind, |node| program.graph[node].ty);
         let cells = match of {
             None => grid.cut(KINDS, corner, size),
@@ -140,6 +141,15 @@ impl Machine<'_> {
             out.line(span, &[Value::text(std::mem::take(&mut text))])?;
         }
         Ok(())
+    }
+
+    /// The node of the field that every kind shows, if none of its values is missing.
+    fn only_face(&self) -> Option<NodeId> {
+        let program = self.world.program;
+        let Some(Face::Field(field)) = program.kinds.first()?.face else { return None };
+        let shows_it = |kind: &Kind| matches!(kind.face, Some(Face::Field(own)) if own == field);
+        (program.kinds.iter().all(shows_it) && !self.world.has_missing).then_some(())?;
+        program.graph.nodes().find(|(_, node)| node.op == Op::Field(field)).map(|(id, _)| id)
     }
 
     /// Takes `E ?? "text"` apart if all that it replaces is an infinite integer, so that the cells
