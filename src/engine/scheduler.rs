@@ -65,7 +65,7 @@ impl Scheduler {
         stats: &mut Stats,
         wanted: &Wanted,
     ) -> Result<bool> {
-        let walkers = &mut self.walkers;
+        let (walkers, start) = (&mut self.walkers, world.time());
         let Some(progress) =
             self.active.lend(world, |world, lists| walkers.stint((world, caches), lists, wanted))
         else {
@@ -74,6 +74,7 @@ impl Scheduler {
         };
         let progress = progress?;
         stats.count(Method::ActiveList, progress.passes, progress.cells);
+        stats.walked_steps += (world.time() - start) as u64;
         Ok(progress.drew)
     }
 
@@ -206,6 +207,8 @@ struct General {
     simd: Option<Simd>,
     is_on_simd: bool,
     regret: Regret,
+    /// How many cells a sweep would evaluate, once SIMD code has lost the time to count them.
+    subjects: Option<u64>,
 }
 
 /// Whether SIMD code is worth building for one pass that bytecode would make over so many cells.
@@ -223,6 +226,7 @@ impl General {
             is_on_simd: repays_simd(world, &scalar, world.grid.layout.cells() as u64),
             scalar,
             regret: Regret::default(),
+            subjects: None,
         }
     }
 
@@ -240,7 +244,14 @@ impl General {
             let woken = (4 + self.scalar.wide_cells).saturating_mul(made.busy_cells);
             let by_list = cost::of_bytecode(woken.saturating_add(1), instructions).min(sweep);
             let rival = if ActiveLists::are_kept(world) { by_list } else { sweep };
-            self.regret.add(made.cost, rival, sweep)
+            let price = cells + cost::of_bytecode(self.subjects.unwrap_or(0), instructions);
+            let is_due = self.regret.add(made.cost, rival, price);
+            self.subjects = match (is_due, self.subjects) {
+                (true, None) => Some(stepwise::count_subjects(world, &self.scalar)),
+                (true, Some(_)) => None,
+                (false, known) => known,
+            };
+            is_due && self.subjects.is_none()
         } else {
             let rival = thresholds.simd_pass + (sweep / 50).min(made.cost / 4);
             self.simd.is_some()

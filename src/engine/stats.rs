@@ -17,6 +17,8 @@ pub(crate) struct Stats {
     pub runs_on_bitboards: u64,
     pub runs_sharing_steps: u64,
     pub skipped_steps: u64,
+    /// The steps that stints of walkers made.
+    pub walked_steps: u64,
     /// Of the automaton's passes, those that it made in bit tiles.
     pub tiled_passes: u64,
     pub cells: u64,
@@ -116,7 +118,8 @@ impl Stats {
         let ways = aside(self.runs_on_bitboards, "on bitboards")
             + &aside(self.runs_sharing_steps, "with shared steps");
         lines.extend((self.runs > 0).then(|| format!("runs: {}{ways}", self.runs)));
-        lines.push(format!("steps: {}{}", self.steps, aside(self.skipped_steps, "skipped")));
+        let steps = aside(self.walked_steps, "by walkers") + &aside(self.skipped_steps, "skipped");
+        lines.push(format!("steps: {}{steps}", self.steps));
         let fallbacks = aside(self.fallback_cells, "of them again by bytecode");
         lines.push(format!("cells evaluated: {}{fallbacks}", self.cells));
         lines.join("\n")
@@ -130,6 +133,7 @@ impl AddAssign for Stats {
         self.runs = self.runs.saturating_add(other.runs);
         self.runs_on_bitboards += other.runs_on_bitboards;
         self.runs_sharing_steps += other.runs_sharing_steps;
+        self.walked_steps += other.walked_steps;
         self.tiled_passes += other.tiled_passes;
         self.steps = self.steps.saturating_add(other.steps);
         self.skipped_steps = self.skipped_steps.saturating_add(other.skipped_steps);

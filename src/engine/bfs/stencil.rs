@@ -82,7 +82,10 @@ impl Stencil {
                 open.push((inner, plus(cell, context.position(offset).ok()?), owner))
             }
             Op::At(inner, Toward::Direction(way)) => {
-                let ways = program.directions_of(way, &|_| true).into_iter();
+                let given = &context.world.given_fields;
+                let ways = program.directions_of(way, &|field| given.contains(&field));
+                // On a flat grid, a look across layers is an error wherever it is made.
+                let ways = ways.into_iter().filter(|way| program.is_3d || !way.crosses_layers());
                 open.extend(ways.map(|way| (inner, plus(cell, way.offset()), owner)));
                 open.push((way, cell, owner));
             }

@@ -20,7 +20,7 @@ use super::context::{Caches, Context, Try};
 use super::cost::Made;
 use super::incremental::{SimdPass, Work};
 use crate::eval::{PlanChoice, World};
-use crate::grid::{Address, BLOCK, CellSet, KINDS, PlaneSet};
+use crate::grid::{Address, BLOCK, CellSet, Column, KINDS, PlaneSet};
 use crate::plan::Method;
 
 /// What the SIMD sweeps of one phase keep.
@@ -96,4 +96,15 @@ pub(super) fn by_bytecode(
     let cells = world.grid.layout.cells();
     world.spend(cells / 16)?;
     Ok(visited.max(cells as u64 / 16))
+}
+
+/// About how many cells [`by_bytecode`] would evaluate.
+pub(super) fn count_subjects(world: &World, scalar: &ScalarPass) -> u64 {
+    let count = match (&world.grid.planes[KINDS].cells, scalar.subjects.as_table()) {
+        (Column::U8(kinds), Some(table)) => {
+            kinds.iter().filter(|&&kind| table[usize::from(kind)]).count()
+        }
+        _ => usize::MAX,
+    };
+    count.min(world.grid.layout.cells()) as u64
 }

@@ -41,7 +41,8 @@ fn agree(head: &str, rules: &str, edges: &[&str], make_input: impl Fn(&Luck) -> 
             .filter(|way| way.step_by_step)
             .for_each(|way| _ = compare(way));
         let tuning = Tuning { thresholds: Thresholds::LOWEST, ..Tuning::default() };
-        compare(Way { plan: PlanChoice::Bytecode, tuning, threads: 1, step_by_step: false });
+        let whole = Way { plan: PlanChoice::Bytecode, tuning, threads: 1, step_by_step: false };
+        stats.walked_steps += compare(whole).walked_steps;
     }
     stats
 }
@@ -166,12 +167,37 @@ fn walkers_make_whole_steps() {
          phase when turns % 2 == 0 { rule high -> low when ant at up or ant at (0, -1) }\nstop when turns == 70",
     ];
     for (rules, edges) in files.into_iter().zip([ALL_EDGES, ALL_EDGES, BOUNDED]) {
-        agree(DIGITS, &format!("{head}\n{rules}"), edges, digits);
+        let stats = agree(DIGITS, &format!("{head}\n{rules}"), edges, digits);
+        assert!(stats.walked_steps > 0, "{rules}\n{stats:?}");
     }
     let langton = "fill grid[1, 1]\nedges grow ground\ncell ground\ncell ant\nfield black = false\nfield d = up carried\nstart _ -> ant\n\
         let next = if black then turn_left(d) else turn_right(d)\n\
         rule ant -> black = not black, d = next, move next into ground\nstop after 95";
     agree(langton, "", &[""], |_| String::new());
+}
+
+#[test]
+fn a_walker_that_looks_ahead_makes_whole_steps() {
+    let rules = "cell guard\nfield d = up carried\nstart [4, 4] -> guard\n\
+        rule guard -> d = turn_right(d) when high at d\nrule guard -> h = 9 - h, move d into _\nstop after 90";
+    let stats = agree(DIGITS, rules, &["edges wrap"], digits);
+    assert!(stats.walked_steps > 0, "{stats:?}");
+}
+
+#[test]
+fn a_direction_of_the_whole_grid_changes() {
+    let rules = "var way = up\nvar found = 0\nset found += count(low and (mid and high at way) at way)\n\
+        set way = if time == 4 then up_right else turn_right(way)\n\
+        rule mid -> move way into low\nstop after 9\nprint found";
+    agree(DIGITS, rules, &["", "edges wrap"], digits);
+}
+
+#[test]
+fn powers_and_quotients_are_looked_up() {
+    stays_fast(
+        &["edges wrap"],
+        "rule _ -> h = 110 // 2 ^ (4 * h at left + h) % 7 + 9 % (h + 1)\nstop after 4",
+    );
 }
 
 #[test]

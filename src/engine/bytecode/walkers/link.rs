@@ -5,11 +5,15 @@ use super::Wakes;
 use super::board::{MOST_PHASES, Readers};
 use super::vm::{Code, NUMBERS, Op as Short};
 use super::word::{CellRegisters, LANES, Lanes, Word};
+use crate::engine::bytecode::analysis::is_query;
 use crate::engine::bytecode::instruction::{CELL, CellReg, Effects, Entry, Opcode, Reg};
 use crate::engine::bytecode::vm::Frame;
 use crate::engine::context::Context;
 use crate::grid::{KINDS, PlaneSet, Pos, SINCE, plane_of};
 use crate::program::{Effect, Fold, NodeId, Op, Order, Rule, StopTest, Type, Update, Uses, Value};
+
+/// Each call gets a copy of its routine, so a tower of `let`s would grow exponentially.
+const MOST_CALLS: u8 = 32;
 
 pub(super) struct LinkedRule {
     /// The shift of each lane that it writes, with the register that holds the value.
@@ -71,6 +75,7 @@ struct Linker<'a> {
     context: Context<'a>,
     lanes: &'a Lanes,
     counters: Vec<Counter>,
+    calls_left: u8,
 }
 
 impl Linked {
@@ -86,7 +91,8 @@ impl Linked {
             && u32::try_from(world.grid.layout.len()).is_ok()
             && !world.has_missing;
         fits.then_some(())?;
-        let mut linker = Linker { context: *context, lanes, counters: Vec::new() };
+        let mut linker =
+            Linker { context: *context, lanes, counters: Vec::new(), calls_left: MOST_CALLS };
         let phases = (0..lists.len()).map(|number| linker.phase(number)).collect::<Option<_>>()?;
         let (mut stops, mut until) = (Vec::new(), i64::MAX);
         for test in tests {
@@ -241,6 +247,7 @@ impl Linker<'_> {
             numbers: [0; NUMBERS],
             walks: vec![(Vec::new(), 0); routine.walks as usize],
             lists: Vec::new(),
+            calls: Vec::new(),
             result: routine.result.0 as u8,
         };
         let mut numbers = values.numbers[..routine.numbers.len()].to_vec();
@@ -278,6 +285,13 @@ impl Linker<'_> {
             Opcode::Call { result, node, .. } => match context.node(node) {
                 called if called.ty.is_boxed() => return None,
                 called if called.is_constant() => constant(result, &context.whole(node).ok()?),
+                called
+                    if called.is_whole_grid() && !is_query(&context.world.program.graph, node) =>
+                {
+                    self.calls_left = self.calls_left.checked_sub(1)?;
+                    code.calls.push(self.value(node).filter(|code| code.routine.cells == 2)?);
+                    Short::Call(short(result), (code.calls.len() - 1) as u8)
+                }
                 _ => Short::Global(short(result), self.counter(node)?.try_into().ok()?),
             },
             Opcode::Load(to, cell, plane) => {

@@ -20,6 +20,7 @@ pub(super) const NUMBERS: usize = 256;
 pub(super) enum Op {
     Copy(u8, u8),
     Global(u8, u16),
+    Call(u8, u8),
     Time(u8),
     Load(u8, u8),
     Add(u8, u8, u8),
@@ -59,7 +60,8 @@ impl Op {
                 true
             }
             JumpIfHolds(..) | JumpIfLacks(..) | Switch(..) => true,
-            Global(..) | Time(_) | JumpIfNoneHolds(..) | JumpIfOutside(_) | StepToward(..) => false,
+            Global(..) | Call(..) | Time(_) | JumpIfNoneHolds(..) | JumpIfOutside(_)
+            | StepToward(..) => false,
             Open(_) | Next(..) | StayActive | Rare => false,
         }
     }
@@ -77,6 +79,8 @@ pub(super) struct Code {
     pub walks: Vec<(Vec<isize>, usize)>,
     /// The lists that it takes items from.
     pub lists: Vec<Value>,
+    /// The code of the whole-grid values that it calls. None of those finds a cell.
+    pub calls: Vec<Code>,
     pub result: u8,
 }
 
@@ -146,6 +150,9 @@ impl Code {
             match *op {
                 Op::Copy(to, from) => number!(to) = number!(from),
                 Op::Global(to, global) => number!(to) = board.globals[usize::from(global)],
+                Op::Call(to, called) => {
+                    number!(to) = self.calls[usize::from(called)].value(board, cell)
+                }
                 Op::Time(to) => number!(to) = board.time,
                 Op::Load(to, lane) => number!(to) = board.registers.lane(lane).into(),
                 Op::Add(to, a, b) => {
