@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::instruction::{ByteRange, ByteTerm, Instruction, Pair, Reg, Slot};
+use super::instruction::{ByteRange, ByteTerm, ByteTest, Instruction, Pair, Reg, Slot};
 use crate::eval::{FastPaths, Tuning};
 use crate::grid::{Bounds, Column, Width};
 use crate::program::{Binary, INF, Value};
@@ -272,7 +272,11 @@ impl Code {
         )
     }
 
-    fn as_within(&self, reg: Reg) -> Option<(Reg, ByteRange)> {
+    pub(super) fn is_truth(&self, reg: Reg) -> bool {
+        self.width(reg) == Width::U8 && self.bounds(reg) == Bounds::TRUTH
+    }
+
+    pub(super) fn as_within(&self, reg: Reg) -> Option<ByteTest> {
         match self.slot(reg).instruction {
             Instruction::Within(byte, range) => Some((byte, range)),
             _ => None,

@@ -6,7 +6,6 @@
 
 use super::Code;
 use super::instruction::{Instruction, Pair, Reg};
-use crate::grid::{Bounds, Width};
 use crate::program::Binary;
 
 /// Only the innermost are kept.
@@ -17,10 +16,9 @@ pub(super) type Guard = (Reg, bool);
 
 /// If an instruction gives 0 wherever one operand is 0: that operand, and the other.
 fn as_conjunction(code: &Code, reg: Reg) -> Option<(Reg, Reg)> {
-    let is_truth = |reg: Reg| code.width(reg) == Width::U8 && code.bounds(reg) == Bounds::TRUTH;
     match code.slot(reg).instruction {
         Instruction::Pair(Pair::Min, a, b) | Instruction::Compare(Binary::Less, b, a) => {
-            (is_truth(a) && is_truth(b)).then_some((a, b))
+            (code.is_truth(a) && code.is_truth(b)).then_some((a, b))
         }
         _ => None,
     }

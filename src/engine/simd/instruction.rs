@@ -17,9 +17,13 @@ pub(super) struct ByteRange {
 impl ByteRange {
     #[inline(always)]
     pub fn contains(self, byte: u8) -> bool {
-        byte.wrapping_sub(self.start) <= self.span
+        // Only signed bytes compare in one instruction before AVX-512.
+        byte.wrapping_sub(self.start ^ 0x80).cast_signed() <= (self.span ^ 0x80).cast_signed()
     }
 }
+
+/// Whether a byte is in a range, which neither is empty nor holds all.
+pub(super) type ByteTest = (Reg, ByteRange);
 
 /// What each byte adds to an [`Instruction::Tally`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -83,6 +87,10 @@ pub(super) enum Instruction {
     Within(Reg, ByteRange),
     NotFinite(Reg),
     Select(Reg, Reg, Reg),
+    /// The same for bytes.
+    SelectWithin(ByteTest, Reg, Reg),
+    /// The given truth where both tests hold, and else its opposite.
+    Both([ByteTest; 2], bool),
     /// 2, 3, 4 or 8 values, or 6 floats, added from the left.
     Sum(Vec<Reg>),
     /// The least or the greatest of four.
@@ -117,7 +125,8 @@ impl Instruction {
             | Table(a, _)
             | Function(_, a) => vec![*a],
             Pair(_, a, b) | Compare(_, a, b) | Checked(_, a, b) => vec![*a, *b],
-            Select(test, a, b) => vec![*test, *a, *b],
+            Both([(a, _), (b, _)], _) => vec![*a, *b],
+            Select(test, a, b) | SelectWithin((test, _), a, b) => vec![*test, *a, *b],
             Sum(terms) | Tally(terms, _) => terms.clone(),
             Extreme(_, operands) => operands.to_vec(),
             WithProduct(_, operands) => operands.to_vec(),

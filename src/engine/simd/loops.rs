@@ -1,5 +1,7 @@
 //! The loop of each instruction, written so that the compiler makes SIMD code of it.
 
+use std::hint::select_unpredictable;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Level;
 
@@ -158,12 +160,20 @@ pub(super) fn execute(
             map(level, out, [operands.get::<u8>(a)], move |[a]| u8::from(range.contains(a)))
         }
         Instruction::NotFinite(a) => not_finite(level, out, operands.get(*a)),
-        &Instruction::Select(test, a, b)
-            if slot.width == Width::U8 && operands.code.is_fixed(a) =>
-        {
+        &Instruction::Both([(a, first), (b, second)], gives) => {
+            map(level, out, [operands.get::<u8>(a), operands.get(b)], move |[a, b]| {
+                u8::from((first.contains(a) & second.contains(b)) == gives)
+            });
+        }
+        &Instruction::SelectWithin((byte, range), a, b) if operands.code.is_fixed(a) => {
             let a = operands.get::<u8>(a)[0];
-            map(level, out, [operands.get(test), operands.get(b)], move |[test, b]| {
-                u8::blended(test, a, b)
+            map(level, out, [operands.get(byte), operands.get(b)], move |[byte, b]| {
+                select_unpredictable(range.contains(byte), a, b)
+            });
+        }
+        &Instruction::SelectWithin((byte, range), a, b) => {
+            map(level, out, operands.each::<3, u8>(&[byte, a, b]), move |[byte, a, b]| {
+                select_unpredictable(range.contains(byte), a, b)
             });
         }
         Instruction::Select(test, a, b) => {

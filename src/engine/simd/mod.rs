@@ -11,6 +11,7 @@
 //! evaluates those lanes again.
 
 mod code;
+mod fusion;
 mod guards;
 mod instruction;
 mod loops;

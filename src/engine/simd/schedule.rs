@@ -7,8 +7,9 @@ use fearless_simd::Level;
 use rustc_hash::FxHashMap;
 
 use super::Code;
+use super::fusion::fused;
 use super::guards::{Guard, guards};
-use super::instruction::{Instruction, Reg};
+use super::instruction::{Instruction, Reg, Slot};
 use super::loops::{self, Operands};
 use crate::eval::draw::Dice;
 use crate::grid::{
@@ -81,7 +82,7 @@ pub(super) enum Home {
 
 #[derive(Debug)]
 struct Step {
-    reg: Reg,
+    slot: Slot,
     home: Home,
     /// The bytes of one lane.
     size: usize,
@@ -93,8 +94,8 @@ struct Step {
 
 /// What all schedules of some code have in common, whatever their lanes.
 struct Liveness {
-    /// By instruction, as [`Step`] has them.
-    steps: Vec<(u64, Option<Vec<Guard>>)>,
+    /// The live instructions in order, with what a [`Step`] has of them.
+    steps: Vec<(Reg, Slot, u64, Option<Vec<Guard>>)>,
     tests: Vec<Guard>,
     last_use: Vec<Option<usize>>,
 }
@@ -118,12 +119,12 @@ impl Liveness {
         tests.truncate(u64::BITS as usize);
         tests.sort_unstable();
 
-        let (mut last_use, mut steps) = (vec![None; code.len()], vec![(0, None); code.len()]);
+        let (mut last_use, mut steps) = (vec![None; code.len()], Vec::new());
         outputs.for_each(|output| last_use[output.0 as usize] = Some(usize::MAX));
         for (number, guards) in demands.into_iter().enumerate().rev() {
-            let (Some(mut guards), instruction) = (guards, &code.slots[number].instruction) else {
-                continue;
-            };
+            let Some(mut guards) = guards.filter(|_| last_use[number].is_some()) else { continue };
+            let reg = Reg(number as u32);
+            let slot @ Slot { instruction, .. } = &fused(code, reg);
             let bits = guards.iter().filter_map(|guard| tests.binary_search(guard).ok());
             let (bits, by_lane) =
                 (bits.fold(0, |bits, nth| bits | 1 << nth), instruction.goes_lane_by_lane(true));
@@ -132,8 +133,9 @@ impl Liveness {
             {
                 last_use[used.0 as usize].get_or_insert(number);
             }
-            steps[number] = (bits, by_lane.then_some(guards));
+            steps.push((reg, slot.clone(), bits, by_lane.then_some(guards)));
         }
+        steps.reverse();
         Liveness { steps, tests, last_use }
     }
 }
@@ -170,7 +172,7 @@ impl Schedule {
         most_lanes: usize,
     ) -> Schedule {
         let liveness = Liveness::new(code, outputs.iter().chain(targets).copied(), code.has_guards);
-        let by_lane = liveness.steps.iter().any(|step| step.1.is_some());
+        let by_lane = liveness.steps.iter().any(|step| step.3.is_some());
         let most_lanes = if by_lane { most_lanes.min(MOST_GUARDED_LANES) } else { most_lanes };
         let of_one_block = Schedule::with_lanes(code, &liveness, targets, gathers, BLOCK);
         // Loads of neighbours mostly overlap.
@@ -211,10 +213,8 @@ impl Schedule {
         };
         let is_fixed = |reg: Reg| code.is_fixed(reg);
         let mut free: [Vec<usize>; Width::F64 as usize + 1] = Default::default();
-        for (number, slot) in
-            code.slots.iter().enumerate().filter(|slot| last_use[slot.0].is_some())
-        {
-            let reg = Reg(number as u32);
+        for &(reg, ref slot, tests, ref live) in &liveness.steps {
+            let number = reg.0 as usize;
             if matches!(
                 slot.instruction,
                 Instruction::Load(..)
@@ -257,7 +257,6 @@ impl Schedule {
                 schedule.fixed.push(reg);
                 continue;
             }
-            let (tests, live) = liveness.steps[number].clone();
             let mut operands = slot.instruction.operands();
             let guards = live.iter().flatten().chain(ones(tests).map(|nth| &liveness.tests[nth]));
             operands.extend(guards.map(|guard| guard.0));
@@ -265,7 +264,7 @@ impl Schedule {
                 && live.as_ref().is_some_and(|guards| !guards.is_empty());
             schedule.cost += (code.cost(reg) / if is_sparse { LIVE_SHARE } else { 1 }).max(1);
             let (home, size) = (schedule.homes[number], slot.width.bytes());
-            schedule.steps.push(Step { reg, home, size, tests, live });
+            schedule.steps.push(Step { slot: slot.clone(), home, size, tests, live: live.clone() });
             operands.sort_unstable();
             operands.dedup();
             for operand in operands.into_iter().filter(|&operand| {
@@ -352,7 +351,7 @@ impl Schedule {
             if step.tests & empty != 0 {
                 continue;
             }
-            let (slot, home, mut live) = (code.slot(step.reg), step.home, &[][..]);
+            let (slot, home, mut live) = (&step.slot, step.home, &[][..]);
             if let Some(guards) = &step.live {
                 let words = words.get_or_insert([0; MOST_GUARDED_LANES / BLOCK]);
                 live = live_lanes(

@@ -68,18 +68,13 @@ impl FloodFill {
                 (true, true) => {}
                 (is_open, false) => {
                     self.free.put(cell, is_open);
-                    // A halo that wraps shows the other side.
-                    let follows_reached = || {
-                        search
-                            .links
-                            .shifts
-                            .iter()
-                            .any(|&shift| reached[cell.wrapping_add_signed(-shift)] == 1)
-                    };
+                    // A halo that wraps shows the other side. All are loaded, so that misses overlap.
+                    let before = |&shift: &isize| reached[cell.wrapping_add_signed(-shift)];
+                    let follows_reached = search.links.shifts.iter().map(before).max() == Some(1);
                     let is_entry = || {
                         self.entries.binary_search_by_key(&(cell as u32), |entry| entry.0).is_ok()
                     };
-                    if is_open && (follows_reached() || is_entry()) {
+                    if is_open && (follows_reached || is_entry()) {
                         seeds.push(cell as u32);
                     }
                 }

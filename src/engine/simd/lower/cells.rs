@@ -369,13 +369,8 @@ impl Lowering<'_> {
     pub(super) fn distance(&mut self, id: NodeId, from: NodeId, cell: Pos) -> Option<Lanes> {
         let (ty, mut reg) =
             (self.context.node(id).ty, self.load_derived(DerivedPlane::Node(id), cell)?);
-        let (near, far) = match ty {
-            Type::Truth => (Code::TRUE, Code::FALSE),
-            _ => (
-                self.code.constant(&Value::from_code(0, ty)),
-                self.code.constant(&Value::from_code(INF, ty)),
-            ),
-        };
+        let near = if ty == Type::Truth { Value::Truth(true) } else { Value::from_code(0, ty) };
+        let (near, far) = (self.code.constant(&near), self.unreached(ty));
         if ty == Type::Int {
             let has_no_way = self.code.compare_with(Binary::Less, reg, 0);
             reg = self.code.select(has_no_way, far, reg);
@@ -387,5 +382,10 @@ impl Lowering<'_> {
         let is_source = self.value(from, &Place::at(cell));
         let outside = Lanes { reg: self.code.select(is_source.reg, near, far), ..is_source };
         Some(self.select(is_outside, outside, Lanes::valid(reg)))
+    }
+
+    /// What a `distance` or a `reached` is where no way leads, and so where there is no cell.
+    pub(super) fn unreached(&mut self, ty: Type) -> Reg {
+        if ty == Type::Truth { Code::FALSE } else { self.code.constant(&Value::from_code(INF, ty)) }
     }
 }

@@ -249,7 +249,10 @@ impl<'a> Lowering<'a> {
     /// `None` if it has no vector form.
     fn per_cell(&mut self, id: NodeId, place: &Place) -> Option<Lanes> {
         let (node, program) = (self.context.node(id), self.context.world.program);
-        if self.in_void && node.uses.contains(Uses::CELL) && !is_made_of_own_values(&node.op) {
+        if self.in_void && matches!(node.op, Op::Distance(..) | Op::Reached(_)) {
+            return Some(Lanes::valid(self.unreached(node.ty)));
+        } else if self.in_void && node.uses.contains(Uses::CELL) && !is_made_of_own_values(&node.op)
+        {
             return None;
         }
         Some(match &node.op {
