@@ -34,6 +34,7 @@ pub(super) struct Partition<'c> {
     /// For each height, the bands whose line is of its own, and those whose line is past the border.
     own: Vec<u64>,
     blank: Vec<u64>,
+    own_lines: Vec<Line>,
     /// The lines and the columns that repeat others across a wrapping border: from, to.
     line_images: Vec<[usize; 2]>,
     column_images: Vec<[usize; 2]>,
@@ -82,6 +83,9 @@ impl<'c> Partition<'c> {
             column_images.extend(border(cols, reach[2]).map(image));
         }
         let blanks = |slices: usize| (0..slices).map(|_| Words::zeros(folding.len())).collect();
+        let own = folding.bands_where(|tier, line| {
+            is_within(folding.own.clone(), tier) && (0..lines).contains(&line)
+        });
         Partition {
             circuit,
             runner: Runner::new(circuit, level, folding.strides()),
@@ -91,9 +95,8 @@ impl<'c> Partition<'c> {
             between: blanks((circuit.buffers() - 2) * circuit.outputs()),
             odd_rows: if circuit.reads_rows { odd_rows(&folding) } else { Words::zeros(0) },
             spare: blanks(circuit.spare_slices()),
-            own: folding.bands_where(|tier, line| {
-                is_within(folding.own.clone(), tier) && (0..lines).contains(&line)
-            }),
+            own_lines: lines_in(&folding, &own),
+            own,
             blank: folding.bands_where(|tier, line| {
                 !(folding.frame.wraps || (0..tiers).contains(&tier) && (0..lines).contains(&line))
             }),
@@ -103,25 +106,13 @@ impl<'c> Partition<'c> {
         }
     }
 
-    /// Those that share their words come together.
-    fn own_lines(&self) -> Vec<Line> {
-        let folding = &self.folding;
-        let at_height = |(height, &bands): (usize, &u64)| {
-            ones(bands).map(move |band| {
-                let (tier, line) = folding.tier_and_line(band * folding.height + height);
-                (folding.frame.start_of(tier, line), folding.inner_words(height), band)
-            })
-        };
-        self.own.iter().enumerate().flat_map(at_height).collect()
-    }
-
     /// `read` gives the codes of the line that starts at a position.
     pub fn load(&mut self, mut read: impl FnMut(Pos, &mut [u8])) {
         let (cols, bits, level) =
             (self.folding.frame.sides()[2], self.circuit.coding.bits(), self.level);
         let width = cols.next_multiple_of(WHOLE_VECTORS);
         let (mut codes, mut bytes) = (vec![0; width], vec![0; bits * width]);
-        for lines in self.own_lines().chunk_by(share_a_byte) {
+        for lines in self.own_lines.chunk_by(share_a_byte) {
             bytes.fill(0);
             for &(start, _, band) in lines {
                 read(start, &mut codes[..cols]);
@@ -149,7 +140,7 @@ impl<'c> Partition<'c> {
             (self.folding.frame.sides()[2], self.circuit.coding.bits(), self.level);
         let width = cols.next_multiple_of(WHOLE_VECTORS);
         let (mut codes, mut bytes) = (vec![0; width], vec![0; bits * width]);
-        for lines in self.own_lines().chunk_by(share_a_byte) {
+        for lines in self.own_lines.chunk_by(share_a_byte) {
             bytes.fill(0);
             let (words, shift) = (&lines[0].1, lines[0].2 / 8 * 8);
             for (slice, bytes) in self.slices.iter().zip(bytes.chunks_mut(width)) {
@@ -303,6 +294,18 @@ impl<'c> Partition<'c> {
             }
         }
     }
+}
+
+/// The lines in some bands of each height. Those that share their words come together.
+fn lines_in(folding: &Folding, bands: &[u64]) -> Vec<Line> {
+    let mut lines = Vec::with_capacity(BANDS * bands.len());
+    for (height, &bands) in bands.iter().enumerate() {
+        lines.extend(ones(bands).map(|band| {
+            let (tier, line) = folding.tier_and_line(band * folding.height + height);
+            (folding.frame.start_of(tier, line), folding.inner_words(height), band)
+        }));
+    }
+    lines
 }
 
 fn odd_rows(folding: &Folding) -> Words {
