@@ -51,6 +51,8 @@ bitflags::bitflags! {
         const SPREAD_TILES = 1 << 24;
         /// A step of a search that leads to one state at any open cell needs no look-up.
         const PLAIN_MOVES = 1 << 25;
+        /// A wide range in which few cells pass a test goes through the list of those.
+        const SPARSE_RANGES = 1 << 26;
         /// No run is made, or goes on, once the queries over choices are settled.
         const EARLY_STOP = 1 << 27;
         /// Runs take turns on one machine. Those that `each step` forks are kept as packed states.

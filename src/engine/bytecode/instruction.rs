@@ -122,8 +122,9 @@ pub(super) enum Opcode {
     StepToward(CellReg, CellReg, Reg),
     Locate(CellReg, [Reg; 3]),
 
-    /// Starts a walk, and jumps if the range has the same offsets for every owner.
-    Open(WalkReg, RangeId),
+    /// Starts a walk, and jumps if the range has the same offsets for every owner. If only cells
+    /// that pass a test will be taken, it may leave out the others around an owner.
+    Open(WalkReg, RangeId, Option<(NodeId, CellReg)>),
     /// The next cell of a walk, part after part, for an owner. It jumps at the end.
     NextInParts(CellReg, WalkReg, CellReg),
     /// Jumps unless the walk is on a ray that a blocker could still end.

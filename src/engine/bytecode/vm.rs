@@ -388,7 +388,12 @@ impl Frame {
                 visit!(to, world.locate(pos).map(|at| (at, [0; 3])))
             }
 
-            Opcode::Open(walk, range) => jump_if!(walks[walk.at()].open(context, range)?),
+            Opcode::Open(walk, range, sieve) => {
+                jump_if!(walks[walk.at()].open(context, range)?);
+                if let Some((test, owner)) = sieve {
+                    walks[walk.at()].sift(context, test, cell!(owner).pos);
+                }
+            }
             Opcode::NextInParts(to, walk, owner) => {
                 visit!(to, walks[walk.at()].next_in_parts(world, cell!(owner).pos))
             }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::vm::Site;
 use crate::engine::context::{Context, Try};
-use crate::eval::World;
+use crate::eval::locals::Sources;
 use crate::eval::shape::{Cells, Shape};
 use crate::eval::world::Moment;
-use crate::grid::{Address, Pos, plus};
-use crate::program::RangeId;
+use crate::eval::{FastPaths, World};
+use crate::grid::{Address, Pos, minus, plus};
+use crate::program::{NodeId, RangeId};
 
 #[derive(Clone, Default)]
 pub(super) struct Walk {
@@ -16,6 +17,8 @@ pub(super) struct Walk {
     shape: Option<(Moment, Arc<Shape>)>,
     /// The offsets that were gathered for this owner, unless the shape has the same for all.
     pub kept: Vec<Pos>,
+    /// They are those of the shape's that lead to a cell that passes a test.
+    is_sifted: bool,
     part: usize,
     /// How many offsets, or how many of the part's, have been taken.
     taken: usize,
@@ -38,10 +41,29 @@ impl Walk {
             }
             stale => &stale.insert((world.now(), context.shape(range)?)).1,
         };
-        (self.part, self.taken, self.straight.0) = (0, 0, 0);
+        (self.part, self.taken, self.straight.0, self.is_sifted) = (0, 0, 0, false);
         self.kept.clear();
         world.spend(shape.len())?;
         Ok(shape.offsets.is_some())
+    }
+
+    /// If a range covers much of the grid and few cells pass its test, it goes through the list of
+    /// those. A query over all pairs of such cells then costs nothing for the rest of the grid.
+    #[inline]
+    pub fn sift(&mut self, context: &Context, test: NodeId, owner: Pos) {
+        let world = context.world;
+        let least =
+            (world.tuning.thresholds.query_cells as usize).max(world.grid.layout.cells() / 4);
+        if let Some(offsets) = self.shape.as_ref().and_then(|shape| shape.1.offsets.as_ref())
+            && offsets.len() >= least
+            && world.tuning.allows(FastPaths::SPARSE_RANGES)
+            && let Ok(cells) = context.cells_where(test)
+            && 4 * cells.len() <= offsets.len()
+        {
+            let all = cells.iter().map(|&cell| minus(cell, owner));
+            self.kept.extend(all.filter(|offset| offsets.binary_search(offset).is_ok()));
+            self.is_sifted = true;
+        }
     }
 
     pub fn sort(&mut self) {
@@ -53,7 +75,7 @@ impl Walk {
     #[inline(always)]
     pub fn next(&mut self, world: &World, owner: &Address, to: &mut Site) -> bool {
         let Some((_, shape)) = &self.shape else { return false };
-        let offsets = shape.offsets.as_ref().unwrap_or(&self.kept);
+        let offsets = shape.offsets.as_ref().filter(|_| !self.is_sifted).unwrap_or(&self.kept);
         while let Some(offset) = offsets.get(self.taken) {
             self.taken += 1;
             if world.step(owner, offset, &mut to.at) {

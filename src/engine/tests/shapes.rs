@@ -314,6 +314,35 @@ fn reached_is_extended_in_place() {
 }
 
 #[test]
+fn no_path_leads_past_the_border() {
+    let paths = "let air = reached(from: low, through: not high)\n\
+                 let far = distance(from: h == 0, through: not high)\n\
+                 let dear = distance(from: h == 0, cost: h / 2)";
+    for query in [
+        "count(air in star)",
+        "count(not air in star)",
+        "count(far == inf in cross)",
+        "count(far < 3 in star)",
+        "min(9, min(far in cross))",
+        "int(min(dear in cross) > 2)",
+    ] {
+        stays_fast(ALL_EDGES, &format!("{paths}\nrule mid -> h = {query}\nstop after 3"));
+    }
+}
+
+#[test]
+fn a_wide_range_visits_the_few_cells_that_pass_its_test() {
+    for range in ["box(cols)", "diamond(9)", "disc(11.5)"] {
+        let rules = format!(
+            "range others = {range} where high and h == 9\nfield far = 0.0\n\
+             rule high -> h = 8 + count(_ in others where col > my col) % 2, far = sum(dist in others)\n\
+             stop after 3\nprint sum(far)"
+        );
+        agree(DIGITS, &rules, &["", "edges low"], digits);
+    }
+}
+
+#[test]
 fn an_edited_iceberg_keeps_its_fast_paths() {
     let iceberg = include_str!("../../../rules/iceberg.rules");
     let edited = iceberg

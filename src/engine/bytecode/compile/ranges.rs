@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{Compiler, Handlers, Label, Scope};
 use crate::engine::bytecode::instruction::{CellReg, FoldReg, Gap, Opcode, Reg, WalkReg};
 use crate::eval::fold::identity;
-use crate::program::{Binary, Fold, NodeId, Range, RangeId, Type};
+use crate::program::{Binary, Edges, Fold, NodeId, Range, RangeId, Type, Uses};
 
 /// Only a tower of unions with conditions has more parts, and the reference takes that.
 const MOST_PARTS: usize = 1 << 16;
@@ -122,7 +122,7 @@ impl Compiler<'_> {
         };
         self.require_inside(scope);
         let (walk, cell, next, done) = (self.walk(), self.cell(), self.label(), self.label());
-        self.jump(Opcode::Open(walk, rays), next);
+        self.jump(Opcode::Open(walk, rays, None), next);
         self.place(next);
         self.jump(Opcode::NextInParts(cell, walk, scope.cell), done);
         let there = self.inside(scope, cell, gaps, next);
@@ -147,7 +147,8 @@ impl Compiler<'_> {
         }
         let (range, filters) = self.program.graph.without_filters(range);
         let (walk, cell, next, done) = (self.walk(), self.cell(), self.label(), self.label());
-        self.jump(Opcode::Open(walk, range), next);
+        let sieve = filters.first().filter(|&&test| self.is_sieve(test));
+        self.jump(Opcode::Open(walk, range, sieve.map(|&test| (test, scope.cell))), next);
         if !self.is_surely_fixed(range) {
             self.gather(walk, range, scope, gaps);
         }
@@ -160,6 +161,14 @@ impl Compiler<'_> {
         });
         self.jump(Opcode::Jump, next);
         self.place(done);
+    }
+
+    /// Whether a test has one result at a cell, whoever asks, until the grid changes.
+    fn is_sieve(&self, test: NodeId) -> bool {
+        let (node, own) = (&self.program.graph[test], Uses::CELL | Uses::KINDS | Uses::FIELDS);
+        (own | Uses::POSITION | Uses::OTHER_CELLS | Uses::BOUND).contains(node.uses)
+            && self.program.edges == Edges::Nothing
+            && !self.checks_missing
     }
 
     fn is_surely_fixed(&self, range: RangeId) -> bool {
@@ -196,7 +205,7 @@ impl Compiler<'_> {
         let Some(parts) = self.parts(range) else { return self.emit(Opcode::Fail) };
         for Part { range, filters, blockers } in parts {
             let (walk, cell, next, done) = (self.walk(), self.cell(), self.label(), self.label());
-            self.jump(Opcode::Open(walk, range), next);
+            self.jump(Opcode::Open(walk, range, None), next);
             self.place(next);
             self.jump(Opcode::NextInParts(cell, walk, scope.cell), done);
             self.past(|this, past| {

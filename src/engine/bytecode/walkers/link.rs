@@ -338,7 +338,7 @@ impl Linker<'_> {
                 self.shift([0, 1, 1])?;
                 Short::StepToward(to.0 as u8, from.0 as u8, short(way))
             }
-            Opcode::Open(walk, range) => {
+            Opcode::Open(walk, range, _) => {
                 let offsets = context.shape(range).ok()?.offsets.clone()?;
                 code.walks[walk.at()].0 =
                     offsets.into_iter().map(|offset| self.shift(offset)).collect::<Option<_>>()?;
