@@ -10,7 +10,6 @@ use super::bytecode::{Gap, ScalarPass, Wanted};
 use super::code_cache::CodeCache;
 use super::context::{Caches, Context, Failure, Try};
 use super::halo;
-use super::run::Turns;
 use super::scheduler::{Scheduler, Simd, repays_simd};
 use super::stats::Stats;
 use super::tables::{Burst, Request};
@@ -18,10 +17,19 @@ use crate::diagnostic::{Result, Span};
 use crate::eval::limits::Guard;
 use crate::eval::locals::Enumerator;
 use crate::eval::reference::{Cells, Eval, Memo};
+use crate::eval::turns::{Deed, Roster};
 use crate::eval::{Options, PassReport, Place, PlanChoice, World};
 use crate::grid::{Address, Column, Plane, Pos, plus, positions};
 use crate::plan::Method;
 use crate::program::{Choice, NodeId, Program, Rule, Value};
+
+/// What a phase keeps from one pass to the next.
+pub(super) struct Turns {
+    pub roster: Roster,
+    pub deed: Deed,
+    /// `None` if the plan is the reference.
+    pub scalar: Option<ScalarPass>,
+}
 
 pub(super) struct Machine<'p> {
     pub world: World<'p>,

@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::palette::Palette;
+use super::request::{Form, Length};
 use crate::diagnostic::Span;
-use crate::program::{BoundId, FieldId, Format, Template, Type};
+use crate::program::{BoundId, Format, Template, Type};
 
 #[derive(Clone, Default)]
 pub(crate) struct Draft<'p> {
@@ -51,17 +52,6 @@ pub(super) struct Slot {
     pub simplest: i64,
 }
 
-/// What gives a grid's side, a list or a loop its length.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Length {
-    /// Nothing in the input.
-    #[default]
-    Fixed,
-    /// Where its text ends.
-    Open,
-    Slot(usize),
-}
-
 /// A grid, or a list as a grid of one row.
 #[derive(Clone)]
 pub(super) struct Sheet {
@@ -71,12 +61,6 @@ pub(super) struct Sheet {
     pub size: [usize; 3],
     pub cells: Vec<i64>,
     pub palette: Rc<Palette>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Form {
-    List { name: BoundId, length: Length },
-    Grid { field: Option<FieldId>, is_first: bool, is_open: bool, is_ragged: bool },
 }
 
 /// A `repeat`, or the records of a table.

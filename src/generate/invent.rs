@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::clues::{Promises, Role, condition_of, names_in};
 use super::domain::{Domain, value_of};
-use super::draft::{Ending, Form, Sheet, Slot, place_of};
+use super::draft::{Ending, Sheet, Slot, place_of};
 use super::palette::{Palette, drawable, simplest};
 use super::repair::repair;
+use super::request::{Form, Request};
 use super::scale::{MOST_CELLS, MOST_ROUNDS, Scale, Size};
 use super::solve::{Solver, Unknown};
-use super::walk::{Head, Outlook, Request, Supply, Walk, too_large};
+use super::walk::{Head, Outlook, Supply, Walk, too_large};
 use super::{paint, shapes};
 use crate::diagnostic::codes::input::UNKNOWN_CELL;
 use crate::diagnostic::codes::run::BAD_SIZE;
@@ -278,7 +279,10 @@ impl<'p> Supply<'p> for Inventor<'_> {
     }
 
     fn sheet(&mut self, walk: &mut Walk, request: &Request, old: Option<&Sheet>) -> Result<Sheet> {
-        let (size, palette) = (self.size(walk, request, old)?, Rc::new(Palette::of(walk, request)));
+        let (size, palette) = (
+            self.size(walk, request, old)?,
+            Rc::new(Palette::of(walk.clues, &walk.stage, request)),
+        );
         if palette.inks.is_empty() {
             return Err(Diagnostic::new(UNKNOWN_CELL, "no `cell` matches any value")
                 .label(request.span, "read here")

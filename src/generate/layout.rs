@@ -1,7 +1,8 @@
 //! Writes a draft as a judge would.
 
 use super::domain::{MILLION, code_of, value_of};
-use super::draft::{Case, Draft, Ending, Form, Length, Part, Sheet, Slot};
+use super::draft::{Case, Draft, Ending, Part, Sheet, Slot};
+use super::request::{Form, Length};
 use crate::diagnostic::Span;
 use crate::input::blank_value;
 use crate::program::{BoundId, Cases, Format, Piece, Program, Template, Type};

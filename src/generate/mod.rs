@@ -15,6 +15,7 @@ mod layout;
 mod paint;
 mod palette;
 mod repair;
+mod request;
 mod scale;
 mod shapes;
 mod shrink;

@@ -2,10 +2,10 @@
 
 use super::clues::{Clues, Promises};
 use super::domain::{Domain, MILLION, code_of};
-use super::draft::Form;
+use super::request::{Form, Request};
 use super::solve::{Solver, Unknown};
-use super::walk::{Request, Walk};
 use crate::input::value_type;
+use crate::library::Stage;
 use crate::program::{Fold, Format, INF, NodeId, Op, Pattern, Program, Type, Value};
 
 /// Cells of which there may be no more than this are placed one by one.
@@ -85,16 +85,15 @@ fn kinds(program: &Program, format: Format) -> Vec<Domain> {
 }
 
 impl Palette {
-    pub fn of(walk: &Walk, request: &Request) -> Palette {
-        let (clues, ty) = (walk.clues, value_type(request.format));
-        let program = clues.program;
+    pub fn of(clues: &Clues, stage: &Stage, request: &Request) -> Palette {
+        let (program, ty) = (clues.program, value_type(request.format));
         let (name, field, is_first) = match request.form {
             Form::List { name, .. } => (Some(name), None, false),
             Form::Grid { field, is_first, .. } => (None, field, is_first),
         };
         let promises = clues.promises(request.span, name);
         let kinds = if is_first { kinds(program, request.format) } else { Vec::new() };
-        let known = |node| promises.known(&walk.stage, node);
+        let known = |node| promises.known(stage, node);
         let cell = |is_edge| Unknown::Cell { field, kinds: &kinds, is_edge };
         let written =
             if request.format == Format::Digits { Domain::between(0, 9) } else { Domain::all() };

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::domain::code_of;
-use super::draft::{Ending, Form, Sheet, Slot};
+use super::draft::{Ending, Sheet, Slot};
 use super::invent::domains;
 use super::palette::{Palette, simplest};
-use super::walk::{Head, Outlook, Request, Supply, Walk};
+use super::request::{Form, Request};
+use super::walk::{Head, Outlook, Supply, Walk};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::input::GridRequest;
 use crate::library::Stage;
@@ -81,7 +82,8 @@ impl<'p> Supply<'p> for Transcriber<'_> {
     }
 
     fn sheet(&mut self, walk: &mut Walk, request: &Request, _: Option<&Sheet>) -> Result<Sheet> {
-        let (program, palette) = (walk.clues.program, Rc::new(Palette::of(walk, request)));
+        let (program, palette) =
+            (walk.clues.program, Rc::new(Palette::of(walk.clues, &walk.stage, request)));
         let &Request { span, format, form, size } = request;
         let (size, cells) = match form {
             Form::List { name, .. } => {

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::clues::{Clues, before_choices, names_in};
-use super::draft::{Case, Ending, Form, Length, Loop, Part, Sheet, Slot};
+use super::draft::{Case, Ending, Loop, Part, Sheet, Slot};
+use super::request::{Form, Length, Request};
 use crate::diagnostic::codes::run::TOO_LARGE;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::library::Stage;
 use crate::program::{
-    Action, Alternative, BoundId, Cases, Format, NodeId, Piece, Record, Rounds, Setup, Template,
-    Type, Value,
+    Action, Alternative, BoundId, Cases, NodeId, Piece, Record, Rounds, Setup, Template, Type,
+    Value,
 };
 
 /// One line of single values.
@@ -19,14 +20,6 @@ pub(super) struct Head<'p> {
     pub holes: Vec<(Option<BoundId>, Type)>,
     /// Its names are lists, to which it adds an item each.
     pub is_in_table: bool,
-}
-
-/// A grid or a list that is about to be read.
-pub(super) struct Request {
-    pub span: Span,
-    pub format: Format,
-    pub form: Form,
-    pub size: [Option<i64>; 3],
 }
 
 /// A loop that is about to begin.

@@ -80,6 +80,14 @@ pub(crate) struct Program {
 }
 
 impl Program {
+    /// The name of the field, the `let` or the search that a node is.
+    pub fn name_of(&self, id: NodeId) -> Option<&str> {
+        Some(match self.graph[id].op {
+            Op::Field(field) => &self.fields[field.index()].name,
+            _ => &self.lets.iter().chain(&self.searches).find(|named| named.1 == id)?.0,
+        })
+    }
+
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.phases.iter().flat_map(|phase| &phase.rules)
     }

@@ -22,7 +22,6 @@ pub(crate) mod words;
 
 pub(crate) use limits::{MAX_DEPTH, MAX_FILE_BYTES, too_deep};
 pub(crate) use parser::Parser;
-pub(crate) use search::{FirstState, SearchHead};
 pub(crate) use text::quote;
 pub(crate) use token::{Token, TokenKind, tokens};
 pub(crate) use tree::*;

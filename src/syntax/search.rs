@@ -2,33 +2,9 @@
 
 use super::grammar::{Parts, Rule};
 use super::parser::Parser;
-use super::tree::{Assignment, ExprId, Name, Pattern};
+use super::tree::{FirstState, GoLine, Name, SearchHead};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::codes::rules as code;
-
-#[derive(Debug)]
-pub(crate) struct SearchHead {
-    pub name: Name,
-    pub from: ExprId,
-    pub goal: Option<ExprId>,
-    pub states: Vec<(Name, FirstState)>,
-}
-
-#[derive(Debug)]
-pub(crate) enum FirstState {
-    Value(ExprId),
-    Each(Pattern),
-}
-
-#[derive(Debug)]
-pub(crate) struct GoLine {
-    pub way: ExprId,
-    pub clauses: Vec<(Name, Pattern)>,
-    pub into: Option<ExprId>,
-    pub when: Option<ExprId>,
-    pub cost: Option<ExprId>,
-    pub changes: Vec<Assignment>,
-}
 
 impl<'t> Parser<'t> {
     pub(super) fn search_head(&mut self, name: Name, parts: &Parts<'t>) -> SearchHead {

@@ -2,7 +2,6 @@
 
 use std::ops::Index;
 
-use super::search::{GoLine, SearchHead};
 use crate::diagnostic::Span;
 use crate::program::{Binary, Format, Rounds, Template, Type, Value};
 
@@ -362,6 +361,30 @@ pub(crate) enum Effect {
         into: ExprId,
         alone: bool,
     },
+}
+
+#[derive(Debug)]
+pub(crate) struct SearchHead {
+    pub name: Name,
+    pub from: ExprId,
+    pub goal: Option<ExprId>,
+    pub states: Vec<(Name, FirstState)>,
+}
+
+#[derive(Debug)]
+pub(crate) enum FirstState {
+    Value(ExprId),
+    Each(Pattern),
+}
+
+#[derive(Debug)]
+pub(crate) struct GoLine {
+    pub way: ExprId,
+    pub clauses: Vec<(Name, Pattern)>,
+    pub into: Option<ExprId>,
+    pub when: Option<ExprId>,
+    pub cost: Option<ExprId>,
+    pub changes: Vec<Assignment>,
 }
 
 #[derive(Debug)]

@@ -64,14 +64,12 @@ impl Phrasing<'_> {
 
     /// What the file calls a node.
     pub fn name(&self, id: NodeId) -> Option<&str> {
-        let program = self.program;
-        Some(match program.graph[id].op {
-            Op::Field(field) => &program.fields[field.index()].name,
+        Some(match self.program.graph[id].op {
             Op::Coordinate(Axis::Layer) => "layer",
             Op::Coordinate(Axis::Row) => "row",
             Op::Coordinate(Axis::Col) => "col",
             Op::Kind => "kind",
-            _ => &program.lets.iter().chain(&program.searches).find(|(_, node)| *node == id)?.0,
+            _ => self.program.name_of(id)?,
         })
     }
 

@@ -1,11 +1,34 @@
 //! What a rule does to the planes once its values are known, be the writes held back or made at once.
 
-use super::deliveries::Posting;
 use super::instruction::{CellReg, Effects, Reg, ZERO};
 use super::vm::Frame;
 use crate::eval::World;
 use crate::grid::{Address, KINDS, PlaneSet, SINCE, Sink, plane_of, same};
-use crate::program::{Rule, Toward};
+use crate::program::{Binary, Program, Rule, Target, Toward, Type};
+
+/// One effect elsewhere, in terms of registers.
+#[derive(Clone, Copy)]
+pub(super) struct Posting {
+    pub to: Target,
+    pub update: Option<Binary>,
+    pub cell: Option<CellReg>,
+    pub value: Reg,
+    pub ty: Type,
+}
+
+impl Posting {
+    pub fn all(program: &Program, rule: &Rule, effects: &Effects) -> Vec<Posting> {
+        let both = rule.deliveries().zip(&effects.parcels);
+        both.map(|(delivery, &(cell, value))| Posting {
+            to: delivery.to,
+            update: delivery.update,
+            cell,
+            value,
+            ty: program.graph[delivery.value].ty,
+        })
+        .collect()
+    }
+}
 
 pub(super) struct Action {
     /// Planes, and the registers that hold their values.

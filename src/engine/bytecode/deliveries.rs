@@ -3,37 +3,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::instruction::{CELL, CellReg, Effects, Reg};
+use super::action::Posting;
+use super::instruction::CELL;
 use super::moves::Mover;
 use super::vm::Frame;
 use crate::engine::context::{Failure, Try};
 use crate::eval::{World, arithmetic};
 use crate::grid::{Address, PlaneSet, Write, Writes, plane_of};
-use crate::program::{Binary, FieldId, Program, Rule, Target, Type, Value, VarId};
-
-/// One effect elsewhere, in terms of registers.
-#[derive(Clone, Copy)]
-pub(super) struct Posting {
-    to: Target,
-    update: Option<Binary>,
-    pub cell: Option<CellReg>,
-    pub value: Reg,
-    pub ty: Type,
-}
-
-impl Posting {
-    pub fn all(program: &Program, rule: &Rule, effects: &Effects) -> Vec<Posting> {
-        let both = rule.deliveries().zip(&effects.parcels);
-        both.map(|(delivery, &(cell, value))| Posting {
-            to: delivery.to,
-            update: delivery.update,
-            cell,
-            value,
-            ty: program.graph[delivery.value].ty,
-        })
-        .collect()
-    }
-}
+use crate::program::{Binary, FieldId, Target, Type, Value, VarId};
 
 struct Parcel {
     from: Address,

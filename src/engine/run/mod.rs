@@ -19,8 +19,6 @@ use rustc_hash::FxHashMap;
 pub(crate) use session::Session;
 pub(crate) use setup::Stage;
 use snapshot::{STATE, Snapshot, hash_of};
-use step::Watcher;
-pub(super) use turns::Turns;
 
 use super::bytecode::Wanted;
 use super::machine::Machine;
@@ -32,6 +30,9 @@ use crate::eval::reference::Eval;
 use crate::eval::{Options, PassReport, World};
 use crate::grid::{CellSet, PlaneSet, Pos, Raster, SINCE};
 use crate::program::{INF, NodeId, Phase, Program, Stop, StopTest, Uses, Value, VarId};
+
+/// Called before each pass, with the phase that is about to make it, and then before each turn.
+pub(crate) type Watcher<'w> = &'w mut dyn FnMut(Eval, &Phase);
 
 /// A step that evaluates no more cells than this costs less than the look ahead after it.
 const CHEAP_STEP_CELLS: u64 = 256;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Watcher;
 use super::cycles::CycleFinder;
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result, Span};
@@ -13,9 +14,6 @@ use crate::program::{Order, Phase, Update};
 
 /// Most phases are stable within so many passes, and then need no search for a cycle.
 const PASSES_BEFORE_A_LOOK: i64 = 16;
-
-/// Called before each pass, with the phase that is about to make it, and then before each turn.
-pub(crate) type Watcher<'w> = &'w mut dyn FnMut(Eval, &Phase);
 
 /// What a step did.
 #[derive(Clone, Copy, Debug, Default)]

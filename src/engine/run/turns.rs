@@ -1,22 +1,14 @@
 //! One pass of a `phase in turn`.
 
-use super::step::Watcher;
+use super::Watcher;
 use crate::diagnostic::Result;
 use crate::engine::bytecode::ScalarPass;
 use crate::engine::context::Failure;
-use crate::engine::machine::Machine;
+use crate::engine::machine::{Machine, Turns};
 use crate::eval::PassReport;
 use crate::eval::turns::{Deed, Roster};
 use crate::plan::Method;
 use crate::program::{NodeId, Phase};
-
-/// What a phase keeps from one pass to the next.
-pub(in crate::engine) struct Turns {
-    roster: Roster,
-    deed: Deed,
-    /// `None` if the plan is the reference.
-    scalar: Option<ScalarPass>,
-}
 
 impl Machine<'_> {
     /// Also says whether a var that steers changed. The watcher is called before each turn.

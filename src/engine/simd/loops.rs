@@ -7,11 +7,21 @@ use fearless_simd::Level;
 
 use super::instruction::{ByteRange, ByteTerm, FAILED, Instruction, Pair, Reg, Slot};
 use super::positional::{are_few, coordinates, draw, draw_at_cells, either_draw};
-use super::schedule::Home;
 use super::{Batch, Code, Frame};
 use crate::eval::arithmetic;
 use crate::grid::{BLOCK, Column, Lane, Width, ones, translate, vectorized, with_cells, with_lane};
 use crate::program::{Binary, Unary};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Home {
+    Unused,
+    /// A place in the workspace, in bytes.
+    Register(usize),
+    /// The source itself, so far along.
+    View(usize, isize),
+    /// One of the caller's own slices.
+    Target(usize),
+}
 
 /// All that an instruction may read: the sources, and the workspace on both sides of its own place.
 #[derive(Clone, Copy)]

@@ -10,6 +10,7 @@
 //! may be wrong, be it for an overflow, a missing cell or a construct with no SIMD form. Bytecode
 //! evaluates those lanes again.
 
+mod batch;
 mod code;
 mod fusion;
 mod guards;
@@ -19,9 +20,10 @@ mod lower;
 mod positional;
 mod schedule;
 
+pub(super) use batch::{Batch, Frame};
 pub(super) use code::Code;
 pub(super) use instruction::Reg;
 pub(super) use lower::{
     DerivedPlane, Lanes, Lowering, Movers, Needs, PassOutputs, Source, Term, Uniform,
 };
-pub(super) use schedule::{Batch, Frame, Results, Schedule};
+pub(super) use schedule::{Results, Schedule};

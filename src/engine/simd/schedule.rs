@@ -1,20 +1,17 @@
 //! Gives each live instruction a place in one small block of memory, and runs them in order.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
 use fearless_simd::Level;
 use rustc_hash::FxHashMap;
 
-use super::Code;
 use super::fusion::fused;
 use super::guards::{Guard, guards};
 use super::instruction::{Instruction, Reg, Slot};
-use super::loops::{self, Operands};
-use crate::eval::draw::Dice;
+use super::loops::{self, Home, Operands};
+use super::{Batch, Code, Frame};
 use crate::grid::{
-    BLOCK, Lane, Layout, Width, any_set, each_word, extremes, ones, pack_blocks, prefetch,
-    with_lane,
+    BLOCK, Lane, Width, any_set, each_word, extremes, ones, pack_blocks, prefetch, with_lane,
 };
 
 /// What one batch may keep and load: twice or three times the fastest cache. Batches that fit it
@@ -30,55 +27,6 @@ const WORTH_A_TEST: usize = 96;
 const MOST_GUARDED_LANES: usize = 4096;
 /// About one lane in so many is live under a guard.
 const LIVE_SHARE: usize = 8;
-
-/// The cells of one run of the code.
-#[derive(Clone, Debug)]
-pub(crate) enum Batch<'a> {
-    /// Whole blocks of memory, halos and all.
-    Span(Range<usize>),
-    /// Blocks by their numbers.
-    Blocks(&'a [u32]),
-    Cells(&'a [u32]),
-}
-
-impl Batch<'_> {
-    pub fn len(&self) -> usize {
-        match self {
-            Batch::Span(span) => span.len(),
-            Batch::Blocks(blocks) => blocks.len() * BLOCK,
-            Batch::Cells(cells) => cells.len(),
-        }
-    }
-
-    /// Where a lane's cell lies in memory.
-    #[inline(always)]
-    pub fn index(&self, lane: usize) -> usize {
-        match self {
-            Batch::Span(span) => span.start + lane,
-            Batch::Blocks(blocks) => blocks[lane / BLOCK] as usize * BLOCK + lane % BLOCK,
-            Batch::Cells(cells) => cells[lane] as usize,
-        }
-    }
-}
-
-/// What the code reads.
-pub(crate) struct Frame<'a> {
-    pub sources: &'a [&'a [u8]],
-    pub layout: &'a Layout,
-    pub dice: Dice,
-    pub level: Level,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Home {
-    Unused,
-    /// A place in the workspace, in bytes.
-    Register(usize),
-    /// The source itself, so far along.
-    View(usize, isize),
-    /// One of the caller's own slices.
-    Target(usize),
-}
 
 #[derive(Debug)]
 struct Step {

@@ -7,8 +7,9 @@ use crate::generate::blame::CellTest;
 use crate::generate::clues::stands_alone;
 use crate::generate::connect::{neighbours, regions};
 use crate::generate::domain::Domain;
-use crate::generate::draft::{Form, Sheet, index_of, place_of};
+use crate::generate::draft::{Sheet, index_of, place_of};
 use crate::generate::palette::Palette;
+use crate::generate::request::Form;
 use crate::generate::solve::{Solver, Unknown};
 use crate::program::{NodeId, Op, Toward, Uses, Value};
 

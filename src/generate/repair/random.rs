@@ -5,8 +5,9 @@ use rustc_hash::FxHashSet;
 use super::Repair;
 use crate::generate::clues::{Role, names_in};
 use crate::generate::domain::Domain;
-use crate::generate::draft::{Form, index_of};
+use crate::generate::draft::index_of;
 use crate::generate::paint::{paint, spot};
+use crate::generate::request::Form;
 use crate::program::{BoundId, NodeId};
 
 impl Repair<'_, '_, '_, '_> {

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::Shrinker;
 use crate::generate::clues::Role;
-use crate::generate::draft::{Case, Form, Length, Sheet, Slot};
+use crate::generate::draft::{Case, Sheet, Slot};
 use crate::generate::palette::{Palette, simplest};
+use crate::generate::request::{Form, Length};
 
 /// A corner is filled with each of so many values.
 const MOST_FILLS: usize = 3;

@@ -10,8 +10,9 @@ use std::time::Instant;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::generate::draft::{Case, Draft, Length, Sheet, place_of};
+use crate::generate::draft::{Case, Draft, Sheet, place_of};
 use crate::generate::palette::rank;
+use crate::generate::request::Length;
 use crate::generate::scale::{Scale, Size};
 use crate::generate::{Failures, Generator, Sample, WORK_AT_ONE_SIZE};
 use crate::luck::Luck;

@@ -4,6 +4,7 @@ use super::canvas::{Canvas, Hexagons};
 use super::cells::{Cell, CellBox};
 use super::key::{Key, StandIn, ink_on};
 use super::labels::{MOST_LABELS, columns, label};
+use super::look::Look;
 use super::palette::{Palette, Shade};
 use super::sheet::{Contents, Sheet, Text};
 use crate::diagnostic::codes::run::TOO_LARGE;
@@ -12,38 +13,8 @@ use crate::engine::Run;
 use crate::grid::{Pos, box_around, plus};
 use crate::program::{Cases, Program, Rgb, Type, Value};
 
-/// Of a larger grid, only every so many cells are drawn.
-pub(crate) const MOST_CELLS_ACROSS: usize = 2048;
 /// The most that a GIF can have. A PNG is held to it only by `--scale`.
 const LONGEST_SIDE: usize = u16::MAX as usize;
-
-/// How a figure is to look.
-#[derive(Clone)]
-pub(crate) struct Look {
-    pub title: String,
-    /// What the colours stand for, as the heading of the legend.
-    pub subject: String,
-    /// Without a legend there are only the cells, as squares with no borders.
-    pub has_legend: bool,
-    /// The pixels along a cell, if that is not to suit the grid.
-    pub scale: Option<u16>,
-    /// The ends of the colour ramp, where they are not to be the least and the greatest value.
-    pub range: [Option<f64>; 2],
-    pub most_across: usize,
-}
-
-impl Default for Look {
-    fn default() -> Look {
-        Look {
-            title: String::new(),
-            subject: String::new(),
-            has_legend: true,
-            scale: None,
-            range: [None; 2],
-            most_across: MOST_CELLS_ACROSS,
-        }
-    }
-}
 
 /// What one frame is to show.
 pub(crate) struct Shot<'a> {

@@ -24,6 +24,7 @@ mod key;
 mod labels;
 #[cfg(feature = "cli")]
 mod lettering;
+mod look;
 #[cfg(feature = "cli")]
 mod page;
 mod palette;
@@ -34,9 +35,10 @@ mod svg;
 mod wave;
 
 pub(crate) use cells::CellBox;
-pub(crate) use figure::{Figure, Frame, Look, MOST_CELLS_ACROSS, Shot, Survey, caption};
+pub(crate) use figure::{Figure, Frame, Shot, Survey, caption};
 #[cfg(feature = "cli")]
 pub(crate) use film::Film;
+pub(crate) use look::{Look, MOST_CELLS_ACROSS};
 #[cfg(feature = "cli")]
 pub(crate) use page::Page;
 pub(crate) use palette::Palette;
@@ -101,10 +103,8 @@ impl Motif {
 
     /// What the file calls it, for the heading of a legend. The kinds need none.
     pub fn name(self, program: &Program) -> &str {
-        let mut named = program.lets.iter().chain(&program.searches);
         match &program.graph[self.node].op {
-            Op::Field(field) => &program.fields[field.index()].name,
-            _ if let Some((name, _)) = named.find(|named| named.1 == self.node) => name,
+            _ if let Some(name) = program.name_of(self.node) => name,
             Op::Distance(..) => "distance",
             Op::Among(among) => Motif { node: among.search, ..self }.name(program),
             _ => "",

@@ -6,6 +6,7 @@
 
 mod binding;
 mod bitboard;
+mod brood;
 mod packed;
 mod plain;
 mod replay;

@@ -6,7 +6,7 @@
 use std::ops::ControlFlow::Continue;
 use std::sync::Arc;
 
-use super::packed::{Board, Brood, Judged};
+use super::brood::{Board, Brood, Judged};
 use super::tally::Sample;
 use crate::diagnostic::Result;
 use crate::engine::machine::Machine;

@@ -11,7 +11,7 @@ use carried::Carried;
 use compile::{Compiler, Gates, MOST_WORDS, Pass, Reg, Stage};
 use position::{Position, run};
 
-use super::packed::{Board, Brood, Judged};
+use super::brood::{Board, Brood, Judged};
 use super::state_set::{StateSet, hash};
 use super::tally::Sample;
 use super::workbench::steps_read_idle;

@@ -8,7 +8,7 @@ use super::compile::{Compiler, Gates, Pass, Question, Reg, Stage, Term};
 use crate::diagnostic::codes::run as codes;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::machine::Machine;
-use crate::engine::run::choices::packed::Judged;
+use crate::engine::run::choices::brood::Judged;
 use crate::engine::run::choices::tally::{Sample, sample};
 use crate::eval::arithmetic::on_integers;
 use crate::grid::{CellSet, KINDS, PlaneSet, ones};
