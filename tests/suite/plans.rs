@@ -39,7 +39,7 @@ fn the_bytecode_plan_uses_no_other_executor() {
 #[test]
 fn a_path_that_is_switched_off_does_not_run() {
     for (rules, path, executor) in
-        [(SPREAD, "automaton", "(the automaton)"), (SOUP, "bit-slices", "(bit slices)")]
+        [(SPREAD, "automaton", "(the automaton"), (SOUP, "bit-slices", "(bit slices)")]
     {
         let (with, without) = (stats(rules, ""), stats(rules, &format!("--without {path}")));
         assert!(with.1.contains(executor), "{}", with.1);
