@@ -89,6 +89,7 @@ impl ActiveLists {
         let lend = |list: &mut ActiveList| Wakes {
             subjects: list.subjects,
             near: list.stencil.near,
+            watched: list.stencil.watched,
             readers: list.stencil.readers.iter().map(|reader| reader.0).collect(),
             cells: list
                 .cells

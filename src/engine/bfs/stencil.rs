@@ -17,6 +17,9 @@ pub(super) struct Stencil {
     /// The planes that are read at the cell itself, and those that are read at others.
     pub own: PlaneSet,
     pub near: PlaneSet,
+    /// Those of `near` of which any change matters. The rest only tell a cell to stay active
+    /// while a neighbour holds some value.
+    pub watched: PlaneSet,
     /// Where the cells that read a value lie, as seen from it, and how far along in memory
     /// if that is within the halo.
     pub readers: Vec<(Pos, Option<isize>)>,
@@ -40,16 +43,25 @@ impl Stencil {
         let root = |&(id, way): &(NodeId, Option<Direction>)| {
             (id, way.map_or([0; 3], Direction::offset), [0; 3])
         };
-        let mut open: Vec<(NodeId, Pos, Pos)> = routine.stencil.iter().map(root).collect();
+        let roots = |are_awaited: bool| {
+            routine.stencil.iter().filter(move |root| root.1.is_some() == are_awaited).map(root)
+        };
+        stencil.follow(context, roots(false).collect())?;
+        stencil.watched = stencil.near;
+        stencil.follow(context, roots(true).collect())?;
+        Some(stencil)
+    }
+
+    fn follow(&mut self, context: &Context, mut open: Vec<(NodeId, Pos, Pos)>) -> Option<()> {
         let mut seen = FxHashSet::default();
         while let Some((id, cell, owner)) = open.pop() {
             if !context.node(id).is_whole_grid() && seen.insert((id, cell, owner)) {
-                stencil.visit(context, (id, cell, owner), &mut open)?;
+                self.visit(context, (id, cell, owner), &mut open)?;
             }
-            (seen.len() + open.len() < MOST_VISITS && stencil.readers.len() <= MOST_OFFSETS)
+            (seen.len() + open.len() < MOST_VISITS && self.readers.len() <= MOST_OFFSETS)
                 .then_some(())?;
         }
-        Some(stencil)
+        Some(())
     }
 
     fn read(&mut self, plane: usize, offset: Pos) {

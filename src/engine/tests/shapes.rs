@@ -185,6 +185,23 @@ fn a_walker_that_looks_ahead_makes_whole_steps() {
 }
 
 #[test]
+fn a_cell_that_awaits_a_walker_is_woken_when_it_comes() {
+    let head = "cell robot\nfield pushed = false carried\nstart [4, 4] -> robot\nvar way = up\n\
+        phase { set way = if time % 7 < 3 then right else if time % 7 < 5 then down else turn_left(way) }";
+    for rules in [
+        "phase { rule _ -> pushed = robot }\n\
+         phase until stable { rule high -> pushed = true when pushed at reverse(way) }\n\
+         phase until stable { rule pushed -> pushed = false, move way into low or mid }",
+        "phase { rule mid -> high when robot at reverse(way)\nrule high -> mid when robot at way }\n\
+         phase { rule robot -> move way into _ }",
+    ] {
+        let rules = format!("{head}\n{rules}\nstop after 90");
+        let stats = agree(DIGITS, &rules, &["", "edges wrap"], digits);
+        assert!(stats.walked_steps > 0, "{rules}\n{stats:?}");
+    }
+}
+
+#[test]
 fn a_direction_of_the_whole_grid_changes() {
     let rules = "var way = up\nvar found = 0\nset found += count(low and (mid and high at way) at way)\n\
         set way = if time == 4 then up_right else turn_right(way)\n\

@@ -15,9 +15,11 @@ pub(super) const MOST_PHASES: usize = 8;
 pub(super) struct Readers {
     /// The phases that may match each kind.
     pub of_kind: [u8; 256],
-    /// The planes that some cell reads at another, and the lanes of those.
+    /// The planes that some cell reads at another.
     pub near: PlaneSet,
-    pub near_lanes: Word,
+    /// The lanes of those, if any change matters, and else each one's shift and a value that does.
+    pub watched: Word,
+    pub awaited: Vec<(u8, u8)>,
     /// The distances in memory at which those cells lie, and their phases.
     pub shifts: Vec<(isize, u8)>,
 }
@@ -28,6 +30,7 @@ pub(super) struct Board<'a> {
     /// As [`Readers`] has them, but with no pointer to follow.
     of_kind: [u8; 256],
     near: (PlaneSet, Word),
+    awaited: &'a [(u8, u8)],
     near_readers: &'a [(isize, u8)],
     pub registers: CellRegisters,
     pub cache: Cache<'a>,
@@ -62,7 +65,8 @@ impl<'a> Board<'a> {
             layout,
             program,
             of_kind: readers.of_kind,
-            near: (readers.near, readers.near_lanes),
+            near: (readers.near, readers.watched),
+            awaited: &readers.awaited,
             near_readers: &readers.shifts,
             registers: CellRegisters::EMPTY,
             cache: Cache::new(map, lanes, &mut grid.planes),
@@ -170,18 +174,22 @@ impl<'a> Board<'a> {
     }
 
     #[inline(always)]
-    fn note_write(&mut self, index: usize, flips: Word, is_read_near: bool) {
+    fn note_write(&mut self, index: usize, flips: Word, is_watched: bool) {
         let slot = self.cache.slot(index);
         slot.word ^= flips;
         (slot.phases, slot.is_dirty) = (self.of_kind[usize::from(slot.word as u8)], true);
         if slot.place != Place::Cell {
             self.has_failed = true;
         }
+        let word = slot.word;
+        let has_come = |&(shift, code): &(u8, u8)| {
+            (word >> shift) as u8 == code && (flips >> shift) as u8 != 0
+        };
         if slot.phases != 0 && !slot.is_listed {
             slot.is_listed = true;
             self.list.push(index);
         }
-        if is_read_near {
+        if is_watched || self.awaited.iter().any(has_come) {
             self.wake_neighbours(index);
         }
     }

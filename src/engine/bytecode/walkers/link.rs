@@ -93,7 +93,8 @@ impl Linked {
         fits.then_some(())?;
         let mut linker =
             Linker { context: *context, lanes, counters: Vec::new(), calls_left: MOST_CALLS };
-        let phases = (0..lists.len()).map(|number| linker.phase(number)).collect::<Option<_>>()?;
+        let phases: Vec<_> =
+            (0..lists.len()).map(|number| linker.phase(number)).collect::<Option<_>>()?;
         let (mut stops, mut until) = (Vec::new(), i64::MAX);
         for test in tests {
             match *test {
@@ -105,7 +106,7 @@ impl Linked {
                 StopTest::Stable | StopTest::Repeated => return None,
             }
         }
-        let readers = linker.readers(lists)?;
+        let readers = linker.readers(lists, &phases)?;
         let mut carried: Vec<usize> = world.carried_planes().iter().map(|plane| plane.0).collect();
         let carried_lanes = lanes.mask(carried.iter().copied());
         carried.retain(|&plane| lanes.shift(plane).is_none());
@@ -132,7 +133,7 @@ impl Linked {
 }
 
 impl Linker<'_> {
-    fn readers(&self, lists: &[Wakes]) -> Option<Readers> {
+    fn readers(&self, lists: &[Wakes], phases: &[LinkedPhase]) -> Option<Readers> {
         let (mut near, mut shifts) = (PlaneSet::default(), Vec::<(isize, u8)>::new());
         for (phase, list) in lists.iter().enumerate() {
             near = near.union(list.near);
@@ -148,9 +149,15 @@ impl Linker<'_> {
             let phases = lists.iter().rev();
             phases.fold(0, |bits, list| bits << 1 | u8::from(list.subjects.has(kind as i64)))
         };
-        let is_near = |&plane: &usize| near.meets(PlaneSet::of(plane));
-        let near_lanes = self.lanes.mask(self.lanes.0.iter().copied().filter(is_near));
-        Some(Readers { of_kind: std::array::from_fn(of_kind), near, near_lanes, shifts })
+        let is_watched = |&plane: &usize| lists.iter().any(|list| list.watched.has(plane));
+        let watched = self.lanes.mask(self.lanes.0.iter().copied().filter(is_watched));
+        let all_rules = phases.iter().flat_map(|phase| &phase.rules);
+        let awaited = all_rules.flat_map(|rules| &rules.code.ops).filter_map(|op| match op.0 {
+            Short::JumpIfNoneHolds(_, shift, code, _) => Some((shift, code)),
+            _ => None,
+        });
+        let awaited = awaited.collect();
+        Some(Readers { of_kind: std::array::from_fn(of_kind), near, watched, awaited, shifts })
     }
 
     fn rule(&self, rule: &Rule, effects: &Effects) -> Option<LinkedRule> {

@@ -37,6 +37,7 @@ const SHORTEST_STINT: i64 = 32;
 pub(crate) struct Wakes {
     pub subjects: KindSet,
     pub near: PlaneSet,
+    pub watched: PlaneSet,
     pub readers: Vec<Pos>,
     pub cells: Vec<u32>,
 }
