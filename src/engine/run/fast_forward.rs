@@ -75,6 +75,11 @@ impl Run<'_> {
         {
             return Ok(());
         }
+        // So near the end, what could be skipped is not worth the memory for a copy of the grid.
+        let is_near = |end: i64| end - time < time / 2;
+        if self.cycle_finder.last.is_none() && self.next_stop_time().is_some_and(is_near) {
+            return Ok(());
+        }
         let Some(waits) =
             waits.iter().map(|&wait| self.integer(wait)).collect::<Option<Vec<i64>>>()
         else {
