@@ -176,8 +176,8 @@ impl Lowering<'_> {
         let (shape, ty) = (self.context.shape(range).ok()?, self.context.node(term).ty);
         let whole = Term { fold, value: term, filters: shape.filters.clone() };
         self.readers = 0;
-        if let Some(total) = self.prefix_sum(&whole, &shape, owner) {
-            return Some(self.only_inside(Lanes::valid(total), owner));
+        if let Some(total) = self.by_prefix_sums(&whole, &shape, owner) {
+            return Some(self.only_inside(total, owner));
         }
         let (mut members, mut cut_short) =
             self.members(shape.parts.iter().filter(|part| !part.is_endless()), owner)?;

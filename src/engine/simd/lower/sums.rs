@@ -1,4 +1,4 @@
-//! A count or an integer sum over many offsets, as a few differences of prefix sums.
+//! A count, or a sum or a mean of integers, over many offsets, as a few differences of prefix sums.
 //!
 //! Sums down the columns cost two loads for each column of the range. If that is still many, they
 //! are summed along the rows as well (a summed-area table), and a box of any size costs a load at each corner.
@@ -24,10 +24,11 @@ fn ends(shifts: &[isize], stride: isize) -> [Vec<isize>; 2] {
 impl Lowering<'_> {
     /// As [`Lowering::term`], in the given width, for lanes that may be in a halo.
     pub fn term_with_halos(&mut self, term: &Term, width: Width) -> Lanes {
-        let (program, lanes) = (self.context.world.program, self.term(term));
+        let (program, lanes) = (self.context.world.program, self.summand(term));
         let mut value = lanes.reg;
         if let (Edges::Nothing, Some(kind)) = (program.edges, self.load(KINDS, [0; 3]))
             && !(term.filters.is_empty()
+                && !self.counts_numbers(term)
                 && self.vanishes_in_void(term.fold, term.value, &Place::default()))
         {
             let exists = self.code.compare_with(Binary::Less, kind, program.kinds.len() as i64);
@@ -36,7 +37,36 @@ impl Lowering<'_> {
         Lanes { reg: self.code.cast(value, width), ..lanes }
     }
 
-    pub(super) fn prefix_sum(&mut self, term: &Term, shape: &Shape, owner: Pos) -> Option<Reg> {
+    /// The count of a term that is no truth is the divisor of its mean.
+    fn counts_numbers(&self, term: &Term) -> bool {
+        term.fold == Fold::Count && self.context.node(term.value).ty != Type::Truth
+    }
+
+    fn summand(&mut self, term: &Term) -> Lanes {
+        match self.counts_numbers(term) {
+            true => self.all(Lanes::valid(Code::TRUE), &term.filters, &Place::default()),
+            false => self.term(term),
+        }
+    }
+
+    pub(super) fn by_prefix_sums(
+        &mut self,
+        term: &Term,
+        shape: &Shape,
+        owner: Pos,
+    ) -> Option<Lanes> {
+        let mut total = |fold: Fold| {
+            self.prefix_sum(&Term { fold, ..term.clone() }, shape, owner).map(Lanes::valid)
+        };
+        if term.fold != Fold::Mean {
+            return total(term.fold);
+        }
+        let (sum, count) = (total(Fold::Sum)?, total(Fold::Count)?);
+        let (sum, count) = (self.widened(sum), self.widened(count));
+        Some(self.binary(Binary::Divide, sum, count))
+    }
+
+    fn prefix_sum(&mut self, term: &Term, shape: &Shape, owner: Pos) -> Option<Reg> {
         let (world, offsets) = (self.context.world, shape.offsets.as_ref()?);
         let (layout, thresholds) = (&world.grid.layout, &world.tuning.thresholds);
         if !world.tuning.allows(FastPaths::PREFIX_SUMS)
@@ -97,7 +127,7 @@ impl Lowering<'_> {
         let is_sum = matches!(term.fold, Fold::Count | Fold::Sum | Fold::Any)
             && self.context.node(term.value).ty != Type::Float;
         let own = (is_local && is_sum && !nodes().any(|node| self.is_unrolled(node)))
-            .then(|| self.term(term))?;
+            .then(|| self.summand(term))?;
         let is_valid = own.fallback == Code::FALSE
             && nodes().all(|node| self.value(node, &Place::at(neighbour)).fallback == Code::FALSE);
         Some(self.code.bounds(own.reg).hull(Bounds::default()))
