@@ -91,6 +91,9 @@ pub(crate) struct Thresholds {
     /// A grid is busy, and double-buffered, if more than one block in so many changes.
     pub busy_share: usize,
     pub passes_between_samples: usize,
+    /// A pass at which a uniform has changed counts 2, and any other -1. From this total on, the
+    /// cells that read one stay active, and a change wakes no others.
+    pub unrest: usize,
     /// On fewer cells, making the automaton takes longer than the run.
     pub automaton_cells: usize,
     /// A spread goes over to bit tiles once one cell in so many has had its turn, and so many more,
@@ -142,6 +145,7 @@ impl Thresholds {
         marking_percent: 12,
         busy_share: 6,
         passes_between_samples: 8,
+        unrest: 12,
         automaton_cells: 256,
         tiled_share: 16,
         tiled_turns: 4096,
@@ -179,6 +183,7 @@ impl Thresholds {
         marking_percent: 1 << 20,
         busy_share: 2,
         passes_between_samples: 2,
+        unrest: 1,
         automaton_cells: 0,
         tiled_share: 1 << 20,
         tiled_turns: 0,

@@ -25,11 +25,11 @@ const CYCLES_BETWEEN_LOOKS: usize = 1 << 24;
 /// No batch is longer, so all larger grids can share a schedule.
 const LONGEST_BATCH: usize = 1 << 15;
 
-/// What code is for. The truth says whether queries on regions are read from planes.
+/// What code is for. The first truth says whether queries on regions are read from planes.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Purpose {
-    /// By the span of the first.
-    Rules(Span, bool),
+    /// By the span of the first, and whether the code tells which cells read a uniform.
+    Rules(Span, bool, bool),
     CellTerm(CellTerm, bool),
     /// The terms of a prefix sum in this width, also in halos.
     Sums(Term, Width),
@@ -71,6 +71,10 @@ pub(super) struct SimdCode {
     workspaces: Vec<[Vec<u64>; MODES]>,
     /// A change of the clock wakes no cell, since the code itself tells which cells read it.
     pub minds_clock: bool,
+    /// The same for the other uniforms.
+    pub minds_uniforms: bool,
+    /// One of those changed at the last refresh.
+    pub has_new_uniforms: bool,
 }
 
 /// A plane that code reads.
@@ -109,9 +113,9 @@ impl Compiled {
         let (program, mut lowering) = (context.world.program, Lowering::new(*context));
         let (mut result, mut pass) = (Lanes::valid(Code::FALSE), PassOutputs::default());
         let nodes: Vec<NodeId> = match purpose {
-            Purpose::Rules(_, wants_planes) => {
+            Purpose::Rules(_, wants_planes, minds_uniforms) => {
                 lowering.defers_regions = !wants_planes;
-                pass = lowering.pass(rules);
+                pass = lowering.pass(rules, *minds_uniforms);
                 rules.iter().flat_map(Rule::nodes).collect()
             }
             Purpose::CellTerm(formula, wants_planes) => {
@@ -175,6 +179,8 @@ impl SimdCode {
             compiled,
             workspaces: Vec::new(),
             minds_clock: false,
+            minds_uniforms: false,
+            has_new_uniforms: false,
         };
         let cached = cache.fitting(context, &purpose);
         let cached = cached.filter(|compiled| compiled.most_lanes == context.most_lanes());
@@ -196,6 +202,7 @@ impl SimdCode {
     /// Takes in the uniforms' new values, and says whether the code is still right.
     pub fn refresh(&mut self, context: &Context) -> bool {
         let needs = &self.compiled.needs;
+        self.has_new_uniforms = false;
         for (&(uniform, assumed), bits) in needs.uniforms.iter().zip(&mut self.uniforms) {
             let value = match (uniform.value(context), assumed) {
                 (Some(value), Some(assumed)) if assumed.covers(Bounds::of(&value)) => value,
@@ -206,8 +213,10 @@ impl SimdCode {
                 Uniform::Time => true,
                 Uniform::Node(node) => context.node(node).uses.intersects(Uses::CLOCK),
             };
-            self.waker.is_stale |= *bits != value.bits() && !(is_clock && self.minds_clock);
-            *bits = value.bits();
+            if std::mem::replace(bits, value.bits()) != value.bits() {
+                self.has_new_uniforms |= !is_clock;
+                self.waker.is_stale |= !(self.minds_uniforms || is_clock && self.minds_clock);
+            }
         }
         let planes = &context.world.grid.planes;
         needs.sources.iter().all(|(source, known)| match source {

@@ -30,6 +30,9 @@ pub(crate) struct SimdPass {
     simd: Option<SimdCode>,
     built: Moment,
     wants_planes: bool,
+    /// It rises in a pass at which a uniform has changed, and else falls.
+    unrest: usize,
+    minds_uniforms: bool,
     /// By kind: whether some rule may take it. `None` if any may.
     subjects: Option<Box<[bool; 256]>>,
     /// The cells that must be visited again, though nothing near them changes.
@@ -80,20 +83,37 @@ impl SimdPass {
         self.simd.take_if(|simd| {
             !world.unchanged_since(self.built, Uses::BOUND) || !simd.refresh(context)
         });
+        self.weigh_unrest(world);
         let simd = match &mut self.simd {
             Some(simd) => simd,
             none => {
-                let purpose = Purpose::Rules(rules[0].span, self.wants_planes);
+                let purpose = Purpose::Rules(rules[0].span, self.wants_planes, self.minds_uniforms);
                 let mut simd = SimdCode::new(context, purpose, rules);
                 let values = simd.compiled.pass.writes.iter().map(|write| write.value);
                 let bytes = values.map(|value| simd.compiled.code.width(value).bytes());
                 world.allow_per_cell(bytes.sum(), "a pass")?;
                 (simd.minds_clock, self.built) = (true, world.now());
+                simd.minds_uniforms = self.minds_uniforms;
                 self.subjects = subjects.as_table().map(Box::new);
                 none.insert(simd)
             }
         };
         Ok(simd.wake(context, &self.always_active, Grain::DistinctCells(self.subjects.as_deref())))
+    }
+
+    /// A uniform that changes wakes every cell. Once that happens in most passes, it is cheaper to
+    /// keep its readers always active, and that lasts until the uniforms have come to rest.
+    fn weigh_unrest(&mut self, world: &World) {
+        let Some(simd) = &self.simd else { return };
+        let much = world.tuning.thresholds.unrest;
+        self.unrest = match simd.has_new_uniforms {
+            true => (self.unrest + 2).min(2 * much),
+            false => self.unrest.saturating_sub(1),
+        };
+        let minds = self.unrest >= if self.minds_uniforms { 1 } else { much };
+        if std::mem::replace(&mut self.minds_uniforms, minds) != minds {
+            self.simd = None;
+        }
     }
 
     pub fn outputs(&self) -> Arc<PassOutputs> {

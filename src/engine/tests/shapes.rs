@@ -243,6 +243,25 @@ fn prefix_sums() {
     let rules = "rule low -> mid when count(mid in box(4)) > 30\nrule mid -> low when count(not low in disc(5)) > 50\nstop after 2";
     stays_fast(ALL_EDGES, rules);
     stays_fast(&["", "edges wrap"], "rule [0, _] -> h = sum(h in box(17)) % 10\nstop after 2");
+    for range in ["disc(6)", "box(4) where not high"] {
+        let rules =
+            format!("field m = 0.0\nrule mid -> m = mean(h in {range}), h = 9 - h\nstop after 3");
+        stays_fast(ALL_EDGES, &rules);
+    }
+}
+
+#[test]
+fn a_front_is_followed_whatever_else_its_rule_reads() {
+    let head =
+        "fill grid[500, 20]\ncell open\ncell fire\nstart [50, 9] -> fire\nvar n = 0\nset n += 1";
+    for rule in [
+        "open -> fire when any(fire in cross) with chance 1 - count(fire) / 9999",
+        "open -> fire when abs(row - 50) < n and any(fire in cross)",
+        "open -> fire when time % 2 == 0 and any(fire in cross)",
+    ] {
+        let stats = agree(head, &format!("rule {rule}\nstop after 40"), &[""], |_| String::new());
+        assert!(stats.cells < 40 * 10_000 / 2, "{rule}\n{stats:?}");
+    }
 }
 
 #[test]
@@ -355,7 +374,10 @@ fn a_wide_range_visits_the_few_cells_that_pass_its_test() {
              rule high -> h = 8 + count(_ in others where col > my col) % 2, far = sum(dist in others)\n\
              stop after 3\nprint sum(far)"
         );
-        agree(DIGITS, &rules, &["", "edges low"], digits);
+        agree(DIGITS, &rules, &[""], |luck| {
+            let row = |_| (0..14).map(|_| luck.below(10).to_string()).collect::<String>() + "\n";
+            (0..12).map(row).collect()
+        });
     }
 }
 

@@ -68,6 +68,7 @@ struct PassLowering<'l, 'a> {
     lowering: &'l mut Lowering<'a>,
     rules: &'l [Rule],
     delivered: Vec<FieldId>,
+    minds_uniforms: bool,
     /// By rule: a draw that was made along with an earlier rule's.
     shared_draws: FxHashMap<usize, Reg>,
     /// A plane, the lanes in which it takes a value, and that value.
@@ -76,11 +77,14 @@ struct PassLowering<'l, 'a> {
 }
 
 impl Lowering<'_> {
-    pub fn pass(&mut self, rules: &[Rule]) -> PassOutputs {
+    /// The cells that read the clock are always active, and so are those that read any uniform if
+    /// the code `minds_uniforms`.
+    pub fn pass(&mut self, rules: &[Rule], minds_uniforms: bool) -> PassOutputs {
         let mut pass = PassLowering {
             lowering: self,
             rules,
             delivered: delivered_fields(rules),
+            minds_uniforms,
             shared_draws: FxHashMap::default(),
             updates: Vec::new(),
             outputs: PassOutputs::default(),
@@ -106,11 +110,18 @@ impl PassLowering<'_, '_> {
         self.outputs.always_active = self.lowering.code.or(self.outputs.always_active, lanes);
     }
 
+    /// Whether a value may change though no cell that it reads does.
+    fn is_volatile(&self, node: NodeId, lanes: Lanes) -> bool {
+        let reads_uniform = |reg: Reg| self.lowering.code.reads_uniform(reg);
+        self.lowering.context.node(node).uses.intersects(Uses::CLOCK)
+            || self.minds_uniforms && (reads_uniform(lanes.reg) || reads_uniform(lanes.fallback))
+    }
+
     /// A node's value, which matters only in the lanes that have `reached` it.
     fn value(&mut self, node: NodeId, cell: Pos, reached: Reg) -> Reg {
         let lanes = self.lowering.value(node, &Place { cell, ..Place::at(HERE) });
         self.fall_back(reached, lanes.fallback);
-        if self.lowering.context.node(node).uses.intersects(Uses::CLOCK) {
+        if self.is_volatile(node, lanes) {
             self.keep_awake(reached);
         }
         lanes.reg
@@ -122,6 +133,32 @@ impl PassLowering<'_, '_> {
         }
         let holds = self.value(node, cell, reached);
         self.code().and(reached, holds)
+    }
+
+    /// The lanes that pass all the tests. One that meets a volatile test stays active only if it
+    /// would pass the steady tests after that, so their order makes no difference to the work.
+    fn tests(&mut self, tests: Vec<NodeId>, mut reached: Reg) -> Reg {
+        let mut may_yet_pass = Code::FALSE;
+        for test in tests {
+            if reached == Code::FALSE {
+                break;
+            }
+            let lanes = self.lowering.value(test, &Place::at(HERE));
+            self.fall_back(reached, lanes.fallback);
+            // No later test may hide a failure that is still to come.
+            let may_yet_fail = if self.is_volatile(test, lanes) {
+                may_yet_pass = if may_yet_pass == Code::FALSE { reached } else { may_yet_pass };
+                if lanes.fallback == Code::FALSE { Code::FALSE } else { may_yet_pass }
+            } else {
+                let may_yet_fail = self.code().and(may_yet_pass, lanes.fallback);
+                may_yet_pass = self.code().and(may_yet_pass, lanes.reg);
+                may_yet_fail
+            };
+            self.keep_awake(may_yet_fail);
+            reached = self.code().and(reached, lanes.reg);
+        }
+        self.keep_awake(may_yet_pass);
+        reached
     }
 
     /// Finds, for each rule, the lanes in which it is the first that matches.
@@ -138,9 +175,8 @@ impl PassLowering<'_, '_> {
                     reached = self.code().and_not(reached, matched);
                 }
             }
-            for test in graph.conjuncts([rule.subject].into_iter().chain(rule.condition)) {
-                reached = self.test(test, HERE, reached);
-            }
+            let tests = graph.conjuncts([rule.subject].into_iter().chain(rule.condition));
+            reached = self.tests(tests, reached);
             if let Some(movement) = rule.movement().filter(|_| reached != Code::FALSE) {
                 reached = self.has_target(movement, reached)?;
             }
