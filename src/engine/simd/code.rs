@@ -13,8 +13,8 @@ pub(crate) struct Code {
     pub(super) slots: Vec<Slot>,
     pub(super) tables: Vec<Column>,
     known: FxHashMap<Slot, Reg>,
-    /// By instruction: whether it is made from a uniform.
-    reads_uniform: Vec<bool>,
+    /// By instruction: whether it is made from a uniform or a draw.
+    varies: Vec<bool>,
     fuses_stencils: bool,
     pub(super) has_guards: bool,
 }
@@ -35,7 +35,7 @@ impl Code {
             slots: Vec::new(),
             tables: Vec::new(),
             known: FxHashMap::default(),
-            reads_uniform: Vec::new(),
+            varies: Vec::new(),
             fuses_stencils: tuning.allows(FastPaths::FUSED_STENCIL),
             has_guards: tuning.allows(FastPaths::GUARDS),
         };
@@ -97,8 +97,8 @@ impl Code {
         matches!(self.slot(reg).instruction, Instruction::Constant(_) | Instruction::Uniform(_))
     }
 
-    pub(super) fn reads_uniform(&self, reg: Reg) -> bool {
-        self.reads_uniform[reg.0 as usize]
+    pub(super) fn varies(&self, reg: Reg) -> bool {
+        self.varies[reg.0 as usize]
     }
 
     pub fn constant_bits(&self, reg: Reg) -> Option<i64> {
@@ -118,9 +118,11 @@ impl Code {
     fn intern(&mut self, slot: Slot) -> Reg {
         *self.known.entry(slot).or_insert_with_key(|slot| {
             let mut operands = slot.instruction.operands().into_iter();
-            let reads_uniform = matches!(slot.instruction, Instruction::Uniform(_))
-                || operands.any(|operand| self.reads_uniform[operand.0 as usize]);
-            self.reads_uniform.push(reads_uniform);
+            let varies = matches!(
+                slot.instruction,
+                Instruction::Uniform(_) | Instruction::Draw { .. } | Instruction::EitherDraw { .. }
+            ) || operands.any(|operand| self.varies[operand.0 as usize]);
+            self.varies.push(varies);
             self.slots.push(slot.clone());
             Reg(self.slots.len() as u32 - 1)
         })

@@ -11,6 +11,7 @@
 //! evaluates those lanes again.
 
 mod batch;
+mod ceiling;
 mod code;
 mod fusion;
 mod guards;

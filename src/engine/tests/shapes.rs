@@ -258,6 +258,9 @@ fn a_front_is_followed_whatever_else_its_rule_reads() {
         "open -> fire when any(fire in cross) with chance 1 - count(fire) / 9999",
         "open -> fire when abs(row - 50) < n and any(fire in cross)",
         "open -> fire when time % 2 == 0 and any(fire in cross)",
+        "open -> fire when any(fire and age >= 2 in cross)",
+        "open -> fire when count(fire in star where age != 2) is 1..2",
+        "open -> fire when random() < 0.1 * count(fire in star)",
     ] {
         let stats = agree(head, &format!("rule {rule}\nstop after 40"), &[""], |_| String::new());
         assert!(stats.cells < 40 * 10_000 / 2, "{rule}\n{stats:?}");

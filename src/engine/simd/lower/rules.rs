@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Lanes, Lowering};
+use crate::engine::simd::ceiling::Ceilings;
 use crate::engine::simd::instruction::Instruction;
 use crate::engine::simd::{Code, Reg};
 use crate::eval::draw::threshold;
@@ -69,6 +70,7 @@ struct PassLowering<'l, 'a> {
     rules: &'l [Rule],
     delivered: Vec<FieldId>,
     minds_uniforms: bool,
+    ceilings: Ceilings,
     /// By rule: a draw that was made along with an earlier rule's.
     shared_draws: FxHashMap<usize, Reg>,
     /// A plane, the lanes in which it takes a value, and that value.
@@ -85,6 +87,7 @@ impl Lowering<'_> {
             rules,
             delivered: delivered_fields(rules),
             minds_uniforms,
+            ceilings: Ceilings::default(),
             shared_draws: FxHashMap::default(),
             updates: Vec::new(),
             outputs: PassOutputs::default(),
@@ -112,9 +115,9 @@ impl PassLowering<'_, '_> {
 
     /// Whether a value may change though no cell that it reads does.
     fn is_volatile(&self, node: NodeId, lanes: Lanes) -> bool {
-        let reads_uniform = |reg: Reg| self.lowering.code.reads_uniform(reg);
-        self.lowering.context.node(node).uses.intersects(Uses::CLOCK)
-            || self.minds_uniforms && (reads_uniform(lanes.reg) || reads_uniform(lanes.fallback))
+        let (code, uses) = (&self.lowering.code, self.lowering.context.node(node).uses);
+        uses.intersects(Uses::CLOCK)
+            || self.minds_uniforms && (code.varies(lanes.reg) || code.varies(lanes.fallback))
     }
 
     /// A node's value, which matters only in the lanes that have `reached` it.
@@ -135,8 +138,8 @@ impl PassLowering<'_, '_> {
         self.code().and(reached, holds)
     }
 
-    /// The lanes that pass all the tests. One that meets a volatile test stays active only if it
-    /// would pass the steady tests after that, so their order makes no difference to the work.
+    /// The lanes that pass all the tests. One that meets a volatile test stays active only if, at
+    /// some time, it could pass that and those after it, or come to one that fails.
     fn tests(&mut self, tests: Vec<NodeId>, mut reached: Reg) -> Reg {
         let mut may_yet_pass = Code::FALSE;
         for test in tests {
@@ -145,16 +148,16 @@ impl PassLowering<'_, '_> {
             }
             let lanes = self.lowering.value(test, &Place::at(HERE));
             self.fall_back(reached, lanes.fallback);
-            // No later test may hide a failure that is still to come.
-            let may_yet_fail = if self.is_volatile(test, lanes) {
-                may_yet_pass = if may_yet_pass == Code::FALSE { reached } else { may_yet_pass };
-                if lanes.fallback == Code::FALSE { Code::FALSE } else { may_yet_pass }
-            } else {
-                let may_yet_fail = self.code().and(may_yet_pass, lanes.fallback);
-                may_yet_pass = self.code().and(may_yet_pass, lanes.reg);
-                may_yet_fail
-            };
-            self.keep_awake(may_yet_fail);
+            if may_yet_pass == Code::FALSE && self.is_volatile(test, lanes) {
+                may_yet_pass = reached;
+            }
+            if may_yet_pass != Code::FALSE {
+                let (code, ceilings) = (&mut self.lowering.code, &mut self.ceilings);
+                let [holds, fails] = [lanes.reg, lanes.fallback].map(|reg| ceilings.of(code, reg));
+                let may_yet_fail = code.and(may_yet_pass, fails);
+                may_yet_pass = code.and(may_yet_pass, holds);
+                self.keep_awake(may_yet_fail);
+            }
             reached = self.code().and(reached, lanes.reg);
         }
         self.keep_awake(may_yet_pass);
