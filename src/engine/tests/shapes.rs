@@ -251,6 +251,19 @@ fn prefix_sums() {
 }
 
 #[test]
+fn a_cell_is_awake_for_an_error_that_only_time_holds_back() {
+    for test in ["sin(time) * count(h > 9 in cross) / h > 0", "9 // h > 99", "age // h > 99"] {
+        let text =
+            format!("{DIGITS}\nrule low -> mid when time > 5 and {test} and h > 9\nstop after 9");
+        let (program, luck) = (&check_without_lints(&text).program.unwrap(), Luck::new(0));
+        let job = Job::new(program, digits(&luck), Options::default());
+        let wanted = job.reference_within(Duration::MAX).unwrap();
+        assert!(wanted.error.is_some(), "{text}");
+        Way::some(&luck).into_iter().for_each(|way| _ = job.compare(way, &wanted).unwrap());
+    }
+}
+
+#[test]
 fn a_front_is_followed_whatever_else_its_rule_reads() {
     let head =
         "fill grid[500, 20]\ncell open\ncell fire\nstart [50, 9] -> fire\nvar n = 0\nset n += 1";
@@ -258,6 +271,8 @@ fn a_front_is_followed_whatever_else_its_rule_reads() {
         "open -> fire when any(fire in cross) with chance 1 - count(fire) / 9999",
         "open -> fire when abs(row - 50) < n and any(fire in cross)",
         "open -> fire when time % 2 == 0 and any(fire in cross)",
+        "open -> fire with chance (0.6 + 0.4 * sin(time)) * count(fire in star) / 8",
+        "open -> fire with chance if any(fire in cross) then n % 3 / 2 else 0",
         "open -> fire when any(fire and age >= 2 in cross)",
         "open -> fire when count(fire in star where age != 2) is 1..2",
         "open -> fire when random() < 0.1 * count(fire in star)",

@@ -242,12 +242,21 @@ impl PassLowering<'_, '_> {
         let world = self.lowering.context.world;
         let is_tried = draw.shortcut(&world.program.graph, world.has_missing);
         let reached = is_tried.map_or(reached, |is_tried| self.test(is_tried, HERE, reached));
-        let chance = Lanes::valid(self.value(draw.probability, HERE, reached));
+        let given = self.lowering.value(draw.probability, &Place::at(HERE));
+        self.fall_back(reached, given.fallback);
+        let chance = Lanes::valid(given.reg);
         let [never, always] = [0.0, 1.0].map(|x| Lanes::valid(self.code().float(x)));
         let (may, may_not) = (
             self.lowering.binary(Binary::Less, never, chance).reg,
             self.lowering.binary(Binary::Less, chance, always).reg,
         );
+        if self.is_volatile(draw.probability, given) {
+            let (code, ceilings) = (&mut self.lowering.code, &mut self.ceilings);
+            let ceilings = [may, given.fallback].map(|truth| ceilings.of(code, truth));
+            let may_yet_act = code.any(ceilings);
+            let may_yet_act = code.and(reached, may_yet_act);
+            self.keep_awake(may_yet_act);
+        }
         let is_open = self.code().and(may, may_not);
         let draws = self.code().and(reached, is_open);
         self.keep_awake(draws);
