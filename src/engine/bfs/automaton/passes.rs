@@ -1,5 +1,6 @@
 //! The passes of a grid under a transition table.
 
+use super::changes::Changes;
 use super::spread::{Design, Spread};
 use super::timer::Timer;
 use crate::diagnostic::Result;
@@ -91,6 +92,10 @@ impl Spread {
             }
         }
         burst.lines = std::mem::take(&mut self.between.lines);
+        // Cells may be listed and then keep their kinds, as they are when a rule needs a count of 0.
+        if burst.last_busy == 0 {
+            self.changes = Changes::default();
+        }
         burst.report.changed = self.write_back(world, start)?;
         Ok(burst)
     }

@@ -37,6 +37,14 @@ fn a_ray_that_was_cut_for_one_case_is_whole_in_the_next() {
 }
 
 #[test]
+fn many_turns_that_change_nothing_make_no_busy_step() {
+    let rules = "phase until stable { rule air -> lit when not any(air in cross) }\n\
+        stop when stable\nprint time, count(lit)";
+    let air = (".".repeat(40) + "\n").repeat(20);
+    assert_eq!(printed(rules, &format!("20 40\n{air}")), "0 0\n");
+}
+
+#[test]
 fn a_table_serves_grids_of_other_sizes() {
     let luck = Luck::new(1);
     let tests = ["cross", "star", "box(2)", "cross(6) blocked by wall", "hex(odd)"];
