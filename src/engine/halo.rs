@@ -116,13 +116,11 @@ impl<'a> Reaches<'a> {
             reaches.of_node.push(own);
         }
         // A mover looks from its target. An endless grid must also store the target of a blank.
-        for phase in program
-            .phases
-            .iter()
-            .filter(|phase| phase.rules.iter().any(|rule| rule.movement().is_some()))
-        {
-            let seen = reaches.of(phase.rules.iter().flat_map(|rule| rule.nodes()));
-            let moves = phase.rules.iter().filter_map(|rule| rule.movement());
+        let phases = program.phases.iter().map(|phase| &phase.rules[..]);
+        let passes = phases.chain(program.starts().map(std::slice::from_ref));
+        for rules in passes.filter(|rules| rules.iter().any(|rule| rule.movement().is_some())) {
+            let seen = reaches.of(rules.iter().flat_map(|rule| rule.nodes()));
+            let moves = rules.iter().filter_map(|rule| rule.movement());
             let step = moves.fold(step, |far, movement| {
                 farthest(far, reaches.toward(context, movement.toward))
             });

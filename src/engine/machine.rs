@@ -19,7 +19,7 @@ use crate::eval::locals::Enumerator;
 use crate::eval::reference::{Cells, Eval, Memo};
 use crate::eval::turns::{Deed, Roster};
 use crate::eval::{Options, PassReport, Place, PlanChoice, World};
-use crate::grid::{Address, Column, Plane, Pos, plus, positions};
+use crate::grid::{Address, Column, Plane, Pos, minus, plus, positions};
 use crate::plan::Method;
 use crate::program::{Choice, NodeId, Program, Rule, Value};
 
@@ -305,7 +305,9 @@ impl<'p> Machine<'p> {
         let (rules, within) = (std::slice::from_ref(rule), Cells::Within(low, high));
         if self.world.is_endless() {
             // A new layout keeps no tile that is all blank.
-            self.world.rebuild(|grid| grid.cover(low, high))?;
+            let reach =
+                if rule.movement().is_some() { halo::reach(&self.context()) } else { [0; 3] };
+            self.world.rebuild(|grid| grid.cover(minus(low, reach), plus(high, reach)))?;
         }
         if self.is_reference() {
             return self.by_reference(rules, &[], within).map(drop);
