@@ -286,7 +286,9 @@ impl SimdPass {
             + self.movers * cost::MOVER
             + self.cycles as u64 / cost::CYCLES_PER_NS
             + cost::of_bytecode(self.fallback.estimate(), scalar.cost());
-        let busy_cells = changes + self.always_active.estimate();
+        // Bytecode has its own ways to let the readers of a var sleep, so it should get its try.
+        let busy_cells =
+            changes + if self.minds_uniforms { 0 } else { self.always_active.estimate() };
         Ok(Made { report, method, cells: self.lanes as u64, busy_cells, cost })
     }
 }
