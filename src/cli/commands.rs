@@ -53,7 +53,9 @@ pub(super) struct Args {
     pub command: Command,
 }
 
+// Building the flags of every command would be a seventh of a short run.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Run a rule file on an input
     Run(RunArgs),

@@ -175,7 +175,7 @@ impl Enumerator {
                 let taken = self.digits.len().min(cells - self.digits.len());
                 (0..taken).map(|nth| (cells - nth) as f64 / (nth + 1) as f64).product()
             }
-            Mode::Assignments => items.powf(cells as f64),
+            Mode::Assignments => libm::pow(items, cells as f64),
         }
     }
 
