@@ -72,6 +72,14 @@ impl RowDice {
     pub fn draw(self, col: i64) -> f64 {
         (mix(self.0, col as u64) >> SPARE_BITS) as i64 as f64 / DRAWS
     }
+
+    /// The same as a fraction of 52 bits plus the last bit. Before AVX-512, `as` has no vector form.
+    #[inline(always)]
+    pub fn draw_in_lanes(self, col: i64) -> f64 {
+        let bits = mix(self.0, col as u64) >> SPARE_BITS;
+        let last = (bits & 1).wrapping_neg() & DRAWS.recip().to_bits();
+        f64::from_bits(1.0_f64.to_bits() | bits >> 1) - 1.0 + f64::from_bits(last)
+    }
 }
 
 /// For [`RowDice::is_below`], which then says whether a draw is below a chance between 0 and 1.

@@ -21,8 +21,8 @@ bitflags::bitflags! {
         const INCREMENTAL = 1 << 9;
         /// Taking compiled code over from another case or run.
         const SHARED_CODE = 1 << 10;
-        /// One instruction for a sum of floats and a product.
-        const FUSED_STENCIL = 1 << 11;
+        /// One loop for a whole formula of floats.
+        const FUSED_FORMULAS = 1 << 11;
         /// One draw for two rules that no cell can both reach.
         const SHARED_DRAWS = 1 << 12;
         /// The automaton's loops for a frontier of a few cells.

@@ -15,7 +15,9 @@ pub(crate) struct Code {
     known: FxHashMap<Slot, Reg>,
     /// By instruction: whether it is made from a uniform or a draw.
     varies: Vec<bool>,
-    fuses_stencils: bool,
+    /// The masks that are no use as guards, since hardly a batch lacks them.
+    pub(super) common: FxHashSet<Reg>,
+    pub(super) fuses_formulas: bool,
     pub(super) has_guards: bool,
 }
 
@@ -36,7 +38,8 @@ impl Code {
             tables: Vec::new(),
             known: FxHashMap::default(),
             varies: Vec::new(),
-            fuses_stencils: tuning.allows(FastPaths::FUSED_STENCIL),
+            common: FxHashSet::default(),
+            fuses_formulas: tuning.allows(FastPaths::FUSED_FORMULAS),
             has_guards: tuning.allows(FastPaths::GUARDS),
         };
         code.int(0);
@@ -224,7 +227,7 @@ impl Code {
             let (width, bounds) = (self.width(in_pairs), self.bounds(in_pairs));
             let is_alike = |&reg: &Reg| self.width(reg) == width && reg != in_pairs;
             match *more {
-                [a, b, c] if [so_far, a, b, c].iter().all(is_alike) => {
+                [a, b, c] if width != Width::F64 && [so_far, a, b, c].iter().all(is_alike) => {
                     self.add(Instruction::Extreme(op, [so_far, a, b, c]), width, bounds)
                 }
                 _ => in_pairs,
@@ -474,38 +477,31 @@ impl Code {
         }
     }
 
-    /// A sum or a difference of finite floats, in one loop with a product that it takes in.
-    pub(super) fn add_floats(&mut self, op: Pair, a: Reg, b: Reg) -> Reg {
-        let mut fused = match (&self.slot(a).instruction, &self.slot(b).instruction) {
-            (_, &Instruction::Pair(Pair::Multiply, x, y)) => [a, x, y],
-            (&Instruction::Pair(Pair::Multiply, x, y), _) if op == Pair::Add => [b, x, y],
-            _ => return self.pair(op, a, b, Bounds::default()),
+    /// A quotient of floats. By a power of two it is a product, which has the same bits.
+    pub(super) fn divide(&mut self, a: Reg, b: Reg) -> Reg {
+        let is_power_of_two = |bits: &i64| bits.trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
+        let divisor = self.constant_bits(b).filter(is_power_of_two);
+        let (op, b) = match divisor.map(|bits| f64::from_bits(bits as u64).recip()) {
+            Some(factor) if factor.is_normal() => (Pair::Multiply, self.float(factor)),
+            _ => (Pair::Divide, b),
         };
-        if self.is_fixed(fused[1]) {
-            fused.swap(1, 2);
-        }
-        let [first, x, y] = fused;
-        let instruction = match (&self.slot(first).instruction, &self.slot(x).instruction) {
-            _ if !self.is_fixed(y) => Instruction::WithProduct(op, fused),
-            (_, Instruction::ScaledSum(inner, terms, factor)) if terms.len() >= 5 => {
-                Instruction::Relaxation([*inner, op], [&terms[..], &[first]].concat(), [*factor, y])
-            }
-            (Instruction::Sum(terms), _) if self.fuses_stencils => {
-                Instruction::ScaledSum(op, [&terms[..], &[x]].concat(), y)
-            }
-            _ => Instruction::ScaledSum(op, vec![first, x], y),
-        };
-        self.add(instruction, Width::F64, Bounds::default())
+        self.pair(op, a, b, Bounds::default())
     }
 
     /// Adds from the left in the given width. Only the total has to lie within `bounds`.
     pub(super) fn wrapping_sum(&mut self, terms: &[Reg], width: Width, bounds: Bounds) -> Reg {
         let Some((&first, mut rest)) = terms.split_first() else { return Code::FALSE };
         let mut total = self.cast(first, width);
+        let is_load = |&term: &Reg| matches!(self.slot(term).instruction, Instruction::Load(..));
+        if width == Width::F64 && (rest.len() <= 8 || !rest.iter().all(is_load)) {
+            // In pairs they can join a formula, which only many plain loads gain nothing by.
+            return rest
+                .iter()
+                .fold(total, |total, &term| self.pair(Pair::Add, total, term, bounds));
+        }
         while !rest.is_empty() {
             let (group, later) = rest.split_at(match rest.len() {
                 7.. => 7,
-                5.. if width == Width::F64 => 5,
                 fewer => fewer.min(3),
             });
             let group = [total]

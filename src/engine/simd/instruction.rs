@@ -1,5 +1,6 @@
 //! The instructions. Each gives one value for every lane, and is named by its place in the code.
 
+use super::formula::Formula;
 use crate::grid::{Bounds, Pos, Width};
 use crate::program::{Binary, Unary};
 
@@ -51,6 +52,9 @@ pub(super) enum Pair {
     Divide,
     Min,
     Max,
+    /// These two give NaN unless both floats are finite, and so hide no failure.
+    FiniteMin,
+    FiniteMax,
     Mask,
 }
 
@@ -91,19 +95,14 @@ pub(super) enum Instruction {
     SelectWithin(ByteTest, Reg, Reg),
     /// The given truth where both tests hold, and else its opposite.
     Both([ByteTest; 2], bool),
-    /// 2, 3, 4 or 8 values, or 6 floats, added from the left.
+    /// 2, 3, 4 or 8 values, added from the left.
     Sum(Vec<Reg>),
-    /// The least or the greatest of four.
+    /// The least or the greatest of four integers.
     Extreme(Pair, [Reg; 4]),
     /// The total that 2, 3, 4 or 8 bytes add.
     Tally(Vec<Reg>, ByteTerm),
-    /// Of floats, the first plus or minus the product of the other two, which is rounded first.
-    WithProduct(Pair, [Reg; 3]),
-    /// The same for a sum of floats whose last term has a fixed factor, as in a stencil.
-    ScaledSum(Pair, Vec<Reg>, Reg),
-    /// A float plus or minus such a sum times a fixed rate, as in a step of diffusion. The inner
-    /// operator and factor come first, and that float comes after the 5, 7 or 9 terms.
-    Relaxation([Pair; 2], Vec<Reg>, [Reg; 2]),
+    /// Several operations on floats. Only a schedule has these.
+    Formula(Formula),
     /// An entry of one of the code's tables.
     Table(Reg, usize),
     /// A function of a float. It gives NaN where it fails.
@@ -129,9 +128,7 @@ impl Instruction {
             Select(test, a, b) | SelectWithin((test, _), a, b) => vec![*test, *a, *b],
             Sum(terms) | Tally(terms, _) => terms.clone(),
             Extreme(_, operands) => operands.to_vec(),
-            WithProduct(_, operands) => operands.to_vec(),
-            ScaledSum(_, terms, factor) => [&terms[..], &[*factor]].concat(),
-            Relaxation(_, terms, factors) => [&terms[..], factors].concat(),
+            Formula(formula) => formula.operands(),
         }
     }
 

@@ -7,7 +7,7 @@ use fearless_simd::Level;
 
 use super::instruction::{ByteRange, ByteTerm, FAILED, Instruction, Pair, Reg, Slot};
 use super::positional::{are_few, coordinates, draw, draw_at_cells, either_draw};
-use super::{Batch, Code, Frame};
+use super::{Batch, Code, Frame, accumulator};
 use crate::eval::arithmetic;
 use crate::grid::{BLOCK, Column, Lane, Width, ones, translate, vectorized, with_cells, with_lane};
 use crate::program::{Binary, Unary};
@@ -117,6 +117,7 @@ fn total<const N: usize, T: Lane>(values: [T; N], term: impl Fn(T) -> T) -> T {
     total
 }
 
+/// `finite` is a float that is known to be so in every lane of the batch.
 #[inline(always)]
 pub(super) fn execute(
     slot: &Slot,
@@ -124,13 +125,9 @@ pub(super) fn execute(
     operands: &Operands,
     (frame, batch): (&Frame, &Batch),
     live: &[u64],
+    finite: &mut Option<Reg>,
 ) {
     let (level, width_of) = (frame.level, |reg: &Reg| operands.code.width(*reg));
-    // To take a product away is to add that of the negated factor, bit for bit.
-    let signed = |op: Pair, factor: Reg| match operands.get::<f64>(factor)[0] {
-        factor if op == Pair::Add => factor,
-        factor => -factor,
-    };
     match &slot.instruction {
         Instruction::Constant(_) | Instruction::Uniform(_) => {}
         Instruction::Load(source, shift) => {
@@ -148,11 +145,11 @@ pub(super) fn execute(
         &Instruction::EitherDraw { test, offset, sites } => {
             either_draw(out, operands.get(test), offset, sites, frame, batch)
         }
+        Instruction::Cast(a) if width_of(a) == Width::F64 => {
+            with_lane!(slot.width, T => map(level, out, [operands.get(*a)], |[a]| T::from_int(whole(a))))
+        }
         Instruction::Cast(a) => {
             with_lane!(width_of(a), A => cast::<A>(level, out, slot.width, operands.get(*a)))
-        }
-        Instruction::Pair(Pair::Divide, a, b) => {
-            map(level, out, [operands.get::<f64>(*a), operands.get(*b)], |[a, b]| a / b)
         }
         Instruction::Pair(op, a, b) => {
             with_lane!(slot.width, T => pair::<T>(level, out, *op, [operands.get(*a), operands.get(*b)]))
@@ -169,6 +166,7 @@ pub(super) fn execute(
         &Instruction::Within(a, range) => {
             map(level, out, [operands.get::<u8>(a)], move |[a]| u8::from(range.contains(a)))
         }
+        Instruction::NotFinite(a) if *finite == Some(*a) => out.fill(0),
         Instruction::NotFinite(a) => not_finite(level, out, operands.get(*a)),
         &Instruction::Both([(a, first), (b, second)], gives) => {
             map(level, out, [operands.get::<u8>(a), operands.get(b)], move |[a, b]| {
@@ -189,7 +187,6 @@ pub(super) fn execute(
         Instruction::Select(test, a, b) => {
             with_lane!(slot.width, T => select::<T>(level, cast_slice_mut(out), operands.get(*test), operands.get(*a), operands.get(*b)));
         }
-        Instruction::Sum(terms) if terms.len() == 6 => sum::<6, f64>(level, out, terms, operands),
         Instruction::Sum(terms) => with_lane!(slot.width, T => match terms.len() {
             2 => sum::<2, T>(level, out, terms, operands),
             3 => sum::<3, T>(level, out, terms, operands),
@@ -205,31 +202,8 @@ pub(super) fn execute(
             4 => tally::<4>(level, out, bytes, *term, operands),
             _ => tally::<8>(level, out, bytes, *term, operands),
         },
-        Instruction::WithProduct(op, floats) => with_product(level, out, *op, *floats, operands),
-        Instruction::ScaledSum(op, terms, factor) => {
-            let scaled_sum = match terms.len() {
-                2 => scaled_sum::<2>,
-                3 => scaled_sum::<3>,
-                4 => scaled_sum::<4>,
-                5 => scaled_sum::<5>,
-                7 => scaled_sum::<7>,
-                _ => scaled_sum::<9>,
-            };
-            scaled_sum(level, out, terms, signed(*op, *factor), operands)
-        }
-        Instruction::Relaxation(ops, terms, factors) => {
-            let relaxation = match terms.len() {
-                6 => relaxation::<6>,
-                8 => relaxation::<8>,
-                _ => relaxation::<10>,
-            };
-            relaxation(
-                level,
-                out,
-                terms,
-                [0, 1].map(|nth| signed(ops[nth], factors[nth])),
-                operands,
-            )
+        Instruction::Formula(formula) => {
+            *finite = accumulator::run(formula, level, out, operands).then_some(formula.root)
         }
         Instruction::Table(index, table) => {
             look_up(out, &operands.code.tables[*table], *index, operands)
@@ -246,6 +220,13 @@ pub(super) fn execute(
             });
         }
     }
+}
+
+/// A float with no fraction, below 2^51, as an integer. Before AVX-512, `as` has no vector form.
+#[inline(always)]
+fn whole(x: f64) -> i64 {
+    const SHIFTER: f64 = (3_i64 << 51) as f64;
+    (x + SHIFTER).to_bits().wrapping_sub(SHIFTER.to_bits()).cast_signed()
 }
 
 /// Sets the live lanes. A run of equal operands, as from a value of the whole grid, costs one call.
@@ -306,7 +287,10 @@ fn pair<T: Lane>(level: Level, out: &mut [u8], op: Pair, inputs: [&[T]; 2]) {
         Pair::Multiply => map(level, out, inputs, |[a, b]| a.times(b)),
         Pair::Min => map(level, out, inputs, |[a, b]| a.least(b)),
         Pair::Max => map(level, out, inputs, |[a, b]| a.greatest(b)),
-        Pair::Mask | Pair::Divide => map(level, out, inputs, |[a, b]| a.masked(b)),
+        Pair::Mask => map(level, out, inputs, |[a, b]| a.masked(b)),
+        Pair::Divide | Pair::FiniteMin | Pair::FiniteMax => {
+            unreachable!("only a formula has these")
+        }
     }
 }
 
@@ -392,51 +376,6 @@ fn tally<const N: usize>(
     }
 }
 
-#[inline(never)]
-fn scaled_sum<const N: usize>(
-    level: Level,
-    out: &mut [u8],
-    terms: &[Reg],
-    factor: f64,
-    operands: &Operands,
-) {
-    let inputs = operands.each::<N, f64>(terms);
-    map(
-        level,
-        out,
-        inputs,
-        #[inline(always)]
-        move |mut terms| {
-            terms[N - 1] *= factor;
-            total(terms, |term| term)
-        },
-    );
-}
-
-#[inline(never)]
-fn relaxation<const N: usize>(
-    level: Level,
-    out: &mut [u8],
-    terms: &[Reg],
-    [factor, rate]: [f64; 2],
-    operands: &Operands,
-) {
-    let inputs = operands.each::<N, f64>(terms);
-    map(
-        level,
-        out,
-        inputs,
-        #[inline(always)]
-        move |terms| {
-            let mut sum = terms[0];
-            for term in &terms[1..N - 2] {
-                sum += term;
-            }
-            terms[N - 1] + (sum + terms[N - 2] * factor) * rate
-        },
-    );
-}
-
 /// Nearly always all are finite, and that is quicker to find than a byte for each.
 #[inline(never)]
 fn not_finite(level: Level, out: &mut [u8], floats: &[f64]) {
@@ -448,16 +387,6 @@ fn not_finite(level: Level, out: &mut [u8], floats: &[f64]) {
     match f64::from_bits(marks) == 0.0 {
         true => out.fill(0),
         false => map(level, out, [floats], |[x]| u8::from(!x.is_finite())),
-    }
-}
-
-#[inline(never)]
-fn with_product(level: Level, out: &mut [u8], op: Pair, [a, x, y]: [Reg; 3], operands: &Operands) {
-    let (inputs, factors): ([&[f64]; 2], &[f64]) =
-        ([operands.get(a), operands.get(x)], operands.get(y));
-    match op {
-        Pair::Add => map(level, out, [inputs[0], inputs[1], factors], |[a, x, y]| a + x * y),
-        _ => map(level, out, [inputs[0], inputs[1], factors], |[a, x, y]| a - x * y),
     }
 }
 
@@ -490,8 +419,6 @@ fn look_up(out: &mut [u8], table: &Column, index: Reg, operands: &Operands) {
 #[inline(never)]
 fn function(level: Level, out: &mut [u8], op: Unary, a: &[f64], live: &[u64]) {
     match op {
-        Unary::Abs => map(level, out, [a], |[a]| a.abs()),
-        Unary::Sqrt => map(level, out, [a], |[a]| a.sqrt()),
         Unary::Floor => map(level, out, [a], |[a]| a.floor()),
         Unary::Ceil => map(level, out, [a], |[a]| a.ceil()),
         Unary::Round => map(level, out, [a], |[a]| a.round()),

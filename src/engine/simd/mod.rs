@@ -10,9 +10,11 @@
 //! may be wrong, be it for an overflow, a missing cell or a construct with no SIMD form. Bytecode
 //! evaluates those lanes again.
 
+mod accumulator;
 mod batch;
 mod ceiling;
 mod code;
+mod formula;
 mod fusion;
 mod guards;
 mod instruction;

@@ -131,7 +131,7 @@ pub(super) fn draw(
                 &[],
                 col,
                 #[inline(always)]
-                move |_, col| dice.draw(col),
+                move |_, col| dice.draw_in_lanes(col),
             ),
         }
     });

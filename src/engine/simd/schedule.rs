@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use fearless_simd::Level;
 use rustc_hash::FxHashMap;
 
+use super::formula::Formula;
 use super::fusion::fused;
 use super::guards::{Guard, guards};
 use super::instruction::{Instruction, Reg, Slot};
@@ -23,6 +24,8 @@ const CACHED_BYTES: usize = 2 << 20;
 const WORKSPACE_BYTES: usize = 1 << 20;
 /// A guard is tested in each batch if what it could skip takes so many cycles for a block.
 const WORTH_A_TEST: usize = 96;
+/// In cycles for a block.
+const COST_OF_A_LINK: usize = 10;
 /// No batch is longer if it has an instruction that goes lane by lane.
 const MOST_GUARDED_LANES: usize = 4096;
 /// About one lane in so many is live under a guard.
@@ -60,22 +63,44 @@ impl Liveness {
         }
         let mut tests: Vec<Guard> = savings
             .iter()
-            .filter(|saving| *saving.1 >= WORTH_A_TEST)
+            .filter(|saving| *saving.1 >= WORTH_A_TEST && !code.common.contains(&saving.0.0))
             .map(|saving| *saving.0)
             .collect();
         tests.sort_unstable_by_key(|guard| (Reverse(savings[guard]), *guard));
         tests.truncate(u64::BITS as usize);
         tests.sort_unstable();
 
+        let tests_of = |reg: Reg| {
+            let guards = demands[reg.0 as usize].iter().flatten();
+            guards
+                .filter_map(|guard| tests.binary_search(guard).ok())
+                .fold(0, |bits, nth| bits | 1 << nth)
+        };
+        let live = (0..code.len() as u32).map(Reg).filter(|reg| demands[reg.0 as usize].is_some());
+        let mut uses = vec![0; code.len()];
+        let operands = live.clone().flat_map(|reg| code.slot(reg).instruction.operands());
+        operands.chain(outputs.clone()).for_each(|used| uses[used.0 as usize] += 1);
+
         let (mut last_use, mut steps) = (vec![None; code.len()], Vec::new());
         outputs.for_each(|output| last_use[output.0 as usize] = Some(usize::MAX));
-        for (number, guards) in demands.into_iter().enumerate().rev() {
-            let Some(mut guards) = guards.filter(|_| last_use[number].is_some()) else { continue };
-            let reg = Reg(number as u32);
-            let slot @ Slot { instruction, .. } = &fused(code, reg);
-            let bits = guards.iter().filter_map(|guard| tests.binary_search(guard).ok());
-            let (bits, by_lane) =
-                (bits.fold(0, |bits, nth| bits | 1 << nth), instruction.goes_lane_by_lane(true));
+        for reg in live.rev() {
+            let (number, bits) = (reg.0 as usize, tests_of(reg));
+            let Some(mut guards) = last_use[number].and_then(|_| demands[number].clone()) else {
+                continue;
+            };
+            // What has a guard of its own stays apart, so that a batch can still skip it.
+            let may_join = |part: Reg, uses_inside: usize| {
+                code.fuses_formulas
+                    && uses[part.0 as usize] == uses_inside
+                    && tests_of(part) & !bits == 0
+            };
+            let slot @ Slot { instruction, .. } = &match Formula::of(code, reg, may_join) {
+                Some(formula) => {
+                    Slot { instruction: Instruction::Formula(formula), ..*code.slot(reg) }
+                }
+                None => fused(code, reg),
+            };
+            let by_lane = instruction.goes_lane_by_lane(true);
             guards.retain(|guard| by_lane || tests.contains(guard));
             for used in instruction.operands().into_iter().chain(guards.iter().map(|guard| guard.0))
             {
@@ -125,9 +150,11 @@ impl Schedule {
         let of_one_block = Schedule::with_lanes(code, &liveness, targets, gathers, BLOCK);
         // Loads of neighbours mostly overlap.
         let read: usize = of_one_block.fronts.iter().map(|front| front.1.bytes()).sum();
-        let lanes = (BATCH_BYTES
-            / (of_one_block.lane_bytes + of_one_block.loads.0.min(2 * read)).max(2))
-        .max(FEWEST_LANES);
+        let is_formula = |step: &Step| matches!(&step.slot.instruction, Instruction::Formula(formula) if formula.links.len() > 3);
+        // A formula reads its planes only once, so it has less to gain from the cache.
+        let bytes = BATCH_BYTES * if of_one_block.steps.iter().any(is_formula) { 4 } else { 1 };
+        let lanes = (bytes / (of_one_block.lane_bytes + of_one_block.loads.0.min(2 * read)).max(2))
+            .max(FEWEST_LANES);
         let mut lanes = lanes.min(most_lanes).max(BLOCK) / BLOCK * BLOCK;
         loop {
             let schedule = Schedule::with_lanes(code, &liveness, targets, gathers, lanes);
@@ -197,7 +224,9 @@ impl Schedule {
                     // The odd line between registers keeps them from fighting over one set of the cache.
                     let start = schedule.bytes;
                     schedule.bytes += lanes * slot.width.bytes() + BLOCK;
-                    schedule.lane_bytes += slot.width.bytes();
+                    // Of a fixed float, a formula reads only one lane.
+                    let is_read = !is_fixed(reg) || slot.width != Width::F64;
+                    schedule.lane_bytes += slot.width.bytes() * usize::from(is_read);
                     start
                 }))
             });
@@ -210,7 +239,10 @@ impl Schedule {
             operands.extend(guards.map(|guard| guard.0));
             let is_sparse = slot.instruction.goes_lane_by_lane(gathers)
                 && live.as_ref().is_some_and(|guards| !guards.is_empty());
-            schedule.cost += (code.cost(reg) / if is_sparse { LIVE_SHARE } else { 1 }).max(1);
+            schedule.cost += match &slot.instruction {
+                Instruction::Formula(formula) => COST_OF_A_LINK * formula.links.len(),
+                _ => (code.cost(reg) / if is_sparse { LIVE_SHARE } else { 1 }).max(1),
+            };
             let (home, size) = (schedule.homes[number], slot.width.bytes());
             schedule.steps.push(Step { slot: slot.clone(), home, size, tests, live: live.clone() });
             operands.sort_unstable();
@@ -284,7 +316,7 @@ impl Schedule {
         if streams {
             targets.iter().for_each(|target| prefetch(target));
         }
-        let (mut tested, mut empty, mut words) = (0, 0, None);
+        let (mut tested, mut empty, mut words, mut finite) = (0, 0, None, None);
         for (nth, step) in self.steps.iter().enumerate() {
             if streams && nth == self.steps.len() / 3 {
                 self.prefetch_sources(frame, first + lanes, lanes);
@@ -323,7 +355,7 @@ impl Schedule {
             } else {
                 (&mut *taken, Operands { above: memory, targets, ..all })
             };
-            loops::execute(slot, out, &operands, (frame, batch), live);
+            loops::execute(slot, out, &operands, (frame, batch), live, &mut finite);
             if let Home::Target(target) = home {
                 targets[target] = std::mem::take(&mut taken);
             }

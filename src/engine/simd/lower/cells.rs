@@ -144,7 +144,7 @@ impl Lowering<'_> {
         if self.edges() != Edges::Nothing || cell == HERE {
             return Code::TRUE;
         }
-        match self.load_lasting(KINDS, cell) {
+        let exists = match self.load_lasting(KINDS, cell) {
             Some(kind) => self.code.compare_with(
                 Binary::Less,
                 kind,
@@ -154,7 +154,9 @@ impl Lowering<'_> {
                 let is_off = self.is_within_of_border(cell, 0..3, 0);
                 self.code.not(is_off)
             }
-        }
+        };
+        self.code.common.insert(exists);
+        exists
     }
 
     /// Whether rules can change the cell at this offset.

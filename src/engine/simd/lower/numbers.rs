@@ -157,7 +157,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn within_floats(&mut self, a: Lanes, low: f64, high: f64) -> Lanes {
+    pub(super) fn within_floats(&mut self, a: Lanes, low: f64, high: f64) -> Lanes {
         let [low, high] = [low, high].map(|end| Lanes::valid(self.code.float(end)));
         let (below, above) =
             (self.binary(Binary::Less, a, low).reg, self.binary(Binary::Greater, a, high).reg);
@@ -223,7 +223,13 @@ impl Lowering<'_> {
             return self.or_fallback(result, b.fallback);
         }
         let (x, y) = (self.checked(a), self.checked(b));
+        let are_finite = self.code.bounds(a.reg).is_finite() && self.code.bounds(b.reg).is_finite();
         let reg = match op {
+            Binary::Min | Binary::Max if are_finite && (a.unchecked || b.unchecked) => {
+                let op = if op == Binary::Min { Pair::FiniteMin } else { Pair::FiniteMax };
+                let reg = self.code.pair(op, a.reg, b.reg, Bounds::default());
+                return self.or_fallback(Lanes { reg, unchecked: true, ..a }, b.fallback);
+            }
             Binary::Min => self.code.min(x.reg, y.reg),
             Binary::Max => self.code.max(x.reg, y.reg),
             _ if op.compares() => self.code.compare(op, x.reg, y.reg),
@@ -264,12 +270,11 @@ impl Lowering<'_> {
                 let fallback = self.code.any([checked_a.fallback, checked_b.fallback, may_fail]);
                 return Lanes { reg, fallback, unchecked: false };
             }
-            Binary::Add => (
-                self.code.add_floats(Pair::Add, a.reg, b.reg),
-                [a.fallback, b.fallback, Code::FALSE],
-            ),
+            Binary::Add => {
+                (pair(self, Pair::Add, Bounds::default()), [a.fallback, b.fallback, Code::FALSE])
+            }
             Binary::Subtract => (
-                self.code.add_floats(Pair::Subtract, a.reg, b.reg),
+                pair(self, Pair::Subtract, Bounds::default()),
                 [a.fallback, b.fallback, Code::FALSE],
             ),
             Binary::Multiply => (
@@ -278,7 +283,7 @@ impl Lowering<'_> {
             ),
             // Dividing by an infinity would hide it.
             Binary::Divide => (
-                pair(self, Pair::Divide, Bounds::default()),
+                self.code.divide(a.reg, b.reg),
                 [a.fallback, checked_b.fallback, self.code.is_infinite(b.reg)],
             ),
             _ => (

@@ -161,9 +161,7 @@ impl Lowering<'_> {
         let lanes = self.value(term, place);
         self.in_void = false;
         let nothing = identity(fold, self.context.node(term).ty);
-        fold != Fold::Mean
-            && lanes.fallback == Code::FALSE
-            && self.code.constant_bits(lanes.reg) == Some(nothing.bits())
+        lanes.fallback == Code::FALSE && self.code.constant_bits(lanes.reg) == Some(nothing.bits())
     }
 
     pub(super) fn around(
@@ -219,11 +217,13 @@ impl Lowering<'_> {
             let exists = self.exists(place.cell);
             // With a stand-in for an infinity, the cells that exist must be counted.
             let may_vanish = partial.nothing == identity(fold, ty);
+            let counted = self.code.and(member.reg, exists);
             if exists != Code::TRUE && !(may_vanish && self.vanishes_in_void(fold, term, &place)) {
-                member.reg = self.code.and(member.reg, exists);
+                member.reg = counted;
             }
             let value = self.unchecked_value(term, &place);
-            self.take_in(&mut partial, value, member);
+            partial.members.push(if fold == Fold::Mean { counted } else { member.reg });
+            self.add_term(&mut partial, value, member);
         }
         let is_seldom_empty = shape.offsets.is_some() && shape.filters.is_empty();
         let result = self.finish(partial, is_seldom_empty);
@@ -263,6 +263,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn take_in(&mut self, partial: &mut Partial, value: Lanes, member: Lanes) {
+        partial.members.push(member.reg);
+        self.add_term(partial, value, member);
+    }
+
+    fn add_term(&mut self, partial: &mut Partial, value: Lanes, member: Lanes) {
         let nothing = self.constant(&partial.nothing);
         let term = match (partial.fold, partial.ty) {
             (Fold::Count | Fold::Any, _) => self.and_then(Lanes::valid(member.reg), |_| value),
@@ -270,7 +275,6 @@ impl Lowering<'_> {
         };
         partial.fallback = self.code.or(partial.fallback, member.fallback);
         partial.terms.push(term);
-        partial.members.push(member.reg);
         if partial.terms.len() > GROUP {
             self.combine(partial);
         }
