@@ -219,12 +219,13 @@ impl SimdCode {
             }
         }
         let planes = &context.world.grid.planes;
-        needs.sources.iter().all(|(source, known)| match source {
-            Source::Grid(plane) => {
-                *known == planes.get(*plane).map(|plane| (plane.bounds, plane.cells.width()))
-            }
-            Source::Derived(recipe) => *known == context.derive(recipe),
-        })
+        needs.quiet.iter().all(|quiet| quiet.vanishes(context))
+            && needs.sources.iter().all(|(source, known)| match source {
+                Source::Grid(plane) => {
+                    *known == planes.get(*plane).map(|plane| (plane.bounds, plane.cells.width()))
+                }
+                Source::Derived(recipe) => *known == context.derive(recipe),
+            })
     }
 
     /// The cells whose results may differ from those of the last run, and the `always_active` ones.

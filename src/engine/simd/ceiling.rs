@@ -6,12 +6,12 @@
 use rustc_hash::FxHashMap;
 
 use super::Code;
-use super::instruction::{Drawn, Instruction, Pair, Reg};
+use super::instruction::{Instruction, Pair, Reg};
 use crate::grid::Width;
 use crate::program::Binary;
 use crate::stack::deep;
 
-/// By register: a byte's ceiling, or the lanes in which a float may be other than 0.
+/// By register.
 #[derive(Default)]
 pub(super) struct Ceilings(FxHashMap<Reg, Reg>);
 
@@ -46,79 +46,21 @@ impl Ceilings {
                 Some(code.compare_with(Binary::GreaterOrEqual, number, least.into()))
             }
             Instruction::Compare(op @ (Binary::Less | Binary::LessOrEqual), a, b) => {
-                let a = floor(code, a).unwrap_or(a);
+                let a = if code.varies(a) && is_byte(code, a) {
+                    code.int(code.bounds(a).low)
+                } else {
+                    a
+                };
                 match [a, b].map(|reg| code.varies(reg)) {
                     [false, false] => Some(code.compare(op, a, b)),
                     [false, true] if is_byte(code, b) => {
                         let b = self.of(code, b);
                         Some(code.compare(op, a, b))
                     }
-                    [false, true] if op == Binary::Less && float_in(code, a)? >= 0.0 => {
-                        Some(self.may_be_nonzero(code, b))
-                    }
-                    [true, false] if op == Binary::Less && float_in(code, b)? <= 0.0 => {
-                        Some(self.may_be_nonzero(code, a))
-                    }
                     _ => None,
                 }
             }
-            Instruction::NotFinite(float) => Some(self.may_be_nonzero(code, float)),
             _ => None,
         }
-    }
-
-    /// The lanes in which a float may ever be other than 0, or be no number.
-    fn may_be_nonzero(&mut self, code: &mut Code, float: Reg) -> Reg {
-        if let Some(&known) = self.0.get(&float) {
-            return known;
-        }
-        let lanes = deep(|| match code.slot(float).instruction {
-            _ if let Some(constant) = float_in(code, float) => code.int((constant != 0.0).into()),
-            _ if !code.varies(float) => {
-                let zero = code.float(0.0);
-                code.compare(Binary::NotEqual, float, zero)
-            }
-            Instruction::Pair(Pair::Multiply, a, b) => {
-                let [a, b] = [(a, b), (b, a)].map(|(factor, other)| {
-                    let causes = [self.may_be_nonzero(code, factor), may_be_improper(code, other)];
-                    code.any(causes)
-                });
-                code.and(a, b)
-            }
-            Instruction::Pair(Pair::Divide, a, b) if !code.varies(b) => {
-                let [a, divides] = [a, b].map(|operand| self.may_be_nonzero(code, operand));
-                let causes = [a, code.not(divides), may_be_improper(code, b)];
-                code.any(causes)
-            }
-            Instruction::Select(test, a, b) if !code.varies(test) => {
-                let [a, b] = [a, b].map(|arm| self.may_be_nonzero(code, arm));
-                code.select(test, a, b)
-            }
-            _ => Code::TRUE,
-        });
-        *self.0.entry(float).or_insert(lanes)
-    }
-}
-
-/// The lanes in which a float may ever be infinite, or no number.
-fn may_be_improper(code: &mut Code, float: Reg) -> Reg {
-    match code.is_fixed(float) {
-        true => code.int((!code.bounds(float).is_finite()).into()),
-        false if code.varies(float) => Code::TRUE,
-        false => code.test(Instruction::NotFinite(float)),
-    }
-}
-
-fn float_in(code: &Code, constant: Reg) -> Option<f64> {
-    let bits = code.constant_bits(constant).filter(|_| code.width(constant) == Width::F64)?;
-    Some(f64::from_bits(bits as u64))
-}
-
-/// What a value that varies is at least.
-fn floor(code: &mut Code, reg: Reg) -> Option<Reg> {
-    match code.slot(reg).instruction {
-        _ if !code.varies(reg) => None,
-        Instruction::Draw { gives: Drawn::Float, .. } => Some(code.float(0.0)),
-        _ => (code.width(reg) == Width::U8).then(|| code.int(code.bounds(reg).low)),
     }
 }

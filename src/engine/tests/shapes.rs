@@ -264,6 +264,78 @@ fn a_cell_is_awake_for_an_error_that_only_time_holds_back() {
 }
 
 #[test]
+fn quiet_cells_wake_when_their_time_comes() {
+    for test in [
+        "when count(high in cross) >= 4 - time // 2",
+        "when count(high in cross) > 2 or n == 7",
+        "when count(high in cross) > 2 or not (random() < 0.9)",
+        "when count(high in cross) * time + h * (time // 7) > 2",
+        "with chance count(high in star) / 16 + n // 7 / 4",
+        "with chance if h > 2 then time // 6 / 4 else count(high in star) / (8 + time)",
+    ] {
+        let rules = format!("var n = 0\nset n += 1\nrule low -> mid {test}\nstop after 10");
+        agree(DIGITS, &rules, &[""], digits);
+    }
+}
+
+#[test]
+fn an_error_comes_out_of_a_quiet_cell_or_a_formula() {
+    for rule in [
+        "low -> mid when count(h > 9 in cross) / (6 - time) > 0",
+        "low -> mid when x * 1e299 * 10.0 ^ time * count(h > 9 in cross) > 0",
+        "low -> mid when time ^ 15 * h * count(h > 9 in cross) > 0",
+        "low -> mid when count(h > 9 in cross) * time / x > 0",
+        "low -> mid with chance (1 - time / 5) ^ count(h > 9 in cross) - 1 + 2 * (time // 8)",
+        "_ -> x = min(1.0, x * 1e300 * 1e300 + x)",
+        "_ -> x = 2 * max(0.0, 1 - x * 1e300 * 1e300)",
+        "_ -> x = max(0.0, sqrt(x - 5) + 1) + 1",
+        "_ -> x = 1 + min(9.0, 3 / (x - 4))",
+    ] {
+        let text = format!("{DIGITS}\nfield x = h * 1.0\nrule {rule}\nstop after 20");
+        let (program, luck) = (&check_without_lints(&text).program.unwrap(), Luck::new(0));
+        let job = Job::new(program, digits(&luck), Options::default());
+        let wanted = job.reference_within(Duration::MAX).unwrap();
+        assert!(wanted.error.is_some(), "{text}");
+        Way::some(&luck).into_iter().for_each(|way| _ = job.compare(way, &wanted).unwrap());
+    }
+}
+
+/// Operands come again, so that some parts of the formula have to be kept.
+fn formula(luck: &Luck, depth: usize, parts: &mut Vec<String>) -> String {
+    if depth == 0 || luck.below(8) == 0 {
+        return parts[luck.below(parts.len())].clone();
+    }
+    let [a, b] = [0, 1].map(|_| formula(luck, depth - 1, parts));
+    let part = match luck.below(11) {
+        0..3 => format!("({a} + {b})"),
+        3 | 4 => format!("({a} - {b})"),
+        5 => format!("({a} * {b})"),
+        6 => format!("({a} / {})", luck.pick(&["4", "3", "0.125", "(x + 20)"])),
+        7 => format!("{}({a}, {b})", luck.pick(&["min", "max"])),
+        8 => format!("(sqrt(abs({a})) - 0.3 * x)"),
+        9 => format!("(if h > 4 then {a} else {b})"),
+        _ => format!("({a} / (1 + abs({b})))"),
+    };
+    parts.extend((depth < 3).then(|| part.clone()));
+    part
+}
+
+#[test]
+fn formulas_of_floats() {
+    let luck = Luck::new(1);
+    for _ in 0..12 {
+        let mut parts = ["x", "y", "my x", "my y", "0.7", "(0.1 * time)"].map(String::from).into();
+        let [flow, drift] = [4, 2].map(|depth| formula(&luck, depth, &mut parts));
+        let rules = format!(
+            "field x = h / 7\nfield y = random()\n\
+             rule _ -> x = max(-9.0, min(9.0, sum({flow} + 0 * x in cross))), \
+             y = 0.1 * sum(y in star) + min(1.0, abs(mean({drift} + x in star)))\nstop after 3"
+        );
+        stays_fast(&[luck.pick(&["", "edges wrap"])], &rules);
+    }
+}
+
+#[test]
 fn a_front_is_followed_whatever_else_its_rule_reads() {
     let head =
         "fill grid[500, 20]\ncell open\ncell fire\nstart [50, 9] -> fire\nvar n = 0\nset n += 1";
@@ -273,6 +345,11 @@ fn a_front_is_followed_whatever_else_its_rule_reads() {
         "open -> fire when time % 2 == 0 and any(fire in cross)",
         "open -> fire with chance (0.6 + 0.4 * sin(time)) * count(fire in star) / 8",
         "open -> fire with chance if any(fire in cross) then n % 3 / 2 else 0",
+        "open -> fire with chance 1 - (0.8 + 0.1 * sin(time)) ^ count(fire in star)",
+        "open -> fire with chance 1 - (1 - col / (20 + n)) ^ count(fire in star)",
+        "open -> fire with chance 1 - exp(-count(fire in star) / (2 + time % 5))",
+        "open -> fire with chance abs(sin(n)) * count(fire in star) / count(_ in star)",
+        "open -> fire when count(fire in cross) >= 1 + time % 2",
         "open -> fire when any(fire and age >= 2 in cross)",
         "open -> fire when count(fire in star where age != 2) is 1..2",
         "open -> fire when random() < 0.1 * count(fire in star)",

@@ -7,6 +7,7 @@ mod computed;
 mod each;
 mod integers;
 mod numbers;
+mod quiet;
 mod ranges;
 mod rules;
 mod shared;
@@ -104,6 +105,8 @@ pub(crate) struct Needs {
     pub sources: Vec<(Source, Option<(Bounds, Width)>)>,
     /// The values that a lane depends on: a source by its number here, and how far along.
     pub footprint: Vec<(usize, isize)>,
+    /// The tests and chances that it takes to vanish at a quiet cell.
+    pub quiet: Vec<quiet::Quiet>,
     /// Some query on a region was left to the fallback.
     pub deferred_regions: bool,
     /// The nodes that are left to bytecode in every lane, and why.

@@ -138,6 +138,16 @@ impl PassLowering<'_, '_> {
         self.code().and(reached, holds)
     }
 
+    /// Given the lanes in which a node is not 0 and those in which it fails, those in which it ever may.
+    fn ceilings(&mut self, node: NodeId, truths: [Reg; 2]) -> [Reg; 2] {
+        let varies = truths.iter().any(|&truth| self.lowering.code.varies(truth));
+        let unquiet = if varies { self.lowering.unless_quiet(node) } else { Code::TRUE };
+        truths.map(|truth| {
+            let ceiling = self.ceilings.of(&mut self.lowering.code, truth);
+            self.code().and(ceiling, unquiet)
+        })
+    }
+
     /// The lanes that pass all the tests. One that meets a volatile test stays active only if, at
     /// some time, it could pass that and those after it, or come to one that fails.
     fn tests(&mut self, tests: Vec<NodeId>, mut reached: Reg) -> Reg {
@@ -152,10 +162,9 @@ impl PassLowering<'_, '_> {
                 may_yet_pass = reached;
             }
             if may_yet_pass != Code::FALSE {
-                let (code, ceilings) = (&mut self.lowering.code, &mut self.ceilings);
-                let [holds, fails] = [lanes.reg, lanes.fallback].map(|reg| ceilings.of(code, reg));
-                let may_yet_fail = code.and(may_yet_pass, fails);
-                may_yet_pass = code.and(may_yet_pass, holds);
+                let [holds, fails] = self.ceilings(test, [lanes.reg, lanes.fallback]);
+                let may_yet_fail = self.code().and(may_yet_pass, fails);
+                may_yet_pass = self.code().and(may_yet_pass, holds);
                 self.keep_awake(may_yet_fail);
             }
             reached = self.code().and(reached, lanes.reg);
@@ -251,10 +260,9 @@ impl PassLowering<'_, '_> {
             self.lowering.binary(Binary::Less, chance, always).reg,
         );
         if self.is_volatile(draw.probability, given) {
-            let (code, ceilings) = (&mut self.lowering.code, &mut self.ceilings);
-            let ceilings = [may, given.fallback].map(|truth| ceilings.of(code, truth));
-            let may_yet_act = code.any(ceilings);
-            let may_yet_act = code.and(reached, may_yet_act);
+            let ceilings = self.ceilings(draw.probability, [may, given.fallback]);
+            let may_yet_act = self.code().any(ceilings);
+            let may_yet_act = self.code().and(reached, may_yet_act);
             self.keep_awake(may_yet_act);
         }
         let is_open = self.code().and(may, may_not);
