@@ -97,6 +97,8 @@ const TUNED: &[Workload] = &[
     row("sandcastle-judge", "sandcastle", spreads::sandcastle, Some(1.5)),
     row("forest-fire", "forest-fire", steps::forest_fire, Some(1.5)),
     row("heat", "heat", steps::heat, Some(1.5)),
+    row("reaction", "reaction", steps::fractions, None),
+    row("seepage", "seepage", steps::fractions, None),
     row("bosco", "bosco", steps::bosco, Some(2.0)),
     row("tomatoes", "tomatoes", spreads::tomatoes, None),
     row("escape", "escape", spreads::escape, None),

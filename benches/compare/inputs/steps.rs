@@ -59,6 +59,14 @@ pub fn heat() -> String {
     format!("1024 1024 300\n{}", grid.spaced())
 }
 
+/// From 0 to a half.
+pub fn fractions() -> String {
+    let readings: Vec<String> = (0..500).map(|n| format!("0.{n:03}")).collect();
+    let mut noise = Noise::new("fractions");
+    let grid = Grid::from_fn(500, 500, |_, _| &readings[noise.below(readings.len())]);
+    format!("500 500 400\n{}", grid.spaced())
+}
+
 pub fn bosco() -> String {
     soup("bosco", 1024, 100, &[('#', 50), ('.', 50)])
 }

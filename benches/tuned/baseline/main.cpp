@@ -16,7 +16,7 @@ Solver tomatoes, escape, infection, cheese;               // spreads.cpp
 Solver maze, islands, risk, hill;                         // search.cpp
 Solver life, bosco, brain, highlife;                      // automata.cpp
 Solver seats, herds;                                      // crowds.cpp
-Solver sandpile, forest_fire, heat;                       // science.cpp
+Solver sandpile, forest_fire, heat, reaction, seepage;    // science.cpp
 
 // Each name is also that of a file in ../rules.
 constexpr std::pair<const char*, Solver*> PROBLEMS[] = {
@@ -27,7 +27,7 @@ constexpr std::pair<const char*, Solver*> PROBLEMS[] = {
     {"heat", heat},         {"tomatoes", tomatoes},       {"escape", escape},
     {"cheese", cheese},     {"infection", infection},     {"hill", hill},
     {"brain", brain},       {"highlife", highlife},       {"seats", seats},
-    {"herds", herds},
+    {"herds", herds},       {"reaction", reaction},       {"seepage", seepage},
 };
 
 int main(int argc, char** argv) {
