@@ -27,6 +27,10 @@ impl ExactSum {
         self.limbs[shift / 32] += if x < 0.0 { -term } else { term };
     }
 
+    pub fn add_all(&mut self, other: &ExactSum) {
+        self.limbs.iter_mut().zip(other.limbs).for_each(|(limb, more)| *limb += more);
+    }
+
     /// Infinite if the total is too large for a float.
     pub fn total(&self) -> f64 {
         match digits(self.limbs) {

@@ -109,6 +109,16 @@ impl Accumulator {
         self.integers += total;
     }
 
+    /// The same for floats, which are added exactly.
+    pub fn push_exact_total(&mut self, total: &ExactSum) {
+        self.floats.get_or_insert_default().add_all(total);
+    }
+
+    /// For a mean whose terms came as totals.
+    pub fn set_count(&mut self, count: usize) {
+        self.count = count as i64;
+    }
+
     pub fn finish(&self) -> Outcome<Value> {
         let total = match (self.fold, &self.value, &self.floats) {
             (Fold::Mean, ..) if self.count == 0 => return Err(Fault::NoCells),

@@ -6,7 +6,7 @@
 pub(crate) mod arithmetic;
 pub(crate) mod cache;
 pub(crate) mod draw;
-mod exact_sum;
+pub(crate) mod exact_sum;
 pub(crate) mod fold;
 pub(crate) mod limits;
 pub(crate) mod locals;

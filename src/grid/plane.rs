@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use super::{Bounds, Column, Lane, Layout, Pos, Width, extremes, minus, with_cells};
+use super::{BLOCK, Bounds, Column, Lane, Layout, Pos, Width, extremes, minus, with_cells};
 use crate::program::{INF, Value};
 
 #[derive(Clone, Debug)]
@@ -213,7 +213,10 @@ impl Column {
     /// Whether these cells equal the same cells of a column of the same width.
     pub fn agrees(&self, other: &Column, indices: Range<usize>) -> bool {
         if let (Column::F64(ours), Column::F64(theirs)) = (self, other) {
-            return ours[indices.clone()] == theirs[indices];
+            // A test after each pair would keep the loop from being vectorized.
+            let mut blocks = ours[indices.clone()].chunks(BLOCK).zip(theirs[indices].chunks(BLOCK));
+            return blocks
+                .all(|(a, b)| a.iter().zip(b).fold(true, |agree, (a, b)| agree & (a == b)));
         }
         let size = self.width().bytes();
         let bytes = indices.start * size..indices.end * size;

@@ -14,6 +14,7 @@ mod boards;
 mod cached;
 mod compiled;
 mod dirty_set;
+mod float_sums;
 mod formula;
 mod links;
 mod marks;

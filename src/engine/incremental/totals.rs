@@ -1,6 +1,7 @@
 //! Queries over the whole grid. Each keeps what every block adds, and looks again only at blocks
 //! that have changed.
 
+use super::float_sums::FloatSums;
 use super::formula::{CellTerm, TermCode};
 use super::wake::Grain;
 use crate::engine::context::Context;
@@ -18,6 +19,7 @@ pub(super) struct Partials {
     /// Floats stand here as [`ordered`] integers.
     of_block: Vec<i64>,
     sum: i128,
+    float_sums: FloatSums,
     compiled: TermCode,
 }
 
@@ -34,9 +36,9 @@ impl Context<'_> {
         value: NodeId,
         filter: Option<NodeId>,
     ) -> Option<Value> {
-        let ty = self.node(value).ty;
         let mut result = self.begin_total(fold, value, filter).ok()?;
         let term = Term { fold, value, filters: filter.into_iter().collect() };
+        let sum = Term { fold: Fold::Sum, ..term.clone() };
         match fold {
             Fold::Count | Fold::Any | Fold::All => {
                 let fold_of_bitmap = if fold == Fold::All { fold } else { Fold::Any };
@@ -54,8 +56,14 @@ impl Context<'_> {
                 Some(extreme) => result.push(&extreme).ok()?,
                 None => self.by_blocks(id, term, &mut result)?,
             },
-            Fold::Sum if ty == Type::Int && self.partials(id, &term).is_some() => {
-                self.by_blocks(id, term, &mut result)?
+            Fold::Sum | Fold::Mean if self.partials(id, &sum).is_some() => {
+                self.by_blocks(id, sum, &mut result)?;
+                if fold == Fold::Mean {
+                    result.set_count(match filter {
+                        Some(filter) => self.bitmap(&CellTerm::of(filter))?.count,
+                        None => self.world.grid.layout.cells(),
+                    });
+                }
             }
             // The order of an endless grid's tiles is not the reading order.
             Fold::Product if self.world.is_endless() => return None,
@@ -88,6 +96,7 @@ impl Context<'_> {
                 result.push(&Value::Float(f64::from_bits(ordered(key) as u64) + 0.0)).ok()?
             }
             Some(extreme) => result.push(&Value::Int(extreme)).ok()?,
+            None if ty == Type::Float => result.push_exact_total(&partials.float_sums.total),
             None => result.push_total(partials.sum),
         }
         let formula = CellTerm::Term(term);
@@ -136,15 +145,26 @@ impl Partials {
             Fold::Min => INF,
             _ => -INF,
         };
-        let Partials { of_block, sum, compiled } = self;
+        let Partials { of_block, sum, float_sums, compiled } = self;
         of_block.resize(context.world.grid.layout.len() / BLOCK, nothing);
         loop {
             let (simd, reg) = compiled.current(context, &formula);
             let width = if is_float { Width::I64 } else { simd.compiled.code.width(reg) };
-            if fold == Fold::Sum && !SUMMABLE.covers(simd.compiled.code.bounds(reg)) {
+            let bounds = simd.compiled.code.bounds(reg);
+            if fold == Fold::Sum
+                && !if is_float { bounds.is_finite() } else { SUMMABLE.covers(bounds) }
+            {
                 return None;
             }
             let is_done = compiled.run(context, Some(Grain::Blocks), |chunk, valid| {
+                if is_float && fold == Fold::Sum {
+                    let blocks = chunk.results.lanes(reg).as_chunks().0.iter().zip(valid);
+                    for (word, (values, &valid)) in blocks.enumerate() {
+                        let block = chunk.batch.index(word * BLOCK) / BLOCK;
+                        float_sums.set(chunk.frame.level, block, values, valid);
+                    }
+                    return;
+                }
                 let mut store = |word: usize, partial: i64| {
                     let old = std::mem::replace(&mut of_block[chunk.batch.index(word * BLOCK) / BLOCK], partial);
                     *sum += i128::from(partial) - i128::from(old);
