@@ -98,7 +98,7 @@ impl Member {
                     Pair::Max => Max,
                     Pair::FiniteMin => FiniteMin,
                     Pair::FiniteMax => FiniteMax,
-                    Pair::Mask => return None,
+                    Pair::Mask | Pair::Or | Pair::Xor => return None,
                 };
                 (operation, a, Some(b), None)
             }

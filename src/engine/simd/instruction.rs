@@ -56,6 +56,8 @@ pub(super) enum Pair {
     FiniteMin,
     FiniteMax,
     Mask,
+    Or,
+    Xor,
 }
 
 /// What [`Instruction::Checked`] gives where an integer operation fails. It is no integer's code.
@@ -86,6 +88,8 @@ pub(super) enum Instruction {
     Cast(Reg),
     Pair(Pair, Reg, Reg),
     ShiftRight(Reg, u32),
+    /// The upper half of a product without signs, of 16 or 32 bits, shifted right by so many more.
+    MultiplyHigh(Reg, u32, u32),
     /// `==`, `!=`, `<` or `<=`.
     Compare(Binary, Reg, Reg),
     Within(Reg, ByteRange),
@@ -119,6 +123,7 @@ impl Instruction {
             EitherDraw { test: a, .. }
             | Cast(a)
             | ShiftRight(a, _)
+            | MultiplyHigh(a, ..)
             | Within(a, _)
             | NotFinite(a)
             | Table(a, _)

@@ -157,6 +157,17 @@ pub(super) fn execute(
         Instruction::ShiftRight(a, by) => {
             with_lane!(slot.width, T => shift::<T>(level, out, operands.get(*a), *by))
         }
+        &Instruction::MultiplyHigh(a, factor, by) if slot.width == Width::I16 => {
+            let factor = factor as u16;
+            map(level, out, [operands.get::<u16>(a)], move |[a]| {
+                ((u32::from(a) * u32::from(factor)) >> 16) as u16 >> (by % 16)
+            });
+        }
+        &Instruction::MultiplyHigh(a, factor, by) => {
+            map(level, out, [operands.get::<i32>(a)], move |[a]| {
+                (((u64::from(a as u32) * u64::from(factor)) >> 32) as u32 >> (by % 32)) as i32
+            });
+        }
         Instruction::Compare(op, a, b) => {
             with_lane!(width_of(a), T => compare::<T>(level, out, *op, [operands.get(*a), operands.get(*b)]))
         }
@@ -288,6 +299,8 @@ fn pair<T: Lane>(level: Level, out: &mut [u8], op: Pair, inputs: [&[T]; 2]) {
         Pair::Min => map(level, out, inputs, |[a, b]| a.least(b)),
         Pair::Max => map(level, out, inputs, |[a, b]| a.greatest(b)),
         Pair::Mask => map(level, out, inputs, |[a, b]| a.masked(b)),
+        Pair::Or => map(level, out, inputs, |[a, b]| T::from_int(a.int() | b.int())),
+        Pair::Xor => map(level, out, inputs, |[a, b]| T::from_int(a.int() ^ b.int())),
         Pair::Divide | Pair::FiniteMin | Pair::FiniteMax => {
             unreachable!("only a formula has these")
         }

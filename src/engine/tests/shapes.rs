@@ -69,6 +69,29 @@ fn busy_passes() {
 }
 
 #[test]
+fn integers_of_every_width() {
+    for size in [3_i64, 30, 3600, 7000, 238_609_000, 400_000_000] {
+        let quotients = [3, 7, 641, 32_767, 40_000, 1_000_000_007]
+            .map(|by| format!("print sum(n // {by}), sum((n - {size} * 4) % {by})\n"));
+        let rule = "rule _ -> n = bit_xor(bit_or(n, h), bit_and(n at left, n at up))";
+        let rules = format!("field n = h * {size} + col\n{rule}\nstop after 2\n");
+        stays_fast(&["edges wrap"], &(rules + &quotients.concat()));
+    }
+}
+
+#[test]
+fn totals_of_floats_are_kept_exact() {
+    let totals =
+        "sum(x), mean(x where h > 4), mean(h), mean(h where low), sum(x ^ 2 + abs(x) ^ 0.5)";
+    for rule in ["_ -> x = x / 3 - 0.1 * sum(x in cross)", "row == time and low -> mid, x = -x / 7"]
+    {
+        let first = "field x = (random() - 0.5) * 10.0 ^ (h * h - 40)";
+        let rules = format!("{first}\nrule {rule}\nevery step {{ print {totals} }}\nstop after 6");
+        stays_fast(&["", "edges wrap"], &rules);
+    }
+}
+
+#[test]
 fn distances_are_relaxed() {
     for (first, step) in [("0", "h"), ("0.0", "h / 2")] {
         let rules = format!(
@@ -289,6 +312,9 @@ fn an_error_comes_out_of_a_quiet_cell_or_a_formula() {
         "_ -> x = min(1.0, x * 1e300 * 1e300 + x)",
         "_ -> x = 2 * max(0.0, 1 - x * 1e300 * 1e300)",
         "_ -> x = max(0.0, sqrt(x - 5) + 1) + 1",
+        "_ -> x = (x - 5) ^ 0.5",
+        "_ -> x = (x * 1e200) ^ 2",
+        "_ -> h = bit_xor(h - 3, col)",
         "_ -> x = 1 + min(9.0, 3 / (x - 4))",
     ] {
         let text = format!("{DIGITS}\nfield x = h * 1.0\nrule {rule}\nstop after 20");

@@ -36,7 +36,8 @@ impl Lowering<'_> {
                 arithmetic::on_integers(op, a.code(), b).ok().map(Value::Int)
             })
         });
-        let by_vectors = by_table.or_else(|| self.with_infinities(op, a, b));
+        let by_vectors =
+            by_table.or_else(|| self.with_infinities(op, a, b)).or_else(|| self.bitwise(op, a, b));
         by_vectors.or_else(|| self.divided_as_floats(op, a, b)).unwrap_or_else(|| {
             let (x, y) = (self.code.cast(a.reg, Width::I64), self.code.cast(b, Width::I64));
             let raw =
@@ -92,14 +93,17 @@ impl Lowering<'_> {
         (bounds.is_finite() && bounds.width() != Width::U8).then_some(())?;
         let lift = (-bounds.low).max(0).checked_add(divisor - 1)? / divisor;
         let most =
-            bounds.high.checked_add(lift.checked_mul(divisor)?).filter(|&most| most < 1 << 32)?;
-        let factor = |by: u32| ((1_i64 << by) + divisor - 1) / divisor;
-        let by = (0..62).find(|&by| (factor(by) * divisor - (1 << by)) * most < 1 << by)?;
-        let (lifted, factor) = (self.code.offset(a, lift * divisor), self.code.int(factor(by)));
-        let product = self.code.exact(Pair::Multiply, lifted, factor)?;
-        let (width, quotients) = (self.code.width(product), Bounds::new(0, most / divisor));
-        ((by as usize) < 8 * width.bytes()).then_some(())?;
-        let quotient = self.code.add(Instruction::ShiftRight(product, by), width, quotients);
+            bounds.high.checked_add(lift.checked_mul(divisor)?).filter(|&most| most < 1 << 31)?;
+        let (width, bits) =
+            if most.max(divisor) < 1 << 15 { (Width::I16, 16) } else { (Width::I32, 32) };
+        let factor = |by: u32| (1_u64 << by).div_ceil(divisor as u64) as i64;
+        let error = |by: u32| (factor(by) as u64 * divisor as u64 - (1 << by)) * most as u64;
+        let by = (bits..63).find(|&by| error(by) < 1 << by).filter(|&by| factor(by) < 1 << bits)?;
+        let (lifted, quotients) =
+            (self.code.offset(a, lift * divisor), Bounds::new(0, most / divisor));
+        let scaled =
+            Instruction::MultiplyHigh(self.code.cast(lifted, width), factor(by) as u32, by - bits);
+        let quotient = self.code.add(scaled, width, quotients);
         let quotient = self.code.narrow(quotient, quotients);
         let quotient = self.code.offset(quotient, -lift);
         if op == Binary::FloorDivide {
@@ -108,6 +112,22 @@ impl Lowering<'_> {
         let taken = self.code.exact(Pair::Multiply, quotient, b)?;
         let left = self.code.exact(Pair::Subtract, a, taken)?;
         Some(self.code.narrow(left, Bounds::new(0, divisor - 1)))
+    }
+
+    fn bitwise(&mut self, op: Binary, a: Lanes, b: Reg) -> Option<Lanes> {
+        let pair = match op {
+            Binary::BitAnd => Pair::Mask,
+            Binary::BitOr => Pair::Or,
+            Binary::BitXor => Pair::Xor,
+            _ => return None,
+        };
+        let most = self.code.bounds(a.reg).hull(self.code.bounds(b)).high;
+        (1..1 << 62).contains(&most).then_some(())?;
+        let bounds = Bounds::new(0, (2 << most.ilog2()) - 1);
+        let are_negative = [a.reg, b].map(|reg| self.code.compare_with(Binary::Less, reg, 0));
+        let [x, y] = [a.reg, b].map(|reg| self.code.narrow(reg, bounds));
+        let (reg, fails) = (self.code.pair(pair, x, y, bounds), self.code.any(are_negative));
+        Some(self.or_fallback(Lanes { reg, ..a }, fails))
     }
 
     fn bit(&mut self, a: Reg, b: Reg) -> Option<Reg> {

@@ -252,6 +252,7 @@ impl Lowering<'_> {
         let pair = |this: &mut Self, pair: Pair, bounds: Bounds| {
             this.code.pair(pair, a.reg, b.reg, bounds)
         };
+        let exponent = self.known_value(b, Type::Float);
         let (reg, fallbacks) = match op {
             Binary::Add | Binary::Subtract if !are_finite => {
                 let reg = pair(
@@ -279,6 +280,19 @@ impl Lowering<'_> {
             ),
             Binary::Multiply => (
                 pair(self, Pair::Multiply, Bounds::default()),
+                [a.fallback, b.fallback, Code::FALSE],
+            ),
+            // For these two exponents, `pow` gives the same bits.
+            Binary::Power if exponent == Some(Value::Float(2.0)) => (
+                self.code.pair(Pair::Multiply, a.reg, a.reg, Bounds::default()),
+                [a.fallback, b.fallback, Code::FALSE],
+            ),
+            Binary::Power if exponent == Some(Value::Float(0.5)) => (
+                self.code.add(
+                    Instruction::Function(Unary::Sqrt, a.reg),
+                    Width::F64,
+                    Bounds::default(),
+                ),
                 [a.fallback, b.fallback, Code::FALSE],
             ),
             // Dividing by an infinity would hide it.
