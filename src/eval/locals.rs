@@ -182,6 +182,18 @@ impl Enumerator {
     /// Binds the local to the next value, if there is one. A whole-grid one is given as bits.
     #[inline]
     pub fn next(&mut self, world: &World) -> Option<i64> {
+        if let (Mode::Spans(Type::Int), Some((next, last))) = (self.mode, self.spans.last_mut())
+            && *next < *last
+        {
+            let number = std::mem::replace(next, *next + 1);
+            world.bind_local(self.local?, Value::Int(number));
+            return Some(number);
+        }
+        self.next_of_any_kind(world)
+    }
+
+    #[inline(never)]
+    fn next_of_any_kind(&mut self, world: &World) -> Option<i64> {
         let value = match self.mode {
             Mode::Spent => return None,
             Mode::List => self.list.as_ref()?.get(self.taken)?.clone(),

@@ -32,7 +32,7 @@ pub(super) enum Each {
 
 #[derive(Clone, Default)]
 pub(super) struct SourceState {
-    values: Enumerator,
+    pub values: Enumerator,
     offered: Vec<i64>,
 }
 
@@ -60,14 +60,7 @@ impl Each {
                 state.offered.clear();
                 return gap(state.values.begin(&query.clauses[nth as usize], context));
             }
-            Each::Next(to, source) => {
-                world.spend(1)?;
-                sources[source.at()]
-                    .values
-                    .next(world)
-                    .map(|bits| numbers[to.at()] = bits)
-                    .is_none()
-            }
+            Each::Next(..) => unreachable!("the machine's loop takes this"),
             Each::Bind(node, from) => {
                 let (&Op::Local(local), ty) = (&context.node(node).op, context.node(node).ty)
                 else {

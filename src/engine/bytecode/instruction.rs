@@ -94,6 +94,8 @@ pub(super) enum Opcode {
     Switch(Reg, Reg, u32, Reg),
     /// A direction, turned clockwise by so many quarters.
     Turn(Reg, Reg, u8),
+    /// A direction's offset along an axis.
+    Component(Reg, Reg, Axis),
     /// This node's operator, on tagged values. It serves the operators that are seldom used.
     Generic(Reg, NodeId, Reg, Reg),
     /// The text with this number among the routine's.

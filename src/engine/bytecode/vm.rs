@@ -4,14 +4,14 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::each::SourceState;
+use super::each::{Each, SourceState};
 use super::instruction::{CELL, Instruction, OWNER, Opcode, Reg, Routine, switch};
 use super::walk::Walk;
 use crate::engine::context::{Context, Failure, Try};
 use crate::eval::fold::{Accumulator, Adding};
 use crate::eval::{PassReport, World, arithmetic, is_far, shape};
 use crate::grid::{Address, Pos, SINCE, minus, ones, plus, same};
-use crate::program::{Direction, Fold, NodeId, Op, Type, Value};
+use crate::program::{Binary, Direction, Fold, NodeId, Op, Type, Value};
 
 /// A frame has at least so many registers. If it needs no more, an index that is cut to fit needs
 /// no check.
@@ -115,7 +115,7 @@ impl Frame {
     #[inline(never)]
     fn run<const HAS_FEW: bool>(&mut self, mut next: usize, context: &Context) -> Try<u32> {
         loop {
-            let Frame { routine, values, sites, walks, stays_active, .. } = self;
+            let Frame { routine, values, sites, walks, sources, stays_active, .. } = self;
             let (code, numbers, sites) = match HAS_FEW {
                 true => {
                     (&routine.code[..], &mut values.numbers[..FEW_NUMBERS], &mut sites[..FEW_CELLS])
@@ -191,12 +191,22 @@ impl Frame {
                         or_break!(to, arithmetic::add(number!(a), number!(b).wrapping_neg()))
                     }
                     Opcode::Integers(to, op, a, b) => {
-                        or_break!(to, arithmetic::on_integers(op, number!(a), number!(b)))
+                        or_break!(to, on_integers(op, number!(a), number!(b)))
                     }
                     Opcode::Turn(to, a, quarters) => match number!(a) {
                         flat @ 0..8 => number!(to) = (flat + 2 * i64::from(quarters)) & 7,
                         _ => break,
                     },
+                    Opcode::Component(to, way, axis) => match OFFSETS.get(number!(way) as usize) {
+                        Some(offset) => number!(to) = offset[axis as usize],
+                        None => break,
+                    },
+                    Opcode::Item(to, list, index) => {
+                        match item(world, &values.boxes[list.at()], number!(index)) {
+                            Ok(Value::Text(_) | Value::List(_)) | Err(_) => break,
+                            Ok(scalar) => number!(to) = scalar.bits(),
+                        }
+                    }
 
                     Opcode::DrawAmong(to, cell, site, count, first) => match &site!(cell).at {
                         at if is_far(at.pos) => break,
@@ -245,6 +255,14 @@ impl Frame {
                         }
                     }
                     Opcode::JumpIfRayEnded(walk) => jump_if!(!walks[walk.at()].is_on_ray),
+
+                    Opcode::Each(Each::Next(to, source)) => {
+                        world.spend(1)?;
+                        match sources[source.at()].values.next(world) {
+                            Some(bits) => number!(to) = bits,
+                            None => jump_if!(true),
+                        }
+                    }
 
                     Opcode::StayActive => *stays_active = true,
                     Opcode::Exit(number) => {
@@ -301,6 +319,7 @@ impl Frame {
             Opcode::Add(..)
             | Opcode::Subtract(..)
             | Opcode::Integers(..)
+            | Opcode::Component(..)
             | Opcode::DrawAmong(..)
             | Opcode::Fail => {
                 return Err(Failure::Error);
@@ -453,15 +472,27 @@ impl Frame {
     }
 }
 
-/// The offset of each direction within a layer.
-const STEPS: [Pos; 8] = {
-    let (mut steps, mut way) = ([[0; 3]; 8], 0);
-    while way < 8 {
-        steps[way] = Direction::ALL[way].offset();
+const OFFSETS: [Pos; Direction::ALL.len()] = {
+    let (mut offsets, mut way) = ([[0; 3]; Direction::ALL.len()], 0);
+    while way < offsets.len() {
+        offsets[way] = Direction::ALL[way].offset();
         way += 1;
     }
-    steps
+    offsets
 };
+/// Those within a layer.
+const STEPS: &[Pos; 8] = OFFSETS.first_chunk().unwrap();
+
+/// The usual operators on small numbers need no call, and a short division is quicker.
+#[inline(always)]
+fn on_integers(op: Binary, a: i64, b: i64) -> arithmetic::Outcome<i64> {
+    match (op, i32::try_from(a), i32::try_from(b)) {
+        (Binary::Multiply, Ok(_), Ok(_)) => Ok(a * b),
+        (Binary::Remainder, Ok(0..), Ok(1..)) => Ok((a as u32 % b as u32).into()),
+        (Binary::FloorDivide, Ok(0..), Ok(1..)) => Ok((a as u32 / b as u32).into()),
+        _ => arithmetic::on_integers(op, a, b),
+    }
+}
 
 #[inline(never)]
 fn draw_among(world: &World, site: u32, cell: &Pos, count: u32) -> usize {

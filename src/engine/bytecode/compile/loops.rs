@@ -6,7 +6,7 @@ use crate::engine::bytecode::analysis::is_query;
 use crate::engine::bytecode::each::Each;
 use crate::engine::bytecode::instruction::{FoldReg, Opcode, Reg, SourceReg};
 use crate::eval::fold::identity;
-use crate::program::{Binary, Comprehension, Fold, Gather, LocalId, NodeId, Op, Type};
+use crate::program::{Binary, Comprehension, Fold, Gather, LocalId, NodeId, Op, Type, Uses};
 
 /// Keeping a value that costs no more than this would not save anything.
 const NOT_WORTH_KEEPING: u32 = 6;
@@ -43,9 +43,8 @@ impl Compiler<'_> {
     /// The outermost loop throughout which a node has one value, if that is worth keeping.
     pub(super) fn invariant_in(&self, id: NodeId, scope: Scope) -> Option<usize> {
         let graph = &self.program.graph;
-        if self.loops.is_empty()
-            || self.analysis.cost(id) <= NOT_WORTH_KEEPING && !is_query(graph, id)
-        {
+        let is_costly = is_query(graph, id) || graph[id].uses.contains(Uses::DRAW);
+        if self.loops.is_empty() || self.analysis.cost(id) <= NOT_WORTH_KEEPING && !is_costly {
             return None;
         }
         let (_, cell, owner) = self.key(id, scope);

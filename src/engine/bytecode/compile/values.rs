@@ -356,7 +356,22 @@ impl Compiler<'_> {
     fn unary(&mut self, id: NodeId, op: Unary, operand: NodeId, scope: Scope) -> Reg {
         let (ty, from) = (self.program.graph[id].ty, self.program.graph[operand].ty);
         let a = self.value(operand, scope);
+        if matches!(op, Unary::Negate | Unary::Abs) && from == Type::Int {
+            let zero = self.constant(0);
+            let negated = self.compute(ty, |to| Opcode::Subtract(to, zero, a));
+            return match op {
+                Unary::Abs => self.compute(ty, |to| Opcode::Integers(to, Binary::Max, a, negated)),
+                _ => negated,
+            };
+        } else if op == Unary::Finite && from == Type::Int {
+            for infinity in [INF, -INF] {
+                let infinity = self.constant(infinity);
+                self.jump(Opcode::JumpIfEqual(a, infinity), self.fail);
+            }
+            return a;
+        }
         let opcode = |to| match op {
+            Unary::Step(axis) => Opcode::Component(to, a, axis),
             Unary::Float if from == Type::Int => Opcode::Widen(to, a),
             Unary::TurnRight => Opcode::Turn(to, a, 1),
             Unary::Reverse => Opcode::Turn(to, a, 2),

@@ -7,7 +7,7 @@ use super::word::Cell;
 use crate::engine::bytecode::instruction::{CELL, CellReg, Opcode, Routine, switch};
 use crate::eval::arithmetic;
 use crate::grid::{SINCE, minus, ones};
-use crate::program::Value;
+use crate::program::{Direction, Value};
 
 /// The bit of a result that says that the cell stays active. The rest is the number of the exit.
 pub(super) const STAYS_ACTIVE: u32 = 1 << 31;
@@ -264,6 +264,9 @@ fn run_rare(opcode: &Opcode, numbers: &mut [i64], board: &mut Board) -> Option<(
         ),
         Opcode::Function(to, op, a) => {
             (to, bits(arithmetic::of_float(op, float(numbers[a.at()])).ok()?))
+        }
+        Opcode::Component(to, way, axis) => {
+            (to, Direction::ALL.get(numbers[way.at()] as usize)?.offset()[axis as usize])
         }
         Opcode::Widen(to, a) => (to, bits(Value::Int(numbers[a.at()]).float())),
         Opcode::Coordinate(to, cell, axis) => {
