@@ -7,9 +7,10 @@
 use super::{Lanes, Lowering};
 use crate::engine::context::Context;
 use crate::engine::simd::{Code, Reg};
+use crate::eval::fold::identity;
 use crate::eval::{Place, arithmetic};
 use crate::grid::{Bounds, Width};
-use crate::program::{Binary, NodeId, Op, Type, Unary, Uses, Value};
+use crate::program::{Binary, Fold, NodeId, Op, Type, Unary, Uses, Value};
 
 /// A cell with a larger factor, or a smaller divisor than its reciprocal, is not quiet.
 const MODERATE: i64 = 1 << 24;
@@ -193,6 +194,16 @@ impl Splitting<'_, '_> {
                 let reciprocal = self.lowering.binary(Binary::Divide, one, divisor);
                 let reciprocal = self.lowering.checked(reciprocal);
                 binary(Binary::Multiply, self.part(a)?, self.moderate(reciprocal))
+            }
+            Op::Around { fold, term, range } if fold != Fold::Mean => {
+                let graph = &self.lowering.context.world.program.graph;
+                (graph.region_in(range).is_none() && graph[range].sized_by.is_empty())
+                    .then_some(())?;
+                let (members, code) = (self.lowering.has_members(range)?, &self.lowering.code);
+                (!code.varies(members.reg) && !code.varies(members.fallback)).then_some(())?;
+                self.leave_out([members.reg, members.fallback]);
+                self.has_zero = true;
+                exactly(identity(fold, graph[term].ty))
             }
             Op::Random { .. } => Part::Known(Estimate::AtMost(1.0)),
             Op::Unary(op, a) => Part::Unary(op, Box::new(self.part(a)?)),

@@ -14,6 +14,7 @@ use crate::grid::{Bounds, Pos, Width, plus};
 use crate::program::{Binary, Edges, Fold, NodeId, RangeId, Type, Uses, Value};
 
 const MOST_OFFSETS_WRITTEN_OUT: usize = 20_000;
+const SMALL_RANGE: usize = 50;
 /// Terms are combined this many at a time, so that few are kept at once.
 const GROUP: usize = 16;
 
@@ -153,6 +154,22 @@ impl Lowering<'_> {
         );
         let is_inside = self.is_inside(offset);
         Lanes { reg: self.code.and(linked.reg, is_inside), ..linked }
+    }
+
+    /// Whether some cell of a small range with a `where` passes that.
+    pub(super) fn has_members(&mut self, range: RangeId) -> Option<Lanes> {
+        let shape = self.context.shape(range).ok()?;
+        let cells = shape.parts.iter().map(Part::len).fold(0, usize::saturating_add);
+        (cells <= SMALL_RANGE && !shape.filters.is_empty()).then_some(())?;
+        let (members, cut_short) = self.members(shape.parts.iter(), [0; 3])?;
+        let mut partial = Partial::new(Fold::Any, Type::Truth);
+        for (offset, member) in members {
+            let place = Place { cell: offset, owner: [0; 3], offset };
+            let member = self.all_where_exists(member, &shape.filters, &place);
+            self.take_in(&mut partial, Lanes::valid(Code::TRUE), member);
+        }
+        let any = self.finish(partial, false);
+        Some(self.or_fallback(any, cut_short))
     }
 
     /// Whether a term comes to nothing by itself where there is no cell, so that needs no test.
