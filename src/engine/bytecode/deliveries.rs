@@ -71,27 +71,40 @@ impl Deliveries {
         frame: &Frame,
         waits: bool,
     ) -> Try<()> {
-        if self.parcels.len() + postings.len() > self.parcels.capacity() {
+        for posting in postings {
+            let to = posting.cell.map(|cell| frame.sites[cell.at()].at);
+            if to.is_none_or(Address::is_stored) {
+                let (from, bits) =
+                    (frame.sites[CELL.at()].at, frame.values.numbers[posting.value.at()]);
+                self.send(world, posting, [from, to.unwrap_or_default()], bits, waits)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn send(
+        &mut self,
+        world: &World,
+        posting: &Posting,
+        [from, to]: [Address; 2],
+        bits: i64,
+        waits: bool,
+    ) -> Try<()> {
+        if self.parcels.len() == self.parcels.capacity() {
             world.guard.allow(
                 (3 * self.parcels.len() * size_of::<Parcel>()) as u64,
                 "a pass, cell by cell,",
             )?;
         }
-        for posting in postings {
-            let to = posting.cell.map(|cell| frame.sites[cell.at()].at);
-            let bits = frame.values.numbers[posting.value.at()];
-            let amount = match (posting.update, posting.ty) {
-                (Some(Binary::Subtract), Type::Float) => {
-                    Value::Float(0.0 - f64::from_bits(bits as u64)).bits()
-                }
-                (Some(Binary::Subtract), _) => -bits,
-                _ => bits,
-            };
-            if to.is_none_or(Address::is_stored) {
-                let (from, to) = (frame.sites[CELL.at()].at, to.unwrap_or_default());
-                self.parcels.push(Parcel { from, to, store: posting.to, amount, waits });
+        let amount = match (posting.update, posting.ty) {
+            (Some(Binary::Subtract), Type::Float) => {
+                Value::Float(0.0 - f64::from_bits(bits as u64)).bits()
             }
-        }
+            (Some(Binary::Subtract), _) => -bits,
+            _ => bits,
+        };
+        self.parcels.push(Parcel { from, to, store: posting.to, amount, waits });
         Ok(())
     }
 

@@ -157,6 +157,24 @@ impl ScalarPass {
         Ok(self.frame.stays_active)
     }
 
+    /// Takes an amount for a var from a cell that is not visited, by its rule's nth effect elsewhere.
+    #[inline]
+    pub fn send(
+        &mut self,
+        world: &World,
+        (rule, nth): (usize, usize),
+        from: Address,
+        bits: i64,
+    ) -> Try<()> {
+        self.deliveries.send(
+            world,
+            &self.actions[rule].postings[nth],
+            [from, Address::default()],
+            bits,
+            false,
+        )
+    }
+
     /// Whether the cells visited so far have left nothing to be written, settled or reported.
     #[inline(always)]
     pub fn holds_nothing(&self) -> bool {

@@ -148,7 +148,7 @@ impl Compiled {
             let (pass, mut outputs) = (&self.pass, vec![Code::FALSE]);
             if mode == Mode::Direct {
                 outputs.extend(
-                    [pass.fallback, pass.drew, pass.waits].into_iter().chain(pass.of_moves()),
+                    [pass.fallback, pass.drew, pass.waits].into_iter().chain(pass.of_lists()),
                 );
                 let targets: Vec<Reg> = pass.writes.iter().map(|write| write.value).collect();
                 return Schedule::new(&self.code, &outputs, &targets, false, self.most_lanes);

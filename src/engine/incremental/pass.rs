@@ -42,7 +42,8 @@ pub(crate) struct SimdPass {
     fallback: CellList,
     lanes: usize,
     cycles: usize,
-    movers: u64,
+    /// The movers and the amounts.
+    listed: u64,
     may_repeat_cells: bool,
 }
 
@@ -173,7 +174,7 @@ impl SimdPass {
     fn hand_over_movers(&mut self, context: &Context, scalar: &mut ScalarPass) {
         self.found.iter_mut().for_each(|found| scalar.moves.append(&mut found.movers));
         let (layout, movers) = (&context.world.grid.layout, &mut scalar.moves.movers);
-        self.movers = movers.len() as u64;
+        self.listed = movers.len() as u64;
         if self.may_repeat_cells {
             movers.sort_unstable_by_key(|mover| mover.from);
             movers.dedup_by_key(|mover| mover.from);
@@ -187,6 +188,21 @@ impl SimdPass {
         }
     }
 
+    fn hand_over_amounts(&mut self, world: &World, scalar: &mut ScalarPass) -> Try<()> {
+        let outputs = self.outputs();
+        let Some((first, others)) = self.found.split_first_mut() else { return Ok(()) };
+        let amounts = &mut first.amounts;
+        others.iter_mut().for_each(|found| amounts.append(&mut found.amounts));
+        amounts.sort_unstable();
+        amounts.dedup();
+        self.listed += amounts.len() as u64;
+        amounts.iter().try_for_each(|&(cell, nth, bits)| {
+            let senders = &outputs.senders[nth as usize];
+            let from = world.grid.layout.address_at(cell as usize);
+            scalar.send(world, (senders.rule, senders.nth), from, bits)
+        })
+    }
+
     /// Evaluates the fallback lanes by bytecode. `false` if better code should be built instead.
     pub fn fall_back(
         &mut self,
@@ -196,6 +212,7 @@ impl SimdPass {
     ) -> Try<bool> {
         let context = caches.on(world);
         self.hand_over_movers(&context, scalar);
+        self.hand_over_amounts(context.world, scalar)?;
         if self.fallback.is_empty() {
             return scalar.resolve(&context).map(|()| true);
         }
@@ -271,7 +288,7 @@ impl SimdPass {
         let mut report = scalar.commit_in_bulk(world)?;
         report.changed = report.changed.union(changed);
         self.always_active.clone_from(&self.fallback);
-        let mut changes = self.movers;
+        let mut changes = self.listed;
         for found in &self.found {
             report.note_draw(found.drew);
             match found.wait.filter(|_| found.changed.is_empty()) {
@@ -283,7 +300,7 @@ impl SimdPass {
             changes += found.changed.estimate();
         }
         let cost = world.tuning.thresholds.simd_pass
-            + self.movers * cost::MOVER
+            + self.listed * cost::MOVER
             + self.cycles as u64 / cost::CYCLES_PER_NS
             + cost::of_bytecode(self.fallback.estimate(), scalar.cost());
         // Bytecode has its own ways to let the readers of a var sleep, so it should get its try.

@@ -3,7 +3,7 @@
 use super::batches::{Chunk, Words, push_lanes};
 use super::bitset::{CellList, stretches};
 use crate::engine::bytecode::MoverList;
-use crate::engine::simd::{Batch, Code, Movers, PassOutputs};
+use crate::engine::simd::{Batch, Code, Movers, PassOutputs, Reg};
 use crate::grid::{BLOCK, Column, Grid, KINDS, Lane, PlaneSet, SINCE, ones, with_cells, with_lane};
 use crate::program::Direction;
 
@@ -15,6 +15,8 @@ pub(super) struct ThreadOutput {
     pub fallback: CellList,
     pub always_active: CellList,
     pub movers: MoverList,
+    /// A cell, the number of its effect among the pass's senders, and its amount.
+    pub amounts: Vec<(u32, u32, i64)>,
     pub planes: PlaneSet,
     pub drew: bool,
     pub waited: bool,
@@ -38,6 +40,7 @@ impl ThreadOutput {
         (self.planes, self.drew, self.waited, self.wait) = Default::default();
         self.valid.clear();
         self.movers.clear();
+        self.amounts.clear();
         self.values.resize(outputs.writes.len(), Column::U8(Vec::new()));
         for (values, write) in self.values.iter_mut().zip(&outputs.writes) {
             if values.width() != code.width(write.value) {
@@ -67,11 +70,15 @@ impl ThreadOutput {
         self.drew = self.drew || is_anywhere(outputs.drew);
         self.waited = self.waited || is_anywhere(outputs.waits);
         let first = chunk.batch.index(0) / BLOCK;
+        let words = |follows: Reg| {
+            let blocks = chunk.blocks_holding(follows);
+            blocks.map(|(block, holds)| (block as usize - first, holds & !fallbacks(block)))
+        };
         for movers in &outputs.moves {
-            let blocks = chunk.blocks_holding(movers.follows);
-            let words =
-                blocks.map(|(block, holds)| (block as usize - first, holds & !fallbacks(block)));
-            note_movers(&mut self.movers, chunk, movers, words);
+            note_movers(&mut self.movers, chunk, movers, words(movers.follows));
+        }
+        for (nth, senders) in (0..).zip(&outputs.senders) {
+            note_amounts(&mut self.amounts, chunk, (nth, senders.amount), words(senders.follows));
         }
     }
 
@@ -98,6 +105,16 @@ impl ThreadOutput {
         for movers in &outputs.moves {
             if let Some(words) = chunk.holding(movers.follows, &valid) {
                 note_movers(&mut self.movers, chunk, movers, words.into_iter().enumerate());
+            }
+        }
+        for (nth, senders) in (0..).zip(&outputs.senders) {
+            if let Some(words) = chunk.holding(senders.follows, &valid) {
+                note_amounts(
+                    &mut self.amounts,
+                    chunk,
+                    (nth, senders.amount),
+                    words.into_iter().enumerate(),
+                );
             }
         }
         if let Some(always_active) = chunk.holding(outputs.always_active, &valid) {
@@ -188,6 +205,19 @@ fn note_movers(
             }
             let to = from.wrapping_add_signed(shifts[usize::from(directions[lane])]);
             list.push([from, to], movers.rule, first);
+        }
+    }
+}
+
+fn note_amounts(
+    list: &mut Vec<(u32, u32, i64)>,
+    chunk: &Chunk,
+    (nth, amount): (u32, Reg),
+    words: impl Iterator<Item = (usize, u64)>,
+) {
+    for (word, bits) in words {
+        for lane in ones(bits).map(|bit| word * BLOCK + bit) {
+            list.push((chunk.batch.index(lane) as u32, nth, chunk.results.bits(amount, lane)));
         }
     }
 }

@@ -69,6 +69,16 @@ fn busy_passes() {
 }
 
 #[test]
+fn rules_that_count() {
+    let rules = "var n = 0\nvar x = 0.0\n\
+        rule low -> mid, n += 1, x += 0.1 * h when count(high in star) > 1\n\
+        rule mid -> x -= 1 / (h + 3), n -= h, x += 1e9 when h == 5\n\
+        rule mid -> high, n += col when any(high in cross)\n\
+        every step { print n, x }\nstop after 8";
+    stays_fast(ALL_EDGES, rules);
+}
+
+#[test]
 fn integers_of_every_width() {
     for size in [3_i64, 30, 3600, 7000, 238_609_000, 400_000_000] {
         let quotients = [3, 7, 641, 32_767, 40_000, 1_000_000_007]
@@ -291,6 +301,9 @@ fn quiet_cells_wake_when_their_time_comes() {
     for test in [
         "when count(high in cross) >= 4 - time // 2",
         "when count(high in cross) > 2 or n == 7",
+        "when sum(h * time in cross where high) > 50 - 9 * n",
+        "when sum(n in cross where h + age > 12) > 9",
+        "when min(h + time in right(2) where high) < 12 or n > 6 and h == 0",
         "when count(high in cross) > 2 or not (random() < 0.9)",
         "when count(high in cross) * time + h * (time // 7) > 2",
         "with chance count(high in star) / 16 + n // 7 / 4",
@@ -376,6 +389,7 @@ fn a_front_is_followed_whatever_else_its_rule_reads() {
         "open -> fire with chance 1 - exp(-count(fire in star) / (2 + time % 5))",
         "open -> fire with chance abs(sin(n)) * count(fire in star) / count(_ in star)",
         "open -> fire when count(fire in cross) >= 1 + time % 2",
+        "open -> fire with chance 1 - product(0.8 + 0.1 * sin(time + col) in star where fire)",
         "open -> fire when any(fire and age >= 2 in cross)",
         "open -> fire when count(fire in star where age != 2) is 1..2",
         "open -> fire when random() < 0.1 * count(fire in star)",

@@ -1,7 +1,8 @@
 //! A whole pass: which rule each cell follows, and the new value of every plane.
 //!
-//! Of a move it finds only who would go where, so that one scalar loop settles all claims. A cell
-//! that jumps, writes elsewhere, or writes what others add to is a fallback lane.
+//! Of a move it finds only who would go where, so that one scalar loop settles all claims. Of an
+//! addition to a var it finds the amounts. A cell that jumps, writes to another cell, or writes what
+//! others add to is a fallback lane.
 
 use rustc_hash::FxHashMap;
 
@@ -12,7 +13,9 @@ use crate::engine::simd::{Code, Reg};
 use crate::eval::draw::threshold;
 use crate::eval::{FastPaths, Place};
 use crate::grid::{KINDS, Pos, SINCE, Width, plane_of};
-use crate::program::{Binary, Effect, FieldId, Move, NodeId, Rule, Toward, Uses, delivered_fields};
+use crate::program::{
+    Binary, Delivery, Effect, FieldId, Move, NodeId, Rule, Toward, Uses, delivered_fields,
+};
 
 const HERE: Pos = [0; 3];
 
@@ -35,11 +38,22 @@ pub(crate) struct Movers {
     pub effects: Vec<(usize, Reg)>,
 }
 
+/// The cells that add to a var by one effect of a rule.
+#[derive(Clone, Debug)]
+pub(crate) struct Senders {
+    pub rule: usize,
+    /// Among the rule's effects elsewhere.
+    pub nth: usize,
+    pub follows: Reg,
+    pub amount: Reg,
+}
+
 /// The outputs of a pass. All but the values and `wait` are truths, and begin as false.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PassOutputs {
     pub writes: Vec<Write>,
     pub moves: Vec<Movers>,
+    pub senders: Vec<Senders>,
     pub fallback: Reg,
     /// The cell may do something else next time though nothing near it changes.
     pub always_active: Reg,
@@ -50,15 +64,17 @@ pub(crate) struct PassOutputs {
 }
 
 impl PassOutputs {
-    pub fn of_moves(&self) -> impl Iterator<Item = Reg> {
-        self.moves.iter().flat_map(|movers| {
+    /// Those that are read cell by cell.
+    pub fn of_lists(&self) -> impl Iterator<Item = Reg> {
+        let moves = self.moves.iter().flat_map(|movers| {
             movers.effects.iter().map(|effect| effect.1).chain([movers.follows, movers.direction])
-        })
+        });
+        moves.chain(self.senders.iter().flat_map(|senders| [senders.follows, senders.amount]))
     }
 
     pub fn all(&self) -> Vec<Reg> {
         let writes = self.writes.iter().flat_map(|write| [write.value, write.differs]);
-        let writes = writes.chain(self.of_moves());
+        let writes = writes.chain(self.of_lists());
         writes
             .chain([self.fallback, self.always_active, self.drew, self.waits, self.wait])
             .collect()
@@ -306,9 +322,18 @@ impl PassLowering<'_, '_> {
 
     fn effects(&mut self, number: usize, follows: Reg) -> Option<()> {
         let rule = &self.rules[number];
-        if rule.meets_deliveries(&self.delivered) {
+        let needs_more =
+            |delivery: &Delivery| delivery.var().is_none() || rule.movement().is_some();
+        if rule.deliveries().any(needs_more)
+            || rule.writes().any(|write| self.delivered.contains(&write.0))
+        {
             self.fall_back(follows, Code::TRUE);
             return Some(());
+        }
+        for (nth, delivery) in rule.deliveries().enumerate() {
+            let amount = self.value(delivery.value, HERE, follows);
+            self.keep_awake(follows);
+            self.outputs.senders.push(Senders { rule: number, nth, follows, amount });
         }
         let (grid, before) = (&self.lowering.context.world.grid, self.updates.len());
         for effect in &rule.effects {
