@@ -15,9 +15,11 @@ use crate::grid::{
     BLOCK, Lane, Width, any_set, each_word, extremes, ones, pack_blocks, prefetch, with_lane,
 };
 
-/// What one batch may keep and load: twice or three times the fastest cache. Batches that fit it
-/// spend more on starting each loop than they save.
-const BATCH_BYTES: usize = 96 << 10;
+const FASTEST_CACHE: usize = 32 << 10;
+/// A batch that fits that cache with fewer lanes spends more on starting each loop than it saves.
+const MANY_LANES: usize = 4096;
+/// What any other batch may keep and load.
+const BATCH_BYTES: usize = 3 * FASTEST_CACHE;
 const FEWEST_LANES: usize = 512;
 /// A plane up to this size stays in the cache from one pass to the next.
 const CACHED_BYTES: usize = 2 << 20;
@@ -150,11 +152,18 @@ impl Schedule {
         let of_one_block = Schedule::with_lanes(code, &liveness, targets, gathers, BLOCK);
         // Loads of neighbours mostly overlap.
         let read: usize = of_one_block.fronts.iter().map(|front| front.1.bytes()).sum();
-        let is_formula = |step: &Step| matches!(&step.slot.instruction, Instruction::Formula(formula) if formula.links.len() > 3);
-        // A formula reads its planes only once, so it has less to gain from the cache.
-        let bytes = BATCH_BYTES * if of_one_block.steps.iter().any(is_formula) { 4 } else { 1 };
-        let lanes = (bytes / (of_one_block.lane_bytes + of_one_block.loads.0.min(2 * read)).max(2))
-            .max(FEWEST_LANES);
+        let per_lane = (of_one_block.lane_bytes + of_one_block.loads.0.min(2 * read)).max(2);
+        let is_formula = |step: &Step| match &step.slot.instruction {
+            Instruction::Formula(formula) => formula.links.len() > 3,
+            _ => false,
+        };
+        let bytes = match FASTEST_CACHE / per_lane {
+            MANY_LANES.. => FASTEST_CACHE,
+            // A formula reads its planes only once, so it has less to gain from the cache.
+            _ if of_one_block.steps.iter().any(is_formula) => 4 * BATCH_BYTES,
+            _ => BATCH_BYTES,
+        };
+        let lanes = (bytes / per_lane).max(FEWEST_LANES);
         let mut lanes = lanes.min(most_lanes).max(BLOCK) / BLOCK * BLOCK;
         loop {
             let schedule = Schedule::with_lanes(code, &liveness, targets, gathers, lanes);
