@@ -116,3 +116,18 @@ fn a_chance_per_neighbour_visits_only_cells_that_have_such_a_neighbour() {
     let unknown = "rule land -> mark with chance 0.5 per h > 99 in cross\nstop after 1\nprint 1";
     run_on(unknown, HEIGHTS, "").0.says(5, &["missing"]);
 }
+
+#[test]
+fn a_fallback_takes_a_missing_value_that_the_blanks_of_an_endless_grid_meet() {
+    let rules = "read grid of floats as h\ncell sea = nodata | 0\ncell land = _\nedges grow sea\n\
+        let gap = h[0, 1]\n\
+        print 0[best(land, by: sum(1 in right where h > 0))] ?? 7\n\
+        print count(gap > 0 and land) ?? 7, sum(gap * h) ?? 7.5\n\
+        print length(list(h where gap > 0 and land)) ?? 7\n";
+    let folder = Folder::new();
+    folder.write("gaps.rules", rules).write("h.csv", "1,NaN,0\n");
+    for plan in ["reference", "auto"] {
+        let outcome = folder.shell(&format!("gridrule run gaps.rules h.csv --plan {plan}"));
+        assert_eq!(outcome.printed(), "7\n7 7.5\n7\n", "{plan}");
+    }
+}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Eval;
 use super::missing::{Attempt, if_present};
-use crate::eval::{FAR_BLANK, Place};
+use crate::eval::Place;
 use crate::grid::Pos;
 use crate::program::{NodeId, Value};
 
@@ -12,7 +12,7 @@ impl Eval<'_> {
     /// In reading order.
     pub(super) fn cells_passing(&self, test: NodeId) -> Attempt<Arc<Vec<Pos>>> {
         self.memo.cells.attempt(self.world, test, self.node(test).uses, || {
-            if self.world.is_endless() && self.holds(test, &Place::at(FAR_BLANK))? {
+            if self.takes_blanks(Some(test))? {
                 return Err(self.holds_on_blanks(test).into());
             }
             let mut cells = Vec::new();

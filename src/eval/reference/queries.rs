@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::Eval;
 use super::missing::{Attempt, Halt, Scope, if_present};
 use super::walk::Gaps;
-use crate::diagnostic::Result;
 use crate::eval::arithmetic::Fault;
 use crate::eval::fold::{Accumulator, Adding, identity};
 use crate::eval::{FAR_BLANK, Place};
@@ -86,6 +85,12 @@ impl Eval<'_> {
         })
     }
 
+    /// Whether the blanks of an endless grid pass a filter. A `??` can still take a missing value.
+    pub(super) fn takes_blanks(&self, filter: Option<NodeId>) -> Attempt<bool> {
+        let holds = |test: NodeId| self.try_holds(test, &Place::at(FAR_BLANK));
+        Ok(self.world.is_endless() && filter.map_or(Ok(true), holds)?)
+    }
+
     /// An accumulator that has taken in what the blanks of an endless grid add, if they may.
     fn begin_total(
         &self,
@@ -93,16 +98,16 @@ impl Eval<'_> {
         fold: Fold,
         term: NodeId,
         filter: Option<NodeId>,
-    ) -> Result<Accumulator> {
+    ) -> Attempt<Accumulator> {
         let ty = self.node(term).ty;
         let mut result = Accumulator::new(fold, ty, Adding::Exactly);
         let blank = Place::at(FAR_BLANK);
-        if self.world.is_endless() && self.allows(filter, &blank)? {
-            let value = self.value(term, &blank)?;
+        if self.takes_blanks(filter)? {
+            let value = self.try_value(term, &blank)?;
             if fold == Fold::Mean || value.float() != 0.0 && value != identity(fold, ty) {
-                return Err(self.takes_in_blanks(id));
+                return Err(self.takes_in_blanks(id).into());
             }
-            let _ = self.strictly(self.take_in(id, &mut result, term, &blank))?;
+            let _ = self.take_in(id, &mut result, term, &blank)?;
         }
         Ok(result)
     }
@@ -120,7 +125,7 @@ impl Eval<'_> {
     }
 
     pub(super) fn list(&self, id: NodeId, term: NodeId, filter: Option<NodeId>) -> Attempt<Value> {
-        if self.world.is_endless() && self.allows(filter, &Place::at(FAR_BLANK))? {
+        if self.takes_blanks(filter)? {
             return Err(self.takes_in_blanks(id).into());
         }
         let mut items = Vec::new();
